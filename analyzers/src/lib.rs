@@ -1,0 +1,1 @@
+//! Source text to imports, and imports to files.
