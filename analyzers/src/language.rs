@@ -1,0 +1,67 @@
+//! The registry of languages, and what a language has to supply.
+
+use tree_sitter::Node;
+
+use crate::{extract::Scan, facts::Import, go, link::Resolver, path, project::Project, python};
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Language {
+    Rust,
+    TypeScript,
+    JavaScript,
+    Python,
+    Go,
+}
+
+impl Language {
+    pub const ALL: [Language; 5] =
+        [Self::Rust, Self::TypeScript, Self::JavaScript, Self::Python, Self::Go];
+
+    /// The language of a file, by its extension.
+    pub fn of(path: &str) -> Option<Language> {
+        let (_, extension) = path::name(path).rsplit_once('.')?;
+        Self::ALL.into_iter().find(|language| language.registration().1.contains(&extension))
+    }
+
+    /// The lower-case name used in settings and output.
+    pub fn name(self) -> &'static str {
+        self.registration().0
+    }
+
+    pub(crate) fn analyzer(self) -> &'static Analyzer {
+        self.registration().2
+    }
+
+    fn registration(self) -> (&'static str, &'static [&'static str], &'static Analyzer) {
+        match self {
+            Self::Rust => ("rust", &[], &go::ANALYZER),
+            Self::TypeScript => ("typescript", &[], &go::ANALYZER),
+            Self::JavaScript => ("javascript", &[], &go::ANALYZER),
+            Self::Python => ("python", &["py", "pyi"], &python::ANALYZER),
+            Self::Go => ("go", &["go"], &go::ANALYZER),
+        }
+    }
+}
+
+/// Whether the file holds tests, by the conventions of its language.
+pub fn is_test(path: &str) -> bool {
+    Language::of(path).is_some_and(|language| (language.analyzer().is_test)(path))
+}
+
+/// The steps from a language's text to its edges. Languages that import each other share one.
+pub(crate) struct Analyzer {
+    pub(crate) grammar: fn() -> tree_sitter::Language,
+    /// Finds a file's import statements and definitions, or says why the file is skipped.
+    pub(crate) scan: fn(&mut Scan) -> Result<(), &'static str>,
+    /// Adds the imports that a syntax node makes; `true` if its children need no visit.
+    pub(crate) read: fn(Node, &[u8], &mut Vec<Import>) -> bool,
+    /// Reads the manifests. Runs again when they, the file list or a structural import change.
+    pub(crate) load: fn(&mut Project) -> Box<dyn Resolver>,
+    pub(crate) is_test: fn(&str) -> bool,
+}
+
+impl Analyzer {
+    pub(crate) fn handles(&self, path: &str) -> bool {
+        Language::of(path).is_some_and(|language| std::ptr::eq(language.analyzer(), self))
+    }
+}

@@ -1,0 +1,101 @@
+//! The project as resolvers see it: its file list, its sources' facts and its manifests.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Bound,
+    sync::Arc,
+};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{Files, cursor::BOM, extract, facts::Facts, path};
+
+pub(crate) type Sources = FxHashMap<Arc<str>, Facts>;
+
+/// Manifests as they were read, so that reloading a resolver reads only those that changed.
+pub(crate) type Manifests = FxHashMap<Arc<str>, Result<String, String>>;
+
+/// All file names: sorted for output, and hashed because resolving is mostly probing.
+pub(crate) struct Tree {
+    sorted: BTreeSet<Arc<str>>,
+    hashed: FxHashSet<Arc<str>>,
+}
+
+impl Tree {
+    pub(crate) fn new(paths: Vec<String>) -> Self {
+        let sorted: BTreeSet<Arc<str>> = paths.into_iter().map(Arc::from).collect();
+        Self { hashed: sorted.iter().cloned().collect(), sorted }
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Arc<str>> {
+        self.sorted.iter()
+    }
+
+    pub(crate) fn get(&self, path: &str) -> Option<&Arc<str>> {
+        self.hashed.get(path)
+    }
+
+    /// The file that `relative` names from `dir`.
+    pub(crate) fn find(&self, dir: &str, relative: &str) -> Option<&Arc<str>> {
+        self.get(&path::join(dir, relative)?)
+    }
+
+    /// The files with this name, in any directory.
+    pub(crate) fn named(&self, name: &str) -> impl Iterator<Item = &Arc<str>> {
+        self.iter().filter(move |file| file.ends_with(name) && path::name(file) == name)
+    }
+
+    /// The files at any depth in a directory.
+    pub(crate) fn under(&self, dir: &str) -> impl Iterator<Item = &Arc<str>> + use<'_> {
+        let prefix = if dir.is_empty() { String::new() } else { format!("{dir}/") };
+        let rest = self.sorted.range::<str, _>((Bound::Included(&*prefix), Bound::Unbounded));
+        rest.take_while(move |file| file.starts_with(&prefix))
+    }
+
+    pub(crate) fn insert(&mut self, path: Arc<str>) -> bool {
+        self.sorted.insert(path.clone()) && self.hashed.insert(path)
+    }
+
+    pub(crate) fn remove(&mut self, path: &str) {
+        self.sorted.remove(path);
+        self.hashed.remove(path);
+    }
+}
+
+/// What a resolver is loaded from.
+pub(crate) struct Project<'a> {
+    pub(crate) tree: &'a Tree,
+    pub(crate) sources: &'a Sources,
+    pub(crate) files: &'a dyn Files,
+    pub(crate) manifests: &'a mut Manifests,
+    pub(crate) broken: &'a mut BTreeMap<Arc<str>, String>,
+}
+
+impl Project<'_> {
+    /// Parses a manifest, if the project has it. A broken one is noted and counts as absent.
+    pub(crate) fn manifest<T>(
+        &mut self,
+        path: &str,
+        parse: impl FnOnce(&str) -> Result<T, String>,
+    ) -> Option<T> {
+        let path = self.tree.get(path)?;
+        let text = self.manifests.entry(path.clone()).or_insert_with(|| {
+            extract::read(self.files, path).map(|bytes| String::from_utf8_lossy(&bytes).into())
+        });
+        let text = text.as_deref().map_err(String::clone);
+        let parsed = text.and_then(|text| parse(text.trim_start_matches(BOM)));
+        parsed.map_err(|why| self.broken.insert(path.clone(), why)).ok()
+    }
+
+    pub(crate) fn toml(&mut self, path: &str) -> Option<toml::Value> {
+        self.manifest(path, |text| match text.parse() {
+            Ok(table) => Ok(toml::Value::Table(table)),
+            Err(error) => Err(format!("it is not valid TOML: {}", error.message())),
+        })
+    }
+}
+
+/// The value at a dotted key.
+pub(crate) fn toml_at<'a>(value: &'a toml::Value, key: &str) -> Option<&'a toml::Value> {
+    key.split('.').try_fold(value, |value, part| value.get(part))
+}
