@@ -85,13 +85,9 @@ pub(crate) struct Scan<'a> {
 }
 
 impl Scan<'_> {
-    /// Parses an import statement.
-    pub(crate) fn statement(&mut self, range: Range<usize>) -> &[Import] {
-        self.fragment("", range, "")
-    }
-
-    /// Parses part of a statement, which `opener` (on one line) and `closer` make whole.
-    pub(crate) fn fragment(
+    /// Parses an import statement, with what the scanner left out of it: `opener`, which is on
+    /// one line, and `closer`.
+    pub(crate) fn statement(
         &mut self,
         opener: &str,
         range: Range<usize>,

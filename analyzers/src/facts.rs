@@ -53,6 +53,8 @@ pub(crate) struct Import {
 pub(crate) enum Form {
     /// Binds names in this file.
     Use,
+    /// The same through CommonJS, for which a package may export other files.
+    Require,
     /// Passes names on without binding them: `export { a } from "b"`. With no specifier it passes
     /// on names of this file.
     Forward,
@@ -64,7 +66,7 @@ pub(crate) enum Form {
     Module,
     /// `mod name { ... }`, likewise.
     InlineModule,
-    /// `macro_rules! name`.
+    /// `macro_rules! name`, or as a mention a call of it.
     Macro,
 }
 
@@ -126,6 +128,10 @@ pub(crate) fn hash(value: impl Hash) -> u64 {
 impl Facts {
     pub(crate) fn imports(&self) -> impl Iterator<Item = (&Statement, &Import)> {
         self.statements.iter().flat_map(|it| it.imports.iter().map(move |import| (it, import)))
+    }
+
+    pub(crate) fn imports_in(&self, scope: Scope) -> impl Iterator<Item = &Import> + Clone {
+        self.statements.iter().filter(move |it| it.scope == scope).flat_map(|it| &*it.imports)
     }
 
     /// Every name that an import binds or forwards outside blocks.

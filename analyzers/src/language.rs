@@ -2,7 +2,9 @@
 
 use tree_sitter::Node;
 
-use crate::{extract::Scan, facts::Import, go, link::Resolver, path, project::Project, python};
+use crate::{
+    extract::Scan, facts::Import, go, link::Resolver, path, project::Project, python, rust, script,
+};
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Language {
@@ -34,9 +36,9 @@ impl Language {
 
     fn registration(self) -> (&'static str, &'static [&'static str], &'static Analyzer) {
         match self {
-            Self::Rust => ("rust", &[], &go::ANALYZER),
-            Self::TypeScript => ("typescript", &[], &go::ANALYZER),
-            Self::JavaScript => ("javascript", &[], &go::ANALYZER),
+            Self::Rust => ("rust", &["rs"], &rust::ANALYZER),
+            Self::TypeScript => ("typescript", &["ts", "tsx", "mts", "cts"], &script::ANALYZER),
+            Self::JavaScript => ("javascript", &["js", "jsx", "mjs", "cjs"], &script::ANALYZER),
             Self::Python => ("python", &["py", "pyi"], &python::ANALYZER),
             Self::Go => ("go", &["go"], &go::ANALYZER),
         }

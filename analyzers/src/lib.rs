@@ -18,6 +18,8 @@ mod path;
 mod project;
 mod python;
 mod reexports;
+mod rust;
+mod script;
 
 use std::{io, ops::Range, sync::Arc};
 

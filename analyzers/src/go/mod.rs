@@ -30,7 +30,7 @@ fn scan(scan: &mut Scan) -> Result<(), &'static str> {
             if cursor.string(false).is_some() {
                 // Blocks differ from file to file while their lines repeat, so each line is parsed
                 // as a statement of its own.
-                scan.fragment("import ", previous.unwrap_or(start)..cursor.at, "\n");
+                scan.statement("import ", previous.unwrap_or(start)..cursor.at, "\n");
             }
             continue;
         }

@@ -100,7 +100,7 @@ fn import(scan: &mut Scan, cursor: &mut Cursor) {
     }
     // Without `import` it is the end of a `yield from` or `raise from`, or half typed.
     if complete {
-        scan.fragment("", start..end, if open { ")" } else { "" });
+        scan.statement("", start..end, if open { ")" } else { "" });
     }
 }
 

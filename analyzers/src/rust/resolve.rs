@@ -1,0 +1,315 @@
+//! Resolves Rust paths through modules, `use` items and globs.
+
+use std::iter;
+
+use rustc_hash::FxHashMap;
+
+use super::modules::{ModuleId, ModuleTree};
+use crate::{
+    facts::{Form, GLOB, Import, Name, Scope, Site, Symbol, Visibility},
+    link::{Key, Linker, Resolver},
+    path,
+};
+
+/// How many re-exports and globs one path is followed through.
+const MAX_DEPTH: usize = 64;
+
+impl Resolver for ModuleTree {
+    fn link<'a>(&'a self, linker: &mut Linker<'a>) {
+        let (file, facts) = (linker.file, linker.facts);
+        let first = self.files[file];
+        let place =
+            |scope: Scope| Place { module: first + scope.module as usize, block: scope.block };
+        let mut search = Search { tree: self, linker, known: FxHashMap::default(), depth: 0 };
+        for (statement, import) in facts.imports() {
+            let (from, site) = (place(statement.scope), statement.place(import.site));
+            match import.form {
+                Form::Module => {
+                    for (file, _) in self.declared(search.linker.tree, from.module, import) {
+                        search.linker.import(file, site);
+                    }
+                }
+                Form::Use => {
+                    let found = search.import(from, import);
+                    let leaf = import.names.first().filter(|_| found.is_module);
+                    let site = leaf.map_or(site, |leaf| statement.place(leaf.site));
+                    for &module in &found.modules {
+                        search.linker.import(&self.modules[module].file, site);
+                    }
+                    search.refer(found.definitions, site);
+                }
+                Form::Crate => {
+                    let found = search.import(from, import);
+                    search.refer(found.modules, site);
+                }
+                _ => {}
+            }
+        }
+        for mention in &facts.mentions {
+            let from = place(mention.scope);
+            match mention.form {
+                Form::File => {
+                    if let Some(to) = search.linker.tree.find(path::parent(file), &mention.text) {
+                        search.linker.reference(to, mention.site);
+                    }
+                }
+                Form::Macro => {
+                    search.refer(self.macro_home(from.module, &mention.text), mention.site)
+                }
+                _ => {
+                    let found = search.path(from, &mention.text, false);
+                    search.refer(found.modules.into_iter().chain(found.definitions), mention.site);
+                }
+            }
+        }
+    }
+}
+
+impl ModuleTree {
+    fn macro_home(&self, within: ModuleId, name: &str) -> Option<ModuleId> {
+        self.crates[&self.modules[within].root].macros.get(name).copied()
+    }
+
+    /// The module in whose subtree a name of `owner` can be seen; `None` is everywhere.
+    fn reach(&self, owner: ModuleId, visibility: Visibility) -> Option<ModuleId> {
+        match visibility {
+            Visibility::Private => Some(owner),
+            Visibility::Parent => self.modules[owner].parent,
+            Visibility::Crate => Some(self.modules[owner].root),
+            Visibility::Public => None,
+        }
+    }
+
+    fn sees(&self, viewer: ModuleId, meaning: &Meaning) -> bool {
+        let mut around = iter::successors(Some(viewer), |&module| self.modules[module].parent);
+        meaning.reach.is_none_or(|reach| around.any(|module| module == reach))
+    }
+}
+
+#[derive(Copy, Clone, PartialEq, Eq, Hash)]
+struct Place {
+    module: ModuleId,
+    block: u32,
+}
+
+/// One thing that a name stands for. There can be several, by `cfg` or by namespace.
+#[derive(Copy, Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Meaning {
+    /// The module itself, or the one that defines the item.
+    module: ModuleId,
+    is_module: bool,
+    reach: Option<ModuleId>,
+}
+
+#[derive(Default)]
+struct Found {
+    /// The last modules of the project that the path names.
+    modules: Vec<ModuleId>,
+    /// Whether the path ends with them.
+    is_module: bool,
+    /// The modules that define the item which comes next.
+    definitions: Vec<ModuleId>,
+}
+
+/// The lookups for one file. Their results are not shared with other files, because within a
+/// cycle of globs they depend on where the search began.
+struct Search<'l, 'a> {
+    tree: &'a ModuleTree,
+    linker: &'l mut Linker<'a>,
+    known: FxHashMap<(Place, &'a str), Vec<Meaning>>,
+    depth: usize,
+}
+
+impl<'a> Search<'_, 'a> {
+    fn refer(&mut self, modules: impl IntoIterator<Item = ModuleId>, site: Site) {
+        for module in modules {
+            self.linker.reference(&self.tree.modules[module].file, site);
+        }
+    }
+
+    fn import(&mut self, from: Place, import: &'a Import) -> Found {
+        let root = self.tree.modules[from.module].root;
+        let this = &self.tree.crates[&root];
+        if import.form == Form::Use {
+            return self.path(from, &import.specifier, this.edition_2015);
+        }
+        let is_self = &*import.specifier == "self";
+        let target = if is_self { Some(&root) } else { this.externs.get(&import.specifier) };
+        Found {
+            modules: target.into_iter().copied().collect(),
+            is_module: true,
+            ..Found::default()
+        }
+    }
+
+    fn path(&mut self, from: Place, path: &'a str, from_root: bool) -> Found {
+        let tree = self.tree;
+        let root = tree.modules[from.module].root;
+        let this = &tree.crates[&root];
+        let is_global = path.starts_with("::");
+        let segments = path.trim_start_matches(':').split("::");
+        let mut found = Found::default();
+        for (index, segment) in segments.map(|it| it.trim_start_matches("r#")).enumerate() {
+            let current = if index == 0 { &[from.module][..] } else { &found.modules };
+            let (mut modules, mut definitions) = match segment {
+                "crate" | "$crate" => (vec![root], vec![]),
+                "self" => (current.to_vec(), vec![]),
+                "super" => {
+                    (current.iter().filter_map(|&it| tree.modules[it].parent).collect(), vec![])
+                }
+                _ if index > 0 => self.members(current, segment, from.module),
+                _ if from_root || (is_global && this.edition_2015) => {
+                    self.members(&[root], segment, root)
+                }
+                _ if is_global => (vec![], vec![]),
+                _ => split(self.lexical(from, segment)),
+            };
+            if index == 0
+                && modules.is_empty()
+                && let Some(&library) = this.externs.get(segment)
+            {
+                (modules, definitions) = (vec![library], vec![]);
+            }
+            (found.is_module, found.definitions) = (!modules.is_empty(), definitions);
+            if !found.is_module {
+                break;
+            }
+            found.modules = modules;
+        }
+        found
+    }
+
+    /// What `viewer` can see under a name in any of the modules.
+    fn members(
+        &mut self,
+        modules: &[ModuleId],
+        name: &'a str,
+        viewer: ModuleId,
+    ) -> (Vec<ModuleId>, Vec<ModuleId>) {
+        let mut meanings = Vec::new();
+        for &module in modules {
+            let known = meanings.len();
+            meanings.extend(self.lookup(Place { module, block: 0 }, name));
+            // `#[macro_export]` puts a macro at the root, wherever it is defined.
+            if meanings.len() == known && self.tree.modules[module].root == module {
+                let home = self.tree.macro_home(module, name);
+                meanings.extend(home.map(|module| Meaning {
+                    module,
+                    is_module: false,
+                    reach: None,
+                }));
+            }
+        }
+        meanings.retain(|meaning| self.tree.sees(viewer, meaning));
+        split(meanings)
+    }
+
+    /// Looks through the enclosing blocks, then the module.
+    fn lexical(&mut self, mut place: Place, name: &'a str) -> Vec<Meaning> {
+        loop {
+            let meanings = self.lookup(place, name);
+            if !meanings.is_empty() || place.block == 0 {
+                return meanings;
+            }
+            // Blocks are only ever reached in the file being linked.
+            place.block = self.linker.facts.blocks[place.block as usize - 1];
+        }
+    }
+
+    fn lookup(&mut self, place: Place, name: &'a str) -> Vec<Meaning> {
+        let tree = self.tree;
+        let module = &tree.modules[place.module];
+        let Some(facts) = self.linker.sources.get(&module.file) else { return Vec::new() };
+        let scope = Scope { module: module.inline, block: place.block };
+        let mut bindings = facts
+            .imports_in(scope)
+            .filter(|it| matches!(it.form, Form::Use | Form::Crate))
+            .peekable();
+        if place.block != 0 && bindings.peek().is_none() {
+            return Vec::new();
+        }
+        if let Some(known) = self.known.get(&(place, name)) {
+            return known.clone();
+        }
+        let mut meanings = Vec::new();
+        let symbol = Symbol::of(name);
+        if place.block == 0 {
+            self.linker.consult(Key::in_file(&module.file, symbol));
+            let children = module.children.get(name).into_iter().flatten();
+            meanings.extend(children.map(|&(child, visibility)| Meaning {
+                module: child,
+                is_module: true,
+                reach: tree.reach(place.module, visibility),
+            }));
+            if facts.defines(symbol, module.inline) {
+                meanings.push(Meaning { module: place.module, is_module: false, reach: None });
+            }
+        }
+        if self.depth == MAX_DEPTH {
+            return meanings;
+        }
+        // A lookup that comes round to itself, as in `use a::a`, sees the declarations alone.
+        self.known.insert((place, name), meanings.clone());
+        self.depth += 1;
+        let binds = |import: &Import, name| import.names.iter().any(|it| Name::local(it) == name);
+        for import in bindings.clone().filter(|import| binds(import, name)) {
+            self.bound(place, import, &mut meanings);
+        }
+        if meanings.is_empty() {
+            self.linker.consult(Key::in_file(&module.file, Symbol::of(GLOB)));
+            for glob in bindings.filter(|import| binds(import, GLOB)) {
+                self.globbed(place, glob, name, &mut meanings);
+            }
+        }
+        self.depth -= 1;
+        meanings.sort_unstable();
+        meanings.dedup();
+        self.known.insert((place, name), meanings.clone());
+        meanings
+    }
+
+    /// Adds what a `use` of one name brings in.
+    fn bound(&mut self, place: Place, import: &'a Import, meanings: &mut Vec<Meaning>) {
+        let reach = self.tree.reach(place.module, import.visibility);
+        let meaning = |is_module| move |module| Meaning { module, is_module, reach };
+        let mut found = self.import(place, import);
+        if found.is_module {
+            meanings.extend(found.modules.into_iter().map(meaning(true)));
+        } else if found.definitions.is_empty() {
+            // It is external or made by a macro: the trail ends at the last module on its path.
+            found.definitions.push(found.modules.first().copied().unwrap_or(place.module));
+        }
+        meanings.extend(found.definitions.into_iter().map(meaning(false)));
+    }
+
+    /// Adds what a glob brings in under a name.
+    fn globbed(
+        &mut self,
+        place: Place,
+        glob: &'a Import,
+        name: &'a str,
+        meanings: &mut Vec<Meaning>,
+    ) {
+        let tree = self.tree;
+        let found = self.import(place, glob);
+        for module in found.modules.into_iter().filter(|_| found.is_module) {
+            let offered = self.lookup(Place { module, block: 0 }, name).into_iter();
+            meanings.extend(offered.filter(|it| tree.sees(place.module, it)).map(|it| Meaning {
+                reach: tree.reach(place.module, glob.visibility).or(it.reach),
+                ..it
+            }));
+        }
+    }
+}
+
+/// The modules among the meanings, and the modules that define the rest.
+fn split(meanings: Vec<Meaning>) -> (Vec<ModuleId>, Vec<ModuleId>) {
+    let select = |is_module| {
+        let selected = meanings.iter().filter(|it| it.is_module == is_module);
+        let mut modules: Vec<_> = selected.map(|it| it.module).collect();
+        modules.sort_unstable();
+        modules.dedup();
+        modules
+    };
+    (select(true), select(false))
+}

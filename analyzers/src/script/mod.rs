@@ -1,0 +1,28 @@
+//! TypeScript and JavaScript: an edge leads to the file that the TypeScript compiler would load,
+//! or for a package that is not built, to the source of that file.
+
+mod json;
+mod packages;
+mod probe;
+mod read;
+mod resolve;
+mod scan;
+mod subpaths;
+mod tsconfig;
+
+use crate::{language::Analyzer, path};
+
+pub(crate) static ANALYZER: Analyzer = Analyzer {
+    // Import statements hold no JSX, so this one grammar reads every dialect.
+    grammar: || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
+    scan: scan::scan,
+    read: read::read,
+    load: |project| Box::new(resolve::Scripts::load(project)),
+    is_test,
+};
+
+fn is_test(file: &str) -> bool {
+    let marker = path::name(file).rsplit('.').nth(1).unwrap_or_default();
+    matches!(marker, "test" | "spec" | "test-d" | "e2e-spec" | "cy")
+        || path::passes_through(file, &["__tests__", "test", "tests"])
+}
