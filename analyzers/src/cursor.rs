@@ -47,6 +47,11 @@ impl<'a> Cursor<'a> {
         self.text.get(self.at..).unwrap_or_default()
     }
 
+    /// A cursor that cannot move past where this one is.
+    pub(crate) fn consumed(&self) -> Self {
+        Self { text: &self.text[..self.at], ..*self }
+    }
+
     pub(crate) fn peek(&self) -> Option<u8> {
         self.text.get(self.at).copied()
     }

@@ -39,6 +39,7 @@ pub(crate) fn extract(
             text: &text,
             references: detail == Detail::All,
             scope: Scope::default(),
+            dormant: false,
             facts: Facts::default(),
             analyzer: language.analyzer(),
             parser,
@@ -76,6 +77,8 @@ pub(crate) struct Scan<'a> {
     pub(crate) references: bool,
     /// The scope of what is reported next.
     pub(crate) scope: Scope,
+    /// Whether the next statement is [`Statement::dormant`].
+    pub(crate) dormant: bool,
     facts: Facts,
     analyzer: &'static Analyzer,
     parser: &'a mut Parser,
@@ -143,7 +146,8 @@ impl Scan<'_> {
 
     fn push(&mut self, range: Range<usize>, imports: Arc<[Import]>) -> &[Import] {
         let origin = self.site(range);
-        &self.facts.statements.push_mut(Statement { imports, origin, scope: self.scope }).imports
+        let (scope, dormant) = (self.scope, self.dormant);
+        &self.facts.statements.push_mut(Statement { imports, origin, scope, dormant }).imports
     }
 
     fn site(&mut self, range: Range<usize>) -> Site {
@@ -206,3 +210,6 @@ pub(crate) fn field_text(node: Node, field: &str, text: &[u8]) -> Option<Box<str
 pub(crate) fn children(node: Node) -> Vec<Node> {
     node.named_children(&mut node.walk()).filter(|it| !it.is_extra() || it.is_error()).collect()
 }
+
+#[cfg(test)]
+mod tests;

@@ -3,7 +3,7 @@
 use std::{
     hash::{BuildHasher, Hash},
     ops::Range,
-    sync::Arc,
+    sync::{Arc, OnceLock},
 };
 
 use rustc_hash::FxBuildHasher;
@@ -21,10 +21,12 @@ pub(crate) struct Facts {
     pub(crate) definitions: Vec<(Symbol, u32)>,
     /// For each block, numbered from 1, the block around it.
     pub(crate) blocks: Vec<u32>,
+    /// The positions of statement, import and name for each local name, sorted.
+    by_name: OnceLock<Vec<((Scope, Symbol), [u32; 3])>>,
 }
 
 /// Where in a file something holds. The default is the file's top level.
-#[derive(Copy, Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Copy, Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Scope {
     /// The inline module, numbered from 1 in source order.
     pub(crate) module: u32,
@@ -37,6 +39,8 @@ pub(crate) struct Statement {
     pub(crate) imports: Arc<[Import]>,
     pub(crate) origin: Site,
     pub(crate) scope: Scope,
+    /// Whether ordinary builds leave it out, as they do under `#[cfg(loom)]`.
+    pub(crate) dormant: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -130,8 +134,30 @@ impl Facts {
         self.statements.iter().flat_map(|it| it.imports.iter().map(move |import| (it, import)))
     }
 
-    pub(crate) fn imports_in(&self, scope: Scope) -> impl Iterator<Item = &Import> + Clone {
-        self.statements.iter().filter(move |it| it.scope == scope).flat_map(|it| &*it.imports)
+    /// What binds or forwards a name in one scope, in source order.
+    pub(crate) fn bound(
+        &self,
+        scope: Scope,
+        name: Symbol,
+    ) -> impl Iterator<Item = (&Statement, &Import, &Name)> {
+        let by_name = self.by_name.get_or_init(|| {
+            let mut by_name = Vec::new();
+            for (statement, s) in self.statements.iter().zip(0..) {
+                for (import, i) in statement.imports.iter().zip(0..) {
+                    for (name, n) in import.names.iter().zip(0..) {
+                        by_name.push(((statement.scope, Symbol::of(name.local())), [s, i, n]));
+                    }
+                }
+            }
+            by_name.sort_unstable();
+            by_name
+        });
+        let rest = &by_name[by_name.partition_point(|entry| entry.0 < (scope, name))..];
+        rest.iter().take_while(move |entry| entry.0 == (scope, name)).map(|&(_, [s, i, n])| {
+            let statement = &self.statements[s as usize];
+            let import = &statement.imports[i as usize];
+            (statement, import, &import.names[n as usize])
+        })
     }
 
     /// Every name that an import binds or forwards outside blocks.
@@ -153,7 +179,7 @@ impl Facts {
     fn structure(&self) -> impl Iterator<Item = impl PartialEq> {
         self.imports()
             .filter(|(_, import)| import.form.is_structural())
-            .map(|(statement, import)| (statement.scope.module, import))
+            .map(|(statement, import)| (statement.scope.module, statement.dormant, import))
     }
 
     /// The names that mean something else to other files in `other` than in `self`.
@@ -170,7 +196,7 @@ impl Facts {
     fn interface(&self) -> Vec<(Symbol, u64)> {
         let bound = self.bindings().map(|(statement, import, name)| {
             let source = (import.form, &import.specifier, &name.imported, import.visibility);
-            (Symbol::of(name.local()), hash((statement.scope, source)))
+            (Symbol::of(name.local()), hash((statement.scope, statement.dormant, source)))
         });
         let defined = self.definitions.iter().map(|&(name, module)| (name, module.into()));
         let mut entries: Vec<_> = bound.chain(defined).collect();

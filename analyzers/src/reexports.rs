@@ -1,12 +1,12 @@
 //! Follows a name through re-exports to its definition, in languages whose modules are files.
 
-use std::sync::Arc;
+use std::{collections::VecDeque, sync::Arc};
 
 use dashmap::DashMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::{
-    facts::{Facts, Form, GLOB, Import, Name, Site, Symbol, Visibility},
+    facts::{Facts, Form, GLOB, Import, Name, Scope, Site, Symbol, Visibility},
     link::{Key, Linker},
     project::Tree,
 };
@@ -77,7 +77,7 @@ fn hop<'a>(
     let symbol = Symbol::of(name);
     linker.consult(Key::in_file(file, symbol));
     let facts = linker.sources.get(file)?;
-    if let Some((import, name)) = binding(facts, name) {
+    if let Some((import, name)) = binding(facts, symbol) {
         let target = modules.target(linker.tree, file, import, name)?;
         return Some((target.file, (!target.whole).then_some(&name.imported)));
     }
@@ -85,7 +85,7 @@ fn hop<'a>(
         return None;
     }
     linker.consult(Key::in_file(file, Symbol::of(GLOB)));
-    exports(facts).find(|(_, name)| name.local() == GLOB)?;
+    binding(facts, Symbol::of(GLOB))?;
     linker.consult(Key::anywhere(symbol));
     linker.consult(Key::anywhere(Symbol::of(GLOB)));
     let known = linker.barrels.get(file).map(|suppliers| suppliers.clone());
@@ -103,13 +103,13 @@ fn exports(facts: &Facts) -> impl Iterator<Item = (&Import, &Name)> {
 }
 
 /// The import that is exported as `name`, at once or by a later `export { name }`.
-fn binding<'a>(facts: &'a Facts, name: &str) -> Option<(&'a Import, &'a Name)> {
-    let (import, exported) = exports(facts).find(|(_, it)| it.local() == name)?;
+fn binding(facts: &Facts, name: Symbol) -> Option<(&Import, &Name)> {
+    let bound = |name| facts.bound(Scope::default(), name).map(|(_, import, name)| (import, name));
+    let (import, exported) = bound(name).find(|(it, _)| it.visibility == Visibility::Public)?;
     if !import.specifier.is_empty() {
         return Some((import, exported));
     }
-    let mut bindings = facts.bindings().map(|(_, import, name)| (import, name));
-    bindings.find(|(import, name)| import.form == Form::Use && name.local() == &*exported.imported)
+    bound(Symbol::of(&*exported.imported)).find(|(import, _)| import.form != Form::Forward)
 }
 
 /// Searches breadth first, so that a nearer file hides the names of those behind it.
@@ -120,7 +120,7 @@ fn suppliers<'a>(
 ) -> FxHashMap<Symbol, Arc<str>> {
     let mut suppliers = FxHashMap::default();
     let mut seen = FxHashSet::from_iter([barrel]);
-    let mut queue = std::collections::VecDeque::from([barrel]);
+    let mut queue = VecDeque::from([barrel]);
     while let Some(file) = queue.pop_front() {
         let Some(facts) = linker.sources.get(file) else { continue };
         let exported = exports(facts).map(|(_, name)| Symbol::of(name.local()));

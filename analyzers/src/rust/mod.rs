@@ -2,6 +2,7 @@
 //! the project that its path names.
 
 mod cargo;
+mod cfg;
 mod modules;
 mod read;
 mod resolve;

@@ -34,9 +34,15 @@ pub(super) struct Module {
     pub(super) parent: Option<ModuleId>,
     pub(super) root: ModuleId,
     /// A name has several modules if `cfg` chooses between them.
-    pub(super) children: FxHashMap<Box<str>, Vec<(ModuleId, Visibility)>>,
+    pub(super) children: FxHashMap<Box<str>, Vec<Child>>,
     /// Where the files of its children are; `None` if that is outside the project.
     dir: Option<String>,
+}
+
+pub(super) struct Child {
+    pub(super) module: ModuleId,
+    pub(super) visibility: Visibility,
+    pub(super) dormant: bool,
 }
 
 #[derive(Default)]
@@ -135,7 +141,12 @@ impl ModuleTree {
                 };
                 let named =
                     self.modules[owner].children.entry(import.specifier.clone()).or_default();
-                named.extend(children.into_iter().map(|child| (child, import.visibility)));
+                let (visibility, dormant) = (import.visibility, statement.dormant);
+                named.extend(children.into_iter().map(|module| Child {
+                    module,
+                    visibility,
+                    dormant,
+                }));
             }
         }
     }

@@ -1,4 +1,7 @@
 //! Resolves Rust paths through modules, `use` items and globs.
+//!
+//! Where `cfg` gives a name several meanings all of them count, except that a dormant one counts
+//! only if there is no other.
 
 use std::iter;
 
@@ -6,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::modules::{ModuleId, ModuleTree};
 use crate::{
-    facts::{Form, GLOB, Import, Name, Scope, Site, Symbol, Visibility},
+    facts::{Form, GLOB, Import, Scope, Site, Symbol, Visibility},
     link::{Key, Linker, Resolver},
     path,
 };
@@ -78,6 +81,16 @@ impl ModuleTree {
             Visibility::Crate => Some(self.modules[owner].root),
             Visibility::Public => None,
         }
+    }
+
+    fn children(&self, owner: ModuleId, name: &str) -> Vec<Meaning> {
+        let children = self.modules[owner].children.get(name).map_or(&[][..], Vec::as_slice);
+        let all_dormant = children.iter().all(|child| child.dormant);
+        let chosen = children.iter().filter(|child| all_dormant || !child.dormant);
+        let reach = |visibility| self.reach(owner, visibility);
+        chosen
+            .map(|it| Meaning { module: it.module, is_module: true, reach: reach(it.visibility) })
+            .collect()
     }
 
     fn sees(&self, viewer: ModuleId, meaning: &Meaning) -> bool {
@@ -217,51 +230,50 @@ impl<'a> Search<'_, 'a> {
     }
 
     fn lookup(&mut self, place: Place, name: &'a str) -> Vec<Meaning> {
-        let tree = self.tree;
-        let module = &tree.modules[place.module];
-        let Some(facts) = self.linker.sources.get(&module.file) else { return Vec::new() };
-        let scope = Scope { module: module.inline, block: place.block };
-        let mut bindings = facts
-            .imports_in(scope)
-            .filter(|it| matches!(it.form, Form::Use | Form::Crate))
-            .peekable();
-        if place.block != 0 && bindings.peek().is_none() {
-            return Vec::new();
-        }
         if let Some(known) = self.known.get(&(place, name)) {
             return known.clone();
         }
-        let mut meanings = Vec::new();
-        let symbol = Symbol::of(name);
-        if place.block == 0 {
+        let module = &self.tree.modules[place.module];
+        let Some(facts) = self.linker.sources.get(&module.file) else { return Vec::new() };
+        let (symbol, glob) = (Symbol::of(name), Symbol::of(GLOB));
+        let scope = Scope { module: module.inline, block: place.block };
+        let bindings = |name, dormant| {
+            let bound = facts.bound(scope, name).filter(move |(it, ..)| it.dormant == dormant);
+            bound
+                .map(|(_, import, _)| import)
+                .filter(|it| matches!(it.form, Form::Use | Form::Crate))
+        };
+        let is_module_level = place.block == 0;
+        if is_module_level {
             self.linker.consult(Key::in_file(&module.file, symbol));
-            let children = module.children.get(name).into_iter().flatten();
-            meanings.extend(children.map(|&(child, visibility)| Meaning {
-                module: child,
-                is_module: true,
-                reach: tree.reach(place.module, visibility),
-            }));
-            if facts.defines(symbol, module.inline) {
-                meanings.push(Meaning { module: place.module, is_module: false, reach: None });
-            }
+        } else if facts.bound(scope, symbol).chain(facts.bound(scope, glob)).next().is_none() {
+            return Vec::new();
         }
-        if self.depth == MAX_DEPTH {
-            return meanings;
-        }
-        // A lookup that comes round to itself, as in `use a::a`, sees the declarations alone.
+        let mut meanings =
+            if is_module_level { self.tree.children(place.module, name) } else { Vec::new() };
+        let is_defined = is_module_level && facts.defines(symbol, module.inline);
+        // A lookup that comes round to itself, as in `use a::a`, sees the child modules alone.
         self.known.insert((place, name), meanings.clone());
         self.depth += 1;
-        let binds = |import: &Import, name| import.names.iter().any(|it| Name::local(it) == name);
-        for import in bindings.clone().filter(|import| binds(import, name)) {
-            self.bound(place, import, &mut meanings);
+        let rounds = if self.depth < MAX_DEPTH { &[false, true][..] } else { &[] };
+        for &dormant in rounds {
+            if !dormant || meanings.is_empty() {
+                bindings(symbol, dormant)
+                    .for_each(|import| self.bound(place, import, &mut meanings));
+            }
         }
-        if meanings.is_empty() {
-            self.linker.consult(Key::in_file(&module.file, Symbol::of(GLOB)));
-            for glob in bindings.filter(|import| binds(import, GLOB)) {
-                self.globbed(place, glob, name, &mut meanings);
+        for &dormant in rounds {
+            if meanings.is_empty() && !is_defined {
+                self.linker.consult(Key::in_file(&module.file, glob));
+                bindings(glob, dormant).for_each(|it| self.globbed(place, it, name, &mut meanings));
             }
         }
         self.depth -= 1;
+        meanings.extend(is_defined.then_some(Meaning {
+            module: place.module,
+            is_module: false,
+            reach: None,
+        }));
         meanings.sort_unstable();
         meanings.dedup();
         self.known.insert((place, name), meanings.clone());

@@ -5,6 +5,7 @@
 use memchr::{memchr, memmem};
 use rustc_hash::FxHashSet;
 
+use super::cfg;
 use crate::{
     cursor::{Cursor, is_word},
     extract::{MAX_NESTING, Scan, TOO_DEEP},
@@ -46,6 +47,7 @@ struct Lead {
     /// The start of the first attribute that may set a `path`.
     attributes: Option<usize>,
     visibility: Option<usize>,
+    dormant: bool,
     /// A brace here holds items of the scope around it: `cfg_rt! {`, `if #[cfg(a)] {`, `else {`.
     transparent: bool,
 }
@@ -69,7 +71,9 @@ impl<'a> Scanner<'_, 'a> {
             (b']', Some((start, 1, before))) => {
                 let sets_path = memmem::find(&self.cursor.text[*start..self.cursor.at], b"path");
                 let attributes = before.attributes.or(sets_path.map(|_| *start));
-                self.lead = Lead { attributes, visibility: None, transparent: true };
+                let dormant = before.dormant
+                    || cfg::is_dormant(Cursor { at: *start + 2, ..self.cursor.consumed() });
+                self.lead = Lead { attributes, visibility: None, dormant, transparent: true };
                 self.attribute = None;
             }
             (b']', Some((_, open, _))) => *open -= 1,
@@ -94,6 +98,7 @@ impl<'a> Scanner<'_, 'a> {
     fn word(&mut self, lead: Lead) -> Result<(), &'static str> {
         let start = self.cursor.at;
         let item = lead.visibility.unwrap_or(start);
+        self.scan.dormant = lead.dormant;
         let word = self.cursor.word();
         let mut ahead = self.cursor;
         match word {
@@ -169,7 +174,8 @@ impl<'a> Scanner<'_, 'a> {
         let mut ahead = self.cursor;
         let name = identifier(&mut ahead);
         let end = ahead.at;
-        if name.is_empty() || name.starts_with(b"$") || starts_item(name) {
+        let is_raw = ahead.text[..end - name.len()].ends_with(b"#");
+        if name.is_empty() || name.starts_with(b"$") || (starts_item(name) && !is_raw) {
             return Ok(());
         }
         self.cursor = ahead;

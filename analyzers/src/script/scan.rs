@@ -141,14 +141,9 @@ impl<'a> Scanner<'_, 'a> {
         self.no_regex_before = ahead.at;
     }
 
-    /// A cursor within the comment that was just skipped.
-    fn comment_from(&self, at: usize) -> Cursor<'a> {
-        Cursor { text: &self.cursor.text[..self.cursor.at], at, ..self.cursor }
-    }
-
     /// `/// <reference path="a.ts" />`
     fn reference_path(&mut self, start: usize) {
-        let mut comment = self.comment_from(start + 3);
+        let mut comment = Cursor { at: start + 3, ..self.cursor.consumed() };
         let mut expect = |token| comment.skip_trivia().is_some() && comment.eat(token);
         if expect("<reference")
             && expect("path")
@@ -161,7 +156,7 @@ impl<'a> Scanner<'_, 'a> {
 
     /// JSDoc's `import("a")` and `@import { B } from "a"`.
     fn documented_types(&mut self, start: usize) {
-        let mut comment = self.comment_from(start);
+        let mut comment = Cursor { at: start, ..self.cursor.consumed() };
         while comment.jump(memmem::find(comment.rest(), b"import")).is_some() {
             let is_tag = comment.text[comment.at - 1] == b'@';
             comment.word();
