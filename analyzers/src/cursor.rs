@@ -33,14 +33,23 @@ pub(crate) const BOM: &str = "\u{feff}";
 pub(crate) struct Cursor<'a> {
     pub(crate) text: &'a [u8],
     pub(crate) at: usize,
-    /// Whether `/*` opens a further comment inside a comment.
-    pub(crate) nested_comments: bool,
+    pub(crate) block_comments: BlockComments,
+}
+
+/// What `/*` does.
+#[derive(Copy, Clone, PartialEq, Eq)]
+pub(crate) enum BlockComments {
+    Flat,
+    /// It opens a further comment inside a comment.
+    Nested,
+    /// Nothing, because no `*/` is left.
+    Over,
 }
 
 impl<'a> Cursor<'a> {
     pub(crate) fn new(text: &'a [u8]) -> Self {
         let at = if text.starts_with(BOM.as_bytes()) { BOM.len() } else { 0 };
-        Self { text, at, nested_comments: false }
+        Self { text, at, block_comments: BlockComments::Flat }
     }
 
     pub(crate) fn rest(&self) -> &'a [u8] {
@@ -122,14 +131,16 @@ impl<'a> Cursor<'a> {
             self.skip_line();
             return true;
         }
-        if !self.eat("/*") {
+        if self.block_comments == BlockComments::Over || !self.eat("/*") {
             return false;
         }
         let (body, mut depth, mut used) = (self.rest(), 1_usize, 0);
         let end = memchr_iter(b'/', body).find(|&slash| {
             if slash > used && body[slash - 1] == b'*' {
                 (depth, used) = (depth - 1, slash + 1);
-            } else if self.nested_comments && body.get(slash + 1) == Some(&b'*') {
+            } else if self.block_comments == BlockComments::Nested
+                && body.get(slash + 1) == Some(&b'*')
+            {
                 (depth, used) = (depth + 1, slash + 2);
             }
             depth == 0

@@ -21,9 +21,12 @@ pub(crate) struct Facts {
     pub(crate) definitions: Vec<(Symbol, u32)>,
     /// For each block, numbered from 1, the block around it.
     pub(crate) blocks: Vec<u32>,
-    /// The positions of statement, import and name for each local name, sorted.
-    by_name: OnceLock<Vec<((Scope, Symbol), [u32; 3])>>,
+    /// Sorted, and built by the first lookup.
+    by_name: OnceLock<Vec<BoundName>>,
 }
+
+/// A local name with its position: in which statement, which import, which name.
+type BoundName = ((Scope, Symbol), [u32; 3]);
 
 /// Where in a file something holds. The default is the file's top level.
 #[derive(Copy, Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -177,9 +180,11 @@ impl Facts {
     }
 
     fn structure(&self) -> impl Iterator<Item = impl PartialEq> {
-        self.imports()
-            .filter(|(_, import)| import.form.is_structural())
-            .map(|(statement, import)| (statement.scope.module, statement.dormant, import))
+        self.imports().filter(|(_, import)| import.form.is_structural()).map(
+            |(statement, import)| {
+                (statement.scope.module, statement.scope.block == 0, statement.dormant, import)
+            },
+        )
     }
 
     /// The names that mean something else to other files in `other` than in `self`.

@@ -22,7 +22,6 @@ use crate::{
     link::{Key, Linker, Links, Resolver},
     path,
     project::{Manifests, Project, Sources, Tree},
-    reexports::Barrels,
 };
 
 /// Fewer files than this are linked sooner than other threads wake.
@@ -37,7 +36,7 @@ pub struct Index {
     manifests: Manifests,
     broken_manifests: BTreeMap<Arc<str>, String>,
     resolvers: Vec<(&'static Analyzer, Box<dyn Resolver>)>,
-    barrels: Barrels,
+
     links: BTreeMap<Arc<str>, Links>,
     /// For each target its sorted dependents. Built on first use, then patched by updates.
     reverse: OnceLock<FxHashMap<Arc<str>, Vec<Arc<str>>>>,
@@ -68,7 +67,7 @@ impl Index {
             manifests: Manifests::default(),
             broken_manifests: BTreeMap::new(),
             resolvers: Vec::new(),
-            barrels: Barrels::default(),
+
             links: BTreeMap::new(),
             reverse: OnceLock::new(),
         };
@@ -88,7 +87,7 @@ impl Index {
         for (file, facts) in self.analyse(written.iter(), files) {
             match (self.sources.get(&file), &facts) {
                 (Some(old), Ok(new)) if old.same_structure(new) => {
-                    let keys = |name| [Key::in_file(&file, name), Key::anywhere(name)];
+                    let keys = |name| Key::all(&file, name);
                     stale.names.extend(old.changed_names(new).into_iter().flat_map(keys));
                 }
                 (None, Err(_)) => {}
@@ -98,12 +97,12 @@ impl Index {
             self.store(file, facts);
         }
         if stale.resolvers {
-            self.barrels.clear();
             self.load_resolvers(files);
             stale.files.extend(self.links.keys().cloned());
         } else if !stale.names.is_empty() {
-            self.barrels.clear();
+            self.resolvers.iter_mut().for_each(|(_, resolver)| resolver.forget_names());
             stale.names.sort_unstable();
+            stale.names.dedup();
             let affected = self.links.iter().filter(|(_, links)| links.consulted_any(&stale.names));
             stale.files.extend(affected.map(|(file, _)| file.clone()));
         }
@@ -232,7 +231,7 @@ impl Index {
                 facts: self.sources.get(file)?,
                 tree: &self.tree,
                 sources: &self.sources,
-                barrels: &self.barrels,
+
                 references: self.detail == Detail::All,
                 links: Links::default(),
             };

@@ -6,12 +6,14 @@ use crate::{
     Edge, EdgeKind,
     facts::{Facts, Site, Symbol, hash},
     project::{Sources, Tree},
-    reexports::Barrels,
 };
 
 /// A language's view of one state of the file list and manifests.
 pub(crate) trait Resolver: Send + Sync {
     fn link<'a>(&'a self, linker: &mut Linker<'a>);
+
+    /// Drops whatever it remembers of the names that files offer, since some have changed.
+    fn forget_names(&mut self) {}
 }
 
 /// Stands for a name that was looked up in another file. When what a file offers under a name
@@ -27,6 +29,15 @@ impl Key {
     /// For searches through globs, which visit too many files to list.
     pub(crate) fn anywhere(name: Symbol) -> Self {
         Self::in_file("", name)
+    }
+
+    pub(crate) fn any_name(file: &str) -> Self {
+        Self(hash(file) as u32)
+    }
+
+    /// The keys that a change to a name of `file` makes stale.
+    pub(crate) fn all(file: &str, name: Symbol) -> [Self; 3] {
+        [Self::in_file(file, name), Self::anywhere(name), Self::any_name(file)]
     }
 }
 
@@ -53,7 +64,7 @@ pub(crate) struct Linker<'a> {
     pub(crate) tree: &'a Tree,
     /// Whatever is read from another file's facts must be declared with [`Self::consult`].
     pub(crate) sources: &'a Sources,
-    pub(crate) barrels: &'a Barrels,
+
     /// Whether reference edges are wanted.
     pub(crate) references: bool,
     pub(crate) links: Links,

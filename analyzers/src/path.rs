@@ -46,8 +46,11 @@ pub(crate) fn join(dir: &str, relative: &str) -> Option<String> {
 
 /// The part of `path` below `dir`, which is empty when they are equal.
 pub(crate) fn below<'a>(dir: &str, path: &'a str) -> Option<&'a str> {
+    if dir.is_empty() {
+        return Some(path);
+    }
     let rest = path.strip_prefix(dir)?;
-    if dir.is_empty() || rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
 }
 
 /// Whether any directory on the way to `path` has one of these names.

@@ -6,6 +6,7 @@ use std::{
     sync::Arc,
 };
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Files, cursor::BOM, extract, facts::Facts, path};
@@ -22,7 +23,9 @@ pub(crate) struct Tree {
 }
 
 impl Tree {
-    pub(crate) fn new(paths: Vec<String>) -> Self {
+    pub(crate) fn new(mut paths: Vec<String>) -> Self {
+        // The set would sort them on one thread.
+        paths.par_sort_unstable();
         let sorted: BTreeSet<Arc<str>> = paths.into_iter().map(Arc::from).collect();
         Self { hashed: sorted.iter().cloned().collect(), sorted }
     }

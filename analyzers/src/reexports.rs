@@ -34,6 +34,8 @@ pub(crate) trait Modules {
         name: &Name,
     ) -> Option<Target<'a>>;
 
+    fn barrels(&self) -> &Barrels;
+
     /// Whether names are followed through this file.
     fn forwards(&self, _file: &str) -> bool {
         true
@@ -77,7 +79,14 @@ fn hop<'a>(
     let symbol = Symbol::of(name);
     linker.consult(Key::in_file(file, symbol));
     let facts = linker.sources.get(file)?;
-    if let Some((import, name)) = binding(facts, symbol) {
+    if let Some((mut import, mut name)) = exported(facts, symbol) {
+        // `export { a }` passes on what another statement imported.
+        if import.specifier.is_empty() {
+            let local = Symbol::of(&*name.imported);
+            linker.consult(Key::in_file(file, local));
+            let mut bound = facts.bound(Scope::default(), local);
+            (_, import, name) = bound.find(|(_, import, _)| import.form != Form::Forward)?;
+        }
         let target = modules.target(linker.tree, file, import, name)?;
         return Some((target.file, (!target.whole).then_some(&name.imported)));
     }
@@ -85,13 +94,13 @@ fn hop<'a>(
         return None;
     }
     linker.consult(Key::in_file(file, Symbol::of(GLOB)));
-    binding(facts, Symbol::of(GLOB))?;
+    exported(facts, Symbol::of(GLOB))?;
     linker.consult(Key::anywhere(symbol));
     linker.consult(Key::anywhere(Symbol::of(GLOB)));
-    let known = linker.barrels.get(file).map(|suppliers| suppliers.clone());
+    let known = modules.barrels().get(file).map(|suppliers| suppliers.clone());
     let suppliers = known.unwrap_or_else(|| {
         let suppliers = Arc::new(suppliers(modules, linker, file));
-        linker.barrels.insert(file.clone(), suppliers.clone());
+        modules.barrels().insert(file.clone(), suppliers.clone());
         suppliers
     });
     Some((linker.tree.get(suppliers.get(&symbol)?)?, Some(name)))
@@ -102,14 +111,9 @@ fn exports(facts: &Facts) -> impl Iterator<Item = (&Import, &Name)> {
     bindings.filter(|(import, _)| import.visibility == Visibility::Public)
 }
 
-/// The import that is exported as `name`, at once or by a later `export { name }`.
-fn binding(facts: &Facts, name: Symbol) -> Option<(&Import, &Name)> {
-    let bound = |name| facts.bound(Scope::default(), name).map(|(_, import, name)| (import, name));
-    let (import, exported) = bound(name).find(|(it, _)| it.visibility == Visibility::Public)?;
-    if !import.specifier.is_empty() {
-        return Some((import, exported));
-    }
-    bound(Symbol::of(&*exported.imported)).find(|(import, _)| import.form != Form::Forward)
+fn exported(facts: &Facts, name: Symbol) -> Option<(&Import, &Name)> {
+    let mut bound = facts.bound(Scope::default(), name).map(|(_, import, name)| (import, name));
+    bound.find(|(import, _)| import.visibility == Visibility::Public)
 }
 
 /// Searches breadth first, so that a nearer file hides the names of those behind it.

@@ -36,7 +36,7 @@ fn scan(scan: &mut Scan) -> Result<(), &'static str> {
         }
         match cursor.word() {
             b"func" | b"type" | b"var" | b"const" => break,
-            b"package" => drop(cursor.next_word()),
+            b"package" => _ = cursor.next_word(),
             b"import" => {}
             b"" => {
                 cursor.at += 1;

@@ -1,25 +1,26 @@
 //! Dotted module names to files.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeSet, sync::Arc};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::roots;
+use super::roots::{self, Projects};
 use crate::{
     facts::{Import, Name},
     link::{Linker, Resolver},
     path,
     project::{Project, Tree},
-    reexports::{self, Modules, Target},
+    reexports::{self, Barrels, Modules, Target},
 };
 
 pub(super) struct SearchPath {
     /// The file of each module, by its path without extension or `__init__`.
     modules: FxHashMap<String, Arc<str>>,
-    projects: BTreeMap<String, Vec<String>>,
+    projects: Projects,
     /// For each top-level name, the roots of all projects that have a module or directory of it.
-    providers: FxHashMap<String, Vec<String>>,
+    providers: FxHashMap<String, Vec<Arc<str>>>,
     stdlib: FxHashSet<&'static str>,
+    barrels: Barrels,
 }
 
 /// Where one file's absolute imports are looked for, before other projects are.
@@ -40,14 +41,14 @@ impl SearchPath {
         let modules = files.into_iter().map(|(stem, file)| (stem, file.clone())).collect();
         let mut providers = FxHashMap::<_, Vec<_>>::default();
         for root in projects.values().flatten() {
-            let files = project.tree.under(root).filter(|file| super::ANALYZER.handles(file));
+            let files = project.tree.under(root).filter(|file| without_extension(file).is_some());
             let tops = files.filter_map(|it| path::below(root, it)?.split(['/', '.']).next());
-            for top in tops.collect::<std::collections::BTreeSet<_>>() {
+            for top in tops.collect::<BTreeSet<_>>() {
                 providers.entry(top.to_owned()).or_default().push(root.clone());
             }
         }
         let stdlib = include_str!("stdlib.txt").split_ascii_whitespace().collect();
-        Self { modules, projects, providers, stdlib }
+        Self { modules, projects, providers, stdlib, barrels: Barrels::default() }
     }
 
     fn roots<'a>(&'a self, file: &'a str) -> Roots<'a> {
@@ -76,10 +77,12 @@ impl SearchPath {
         }
         let top = dotted.split('.').next().unwrap_or_default();
         let providers = self.providers.get(top).map_or(&[][..], Vec::as_slice);
-        let declared = roots.declared.iter().filter(|&root| providers.iter().any(|it| it == root));
-        // A guessed root never hides the standard library.
+        let declared =
+            roots.declared.iter().filter(|&root| providers.iter().any(|it| **it == **root));
+        // Neither a guessed root nor a package that ships its manifest hides the standard library.
         if self.stdlib.contains(top) {
-            return declared.map(|root| candidate(root)).collect();
+            let sure = declared.filter(|&&root| !self.modules.contains_key(root));
+            return sure.map(|root| candidate(root)).collect();
         }
         let implied = roots.implied.filter(|root| !roots.declared.contains(root));
         // Another project's tests and scripts are not installed along with its packages.
@@ -89,10 +92,9 @@ impl SearchPath {
         implied.into_iter().chain(declared.copied()).chain(others).map(candidate).collect()
     }
 
-    /// The submodule of that name, else the module, else the nearest package around a module
-    /// that has no source because it is compiled or generated.
+    /// The submodule of that name, else the module.
     fn locate(&self, candidates: &mut [(String, usize)], name: &str) -> Option<Target<'_>> {
-        for (module, _) in candidates.iter_mut() {
+        candidates.iter_mut().find_map(|(module, _)| {
             let file = self.modules.get(module);
             if !name.is_empty() && file.is_none_or(|file| is_package(file)) {
                 let length = module.len();
@@ -103,15 +105,16 @@ impl SearchPath {
                     return Some(Target { file, whole: true });
                 }
             }
-            if let Some(file) = file {
-                return Some(Target { file, whole: name.is_empty() });
-            }
-        }
-        let file = candidates.iter().find_map(|(module, root)| {
+            Some(Target { file: file?, whole: name.is_empty() })
+        })
+    }
+
+    /// The nearest package around a module.
+    fn enclosing(&self, candidates: &[(String, usize)]) -> Option<&Arc<str>> {
+        candidates.iter().find_map(|(module, root)| {
             let mut packages = path::ancestors(module).take_while(|dir| dir.len() > *root);
             packages.find_map(|dir| self.modules.get(dir))
-        })?;
-        Some(Target { file, whole: true })
+        })
     }
 }
 
@@ -120,17 +123,36 @@ impl Resolver for SearchPath {
         let roots = self.roots(linker.file);
         for (statement, import) in linker.facts.imports() {
             let mut candidates = self.candidates(linker.file, &roots, &import.specifier);
+            let module_site = statement.place(import.site);
             for name in &import.names {
-                let Some(target) = self.locate(&mut candidates, &name.imported) else { continue };
                 let site = statement.place(name.site);
-                if target.whole {
-                    linker.import(target.file, site);
-                } else {
-                    linker.import(target.file, statement.place(import.site));
-                    reexports::refer(self, linker, target.file, &name.imported, site);
+                match self.locate(&mut candidates, &name.imported) {
+                    Some(Target { file, whole: true }) => {
+                        linker.import(file, site);
+                        // The code behind a stub is not here, so its package stands for it too.
+                        if let Some(stem) = file.strip_suffix(".pyi")
+                            && let Some(package) = self.modules.get(path::parent(stem))
+                        {
+                            linker.import(package, site);
+                        }
+                    }
+                    Some(Target { file, whole: false }) => {
+                        linker.import(file, module_site);
+                        reexports::refer(self, linker, file, &name.imported, site);
+                    }
+                    // The module is compiled or generated.
+                    None => match self.enclosing(&candidates) {
+                        Some(package) if name.imported.is_empty() => linker.import(package, site),
+                        Some(package) => linker.reference(package, module_site),
+                        None => {}
+                    },
                 }
             }
         }
+    }
+
+    fn forget_names(&mut self) {
+        self.barrels.clear();
     }
 }
 
@@ -146,18 +168,26 @@ impl Modules for SearchPath {
         self.locate(&mut candidates, &name.imported)
     }
 
+    fn barrels(&self) -> &Barrels {
+        &self.barrels
+    }
+
     fn forwards(&self, file: &str) -> bool {
         is_package(file)
     }
 }
 
 fn is_package(file: &str) -> bool {
-    let stem = file.strip_suffix("__init__.py").or_else(|| file.strip_suffix("__init__.pyi"));
+    let stem = without_extension(file).and_then(|stem| stem.strip_suffix("__init__"));
     stem.is_some_and(|dir| dir.is_empty() || dir.ends_with('/'))
+}
+
+fn without_extension(file: &str) -> Option<&str> {
+    file.strip_suffix(".py").or_else(|| file.strip_suffix(".pyi"))
 }
 
 /// The path by which a file is imported.
 fn stem(file: &str) -> Option<String> {
-    let stem = file.strip_suffix(".py").or_else(|| file.strip_suffix(".pyi"))?;
+    let stem = without_extension(file)?;
     Some(if is_package(file) { path::parent(file) } else { stem }.to_owned())
 }

@@ -1,6 +1,6 @@
 //! The directories that each Python project puts on the module search path.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use toml::Value;
 
@@ -27,9 +27,13 @@ const ROOT_KEYS: [&str; 10] = [
 const PACKAGE_KEYS: [&str; 2] =
     ["tool.hatch.build.packages", "tool.hatch.build.targets.wheel.packages"];
 
-/// The roots of each project, by its directory. The repository's root is always a project.
-pub(super) fn load(project: &mut Project) -> BTreeMap<String, Vec<String>> {
-    let mut projects = BTreeMap::from([(String::new(), Vec::new())]);
+/// The roots of each project, by its directory. They are not `String`s because the root's would
+/// point at no memory, which makes glibc's AVX-512 `memcmp` many times slower.
+pub(super) type Projects = BTreeMap<Arc<str>, Vec<Arc<str>>>;
+
+/// The repository's root is always a project.
+pub(super) fn load(project: &mut Project) -> Projects {
+    let mut projects = Projects::from([("".into(), Vec::new())]);
     for file in project.tree.iter() {
         let declared = match path::name(file) {
             "pyproject.toml" => project.toml(file).map(|it| from_pyproject(&it)),
@@ -42,10 +46,10 @@ pub(super) fn load(project: &mut Project) -> BTreeMap<String, Vec<String>> {
         };
         let dir = path::parent(file);
         let roots = declared.iter().flatten().filter_map(|root| path::join(dir, root));
-        projects.entry(dir.to_owned()).or_default().extend(roots);
+        projects.entry(dir.into()).or_default().extend(roots.map(Arc::from));
     }
     for (dir, roots) in &mut projects {
-        for root in [path::child(dir, "src"), dir.clone()] {
+        for root in [path::child(dir, "src").into(), dir.clone()] {
             if !roots.contains(&root) && project.tree.under(&root).next().is_some() {
                 roots.push(root);
             }

@@ -69,6 +69,9 @@ fn line(scan: &mut Scan, cursor: &mut Cursor) {
 
 /// Takes the import statement at the cursor, if there is one.
 fn import(scan: &mut Scan, cursor: &mut Cursor) {
+    if cursor.eat("lazy ") {
+        skip_blanks(cursor);
+    }
     if !cursor.sees("import") && !cursor.sees("from") {
         return;
     }

@@ -9,7 +9,10 @@ use std::{
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cargo::{self, Package};
+use super::{
+    cargo::{self, Package},
+    resolve::Hubs,
+};
 use crate::{
     facts::{Form, Import, Visibility},
     path,
@@ -25,6 +28,7 @@ pub(super) struct ModuleTree {
     pub(super) files: FxHashMap<Arc<str>, ModuleId>,
     /// By root module.
     pub(super) crates: FxHashMap<ModuleId, Crate>,
+    pub(super) hubs: Hubs,
 }
 
 pub(super) struct Module {

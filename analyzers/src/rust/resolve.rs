@@ -3,9 +3,10 @@
 //! Where `cfg` gives a name several meanings all of them count, except that a dormant one counts
 //! only if there is no other.
 
-use std::iter;
+use std::{collections::BTreeSet, iter};
 
-use rustc_hash::FxHashMap;
+use dashmap::DashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::modules::{ModuleId, ModuleTree};
 use crate::{
@@ -17,13 +18,19 @@ use crate::{
 /// How many re-exports and globs one path is followed through.
 const MAX_DEPTH: usize = 64;
 
+/// A module with this many globs is a hub: searching it anew for each file would be quadratic.
+const HUB_GLOBS: usize = 8;
+
+/// What names mean in hubs, with the keys that stand for each search.
+pub(super) type Hubs = DashMap<(ModuleId, Symbol), (Vec<Meaning>, Vec<Key>), FxBuildHasher>;
+
 impl Resolver for ModuleTree {
     fn link<'a>(&'a self, linker: &mut Linker<'a>) {
         let (file, facts) = (linker.file, linker.facts);
         let first = self.files[file];
         let place =
             |scope: Scope| Place { module: first + scope.module as usize, block: scope.block };
-        let mut search = Search { tree: self, linker, known: FxHashMap::default(), depth: 0 };
+        let mut search = Search::new(self, linker, None);
         for (statement, import) in facts.imports() {
             let (from, site) = (place(statement.scope), statement.place(import.site));
             match import.form {
@@ -66,6 +73,10 @@ impl Resolver for ModuleTree {
             }
         }
     }
+
+    fn forget_names(&mut self) {
+        self.hubs.clear();
+    }
 }
 
 impl ModuleTree {
@@ -107,7 +118,7 @@ struct Place {
 
 /// One thing that a name stands for. There can be several, by `cfg` or by namespace.
 #[derive(Copy, Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Meaning {
+pub(super) struct Meaning {
     /// The module itself, or the one that defines the item.
     module: ModuleId,
     is_module: bool,
@@ -124,16 +135,43 @@ struct Found {
     definitions: Vec<ModuleId>,
 }
 
-/// The lookups for one file. Their results are not shared with other files, because within a
-/// cycle of globs they depend on where the search began.
+/// The lookups for one file, or for one name in a hub. The steps of a search are not shared,
+/// because within a cycle of globs their results depend on where it began.
 struct Search<'l, 'a> {
     tree: &'a ModuleTree,
     linker: &'l mut Linker<'a>,
     known: FxHashMap<(Place, &'a str), Vec<Meaning>>,
     depth: usize,
+    /// The name that is sought in a hub.
+    sought: Option<Symbol>,
 }
 
-impl<'a> Search<'_, 'a> {
+impl<'l, 'a> Search<'l, 'a> {
+    fn new(tree: &'a ModuleTree, linker: &'l mut Linker<'a>, sought: Option<Symbol>) -> Self {
+        Self { tree, linker, known: FxHashMap::default(), depth: 0, sought }
+    }
+
+    fn consult(&mut self, file: &str, name: Symbol) {
+        self.linker.consult(match self.sought {
+            None => Key::in_file(file, name),
+            Some(sought) if name == sought || name == Symbol::of(GLOB) => Key::anywhere(name),
+            Some(_) => Key::any_name(file),
+        });
+    }
+
+    fn lookup_in_hub(&mut self, place: Place, name: &'a str) -> Vec<Meaning> {
+        let entry = (place.module, Symbol::of(name));
+        let known = self.tree.hubs.get(&entry).map(|it| it.clone());
+        let (meanings, keys) = known.unwrap_or_else(|| {
+            let before = self.linker.links.consulted.len();
+            let meanings = Search::new(self.tree, self.linker, Some(entry.1)).lookup(place, name);
+            let keys = BTreeSet::from_iter(self.linker.links.consulted.drain(before..));
+            self.tree.hubs.entry(entry).insert((meanings, Vec::from_iter(keys))).clone()
+        });
+        self.linker.links.consulted.extend(keys);
+        meanings
+    }
+
     fn refer(&mut self, modules: impl IntoIterator<Item = ModuleId>, site: Site) {
         for module in modules {
             self.linker.reference(&self.tree.modules[module].file, site);
@@ -160,9 +198,9 @@ impl<'a> Search<'_, 'a> {
         let root = tree.modules[from.module].root;
         let this = &tree.crates[&root];
         let is_global = path.starts_with("::");
-        let segments = path.trim_start_matches(':').split("::");
+        let segments = path.split(':').filter(|segment| !segment.is_empty());
         let mut found = Found::default();
-        for (index, segment) in segments.map(|it| it.trim_start_matches("r#")).enumerate() {
+        for (index, segment) in segments.map(|it| it.strip_prefix("r#").unwrap_or(it)).enumerate() {
             let current = if index == 0 { &[from.module][..] } else { &found.modules };
             let (mut modules, mut definitions) = match segment {
                 "crate" | "$crate" => (vec![root], vec![]),
@@ -245,7 +283,10 @@ impl<'a> Search<'_, 'a> {
         };
         let is_module_level = place.block == 0;
         if is_module_level {
-            self.linker.consult(Key::in_file(&module.file, symbol));
+            if self.sought.is_none() && facts.bound(scope, glob).nth(HUB_GLOBS - 1).is_some() {
+                return self.lookup_in_hub(place, name);
+            }
+            self.consult(&module.file, symbol);
         } else if facts.bound(scope, symbol).chain(facts.bound(scope, glob)).next().is_none() {
             return Vec::new();
         }
@@ -264,7 +305,7 @@ impl<'a> Search<'_, 'a> {
         }
         for &dormant in rounds {
             if meanings.is_empty() && !is_defined {
-                self.linker.consult(Key::in_file(&module.file, glob));
+                self.consult(&module.file, glob);
                 bindings(glob, dormant).for_each(|it| self.globbed(place, it, name, &mut meanings));
             }
         }

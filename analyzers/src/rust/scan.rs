@@ -7,13 +7,13 @@ use rustc_hash::FxHashSet;
 
 use super::cfg;
 use crate::{
-    cursor::{Cursor, is_word},
+    cursor::{BlockComments, Cursor, is_word},
     extract::{MAX_NESTING, Scan, TOO_DEEP},
     facts::{Form, Scope},
 };
 
 pub(super) fn scan(scan: &mut Scan) -> Result<(), &'static str> {
-    let cursor = Cursor { nested_comments: true, ..Cursor::new(scan.text) };
+    let cursor = Cursor { block_comments: BlockComments::Nested, ..Cursor::new(scan.text) };
     let mut scanner = Scanner {
         scan,
         cursor,

@@ -8,12 +8,13 @@ use crate::project::Tree;
 const IMPLIED: [&str; 8] = [".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mjs", ".mts", ".json"];
 
 /// For an extension as written, those that are tried in its place.
-const SUBSTITUTES: [(&str, &[&str]); 5] = [
+const SUBSTITUTES: [(&str, &[&str]); 6] = [
     (".js", &[".ts", ".tsx", ".d.ts", ".js", ".jsx"]),
     (".jsx", &[".tsx", ".ts", ".d.ts", ".jsx", ".js"]),
     (".mjs", &[".mts", ".d.mts", ".mjs"]),
     (".cjs", &[".cts", ".d.cts", ".cjs"]),
     (".ts", &[".ts", ".tsx", ".d.ts"]),
+    (".json", &[".d.json.ts", ".json"]),
 ];
 
 const DECLARATIONS: [(&str, &str); 3] = [(".d.ts", ".js"), (".d.mts", ".mjs"), (".d.cts", ".cjs")];
@@ -30,7 +31,8 @@ impl<'a> Probe<'a> {
         let substituted = SUBSTITUTES
             .iter()
             .find_map(|(written, extensions)| self.first(path.strip_suffix(written)?, extensions));
-        substituted.or_else(|| self.tree.get(path)).or_else(|| self.first(path, &IMPLIED))
+        let implied = || self.first(path, &IMPLIED);
+        substituted.or_else(implied).or_else(|| self.tree.get(path))
     }
 
     pub(super) fn index(self, dir: &str) -> Option<&'a Arc<str>> {
@@ -57,6 +59,11 @@ impl<'a> Probe<'a> {
 /// The path of the code that a declaration file describes.
 pub(super) fn implementation(file: &str) -> Option<String> {
     DECLARATIONS.iter().find_map(|(types, code)| Some([file.strip_suffix(types)?, code].concat()))
+}
+
+/// The code or asset that a declaration file describes.
+pub(super) fn described<'a>(tree: &'a Tree, file: &str) -> Option<&'a Arc<str>> {
+    tree.get(&implementation(file)?).or_else(|| tree.get(built_stem(file)))
 }
 
 /// The path of a built file without the extension that the build gave it.

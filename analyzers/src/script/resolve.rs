@@ -16,7 +16,7 @@ use crate::{
     link::{Linker, Resolver},
     path,
     project::{Project, Tree},
-    reexports::{self, Modules, Target},
+    reexports::{self, Barrels, Modules, Target},
 };
 
 /// Where bundlers usually write, and read; no manifest records that.
@@ -31,6 +31,7 @@ pub(super) struct Scripts {
     configs: Configs,
     /// For each output directory of a config, the directories that may be built into it.
     outputs: FxHashMap<String, Vec<String>>,
+    barrels: Barrels,
 }
 
 impl Scripts {
@@ -44,7 +45,7 @@ impl Scripts {
                 outputs.entry(output.clone()).or_default().extend_from_slice(&config.inputs);
             }
         }
-        Self { packages, configs, outputs }
+        Self { packages, configs, outputs, barrels: Barrels::default() }
     }
 
     fn importer<'a, 'f>(&'a self, tree: &'a Tree, file: &'f str) -> Importer<'a, 'f> {
@@ -60,7 +61,7 @@ impl Resolver for Scripts {
             let Some(file) = importer.resolve(import.form, &import.specifier) else { continue };
             let site = statement.place(import.site);
             linker.import(file, site);
-            if let Some(code) = probe::implementation(file).and_then(|it| linker.tree.get(&it)) {
+            if let Some(code) = probe::described(linker.tree, file) {
                 linker.reference(code, site);
             }
             for name in &import.names {
@@ -73,9 +74,17 @@ impl Resolver for Scripts {
             }
         }
     }
+
+    fn forget_names(&mut self) {
+        self.barrels.clear();
+    }
 }
 
 impl Modules for Scripts {
+    fn barrels(&self) -> &Barrels {
+        &self.barrels
+    }
+
     fn target<'a>(
         &'a self,
         tree: &'a Tree,

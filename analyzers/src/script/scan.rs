@@ -7,7 +7,7 @@ use memchr::{memchr3, memmem};
 
 use crate::{
     Language,
-    cursor::{ByteSet, Cursor, is_word},
+    cursor::{BlockComments, ByteSet, Cursor, is_word},
     extract::Scan,
     facts::Form,
 };
@@ -28,7 +28,6 @@ pub(super) fn scan(scan: &mut Scan) -> Result<(), &'static str> {
         depth: 0,
         templates: Vec::new(),
         no_regex_before: 0,
-        comments_end: true,
     };
     while let Some(byte) = scanner.cursor.seek(&STOPS) {
         scanner.stop(byte);
@@ -46,9 +45,8 @@ struct Scanner<'s, 'a> {
     templates: Vec<usize>,
     /// The latest run of comments, from the end of the token before it.
     comments: Range<usize>,
-    /// With the next field, keeps a search for an ending that failed from being repeated.
+    /// Keeps a failed search for the end of a regular expression from being repeated.
     no_regex_before: usize,
-    comments_end: bool,
 }
 
 impl<'a> Scanner<'_, 'a> {
@@ -59,7 +57,7 @@ impl<'a> Scanner<'_, 'a> {
             b'/' => self.slash(),
             // An apostrophe inside a word is JSX text.
             b'\'' | b'"' if !ends_with_name(&self.cursor.text[..at]) => {
-                drop(self.cursor.string(false))
+                self.cursor.string(false);
             }
             _ => {
                 self.cursor.at += 1;
@@ -106,11 +104,11 @@ impl<'a> Scanner<'_, 'a> {
         let start = self.cursor.at;
         let before = self.code_before(start);
         let is_block = self.cursor.sees("/*");
-        if (self.comments_end || !is_block) && self.cursor.comment() {
+        if self.cursor.comment() {
             let comment = &self.cursor.text[start..self.cursor.at];
             if is_block && !comment.ends_with(b"*/") {
                 // It is half typed, or a glob in JSX text.
-                (self.comments_end, self.cursor.at) = (false, start + 2);
+                (self.cursor.block_comments, self.cursor.at) = (BlockComments::Over, start + 2);
                 return;
             }
             self.comments = before.len()..self.cursor.at;
@@ -288,7 +286,7 @@ fn skip_names(cursor: &mut Cursor) -> bool {
         match cursor.skip_trivia() {
             Some(b'}') => return cursor.eat("}"),
             Some(b',') => cursor.at += 1,
-            Some(b'\'' | b'"') => drop(cursor.string(false)),
+            Some(b'\'' | b'"') => _ = cursor.string(false),
             _ => match cursor.word() {
                 b"" => return false,
                 // Both can be names, which `as` or the end of the entry follows.

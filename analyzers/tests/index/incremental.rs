@@ -25,6 +25,7 @@ const RUST: Pool = &[
             "fn f() { use p::b; b::X::new(); mac!() }",
             "mod m { pub use super::X; }",
             "macro_rules! mac {}",
+            "pub use crate::{a::*, a::m::*, b::*, b::m::*, c::*, c::m::*, d::*, e::*};",
             "#[path = \"b.rs\"] mod m;",
         ],
     ),
@@ -47,7 +48,7 @@ const SCRIPT: Pool = &[
             "export { y as x } from 'p'",
             "import { x, y } from './b'",
             "import { x as y } from '@/a'",
-            "export { y }",
+            "export { y as x }",
             "\0",
         ],
     ),
@@ -126,7 +127,7 @@ fn edges(index: &Index) -> BTreeMap<Arc<str>, Vec<Edge>> {
 }
 
 proptest! {
-    #![proptest_config(seeded(300))]
+    #![proptest_config(seeded(400))]
 
     #[test]
     fn an_update_equals_a_rebuild(

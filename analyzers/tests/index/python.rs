@@ -11,7 +11,7 @@ fn an_import_leads_to_the_innermost_module() {
         //- two.py -> a/b/c.py a/b/__init__.py
         from a.b import (c as d,  # a module
             value)
-        //- compiled.py -> a/b/__init__.py
+        //- compiled.py -> ~a/b/__init__.py
         from a.b._speedups import run
         //- a/__init__.py
         //- a/b.py
@@ -54,7 +54,7 @@ fn statements_are_found_anywhere_but_in_strings_and_comments() {
             if x: import b, \
                 c
             t = f"{x["'''"]} {{ {y:'>{z}}"
-            from d import x
+            lazy from d import x
             yield from no
         from no.
         from e import (x,
@@ -110,6 +110,10 @@ fn namespace_packages_merge_and_hide_nothing() {
         //- tools/run.py
         import logging
         //- tools/logging.py
+        //- shipped/pyproject.toml
+        //- shipped/__init__.py
+        import io
+        //- shipped/io.py
     ",
     );
 }
@@ -122,6 +126,10 @@ fn a_stub_stands_in_for_missing_code() {
         import both, native
         //- both.py
         //- both.pyi
+        //- user.py -> p/__init__.py p/compiled.pyi
+        from p import compiled
+        //- p/__init__.py
+        //- p/compiled.pyi
         //- native.pyi -> both.py
         import both
     ",

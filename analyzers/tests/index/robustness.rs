@@ -40,11 +40,8 @@ fn unusable_files_are_skipped_and_the_rest_goes_on() {
         "tsconfig.json",
     ];
     for manifest in manifests {
-        project.write(
-            manifest,
-            format!("a = {}", "[".repeat(10_000))
-                .replace("a = ", if manifest.ends_with("toml") { "a = " } else { "" }),
-        );
+        let key = if manifest.ends_with("toml") { "a = " } else { "" };
+        project.write(manifest, key.to_owned() + &"[".repeat(10_000));
     }
     project.write("binary.py", b"\0\x01");
     project.write("deep.rs", format!("use {}", "a::{".repeat(10_000)));
@@ -58,7 +55,8 @@ fn unusable_files_are_skipped_and_the_rest_goes_on() {
 }
 
 /// Pieces that open something in at least one language.
-const PIECES: [&str; 48] = [
+const PIECES: [&str; 49] = [
+    "import /* ",
     "import ",
     "from ",
     "export ",

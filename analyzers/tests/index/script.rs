@@ -94,6 +94,11 @@ fn relative_specifiers_resolve_as_the_compiler_does() {
         //- a/inner.js -> a/index.ts ~b.tsx ~c.mts
         /** @type {import('../b').B} @import { C } from '../c.mjs' */
         require('.')
+        //- styled.ts -> s.css.d.ts ~s.css
+        import './s.css'
+        //- s.css
+        //- s.css.d.ts
+        //- b
         //- b.tsx
         //- c.mts
         //- d/index.js
