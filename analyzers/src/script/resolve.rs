@@ -24,7 +24,7 @@ const OUTPUT_DIRS: [&str; 14] = [
     "dist", "build", "lib", "out", "esm", "cjs", "es", "umd", "mjs", "dts", "types", "typings",
     "commonjs", "module",
 ];
-const SOURCE_DIRS: [&str; 2] = ["src", "source"];
+const SOURCE_DIRS: [&str; 4] = ["src", "source", "lib", ""];
 
 pub(super) struct Scripts {
     packages: Packages,
@@ -140,9 +140,10 @@ impl<'a> Importer<'a, '_> {
         let aliases = self.config.paths.iter().map(|(pattern, targets)| (&**pattern, targets));
         let (targets, star) = subpaths::best_match(aliases, specifier)?;
         let mut paths = targets.iter().filter_map(|it| path::join("", &it.replace('*', star)));
-        paths.clone().find_map(|path| self.module(&path)).or_else(|| {
-            paths.find_map(|path| self.unbuilt(self.scripts.packages.around(&path).next()?, &path))
-        })
+        paths
+            .clone()
+            .find_map(|path| self.module(&path))
+            .or_else(|| paths.find_map(|path| self.unbuilt(&path, specifier)))
     }
 
     /// Through the `imports` of the enclosing package.
@@ -150,14 +151,15 @@ impl<'a> Importer<'a, '_> {
         let package = self.scripts.packages.around(self.file).next()?;
         let targets = subpaths::targets(package.manifest.get("imports")?, specifier, conditions);
         targets.iter().find_map(|target| match target.starts_with('.') {
-            true => self.source(package, target),
+            true => self.source(package, target, specifier),
             false => self.package(target, conditions),
         })
     }
 
     fn package(&self, specifier: &str, conditions: Conditions) -> Option<&'a Arc<str>> {
         let (package, subpath) = self.scripts.packages.find(self.file, specifier)?;
-        let first = |targets: &[String]| targets.iter().find_map(|it| self.source(package, it));
+        let first =
+            |targets: &[String]| targets.iter().find_map(|it| self.source(package, it, &subpath));
         if let Some(exports) =
             package.manifest.get("exports").filter(|it| !matches!(it, Json::Other(_)))
         {
@@ -166,7 +168,7 @@ impl<'a> Importer<'a, '_> {
             return first(&targets).or_else(|| match &*subpath {
                 _ if targets.is_empty() => None,
                 "." => self.entry(package),
-                _ => self.source(package, &subpath),
+                _ => self.source(package, &subpath, &subpath),
             });
         }
         let Some(inner) = subpath.strip_prefix("./") else { return self.entry(package) };
@@ -174,10 +176,10 @@ impl<'a> Importer<'a, '_> {
         let mapped = versioned.and_then(|(_, map)| subpaths::best_match(map.entries(), inner));
         mapped
             .and_then(|(to, star)| {
-                to.texts().find_map(|it| self.source(package, &it.replace('*', star)))
+                to.texts().find_map(|it| self.source(package, &it.replace('*', star), inner))
             })
             .or_else(|| self.directory_package(&path::join(&package.dir, inner)?))
-            .or_else(|| self.source(package, inner))
+            .or_else(|| self.source(package, inner, inner))
     }
 
     fn module(&self, path: &str) -> Option<&'a Arc<str>> {
@@ -196,29 +198,31 @@ impl<'a> Importer<'a, '_> {
     fn entry(&self, package: &Package) -> Option<&'a Arc<str>> {
         let fields = ["typings", "types", "source", "main", "module"];
         let declared = fields.into_iter().filter_map(|field| package.manifest.text(field));
-        declared.chain(["index"]).find_map(|target| self.source(package, target))
+        declared.chain(["index"]).find_map(|target| self.source(package, target, "."))
     }
 
-    /// The source of a file that a manifest names, whether or not that file has been built.
-    fn source(&self, package: &Package, target: &str) -> Option<&'a Arc<str>> {
+    /// The source of the file that a manifest names for a request, whether or not it is built.
+    fn source(&self, package: &Package, target: &str, request: &str) -> Option<&'a Arc<str>> {
         let path = path::join(&package.dir, target)?;
         let inside = path::below(&package.dir, &path).unwrap_or_default();
-        let in_output = OUTPUT_DIRS.contains(&inside.split('/').next().unwrap_or_default());
         let existing = self.probe.file_or_index(&path);
-        // Hand-written declarations and code also live in directories of those names.
-        let is_source = |file: &&Arc<str>| !in_output || probe::built_stem(file) == &***file;
-        let configured = self.compiled_from(&path);
-        configured
+        let is_source =
+            |file: &&Arc<str>| !is_output(inside) || probe::built_stem(file) == &***file;
+        // Hand-written code and declarations also live in `lib` and `types`, and only a source
+        // directory outranks them.
+        let dirs = if existing.is_some() { &SOURCE_DIRS[..2] } else { &SOURCE_DIRS };
+        self.compiled_from(&path)
             .or(existing.filter(is_source))
-            .or_else(|| self.bundled_from(package, inside, existing.is_some()))
+            .or_else(|| self.bundled_from(package, dirs, inside, request))
             .or(existing)
     }
 
-    fn unbuilt(&self, package: &Package, path: &str) -> Option<&'a Arc<str>> {
-        let inside = path::below(&package.dir, path)?;
-        let in_output = OUTPUT_DIRS.contains(&inside.split('/').next()?);
-        self.compiled_from(path)
-            .or_else(|| self.bundled_from(package, inside, false).filter(|_| in_output))
+    fn unbuilt(&self, path: &str, request: &str) -> Option<&'a Arc<str>> {
+        self.compiled_from(path).or_else(|| {
+            let package = self.scripts.packages.around(path).next()?;
+            let inside = path::below(&package.dir, path).filter(|it| is_output(it))?;
+            self.bundled_from(package, &SOURCE_DIRS, inside, request)
+        })
     }
 
     /// By the `outDir` and `rootDir` of any config.
@@ -229,17 +233,23 @@ impl<'a> Importer<'a, '_> {
         })
     }
 
-    /// By convention: `dist/esm/a/b.js` comes from `src/a/b.ts`, or else from `a/b.ts`.
-    fn bundled_from(&self, package: &Package, built: &str, exists: bool) -> Option<&'a Arc<str>> {
-        let strip = |path: &'_ str| {
-            let (dir, rest) = path.split_once('/').unwrap_or((path, ""));
-            OUTPUT_DIRS.contains(&dir).then_some(rest.len())
-        };
-        let tails = iter::successors(Some(built), |it| Some(&it[it.len() - strip(it)?..]));
-        let elsewhere = ["lib", ""].into_iter().filter(|_| !exists);
-        SOURCE_DIRS.into_iter().chain(elsewhere).find_map(|dir| {
+    /// By convention: `dist/esm/a/b.js` comes from `src/a/b.ts`.
+    fn bundled_from(
+        &self,
+        package: &Package,
+        dirs: &[&str],
+        built: &str,
+        request: &str,
+    ) -> Option<&'a Arc<str>> {
+        let tails = iter::successors(Some(built), |it| is_output(it).then(|| first_segment(it).1));
+        let mut tails: Vec<_> = tails.collect();
+        // `dist/types/index.d.ts` is `src/types/index.ts` only if `types` is what was asked for.
+        let is_requested = |tail: &&str| request.split('/').any(|it| it == first_segment(tail).0);
+        let likeliest = tails.iter().position(is_requested).unwrap_or(tails.len() - 1);
+        tails.rotate_left(likeliest);
+        dirs.iter().find_map(|dir| {
             let dir = path::child(&package.dir, dir);
-            tails.clone().find_map(|tail| self.original(&dir, tail))
+            tails.iter().find_map(|tail| self.original(&dir, tail))
         })
     }
 
@@ -249,4 +259,12 @@ impl<'a> Importer<'a, '_> {
         let exact = self.probe.file(&path::child(dir, exact.as_deref().unwrap_or(built)));
         exact.or_else(|| self.probe.file_or_index(&path::child(dir, probe::built_stem(built))))
     }
+}
+
+fn first_segment(path: &str) -> (&str, &str) {
+    path.split_once('/').unwrap_or((path, ""))
+}
+
+fn is_output(path: &str) -> bool {
+    OUTPUT_DIRS.contains(&first_segment(path).0)
 }

@@ -234,6 +234,15 @@ fn built_files_lead_back_to_their_sources() {
         //- b/dist/index.mjs
         //- b/src/index.tsx
         //- b/src/sub/index.ts
+        //- whole.ts -> e/src/index.ts
+        import 'e'
+        //- part.ts -> e/src/types/index.ts
+        import 'e/types'
+        //- e/package.json
+        { "name": "e", "exports": { ".": "./lib/types/index.d.ts", "./types": "./lib/types/index.js" } }
+        //- e/src/index.ts
+        //- e/src/lib/index.ts
+        //- e/src/types/index.ts
         //- c/package.json
         { "name": "c", "main": "dist/c.cjs.prod.js" }
         //- c/src/index.ts
