@@ -1,0 +1,275 @@
+//! Each checkout's change summary: what it has that the base has not.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::checkouts::{Checkout, CheckoutId};
+use super::claims::{self, Mode};
+use super::error::Result;
+use super::lines::{Hunk, Lines, Mark, Marks, touches};
+use super::notices::{self, NoticeKind};
+use super::records::{Process, Record, State};
+use super::time::Time;
+use super::trespass::{self, Trespass};
+use super::workers::{self, Worker, WorkerId};
+
+/// A file remembers this many marks of its earlier versions before it starts again.
+const MAX_MARKS: usize = 20_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Added,
+    Modified,
+    Deleted,
+}
+
+/// One changed file of one checkout.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Change {
+    pub checkout: CheckoutId,
+    pub path: String,
+    pub status: Status,
+    pub hash: String,
+    /// From the base's version to this one.
+    pub hunks: Vec<Hunk>,
+    pub changed_at: Time,
+    /// The editor whose unsaved buffer this is. While it runs, the file on disk is not looked at.
+    pub unsaved_in: Option<Process>,
+    /// Equal for two looks at the file between which nothing happened.
+    pub stamp: String,
+    /// When the file was read, so that a slow look cannot overwrite a later one.
+    pub read_at: Time,
+}
+
+/// The bulk of a [`Change`], kept apart so that listing changes stays cheap.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Content {
+    id: String,
+    pub base: Lines,
+    pub lines: Lines,
+    /// What this version and earlier ones did to the file, to recognise it in other checkouts.
+    pub made: Marks,
+}
+
+pub fn key(checkout: CheckoutId, path: &str) -> String {
+    format!("{checkout}:{path}")
+}
+
+impl Record for Change {
+    const KIND: &'static str = "change";
+
+    fn id(&self) -> String {
+        key(self.checkout, &self.path)
+    }
+
+    fn place(&self) -> Option<&str> {
+        Some(&self.path)
+    }
+
+    fn owner(&self) -> Option<String> {
+        Some(self.checkout.to_string())
+    }
+}
+
+impl Record for Content {
+    const KIND: &'static str = "content";
+
+    fn id(&self) -> String {
+        self.id.clone()
+    }
+}
+
+/// One look at a file on disk.
+#[derive(Debug)]
+pub struct Sighting {
+    pub path: String,
+    /// `None` if the file is as the base has it.
+    pub status: Option<Status>,
+    pub base: Lines,
+    pub lines: Lines,
+    /// When each mark was made in this checkout. What a pull or merge brought in is absent.
+    pub made_at: BTreeMap<Mark, Time>,
+    pub modified_at: Time,
+    pub stamp: String,
+    pub read_at: Time,
+}
+
+/// A step from one version of a file to the next, as [`trespass`] judges it.
+pub struct Edit<'a> {
+    pub checkout: &'a Checkout,
+    pub path: &'a str,
+    pub author: Option<WorkerId>,
+    pub before: &'a Lines,
+    pub after: &'a Lines,
+    pub work: Vec<Work>,
+}
+
+/// One hunk of an edit: its lines afterwards, and the marks in it that are new work, with dates.
+pub type Work = (Range<u32>, Vec<(Mark, Time)>);
+
+/// Records what was found on disk. Nobody is known to have written it.
+pub fn record_sightings(state: &mut State, found: &[(Checkout, Vec<Sighting>)]) -> Result<()> {
+    // Everything is stored before anything is judged, since content taken from another checkout
+    // is recognised by that checkout's summary.
+    let mut steps = Vec::new();
+    for (checkout, sightings) in found {
+        for sighting in sightings {
+            steps.extend(
+                store(state, checkout, sighting)?.map(|before| (checkout, sighting, before)),
+            );
+        }
+    }
+    for (checkout, sighting, before) in steps {
+        let Sighting { path, base, lines, made_at, .. } = sighting;
+        let work = new_work(base, &before, lines, |mark| made_at.get(&mark).copied());
+        judge(state, &Edit { checkout, path, author: None, before: &before, after: lines, work })?;
+    }
+    Ok(())
+}
+
+/// Stores a sighting and returns the version before it, unless something newer is stored.
+fn store(state: &mut State, checkout: &Checkout, sighting: &Sighting) -> Result<Option<Lines>> {
+    let id = key(checkout.id, &sighting.path);
+    let known = state.get::<Change>(&id)?;
+    if let Some(known) = &known
+        && (known.read_at > sighting.read_at
+            || known.unsaved_in.as_ref().is_some_and(|editor| !state.has_ended(editor)))
+    {
+        return Ok(None);
+    }
+    let old = state.get::<Content>(&id)?;
+    let before = old.as_ref().map_or(&sighting.base, |old| &old.lines).clone();
+    if let Some(status) = sighting.status {
+        let mut content = Content { id, base: sighting.base.clone(), ..old.unwrap_or_default() };
+        content.made.extend(sighting.made_at.keys());
+        let change = Change {
+            status,
+            changed_at: sighting.modified_at,
+            stamp: sighting.stamp.clone(),
+            read_at: sighting.read_at,
+            ..advance(state, checkout, &sighting.path, &mut content, &sighting.lines)?
+        };
+        state.put(&change)?;
+    } else if let Some(known) = known {
+        remove(state, &known)?;
+    }
+    Ok(Some(before))
+}
+
+/// Records an edit whose author is known, or with no author the withdrawal of one.
+pub fn record_edit(
+    state: &mut State,
+    checkout: &Checkout,
+    path: &str,
+    author: Option<WorkerId>,
+    (before, after): (&Lines, &Lines),
+    unsaved_in: Option<Process>,
+) -> Result<()> {
+    let id = key(checkout.id, path);
+    let stored = state.get::<Content>(&id)?;
+    let mut content = stored.unwrap_or(Content { id, base: before.clone(), ..Content::default() });
+    if content.lines != *before {
+        // Someone else's writes came first; they must not be taken for this author's.
+        let work = Vec::new();
+        judge(state, &Edit { checkout, path, author: None, before, after: before, work })?;
+    }
+    let change = advance(state, checkout, path, &mut content, after)?;
+    state.put(&Change { unsaved_in, ..change })?;
+    let now = author.map(|_| state.now);
+    let work = new_work(&content.base, before, after, |_| now);
+    judge(state, &Edit { checkout, path, author, before, after, work })
+}
+
+/// Hands a file back from an editor's buffer to the disk.
+pub fn end_buffer(state: &mut State, checkout: CheckoutId, path: &str) -> Result<()> {
+    match state.get::<Change>(key(checkout, path))? {
+        Some(change) => state.put(&Change { unsaved_in: None, stamp: String::new(), ..change }),
+        None => Ok(()),
+    }
+}
+
+/// Stores `lines` as the content's newest version, and summarises it as changed just now.
+fn advance(
+    state: &mut State,
+    checkout: &Checkout,
+    path: &str,
+    content: &mut Content,
+    lines: &Lines,
+) -> Result<Change> {
+    if content.made.len() > MAX_MARKS {
+        content.made.clear();
+    }
+    let hunks = content.base.diff(lines);
+    content.made.extend(hunks.iter().flat_map(|hunk| content.base.marks(lines, hunk)));
+    content.lines = lines.clone();
+    state.put(content)?;
+    Ok(Change {
+        checkout: checkout.id,
+        path: path.to_owned(),
+        status: if content.base == Lines::default() { Status::Added } else { Status::Modified },
+        hash: lines.hash(),
+        hunks,
+        changed_at: state.now,
+        unsaved_in: None,
+        stamp: String::new(),
+        read_at: state.now,
+    })
+}
+
+/// The hunks from `before` to `after`. A mark in one is new work if it also sets the file apart
+/// from `base` at that place; going back to the base, or following it, is not.
+fn new_work(
+    base: &Lines,
+    before: &Lines,
+    after: &Lines,
+    made_at: impl Fn(Mark) -> Option<Time>,
+) -> Vec<Work> {
+    let change = base.diff(after);
+    let date = |step: Hunk| {
+        let from = change.partition_point(|hunk| hunk.new.end < step.new.start);
+        let near = change[from..].iter().take_while(|hunk| touches(&hunk.new, &step.new));
+        let own: Marks = near.flat_map(|hunk| base.marks(after, hunk)).collect();
+        let marks = before.marks(after, &step).filter(|mark| own.contains(mark));
+        let dated = marks.filter_map(|mark| Some((mark, made_at(mark)?))).collect();
+        (step.new, dated)
+    };
+    before.diff(after).into_iter().map(date).collect()
+}
+
+fn judge(state: &mut State, edit: &Edit) -> Result<()> {
+    let latest = edit.work.iter().flat_map(|(_, marks)| marks).map(|(_, at)| *at).max();
+    if let Some(at) = latest.map(|at| at.min(state.now)) {
+        // Work in an agent's own worktree is that agent's activity, whatever tool did it.
+        if let Some(worker) = edit.checkout.worker.filter(|_| edit.author.is_none()) {
+            workers::touch(state, &state.linked::<Worker>(worker)?, at)?;
+        }
+        let writer = edit.author.or(edit.checkout.worker);
+        for held in claims::covering(state, edit.path)? {
+            let (claim, reader) = (&held.claim, held.holder.id);
+            if claim.terms.mode == Mode::Read && at > claim.granted_at && writer != Some(reader) {
+                let news = format!("`{}` changed in {}", edit.path, edit.checkout.label());
+                notices::tell(state, reader, NoticeKind::Changed, edit.path, news)?;
+            }
+        }
+    }
+    trespass::judge(state, edit)
+}
+
+fn remove(state: &mut State, change: &Change) -> Result<()> {
+    state.delete(&Content { id: change.id(), ..Content::default() })?;
+    state.delete(change)
+}
+
+/// Drops what is known of a checkout that is gone.
+pub fn forget(state: &mut State, checkout: CheckoutId) -> Result<()> {
+    for change in state.owned_by::<Change>(checkout)? {
+        remove(state, &change)?;
+    }
+    for open in state.owned_by::<Trespass>(checkout)? {
+        trespass::close(state, &open, "went with its checkout")?;
+    }
+    Ok(())
+}

@@ -1,0 +1,98 @@
+//! The working trees that share a ledger.
+
+use serde::{Deserialize, Serialize};
+
+use super::changes;
+use super::claims::{self, Claim, Waiting};
+use super::error::Result;
+use super::notices::NoticeKind;
+use super::records::{Filter, Record, State};
+use super::workers::WorkerId;
+
+pub type CheckoutId = u64;
+
+/// What the ledger calls the main checkout. No linked worktree can have this name.
+pub const MAIN: &str = ".";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Checkout {
+    pub id: CheckoutId,
+    /// Git's own name for the worktree, which survives a move; or [`MAIN`].
+    pub name: String,
+    pub root: String,
+    pub branch: Option<String>,
+    /// The first agent to claim from this linked worktree.
+    pub worker: Option<WorkerId>,
+}
+
+impl Record for Checkout {
+    const KIND: &'static str = "checkout";
+
+    fn id(&self) -> String {
+        self.id.to_string()
+    }
+
+    fn place(&self) -> Option<&str> {
+        Some(&self.name)
+    }
+}
+
+impl Checkout {
+    pub fn is_main(&self) -> bool {
+        self.name == MAIN
+    }
+
+    /// "the main checkout", "worktree `auth`".
+    pub fn label(&self) -> String {
+        if self.is_main() {
+            "the main checkout".into()
+        } else {
+            format!("worktree `{}`", self.name)
+        }
+    }
+}
+
+pub fn named(state: &State, name: &str) -> Result<Option<Checkout>> {
+    Ok(state.at::<Checkout>(name)?.into_iter().find(|checkout| checkout.name == name))
+}
+
+/// The checkout of this name, added if it is new and updated if it has moved or switched branch.
+pub fn register(
+    state: &mut State,
+    name: &str,
+    root: &str,
+    branch: Option<String>,
+) -> Result<Checkout> {
+    let checkout = match named(state, name)? {
+        Some(known) if known.root == root && known.branch == branch => return Ok(known),
+        Some(known) => Checkout { root: root.to_owned(), branch, ..known },
+        None => Checkout {
+            id: state.next_id::<Checkout>()?,
+            name: name.to_owned(),
+            root: root.to_owned(),
+            branch,
+            worker: None,
+        },
+    };
+    state.put(&checkout)?;
+    Ok(checkout)
+}
+
+/// Drops a worktree that git no longer has, with its changes and the claims made from it.
+pub fn remove(state: &mut State, checkout: &Checkout) -> Result<()> {
+    let label = checkout.label();
+    for claim in state.find::<Claim>(Filter::All)? {
+        if claim.terms.checkout == Some(checkout.id) {
+            let why = format!("ended because {label} was removed");
+            claims::revoke(state, &claim, NoticeKind::Lost, &why)?;
+        }
+    }
+    for waiting in state.find::<Waiting>(Filter::All)? {
+        if waiting.request.terms.checkout == Some(checkout.id) {
+            state.delete(&waiting)?;
+        }
+    }
+    changes::forget(state, checkout.id)?;
+    state.delete(checkout)?;
+    state.log("checkout_removed", format!("{label} was removed"))
+}

@@ -1,0 +1,210 @@
+//! Whether a request for scopes is granted. It is granted whole or not at all.
+
+use serde::{Deserialize, Serialize};
+
+use super::queue::{self, Waiting};
+use super::{Claim, Held, Mode, Terms, add, held_by, revoke, sort_out, touching};
+use crate::rules::error::Result;
+use crate::rules::notices::NoticeKind;
+use crate::rules::records::{Process, Record, State};
+use crate::rules::scope::Scope;
+use crate::rules::text;
+use crate::rules::workers::{self, Worker};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Request {
+    pub scopes: Vec<Scope>,
+    pub terms: Terms,
+}
+
+impl Request {
+    pub fn listed(&self) -> String {
+        text::list(self.scopes.iter().map(Scope::to_string))
+    }
+
+    pub fn overlaps(&self, scope: &Scope) -> bool {
+        self.scopes.iter().any(|own| own.overlaps(scope))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnConflict {
+    Refuse,
+    Queue,
+    TakeOver,
+}
+
+#[derive(Debug)]
+pub enum Obstacle {
+    Held(Vec<Held>),
+    /// The scopes are free, and these workers asked first.
+    Queue(Vec<Waiting>),
+    /// The agents who fill `max_concurrency`.
+    Capacity(Vec<String>),
+    /// The workers who would wait for each other, starting and ending with the one who asks.
+    Deadlock(Vec<String>),
+}
+
+#[derive(Debug)]
+pub enum Decision {
+    Granted { held: Vec<Held>, warnings: Vec<String> },
+    Queued { position: usize, obstacle: Obstacle },
+    Refused(Obstacle),
+}
+
+/// `waiter` is a process that blocks until the answer is yes. Its place in the queue ends with it.
+pub fn request(
+    state: &mut State,
+    request: &Request,
+    on_conflict: OnConflict,
+    waiter: Option<Process>,
+) -> Result<Decision> {
+    let line = queue::waiting(state)?;
+    let own = line.iter().position(|waiting| waiting.is_same_as(request));
+    let ahead = &line[..own.unwrap_or(line.len())];
+    let obstacle = match on_conflict {
+        OnConflict::TakeOver => capacity(state, &request.terms)?,
+        _ => obstacle(state, request, ahead)?,
+    };
+    let own = own.map(|at| &line[at]);
+    match obstacle {
+        None => {
+            own.map(|own| state.delete(own)).transpose()?;
+            grant(state, request)
+        }
+        Some(obstacle @ (Obstacle::Held(_) | Obstacle::Queue(_)))
+            if on_conflict == OnConflict::Queue =>
+        {
+            queue::join(state, request, waiter, own, ahead, obstacle)
+        }
+        Some(obstacle) => {
+            if let Some(own) = own.filter(|own| waiter.is_some() && own.waiter == waiter) {
+                queue::drop_out(state, own)?;
+            }
+            Ok(Decision::Refused(obstacle))
+        }
+    }
+}
+
+/// What keeps `request` from being granted now, with `ahead` waiting before it.
+pub(super) fn obstacle(
+    state: &State,
+    request: &Request,
+    ahead: &[Waiting],
+) -> Result<Option<Obstacle>> {
+    let (held, _) = rivals(state, request)?;
+    if !held.is_empty() {
+        return Ok(Some(Obstacle::Held(held)));
+    }
+    let first = queue::with_priority(state, request, ahead)?;
+    if !first.is_empty() {
+        return Ok(Some(Obstacle::Queue(first)));
+    }
+    capacity(state, &request.terms)
+}
+
+/// Other workers' claims that exclude `request`: the live ones and the lapsed ones.
+pub(super) fn rivals(state: &State, request: &Request) -> Result<(Vec<Held>, Vec<Claim>)> {
+    let terms = &request.terms;
+    let mut rivals = std::collections::BTreeMap::new();
+    for scope in request.scopes.iter().filter(|_| terms.mode == Mode::Write) {
+        let claims = touching(state, scope)?;
+        let is_renewal = claims.iter().any(|own| {
+            own.terms.worker == terms.worker
+                && own.terms.takes_seat()
+                && own.scope.key() == scope.key()
+        });
+        // What overlaps a claim that is already held was let in with it, such as a child's claim.
+        if is_renewal && !terms.automatic {
+            continue;
+        }
+        for claim in claims {
+            let holder = claim.terms.worker;
+            if holder == terms.worker || !claim.terms.guards(terms.checkout) {
+                continue;
+            }
+            let inside_ancestors =
+                claim.scope.contains(scope) && workers::descends_from(state, terms.worker, holder)?;
+            if !inside_ancestors {
+                rivals.insert(claim.id(), claim);
+            }
+        }
+    }
+    sort_out(state, rivals.into_values().collect())
+}
+
+fn capacity(state: &State, terms: &Terms) -> Result<Option<Obstacle>> {
+    let limit = state.policy.max_concurrency as usize;
+    let worker: Worker = state.linked(terms.worker)?;
+    let needs_seat = terms.takes_seat() && worker.counts_as_agent() && worker.seats == 0;
+    if !needs_seat || workers::seated_count(state)? < limit {
+        return Ok(None);
+    }
+    let mut busy = Vec::new();
+    for other in workers::seated(state)? {
+        if held_by(state, other.id)?.iter().any(|held| held.claim.terms.takes_seat()) {
+            busy.push(other.name);
+        }
+    }
+    busy.sort();
+    Ok((busy.len() >= limit).then_some(Obstacle::Capacity(busy)))
+}
+
+/// Writes the claims, ending whatever still stands in their way.
+pub(super) fn grant(state: &mut State, request: &Request) -> Result<Decision> {
+    let terms = &request.terms;
+    let name = workers::name_of(state, terms.worker)?;
+    let mut warnings = Vec::new();
+    let (taken, lapsed) = rivals(state, request)?;
+    for Held { claim, holder, .. } in taken {
+        let by = state.cause.worker.clone().unwrap_or_else(|| name.clone());
+        revoke(state, &claim, NoticeKind::Lost, &format!("was taken over by `{by}`"))?;
+        warnings.push(format!("Took `{}` over from `{}`", claim.scope, holder.name));
+    }
+    for claim in lapsed {
+        let why = format!("lapsed, and `{name}` has claimed {}", request.listed());
+        revoke(state, &claim, NoticeKind::Lapsed, &why)?;
+        let holder = workers::name_of(state, claim.terms.worker)?;
+        warnings.push(format!(
+            "The lease of `{holder}` on `{}` had expired; it may have unfinished work there",
+            claim.scope
+        ));
+    }
+
+    let now = state.now;
+    let mut claims = Vec::new();
+    let mut is_news = false;
+    for scope in request.scopes.iter().cloned() {
+        let terms = terms.clone();
+        let mut claim = Claim { scope, terms, granted_at: now, renewed_at: now, task_since: now };
+        match state.get::<Claim>(claim.id())? {
+            Some(old) => is_news |= carry_over(&mut claim, old),
+            None => is_news = true,
+        }
+        add(state, &claim)?;
+        claims.push(claim);
+    }
+    if is_news {
+        let verb = match terms.mode {
+            Mode::Read => "is reading",
+            Mode::Write if terms.automatic => "is editing",
+            Mode::Write => "claimed",
+        };
+        let note = terms.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
+        state.log("claimed", format!("`{name}` {verb} {}{note}", request.listed()))?;
+    }
+    Ok(Decision::Granted { held: sort_out(state, claims)?.0, warnings })
+}
+
+/// Claiming a scope again renews it: its dates stand, and so do a note and task left unsaid.
+/// Returns whether anything else changed.
+fn carry_over(claim: &mut Claim, old: Claim) -> bool {
+    if old.terms.mode == claim.terms.mode {
+        claim.granted_at = old.granted_at;
+    }
+    if claim.terms.task.is_none() || claim.terms.task == old.terms.task {
+        (claim.terms.task, claim.task_since) = (old.terms.task.clone(), old.task_since);
+    }
+    claim.terms.note = claim.terms.note.take().or_else(|| old.terms.note.clone());
+    claim.terms != old.terms
+}

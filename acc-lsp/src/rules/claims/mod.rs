@@ -1,0 +1,240 @@
+//! Leases on scopes.
+
+mod grant;
+mod queue;
+mod release;
+#[cfg(test)]
+mod tests;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::grant::{Decision, Obstacle, OnConflict, Request, request};
+pub use self::queue::{Waiting, settle, waiting};
+pub use self::release::{end_automatic, force_release, release, release_all, renew};
+use super::checkouts::CheckoutId;
+use super::error::Result;
+use super::notices::{self, NoticeKind};
+use super::records::{Filter, Process, Record, State};
+use super::scope::Scope;
+use super::time::{Period, Time};
+use super::workers::{self, Worker, WorkerId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    Write,
+    Read,
+}
+
+/// Everything about a claim but its scope.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Terms {
+    pub worker: WorkerId,
+    pub mode: Mode,
+    pub lease: Period,
+    pub note: Option<String>,
+    pub task: Option<String>,
+    /// Where the work happens. Unknown for a claim made for a worker that has not shown up yet.
+    pub checkout: Option<CheckoutId>,
+    /// Taken by an edit rather than asked for. It guards its own checkout only.
+    pub automatic: bool,
+    /// The claim ends with this process.
+    pub process: Option<Process>,
+}
+
+impl Terms {
+    fn takes_seat(&self) -> bool {
+        self.mode == Mode::Write && !self.automatic
+    }
+
+    /// Whether this excludes other workers who write in `checkout`.
+    pub fn guards(&self, checkout: Option<CheckoutId>) -> bool {
+        self.mode == Mode::Write && (!self.automatic || self.checkout == checkout)
+    }
+
+    /// When a lease that began at `since` runs out, or `None` if it had by `at`.
+    fn expiry(&self, state: &State, holder: &Worker, since: Time, at: Time) -> Option<Time> {
+        if self.process.as_ref().is_some_and(|process| state.has_ended(process)) {
+            return None;
+        }
+        let expiry = since.max(holder.last_seen) + self.lease;
+        if at < expiry { Some(expiry) } else { holder.is_running(state).then(|| at + self.lease) }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Claim {
+    pub scope: Scope,
+    pub terms: Terms,
+    pub granted_at: Time,
+    pub renewed_at: Time,
+    /// When the holder started on `terms.task`.
+    pub task_since: Time,
+}
+
+impl Record for Claim {
+    const KIND: &'static str = "claim";
+
+    /// A worker has one claim that it asked for on a scope, and an automatic one per checkout.
+    fn id(&self) -> String {
+        let only_in = self.terms.checkout.filter(|_| self.terms.automatic).unwrap_or(0);
+        format!("{}:{only_in}:{}", self.terms.worker, self.scope.key())
+    }
+
+    fn place(&self) -> Option<&str> {
+        Some(&self.scope.path)
+    }
+
+    fn owner(&self) -> Option<String> {
+        Some(self.terms.worker.to_string())
+    }
+}
+
+/// A claim whose lease has not run out.
+#[derive(Clone, Debug)]
+pub struct Held {
+    pub claim: Claim,
+    pub holder: Worker,
+    pub expires_at: Time,
+}
+
+impl Held {
+    /// "`src/auth` is claimed by `ada` (rewriting login; 28m left)".
+    pub fn describe(&self, now: Time) -> String {
+        let terms = &self.claim.terms;
+        let note = terms.note.as_ref().map(|note| format!("{note}; ")).unwrap_or_default();
+        let verb = if terms.automatic { "being edited" } else { "claimed" };
+        let (scope, holder, left) = (&self.claim.scope, &self.holder.name, self.expires_at - now);
+        format!("`{scope}` is {verb} by `{holder}` ({note}{left} left)")
+    }
+}
+
+/// Separates live claims, sorted by scope and holder, from lapsed ones.
+fn sort_out(state: &State, claims: Vec<Claim>) -> Result<(Vec<Held>, Vec<Claim>)> {
+    let (mut held, mut lapsed) = (Vec::<Held>::new(), Vec::new());
+    for claim in claims {
+        let holder = match held.last() {
+            Some(last) if last.holder.id == claim.terms.worker => last.holder.clone(),
+            _ => state.linked(claim.terms.worker)?,
+        };
+        match claim.terms.expiry(state, &holder, claim.renewed_at, state.now) {
+            Some(expires_at) => held.push(Held { claim, holder, expires_at }),
+            None => lapsed.push(claim),
+        }
+    }
+    held.sort_by(|a, b| (&a.claim.scope, &a.holder.name).cmp(&(&b.claim.scope, &b.holder.name)));
+    Ok((held, lapsed))
+}
+
+pub fn all(state: &State) -> Result<Vec<Held>> {
+    Ok(sort_out(state, state.find(Filter::All)?)?.0)
+}
+
+pub fn held_by(state: &State, worker: WorkerId) -> Result<Vec<Held>> {
+    Ok(sort_out(state, state.owned_by(worker)?)?.0)
+}
+
+/// Live claims that cover `path`, outermost first.
+pub fn covering(state: &State, path: &str) -> Result<Vec<Held>> {
+    let mut claims: Vec<Claim> = state.above(path)?;
+    claims.retain(|claim| claim.scope.covers(path));
+    Ok(sort_out(state, claims)?.0)
+}
+
+pub fn overlapping(state: &State, scope: &Scope) -> Result<Vec<Held>> {
+    Ok(sort_out(state, touching(state, scope)?)?.0)
+}
+
+/// Claims that overlap `scope`, lapsed or not.
+fn touching(state: &State, scope: &Scope) -> Result<Vec<Claim>> {
+    let mut claims: Vec<Claim> = state.around(&scope.path)?;
+    claims.retain(|claim| claim.scope.overlaps(scope));
+    Ok(claims)
+}
+
+/// The write claims that a change to `path` in `checkout` goes against.
+///
+/// A worker may write inside its own claim and its ancestors'. Where a holder's descendant has
+/// claimed the path too, the inner claim speaks for both.
+pub fn against(
+    state: &State,
+    path: &str,
+    checkout: Option<CheckoutId>,
+    writer: Option<WorkerId>,
+) -> Result<Vec<Held>> {
+    let mut guards = covering(state, path)?;
+    guards.retain(|held| held.claim.terms.guards(checkout));
+    let asked = guards.iter().filter(|held| !held.claim.terms.automatic);
+    let holders: Vec<WorkerId> = asked.map(|held| held.holder.id).collect();
+    let mut found = Vec::<Held>::new();
+    'claims: for held in guards {
+        let inner = holders.iter().copied().filter(|id| *id != held.holder.id);
+        for id in inner.chain(writer) {
+            if workers::descends_from(state, id, held.holder.id)? {
+                continue 'claims;
+            }
+        }
+        if found.iter().all(|other| other.holder.id != held.holder.id) {
+            found.push(held);
+        }
+    }
+    Ok(found)
+}
+
+/// The only way into the ledger for a claim, so that its holder's counts stay right.
+fn add(state: &mut State, claim: &Claim) -> Result<()> {
+    let had_seat = state.get::<Claim>(claim.id())?.is_some_and(|old| old.terms.takes_seat());
+    let lease = claim.terms.lease;
+    workers::update(state, claim.terms.worker, |holder| {
+        holder.seats = holder.seats + u32::from(claim.terms.takes_seat()) - u32::from(had_seat);
+        holder.shortest_lease = Some(holder.shortest_lease.map_or(lease, |old| old.min(lease)));
+    })?;
+    state.put(claim)
+}
+
+/// The only way out.
+fn remove(state: &mut State, claim: &Claim) -> Result<()> {
+    if claim.terms.takes_seat() {
+        workers::update(state, claim.terms.worker, |holder| holder.seats -= 1)?;
+    }
+    state.delete(claim)
+}
+
+/// Ends a claim against its holder's will, and tells the holder `why`.
+pub fn revoke(state: &mut State, claim: &Claim, kind: NoticeKind, why: &str) -> Result<()> {
+    remove(state, claim)?;
+    let (scope, holder) = (&claim.scope, claim.terms.worker);
+    // A claim that ends with its process has nobody left to tell.
+    if !claim.terms.process.as_ref().is_some_and(|process| state.has_ended(process)) {
+        notices::tell(state, holder, kind, scope, format!("Your claim on `{scope}` {why}"))?;
+    }
+    let name = workers::name_of(state, holder)?;
+    let event = if kind == NoticeKind::Lapsed { "lapsed" } else { "revoked" };
+    state.log(event, format!("The claim of `{name}` on `{scope}` {why}"))
+}
+
+/// Ends what `holder` had let lapse by `at`, so that coming back does not revive it unannounced.
+pub fn end_lapsed(state: &mut State, holder: &Worker, at: Time) -> Result<()> {
+    let mut shortest: Option<Period> = None;
+    for claim in state.owned_by::<Claim>(holder.id)? {
+        let lease = claim.terms.lease;
+        if claim.terms.expiry(state, holder, claim.renewed_at, at).is_some() {
+            shortest = Some(shortest.map_or(lease, |other| other.min(lease)));
+        } else {
+            let why = format!("lapsed after {lease} without activity");
+            revoke(state, &claim, NoticeKind::Lapsed, &why)?;
+        }
+    }
+    workers::update(state, holder.id, |holder| holder.shortest_lease = shortest).map(drop)
+}
+
+/// Gives a checkout to the claims that were made for `worker` before it had one.
+pub fn adopt(state: &mut State, worker: WorkerId, checkout: CheckoutId) -> Result<()> {
+    for mut claim in state.owned_by::<Claim>(worker)? {
+        if claim.terms.checkout.is_none() {
+            claim.terms.checkout = Some(checkout);
+            state.put(&claim)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,190 @@
+//! The first-come queue for scopes that are held.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::grant::{self, Decision, Obstacle, Request};
+use crate::rules::error::Result;
+use crate::rules::notices::{self, NoticeKind};
+use crate::rules::records::{Filter, Process, Record, State};
+use crate::rules::time::Time;
+use crate::rules::workers::{self, WorkerId};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Waiting {
+    pub ticket: u64,
+    pub request: Request,
+    pub since: Time,
+    /// The process that blocks until this is granted.
+    pub waiter: Option<Process>,
+}
+
+impl Record for Waiting {
+    const KIND: &'static str = "waiting";
+
+    fn id(&self) -> String {
+        self.ticket.to_string()
+    }
+
+    fn owner(&self) -> Option<String> {
+        Some(self.worker().to_string())
+    }
+}
+
+impl Waiting {
+    pub fn worker(&self) -> WorkerId {
+        self.request.terms.worker
+    }
+
+    pub(super) fn is_same_as(&self, request: &Request) -> bool {
+        request.terms.takes_seat()
+            && self.worker() == request.terms.worker
+            && self.request.scopes == request.scopes
+    }
+
+    fn competes_with(&self, request: &Request) -> bool {
+        self.worker() != request.terms.worker
+            && request.scopes.iter().any(|scope| self.request.overlaps(scope))
+    }
+
+    /// A place in the queue has the lease that the claim would have.
+    fn is_live(&self, state: &State) -> Result<bool> {
+        let worker = state.linked(self.worker())?;
+        let gave_up = self.waiter.as_ref().is_some_and(|waiter| state.has_ended(waiter));
+        Ok(!gave_up && self.request.terms.expiry(state, &worker, self.since, state.now).is_some())
+    }
+}
+
+/// The live queue, first come first.
+pub fn waiting(state: &State) -> Result<Vec<Waiting>> {
+    let mut line = Vec::new();
+    for waiting in state.find::<Waiting>(Filter::All)? {
+        if waiting.is_live(state)? {
+            line.push(waiting);
+        }
+    }
+    line.sort_by_key(|waiting| waiting.ticket);
+    Ok(line)
+}
+
+/// Those in `ahead` who must be served before `request`. One who is itself waiting for the asker
+/// is not among them, or neither would ever be served.
+pub(super) fn with_priority(
+    state: &State,
+    request: &Request,
+    ahead: &[Waiting],
+) -> Result<Vec<Waiting>> {
+    let mut first = Vec::new();
+    let rivals = ahead.iter().filter(|other| other.competes_with(request));
+    for other in rivals.filter(|_| request.terms.takes_seat()) {
+        let asker = request.terms.worker;
+        let mut waits_for_asker = false;
+        // The asker may be a child at work inside the claim that `other` waits for.
+        for member in
+            workers::ancestors(state, &state.linked(asker)?)?.iter().map(|up| up.id).chain([asker])
+        {
+            waits_for_asker |= chain(state, vec![other.worker()], member, true)?.is_some();
+        }
+        if !waits_for_asker {
+            first.push(other.clone());
+        }
+    }
+    Ok(first)
+}
+
+/// A chain of workers from one of `starts` to `goal`, each waiting for the next: for its claim,
+/// or with `in_line` also for its turn.
+fn chain(
+    state: &State,
+    starts: Vec<WorkerId>,
+    goal: WorkerId,
+    in_line: bool,
+) -> Result<Option<Vec<WorkerId>>> {
+    let line = waiting(state)?;
+    let mut came_from: BTreeMap<WorkerId, Option<WorkerId>> =
+        starts.iter().map(|start| (*start, None)).collect();
+    let mut frontier = starts;
+    while let Some(worker) = frontier.pop() {
+        if worker == goal {
+            let mut path: Vec<_> = std::iter::successors(Some(goal), |id| came_from[id]).collect();
+            path.reverse();
+            return Ok(Some(path));
+        }
+        for (at, entry) in line.iter().enumerate().filter(|(_, entry)| entry.worker() == worker) {
+            let holders =
+                grant::rivals(state, &entry.request)?.0.into_iter().map(|held| held.holder.id);
+            let earlier =
+                line[..at].iter().filter(|other| in_line && other.competes_with(&entry.request));
+            for next in holders.chain(earlier.map(Waiting::worker)) {
+                came_from.entry(next).or_insert_with(|| {
+                    frontier.push(next);
+                    Some(worker)
+                });
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// Puts `request` in line, or keeps the place it has, unless the wait could never end.
+pub(super) fn join(
+    state: &mut State,
+    request: &Request,
+    waiter: Option<Process>,
+    own: Option<&Waiting>,
+    ahead: &[Waiting],
+    obstacle: Obstacle,
+) -> Result<Decision> {
+    let asker = request.terms.worker;
+    if let Obstacle::Held(held) = &obstacle
+        && let Some(path) =
+            chain(state, held.iter().map(|held| held.holder.id).collect(), asker, false)?
+    {
+        own.map(|own| drop_out(state, own)).transpose()?;
+        let names = [asker].into_iter().chain(path).map(|id| workers::name_of(state, id));
+        return Ok(Decision::Refused(Obstacle::Deadlock(names.collect::<Result<_>>()?)));
+    }
+    if own.is_none() {
+        let ticket = state.next_id::<Waiting>()?;
+        state.put(&Waiting { ticket, request: request.clone(), since: state.now, waiter })?;
+        let name = workers::name_of(state, asker)?;
+        state.log("queued", format!("`{name}` queued for {}", request.listed()))?;
+    }
+    let position = 1 + ahead.iter().filter(|other| other.competes_with(request)).count();
+    Ok(Decision::Queued { position, obstacle })
+}
+
+pub(super) fn drop_out(state: &mut State, waiting: &Waiting) -> Result<()> {
+    state.delete(waiting)?;
+    let name = workers::name_of(state, waiting.worker())?;
+    state.log("unqueued", format!("`{name}` no longer waits for {}", waiting.request.listed()))
+}
+
+/// Serves everyone whose turn has come, and drops those who have gone away.
+pub fn settle(state: &mut State) -> Result<()> {
+    let mut line: Vec<Waiting> = state.find(Filter::All)?;
+    line.sort_by_key(|waiting| waiting.ticket);
+    let mut ahead = Vec::new();
+    for waiting in line {
+        let scopes = waiting.request.listed();
+        let (kind, news) = if !waiting.is_live(state)? {
+            drop_out(state, &waiting)?;
+            (NoticeKind::Lapsed, format!("Your place in the queue for {scopes} lapsed"))
+        } else if grant::obstacle(state, &waiting.request, &ahead)?.is_none() {
+            state.delete(&waiting)?;
+            let mut news = format!("Your queued claim on {scopes} was granted");
+            if let Decision::Granted { warnings, .. } = grant::grant(state, &waiting.request)? {
+                news.extend(warnings.iter().map(|warning| format!(". {warning}")));
+            }
+            (NoticeKind::Granted, news)
+        } else {
+            ahead.push(waiting);
+            continue;
+        };
+        if waiting.waiter.is_none() || kind == NoticeKind::Granted {
+            notices::tell(state, waiting.worker(), kind, &waiting.request.scopes[0], news)?;
+        }
+    }
+    Ok(())
+}

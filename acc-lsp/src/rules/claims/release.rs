@@ -1,0 +1,124 @@
+//! Giving claims back, and extending them.
+
+use super::{Claim, Waiting, add, held_by, overlapping, queue, remove, revoke};
+use crate::rules::error::{Error, Result};
+use crate::rules::notices::NoticeKind;
+use crate::rules::records::State;
+use crate::rules::scope::Scope;
+use crate::rules::text;
+use crate::rules::time::Period;
+use crate::rules::workers::Worker;
+
+/// Ends the worker's claims and waits that lie within `scopes`. Each scope must have one.
+pub fn release(state: &mut State, worker: &Worker, scopes: &[Scope]) -> Result<Vec<String>> {
+    let mut released = Vec::new();
+    for scope in scopes {
+        let mut claims: Vec<Claim> = state.around(&scope.path)?;
+        claims.retain(|claim| claim.terms.worker == worker.id && scope.contains(&claim.scope));
+        let mut waits: Vec<Waiting> = state.owned_by(worker.id)?;
+        waits.retain(|waiting| waiting.request.scopes.iter().any(|own| scope.contains(own)));
+        let ended = end(state, worker, &claims, &waits)?;
+        let went_with_another = released.iter().any(|gone: &String| scope.covers(gone));
+        if ended.is_empty() && !went_with_another {
+            return Err(not_held(state, worker, scope)?);
+        }
+        released.extend(ended);
+    }
+    Ok(released)
+}
+
+pub fn release_all(state: &mut State, worker: &Worker) -> Result<Vec<String>> {
+    let (claims, waits) = (state.owned_by(worker.id)?, state.owned_by(worker.id)?);
+    end(state, worker, &claims, &waits)
+}
+
+/// Ends those of the worker's automatic claims that `ends` picks, and no claim that it asked for.
+pub fn end_automatic(
+    state: &mut State,
+    worker: &Worker,
+    ends: impl Fn(&Claim) -> bool,
+) -> Result<()> {
+    let mut claims: Vec<Claim> = state.owned_by(worker.id)?;
+    claims.retain(|claim| claim.terms.automatic && ends(claim));
+    end(state, worker, &claims, &[]).map(drop)
+}
+
+/// A coordinator's release: ends the claims within `scopes` whoever holds them.
+pub fn force_release(state: &mut State, by: &Worker, scopes: &[Scope]) -> Result<Vec<String>> {
+    let mut released = Vec::new();
+    for scope in scopes {
+        let mut others = overlapping(state, scope)?;
+        others.retain(|held| held.holder.id != by.id && scope.contains(&held.claim.scope));
+        if others.is_empty() {
+            released.extend(release(state, by, std::slice::from_ref(scope))?);
+        }
+        for held in others {
+            let why = format!("was released by coordinator `{}`", by.name);
+            revoke(state, &held.claim, NoticeKind::Lost, &why)?;
+            released.push(held.claim.scope.to_string());
+        }
+    }
+    Ok(released)
+}
+
+/// Restarts the leases within `scopes`, or all of the worker's, with a new length if given.
+pub fn renew(
+    state: &mut State,
+    worker: &Worker,
+    scopes: &[Scope],
+    lease: Option<Period>,
+) -> Result<()> {
+    let mut own = held_by(state, worker.id)?;
+    if let Some(scope) =
+        scopes.iter().find(|scope| !own.iter().any(|held| scope.contains(&held.claim.scope)))
+    {
+        return Err(not_held(state, worker, scope)?);
+    }
+    own.retain(|held| {
+        scopes.is_empty() || scopes.iter().any(|scope| scope.contains(&held.claim.scope))
+    });
+    if own.is_empty() {
+        return Err(Error::refused(format!("`{}` holds no claim to renew", worker.name))
+            .hint("Claim the scope again."));
+    }
+    for held in &mut own {
+        held.claim.renewed_at = state.now;
+        held.claim.terms.lease = lease.unwrap_or(held.claim.terms.lease);
+        add(state, &held.claim)?;
+    }
+    let listed = text::list(own.iter().map(|held| held.claim.scope.to_string()));
+    state.log("renewed", format!("`{}` renewed {listed}", worker.name))
+}
+
+fn end(
+    state: &mut State,
+    worker: &Worker,
+    claims: &[Claim],
+    waits: &[Waiting],
+) -> Result<Vec<String>> {
+    let mut ended: Vec<String> = claims.iter().map(|claim| claim.scope.to_string()).collect();
+    claims.iter().try_for_each(|claim| remove(state, claim))?;
+    if !ended.is_empty() {
+        state.log("released", format!("`{}` released {}", worker.name, text::list(&ended)))?;
+    }
+    for waiting in waits {
+        queue::drop_out(state, waiting)?;
+        ended.extend(waiting.request.scopes.iter().map(Scope::to_string));
+    }
+    Ok(ended)
+}
+
+fn not_held(state: &State, worker: &Worker, scope: &Scope) -> Result<Error> {
+    let error = Error::refused(format!("`{}` holds no claim on `{scope}`", worker.name));
+    let around = overlapping(state, scope)?;
+    Ok(match around.iter().min_by_key(|held| held.holder.id != worker.id) {
+        Some(held) if held.holder.id == worker.id => {
+            error.hint(format!("It lies inside the claim on `{}`; name that.", held.claim.scope))
+        }
+        Some(held) => error.hint(format!(
+            "{}; only its holder or a coordinator (--as-coordinator) can release that.",
+            held.describe(state.now)
+        )),
+        None => error.hint("`acc-lsp agents` lists the claims."),
+    })
+}

@@ -1,0 +1,251 @@
+//! Every key of the config file. The doc comments here are the settings' documentation.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::rules::time::Period;
+
+/// Settings for ACC in one repository. Every key is optional.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Settings {
+    /// The version of this file's format.
+    #[schemars(range(min = 1, max = 1))]
+    pub schema_version: u32,
+    /// Turns a language off: `rust`, `typescript`, `javascript`, `python` or `go`, set to false.
+    pub language_analyzers: BTreeMap<String, bool>,
+    /// Patterns to leave out of the graph, written as in `.gitignore`, which also applies.
+    pub ignore: Vec<String>,
+    /// How diagnostics are reported.
+    pub diagnostics: Diagnostics,
+    /// Dependencies that must not exist (ACC024).
+    pub forbidden_deps: Vec<ForbiddenDep>,
+    /// Lasting ownership, as contracts declare it. It does not concern claims.
+    pub ownership: Ownership,
+    /// Defaults for `context`.
+    pub context: Context,
+    /// Defaults for `graph`.
+    pub graph: Graph,
+    /// The `.acc-memory.md` files.
+    pub memory: Memory,
+    /// Claims and workers. Every worktree follows the main checkout's copy of this section.
+    pub multi_agent: Policy,
+    #[serde(flatten)]
+    pub foreign: Foreign,
+}
+
+/// Sections that the convention's own CLI reads.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Foreign {
+    /// Read by the `acc` CLI only.
+    engine: Option<serde_json::Value>,
+    /// Read by the `acc` CLI only.
+    ai: Option<serde_json::Value>,
+    /// Read by the `acc` CLI only.
+    tools: Option<serde_json::Value>,
+    /// Read by the `acc` CLI only.
+    discover: Option<serde_json::Value>,
+    /// Read by the `acc` CLI only.
+    templates: Option<serde_json::Value>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Diagnostics {
+    /// Codes to lower from error to warning.
+    pub warn_only: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ForbiddenDep {
+    /// The directory whose code must not depend on `to`.
+    pub from: String,
+    /// The directory that `from` must not depend on.
+    pub to: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Ownership {
+    /// Stop at the first path with two owners (ACC030).
+    pub strict: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Context {
+    /// How many hops of dependencies' contracts to include.
+    pub default_depth: u32,
+    /// The size at which the answer is cut.
+    pub default_max_bytes: u32,
+    /// The sections to give; all if empty.
+    pub default_include: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Graph {
+    /// The format when `--format` is not given.
+    pub default_format: GraphFormat,
+    /// Whether text and diagrams say where each edge comes from.
+    pub default_provenance: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum GraphFormat {
+    Text,
+    Mermaid,
+    Dot,
+    Json,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Memory {
+    /// The size past which a memory file is reported (ACC054).
+    pub warn_bytes: u32,
+    /// How the heading of a new entry is written.
+    pub timestamp_format: TimestampFormat,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum TimestampFormat {
+    Rfc3339,
+    Date,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Policy {
+    /// Turns claims on. While off, multi-agent operations do nothing and answer with ACC105.
+    pub enabled: bool,
+    /// The branch that work returns to. The repository's default branch if unset.
+    pub base: Option<String>,
+    /// How long a claim lasts after its holder's last activity.
+    pub lease: Period,
+    /// How many agents may hold write claims at once. People and coordinators do not count.
+    #[schemars(range(min = 1))]
+    pub max_concurrency: u32,
+    /// How many ancestors a worker may have, coordinators aside. With 0, workers start no workers.
+    pub max_depth: u32,
+    /// How long a task may run before ACC104, in seconds or as a duration. 300 if unset.
+    pub task_timeout: Option<Period>,
+    /// What all workers together may use (ACC101).
+    pub resource_limits: ResourceLimits,
+    /// How workers are kept apart: `git_worktree`, `branch`, `directory`, `snapshot` or `process`.
+    #[schemars(extend("examples" = ISOLATION_MODES.map(|(mode, _)| mode)))]
+    pub isolation_mode: String,
+    /// The strategy proposed for a conflict.
+    pub conflict_policy: Strategy,
+}
+
+/// Each mode, and whether it needs git. An unknown one is ACC100, not a broken config.
+pub const ISOLATION_MODES: [(&str, bool); 5] = [
+    ("git_worktree", true),
+    ("branch", true),
+    ("directory", false),
+    ("snapshot", false),
+    ("process", false),
+];
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ResourceLimits {
+    /// Processor time, in percent.
+    pub cpu_percent: Option<u32>,
+    /// Memory, in megabytes.
+    pub memory_mb: Option<u32>,
+    /// Model tokens.
+    pub token_budget: Option<u32>,
+    /// What one worker is taken to need.
+    pub per_worker: PerWorker,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct PerWorker {
+    /// Processor time, in percent.
+    pub cpu_percent: u32,
+    /// Memory, in megabytes.
+    pub memory_mb: u32,
+    /// Model tokens.
+    pub token_budget: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Strategy {
+    Sequentialize,
+    Reassign,
+    Merge,
+    Discard,
+    AskUser,
+}
+
+impl Policy {
+    pub fn task_budget(&self) -> Period {
+        self.task_timeout.unwrap_or(Period::seconds(300))
+    }
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            schema_version: 1,
+            language_analyzers: BTreeMap::new(),
+            ignore: Vec::new(),
+            diagnostics: Diagnostics::default(),
+            forbidden_deps: Vec::new(),
+            ownership: Ownership::default(),
+            context: Context::default(),
+            graph: Graph::default(),
+            memory: Memory::default(),
+            multi_agent: Policy::default(),
+            foreign: Foreign::default(),
+        }
+    }
+}
+
+impl Default for Context {
+    fn default() -> Self {
+        Self { default_depth: 1, default_max_bytes: 65536, default_include: Vec::new() }
+    }
+}
+
+impl Default for Graph {
+    fn default() -> Self {
+        Self { default_format: GraphFormat::Json, default_provenance: true }
+    }
+}
+
+impl Default for Memory {
+    fn default() -> Self {
+        Self { warn_bytes: 65536, timestamp_format: TimestampFormat::Rfc3339 }
+    }
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            enabled: false,
+            base: None,
+            lease: Period::seconds(30 * 60),
+            max_concurrency: 4,
+            max_depth: 1,
+            task_timeout: None,
+            resource_limits: ResourceLimits::default(),
+            isolation_mode: "git_worktree".to_owned(),
+            conflict_policy: Strategy::Sequentialize,
+        }
+    }
+}
+
+impl Default for PerWorker {
+    fn default() -> Self {
+        Self { cpu_percent: 5, memory_mb: 256, token_budget: 20_000 }
+    }
+}

@@ -1,0 +1,113 @@
+//! Every diagnostic code, with its documentation. `docs/diagnostics.md` is generated from here.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::Serialize;
+
+use super::Severity;
+
+macro_rules! codes {
+    ($($code:ident $severity:ident $title:literal $explanation:literal)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+        pub enum Code {
+            $($code),*
+        }
+
+        impl Code {
+            pub const ALL: &[Self] = &[$(Self::$code),*];
+
+            fn facts(self) -> (Severity, &'static str, &'static str) {
+                match self {
+                    $(Self::$code => (Severity::$severity, $title, $explanation)),*
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    ACC060 Error "Invalid config"
+    "The config is not YAML, or a value is invalid. A broken config never turns claims off: the \
+     last sound `multi_agent` section stands until the file is mended."
+
+    ACC061 Warn "Unknown config key"
+    "The key has no effect. The fix renames it to the nearest known key."
+
+    ACC080 Error "Path outside the project"
+    "A path leaves the project root, through `..`, a link or by being absolute. Nothing outside \
+     the root is read or claimed."
+
+    ACC100 Error "Unusable isolation mode"
+    "Multi-agent mode is on and `isolation_mode` is unknown, or needs git where there is none."
+
+    ACC101 Error "Too many workers"
+    "`max_concurrency` workers do not fit `resource_limits`, at 5 % CPU, 256 MB and 20,000 tokens \
+     each unless `resource_limits.per_worker` says otherwise. The size of the machine plays no \
+     part. The code also refuses a write claim to one agent more than `max_concurrency`; people, \
+     coordinators and automatic claims do not count."
+
+    ACC102 Warn "Change inside another worker's claim"
+    "Something changed inside a write claim after it was granted. Outside the claim's checkout \
+     that counts whatever tool wrote it. Inside, where the holder writes too, only edits with a \
+     known author count. What a pull, merge or reload brings in does not count, nor does content \
+     taken from the holder. Both sides see it, on the changed lines. It outlives a commit and the \
+     claim, and ends when the change is reverted, or accepted by the holder or a coordinator \
+     (`acc-lsp accept PATH`)."
+
+    ACC103 Error "Workers nested too deep"
+    "A worker would have more than `max_depth` ancestors, coordinators not counted, and was \
+     refused. It stays on that setting until the parent leaves or `acc-lsp dismiss` clears it."
+
+    ACC104 Warn "Task over its time"
+    "A task has run longer than `task_timeout`, counted from its first claim (`claim --task ID`). \
+     It appears by the clock and stops nothing. A claim with no task has only its lease."
+
+    ACC105 Info "Multi-agent mode is off"
+    "Claims do nothing until `multi_agent.enabled` is true. `acc-lsp init` turns it on."
+}
+
+impl Code {
+    pub fn severity(self) -> Severity {
+        self.facts().0
+    }
+
+    pub fn title(self) -> &'static str {
+        self.facts().1
+    }
+
+    pub fn explanation(self) -> &'static str {
+        self.facts().2
+    }
+
+    /// This code's section of the manual.
+    pub fn markdown(self) -> String {
+        format!("## {self}\n\n**{}** ({}). {}\n", self.title(), self.severity(), self.explanation())
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+impl FromStr for Code {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let known =
+            Self::ALL.iter().find(|code| code.to_string().eq_ignore_ascii_case(text.trim()));
+        known.copied().ok_or_else(|| format!("`{text}` is not a diagnostic code"))
+    }
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Error => "error",
+            Self::Warn => "warn",
+            Self::Info => "info",
+        })
+    }
+}

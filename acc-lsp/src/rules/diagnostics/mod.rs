@@ -1,0 +1,226 @@
+//! Diagnostics, computed once for every door.
+
+mod codes;
+pub mod config_file;
+pub mod limits;
+pub mod overdue_task;
+pub mod trespassing_edit;
+
+use line_index::{LineIndex, TextSize, WideEncoding};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+pub use self::codes::Code;
+use super::config::{self, Config};
+use super::yaml;
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    clap::ValueEnum,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Error,
+    #[serde(alias = "warning")]
+    #[value(alias = "warning")]
+    Warn,
+    Info,
+}
+
+/// Lines and columns count from 1, columns in characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Position {
+    pub line: u32,
+    /// Absent for the end of the line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub column: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Range {
+    pub start: Position,
+    pub end: Position,
+}
+
+impl Range {
+    /// Whole lines, counted from 0. An empty range, where lines were removed, takes the line above.
+    pub fn of_lines(lines: &std::ops::Range<u32>) -> Self {
+        let first = if lines.is_empty() { lines.start.max(1) } else { lines.start + 1 };
+        let end = Position { line: lines.end.max(first), column: None };
+        Self { start: Position { line: first, column: Some(1) }, end }
+    }
+
+    pub fn of_bytes(text: &str, span: &std::ops::Range<usize>) -> Self {
+        Locator::new(text).range(span)
+    }
+}
+
+/// Turns byte offsets in one text into positions. A BOM takes no column.
+pub struct Locator<'a> {
+    body: &'a str,
+    bom: usize,
+    index: LineIndex,
+}
+
+impl<'a> Locator<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let body = text.strip_prefix('\u{feff}').unwrap_or(text);
+        Self { body, bom: text.len() - body.len(), index: LineIndex::new(body) }
+    }
+
+    pub fn range(&self, span: &std::ops::Range<usize>) -> Range {
+        let position = |at: usize| {
+            let at = self.body.floor_char_boundary(at.saturating_sub(self.bom));
+            let narrow = self.index.line_col(TextSize::new(at as u32));
+            let wide = self.index.to_wide(WideEncoding::Utf32, narrow);
+            Position { line: narrow.line + 1, column: Some(1 + wide.map_or(0, |wide| wide.col)) }
+        };
+        Range { start: position(span.start), end: position(span.end.max(span.start)) }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Location {
+    pub path: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub range: Option<Range>,
+    /// The root that `path` is under, if it is not this checkout's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checkout: Option<String>,
+}
+
+impl Location {
+    pub fn new(path: impl Into<String>, range: Option<Range>) -> Self {
+        Self { path: path.into(), range, checkout: None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Related {
+    #[serde(flatten)]
+    pub location: Location,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Fix {
+    pub title: String,
+    #[serde(flatten)]
+    pub action: Action,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Action {
+    Replace { replace: Location, with: String },
+    Run { operation: &'static str, params: Json },
+}
+
+impl Fix {
+    pub fn run(title: impl Into<String>, operation: &'static str, params: Json) -> Self {
+        Self { title: title.into(), action: Action::Run { operation, params } }
+    }
+
+    pub fn replace(title: impl Into<String>, replace: Location, with: impl Into<String>) -> Self {
+        Self { title: title.into(), action: Action::Replace { replace, with: with.into() } }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Diagnostic {
+    pub code: Code,
+    pub severity: Severity,
+    /// What the severity would be without `diagnostics.warn_only`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub canonical_severity: Option<Severity>,
+    #[serde(flatten)]
+    pub location: Location,
+    pub message: String,
+    #[serde(skip_serializing_if = "Json::is_null")]
+    pub detail: Json,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub related: Vec<Related>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fixes: Vec<Fix>,
+}
+
+impl Diagnostic {
+    pub fn new(code: Code, location: Location, message: impl Into<String>) -> Self {
+        Self {
+            code,
+            severity: code.severity(),
+            canonical_severity: None,
+            location,
+            message: message.into(),
+            detail: Json::Null,
+            related: Vec::new(),
+            fixes: Vec::new(),
+        }
+    }
+
+    pub fn detail(self, detail: Json) -> Self {
+        Self { detail, ..self }
+    }
+
+    pub fn related(mut self, location: Location, message: impl Into<String>) -> Self {
+        self.related.push(Related { location, message: message.into() });
+        self
+    }
+
+    pub fn fix(mut self, fix: Fix) -> Self {
+        self.fixes.push(fix);
+        self
+    }
+}
+
+/// A config file, and the checkout that it is in if that is not the one being checked.
+#[derive(Clone, Copy)]
+pub struct ConfigFile<'a> {
+    pub config: &'a Config,
+    pub checkout: Option<&'a str>,
+}
+
+impl ConfigFile<'_> {
+    pub fn at(&self, span: &std::ops::Range<usize>) -> Location {
+        self.within(Range::of_bytes(&self.config.text, span))
+    }
+
+    fn within(&self, range: Range) -> Location {
+        let checkout = self.checkout.map(str::to_owned);
+        Location { checkout, ..Location::new(config::PATH, Some(range)) }
+    }
+
+    pub fn setting(&self, keys: &[&str]) -> Location {
+        self.at(&self.config.root.locate(keys))
+    }
+
+    /// A fix that gives a `multi_agent` setting a new value.
+    fn set(&self, key: &str, value: impl ToString) -> Fix {
+        let (config, value) = (self.config, value.to_string());
+        let (span, new) = yaml::set(&config.text, &config.root, &["multi_agent", key], &value);
+        Fix::replace(format!("Set {key} to {value}"), self.at(&span), new)
+    }
+}
+
+/// Applies `warn_only` and puts diagnostics in their one order.
+pub fn finish(config: &Config, diagnostics: &mut [Diagnostic]) {
+    let lowered = &config.settings.diagnostics.warn_only;
+    for diagnostic in diagnostics.iter_mut().filter(|found| found.severity == Severity::Error) {
+        if lowered.iter().any(|code| code.parse() == Ok(diagnostic.code)) {
+            diagnostic.canonical_severity = Some(Severity::Error);
+            diagnostic.severity = Severity::Warn;
+        }
+    }
+    diagnostics
+        .sort_by(|a, b| (&a.location, a.code, &a.message).cmp(&(&b.location, b.code, &b.message)));
+}

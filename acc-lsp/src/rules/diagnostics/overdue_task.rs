@@ -1,0 +1,42 @@
+//! ACC104: a task that has run past its budget.
+
+use std::collections::BTreeMap;
+
+use serde_json::json;
+
+use super::{Code, ConfigFile, Diagnostic, Fix, Location};
+use crate::rules::claims::{self, Held};
+use crate::rules::error::Result;
+use crate::rules::records::State;
+
+/// One diagnostic for each scope that the task holds.
+pub fn check(file: ConfigFile, state: &State) -> Result<Vec<Diagnostic>> {
+    let mut tasks: BTreeMap<(String, String), Vec<Held>> = BTreeMap::new();
+    for held in claims::all(state)? {
+        if let Some(task) = held.claim.terms.task.clone() {
+            tasks.entry((held.holder.name.clone(), task)).or_default().push(held);
+        }
+    }
+    let budget = state.policy.task_budget();
+    let mut found = Vec::new();
+    for ((worker, task), held) in tasks {
+        let since = held.iter().map(|held| held.claim.task_since).min().unwrap_or(state.now);
+        for Held { claim, .. } in held.iter().filter(|_| state.now > since + budget) {
+            let scope = claim.scope.to_string();
+            let message = format!(
+                "Task `{task}` of `{worker}` on `{scope}` has run longer than its {budget}"
+            );
+            let release = json!({ "scopes": [scope], "as_coordinator": true });
+            found.push(
+                Diagnostic::new(Code::ACC104, Location::new(&claim.scope.path, None), message)
+                    .detail(json!({ "task": task, "worker": worker, "since": since.to_string() }))
+                    .related(
+                        file.setting(&["multi_agent", "task_timeout"]),
+                        "The time that a task may take",
+                    )
+                    .fix(Fix::run(format!("Release `{scope}` as coordinator"), "release", release)),
+            );
+        }
+    }
+    Ok(found)
+}

@@ -1,0 +1,79 @@
+//! A failure, kept apart from its remedy.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::diagnostics::Code;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    /// The request makes no sense as written.
+    Usage,
+    /// The request is understood, and a rule forbids it.
+    Refused,
+    Config,
+    Io,
+    Ledger,
+    Bug,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Error {
+    pub kind: Kind,
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<Code>,
+}
+
+impl Error {
+    pub fn new(kind: Kind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), hint: None, code: None }
+    }
+
+    pub fn usage(message: impl Into<String>) -> Self {
+        Self::new(Kind::Usage, message)
+    }
+
+    pub fn refused(message: impl Into<String>) -> Self {
+        Self::new(Kind::Refused, message)
+    }
+
+    /// "Cannot `action`: `cause`".
+    pub fn io(action: impl fmt::Display, cause: impl fmt::Display) -> Self {
+        Self::new(Kind::Io, format!("Cannot {action}: {cause}"))
+    }
+
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    pub fn code(self, code: Code) -> Self {
+        Self { code: Some(code), ..self }
+    }
+
+    pub fn exit_code(&self) -> u8 {
+        match self.kind {
+            Kind::Usage => 2,
+            Kind::Bug => 3,
+            Kind::Refused | Kind::Config | Kind::Io | Kind::Ledger => 1,
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(code) = self.code {
+            write!(f, "{code}: ")?;
+        }
+        f.write_str(&self.message)?;
+        self.hint.iter().try_for_each(|hint| write!(f, ". {hint}"))
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,19 @@
+//! Decisions. Nothing here reads a file, a clock or a process table: all of that is passed in.
+
+pub mod changes;
+pub mod checkouts;
+pub mod claims;
+pub mod config;
+pub mod diagnostics;
+pub mod error;
+pub mod graph;
+pub mod lines;
+pub mod notices;
+pub mod records;
+pub mod replies;
+pub mod scope;
+pub mod text;
+pub mod time;
+pub mod trespass;
+pub mod workers;
+pub mod yaml;

@@ -1,0 +1,215 @@
+//! The ledger as the rules see it: typed records and a log, inside one transaction.
+//!
+//! A database implements [`Records`] and knows nothing of claims; the rules use [`State`] and
+//! know nothing of SQL.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::config::Policy;
+use super::error::{Error, Kind, Result};
+use super::scope;
+use super::time::Time;
+
+/// A kind of thing that the ledger keeps. Besides its id it has up to two indexed keys.
+pub trait Record: Serialize + DeserializeOwned {
+    const KIND: &'static str;
+    /// Whether writing it is too routine to wake resident processes for.
+    const QUIET: bool = false;
+
+    fn id(&self) -> String;
+
+    /// A path or a name. It is indexed in lower case, so callers check the spelling.
+    fn place(&self) -> Option<&str> {
+        None
+    }
+
+    fn owner(&self) -> Option<String> {
+        None
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Filter<'a> {
+    All,
+    Id(&'a str),
+    Place(&'a str),
+    /// Places strictly inside this directory.
+    Below(&'a str),
+    Owner(&'a str),
+}
+
+pub struct Row {
+    pub id: String,
+    pub place: Option<String>,
+    pub owner: Option<String>,
+    pub body: String,
+}
+
+/// One open transaction.
+pub trait Records {
+    /// Bodies, in the order of their ids.
+    fn select(&self, kind: &str, filter: Filter) -> Result<Vec<String>>;
+    fn count(&self, kind: &str, filter: Filter) -> Result<usize>;
+    fn put(&self, kind: &str, row: Row) -> Result<()>;
+    fn delete(&self, kind: &str, id: &str) -> Result<()>;
+    fn append(&self, event: &str) -> Result<()>;
+    /// The newest `limit` events past `cursor`, oldest first, with their sequence numbers.
+    fn events(&self, cursor: u64, limit: usize) -> Result<Vec<(u64, String)>>;
+}
+
+/// A process on some machine. The start time tells it from a later one with the same pid.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Process {
+    pub host: String,
+    pub pid: u32,
+    pub started: u64,
+}
+
+/// Who did what, when and why.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Event {
+    pub at: Time,
+    pub kind: String,
+    pub message: String,
+    #[serde(flatten)]
+    pub cause: Cause,
+}
+
+/// The request that a transaction serves.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Cause {
+    pub worker: Option<String>,
+    pub as_coordinator: bool,
+    pub request_id: String,
+}
+
+pub struct State<'a> {
+    records: &'a dyn Records,
+    /// The ledger's clock at the start of the transaction.
+    pub now: Time,
+    pub policy: &'a Policy,
+    pub cause: Cause,
+    /// Whether a process runs; `None` if that cannot be seen from here.
+    pub is_running: fn(&Process) -> Option<bool>,
+    /// Whether resident processes should hear of this transaction.
+    pub changed: bool,
+}
+
+impl<'a> State<'a> {
+    pub fn new(
+        records: &'a dyn Records,
+        now: Time,
+        policy: &'a Policy,
+        is_running: fn(&Process) -> Option<bool>,
+    ) -> Self {
+        Self { records, now, policy, cause: Cause::default(), is_running, changed: false }
+    }
+
+    pub fn has_ended(&self, process: &Process) -> bool {
+        (self.is_running)(process) == Some(false)
+    }
+
+    pub fn find<T: Record>(&self, filter: Filter) -> Result<Vec<T>> {
+        self.records.select(T::KIND, filter)?.iter().map(|body| decode(T::KIND, body)).collect()
+    }
+
+    pub fn count<T: Record>(&self, filter: Filter) -> Result<usize> {
+        self.records.count(T::KIND, filter)
+    }
+
+    pub fn get<T: Record>(&self, id: impl ToString) -> Result<Option<T>> {
+        Ok(self.find(Filter::Id(&id.to_string()))?.pop())
+    }
+
+    /// A record that another record refers to.
+    pub fn linked<T: Record>(&self, id: impl ToString) -> Result<T> {
+        let id = id.to_string();
+        self.get(&id)?.ok_or_else(|| damaged(T::KIND, format!("{id} is missing")))
+    }
+
+    pub fn owned_by<T: Record>(&self, owner: impl ToString) -> Result<Vec<T>> {
+        self.find(Filter::Owner(&owner.to_string()))
+    }
+
+    /// Records at `place`, in any letter case.
+    pub fn at<T: Record>(&self, place: &str) -> Result<Vec<T>> {
+        self.find(Filter::Place(&place.to_lowercase()))
+    }
+
+    /// Records at `path` or at a directory above it.
+    pub fn above<T: Record>(&self, path: &str) -> Result<Vec<T>> {
+        let mut found = Vec::new();
+        for place in scope::ancestors(path) {
+            found.extend(self.at(place)?);
+        }
+        Ok(found)
+    }
+
+    /// Records at, above or below `path`.
+    pub fn around<T: Record>(&self, path: &str) -> Result<Vec<T>> {
+        if path == scope::ROOT {
+            return self.find(Filter::All);
+        }
+        let mut found = self.above(path)?;
+        found.extend(self.find(Filter::Below(&path.to_lowercase()))?);
+        Ok(found)
+    }
+
+    pub fn put<T: Record>(&mut self, record: &T) -> Result<()> {
+        self.changed |= !T::QUIET;
+        let place = record.place().map(str::to_lowercase);
+        let row = Row { id: record.id(), place, owner: record.owner(), body: encode(record)? };
+        self.records.put(T::KIND, row)
+    }
+
+    pub fn delete<T: Record>(&mut self, record: &T) -> Result<()> {
+        self.changed |= !T::QUIET;
+        self.records.delete(T::KIND, &record.id())
+    }
+
+    /// The next unused number for records of this kind.
+    pub fn next_id<T: Record>(&mut self) -> Result<u64> {
+        let last = self.get::<Counter>(T::KIND)?.map_or(0, |counter| counter.last);
+        self.put(&Counter { kind: T::KIND.to_owned(), last: last + 1 })?;
+        Ok(last + 1)
+    }
+
+    pub fn log(&mut self, kind: &str, message: String) -> Result<()> {
+        self.changed = true;
+        let cause = self.cause.clone();
+        self.records.append(&encode(&Event { at: self.now, kind: kind.into(), message, cause })?)
+    }
+
+    pub fn events(&self, cursor: u64, limit: usize) -> Result<Vec<(u64, Event)>> {
+        let events = self.records.events(cursor, limit)?.into_iter();
+        events.map(|(seq, body)| Ok((seq, decode("event", &body)?))).collect()
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Counter {
+    kind: String,
+    last: u64,
+}
+
+impl Record for Counter {
+    const KIND: &'static str = "counter";
+    const QUIET: bool = true;
+
+    fn id(&self) -> String {
+        self.kind.clone()
+    }
+}
+
+pub fn encode(value: &impl Serialize) -> Result<String> {
+    serde_json::to_string(value).map_err(|error| Error::new(Kind::Bug, error.to_string()))
+}
+
+pub fn decode<T: DeserializeOwned>(kind: &str, body: &str) -> Result<T> {
+    serde_json::from_str(body).map_err(|error| damaged(kind, error))
+}
+
+fn damaged(kind: &str, cause: impl std::fmt::Display) -> Error {
+    Error::new(Kind::Ledger, format!("A {kind} record in the ledger is damaged: {cause}"))
+}

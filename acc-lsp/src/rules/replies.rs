@@ -1,0 +1,51 @@
+//! Answers kept by request id, so that a write whose reply was lost can be sent again.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::error::{Error, Result};
+use super::records::{Record, State, encode};
+use super::time::Time;
+
+#[derive(Serialize, Deserialize)]
+struct Reply {
+    id: String,
+    at: Time,
+    answer: String,
+}
+
+impl Record for Reply {
+    const KIND: &'static str = "reply";
+    const QUIET: bool = true;
+
+    fn id(&self) -> String {
+        self.id.clone()
+    }
+
+    fn owner(&self) -> Option<String> {
+        Some((day(self.at) % 3).to_string())
+    }
+}
+
+fn day(time: Time) -> u64 {
+    time.0 / 86_400_000_000
+}
+
+/// Runs `write` unless request `id` has been answered. An answer is kept for at least a day.
+pub fn once<T: Serialize + DeserializeOwned>(
+    state: &mut State,
+    id: String,
+    write: impl FnOnce(&mut State) -> Result<T>,
+) -> Result<T> {
+    if let Some(reply) = state.get::<Reply>(&id)? {
+        let reused = |_| Error::usage("This request id was already used for another operation");
+        return serde_json::from_str(&reply.answer).map_err(reused);
+    }
+    // Answers are filed under three days in rotation, and tomorrow's place is cleared today.
+    for old in state.owned_by::<Reply>((day(state.now) + 1) % 3)? {
+        state.delete(&old)?;
+    }
+    let answer = write(state)?;
+    state.put(&Reply { id, at: state.now, answer: encode(&answer)? })?;
+    Ok(answer)
+}

@@ -1,0 +1,89 @@
+//! Places in a project, and when two of them overlap.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+pub const ROOT: &str = ".";
+
+/// A directory with its subtree, or a file. It need not exist.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Scope {
+    /// POSIX, from the root, with no `.`, `..` or link in it.
+    pub path: String,
+    /// Whether the file system takes `A` and `a` for one name.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ignore_case: bool,
+}
+
+impl Scope {
+    /// The same for every spelling of this place.
+    pub fn key(&self) -> Cow<'_, str> {
+        self.fold(&self.path)
+    }
+
+    pub fn covers(&self, path: &str) -> bool {
+        contains(&self.key(), &self.fold(path))
+    }
+
+    pub fn contains(&self, other: &Self) -> bool {
+        self.covers(&other.path)
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.contains(other) || other.contains(self)
+    }
+
+    fn fold<'a>(&self, path: &'a str) -> Cow<'a, str> {
+        if self.ignore_case { path.to_lowercase().into() } else { path.into() }
+    }
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.path)
+    }
+}
+
+/// Whether `path` is `dir` or lies below it.
+pub fn contains(dir: &str, path: &str) -> bool {
+    dir == ROOT
+        || path.strip_prefix(dir).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+pub fn parent(path: &str) -> Option<&str> {
+    (path != ROOT).then(|| path.rsplit_once('/').map_or(ROOT, |(dir, _)| dir))
+}
+
+/// `path` itself, then each directory above it, up to the root.
+pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| parent(path))
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn scope(path: &str, ignore_case: bool) -> Scope {
+        Scope { path: path.to_owned(), ignore_case }
+    }
+
+    #[test]
+    fn a_shared_prefix_is_no_overlap() {
+        assert!(scope("src/auth", false).overlaps(&scope("src/auth/a.rs", false)));
+        assert!(scope(".", false).overlaps(&scope("src", false)));
+        assert!(!scope("src/auth", false).overlaps(&scope("src/author.rs", false)));
+    }
+
+    #[test]
+    fn letter_case_matters_only_where_the_file_system_says_so() {
+        assert!(scope("SRC", true).overlaps(&scope("src/New.rs", true)));
+        assert_eq!(scope("New.rs", true).key(), scope("new.rs", true).key());
+        assert!(!scope("SRC", false).overlaps(&scope("src/New.rs", false)));
+    }
+}

@@ -1,0 +1,196 @@
+//! Changes made inside another worker's write claim: the facts behind ACC102.
+//!
+//! An edit is judged once, when it is first seen. What offends is then followed against its own
+//! baseline, the file as it would be without it, so it outlives a commit and the claim.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::changes::{self, Content, Edit};
+use super::checkouts::CheckoutId;
+use super::claims::{self, Held};
+use super::error::{Error, Result};
+use super::lines::{Hunk, Lines, Marks, touches};
+use super::notices::{self, NoticeKind};
+use super::records::{Record, State};
+use super::workers::{self, Worker, WorkerId};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Trespass {
+    pub id: u64,
+    /// Where the change is.
+    pub checkout: CheckoutId,
+    pub path: String,
+    pub author: Option<WorkerId>,
+    pub holder: WorkerId,
+    /// The claim's scope and checkout.
+    pub scope: String,
+    pub home: Option<CheckoutId>,
+    /// From the baseline to the file as last seen.
+    pub hunks: Vec<Hunk>,
+}
+
+/// The bulk of a [`Trespass`].
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Baseline {
+    trespass: u64,
+    pub lines: Lines,
+    marks: Marks,
+}
+
+impl Record for Trespass {
+    const KIND: &'static str = "trespass";
+
+    fn id(&self) -> String {
+        self.id.to_string()
+    }
+
+    fn place(&self) -> Option<&str> {
+        Some(&self.path)
+    }
+
+    fn owner(&self) -> Option<String> {
+        Some(self.checkout.to_string())
+    }
+}
+
+impl Record for Baseline {
+    const KIND: &'static str = "baseline";
+
+    fn id(&self) -> String {
+        self.trespass.to_string()
+    }
+}
+
+/// Opens, extends or closes the trespasses on the edited file.
+pub(super) fn judge(state: &mut State, edit: &Edit) -> Result<()> {
+    let here = edit.checkout.id;
+    let on_file =
+        state.at::<Trespass>(edit.path)?.into_iter().filter(|open| open.path == edit.path);
+    let (mut open, elsewhere): (Vec<_>, Vec<_>) = on_file.partition(|open| open.checkout == here);
+
+    let writer = edit.author.or(edit.checkout.worker);
+    for held in claims::against(state, edit.path, Some(here), writer)? {
+        let lines = offending_lines(state, edit, &held)?;
+        if lines.is_empty() {
+            continue;
+        }
+        let is_same = |open: &Trespass| {
+            open.holder == held.holder.id
+                && (open.author == edit.author || open.author.is_none() || edit.author.is_none())
+        };
+        let trespass = match open.iter().position(is_same) {
+            Some(at) => open.swap_remove(at),
+            None => begin(state, edit, &held)?,
+        };
+        follow(state, trespass, edit, &lines)?;
+    }
+    for trespass in open {
+        follow(state, trespass, edit, &[])?;
+    }
+    for trespass in elsewhere.iter().filter(|trespass| trespass.home == Some(here)) {
+        let marks = state.linked::<Baseline>(trespass.id)?.marks;
+        if marks.is_subset(&made_in(state, here, edit.path)?) {
+            close(state, trespass, "was taken up by the holder")?;
+        }
+    }
+    Ok(())
+}
+
+fn offending_lines(state: &State, edit: &Edit, held: &Held) -> Result<Vec<Range<u32>>> {
+    let home = held.claim.terms.checkout;
+    if home.is_none_or(|home| home == edit.checkout.id) {
+        // Here the holder writes too, so only an edit with a known author can be another's.
+        let by_another = edit.work.iter().filter(|_| edit.author.is_some());
+        return Ok(by_another.map(|(lines, _)| lines.clone()).collect());
+    }
+    let holders = home.map(|home| made_in(state, home, edit.path)).transpose()?.unwrap_or_default();
+    let offends = |(mark, at): &(_, _)| *at > held.claim.granted_at && !holders.contains(mark);
+    let offending = edit.work.iter().filter(|(_, marks)| marks.iter().any(offends));
+    Ok(offending.map(|(lines, _)| lines.clone()).collect())
+}
+
+fn made_in(state: &State, checkout: CheckoutId, path: &str) -> Result<Marks> {
+    Ok(state.get::<Content>(changes::key(checkout, path))?.unwrap_or_default().made)
+}
+
+fn begin(state: &mut State, edit: &Edit, held: &Held) -> Result<Trespass> {
+    let trespass = Trespass {
+        id: state.next_id::<Trespass>()?,
+        checkout: edit.checkout.id,
+        path: edit.path.to_owned(),
+        author: edit.author,
+        holder: held.holder.id,
+        scope: held.claim.scope.to_string(),
+        home: held.claim.terms.checkout,
+        hunks: Vec::new(),
+    };
+    state.put(&Baseline {
+        trespass: trespass.id,
+        lines: edit.before.clone(),
+        marks: Marks::new(),
+    })?;
+    let by = match edit.author.or(edit.checkout.worker) {
+        Some(writer) => format!(" by `{}`", workers::name_of(state, writer)?),
+        None => String::new(),
+    };
+    let what = format!("`{}` was changed{by} in {}", edit.path, edit.checkout.label());
+    let news = format!("{what}, inside your claim on `{}` (ACC102)", trespass.scope);
+    notices::tell(state, trespass.holder, NoticeKind::Trespass, edit.path, news)?;
+    state.log("trespass", format!("{what}, inside the claim of `{}`", held.holder.name))?;
+    Ok(trespass)
+}
+
+/// Brings a trespass up to the edited file, adding the hunks at `fresh`. Every other difference
+/// from the baseline is someone's rightful work, and becomes part of the baseline.
+fn follow(
+    state: &mut State,
+    mut trespass: Trespass,
+    edit: &Edit,
+    fresh: &[Range<u32>],
+) -> Result<()> {
+    let old: Baseline = state.linked(trespass.id)?;
+    let by_offender = edit.author.is_some() && edit.author == trespass.author;
+    let mut hunks = old.lines.diff(edit.after);
+    hunks.retain(|hunk| {
+        let stays = trespass.hunks.iter().any(|known| touches(&known.old, &hunk.old))
+            && (by_offender
+                || old.lines.marks(edit.after, hunk).any(|mark| old.marks.contains(&mark)));
+        stays || fresh.iter().any(|lines| touches(lines, &hunk.new))
+    });
+    if hunks.is_empty() {
+        return close(state, &trespass, "was reverted");
+    }
+    let marks = hunks.iter().flat_map(|hunk| old.lines.marks(edit.after, hunk)).collect();
+    let new =
+        Baseline { trespass: trespass.id, lines: old.lines.undo(edit.after, &mut hunks), marks };
+    if new != old || hunks != trespass.hunks {
+        trespass.hunks = hunks;
+        trespass.author = trespass.author.or(edit.author.filter(|_| !fresh.is_empty()));
+        state.put(&new)?;
+        state.put(&trespass)?;
+    }
+    Ok(())
+}
+
+/// Lets the change stand. That is for the holder or a coordinator to say.
+pub fn accept(state: &mut State, trespass: &Trespass, by: &Worker) -> Result<()> {
+    if by.id != trespass.holder && !state.cause.as_coordinator {
+        let holder = workers::name_of(state, trespass.holder)?;
+        return Err(Error::refused(format!(
+            "The change to `{}` is for `{holder}` to accept",
+            trespass.path
+        ))
+        .hint("Ask the holder, revert the change, or pass --as-coordinator."));
+    }
+    close(state, trespass, &format!("was accepted by `{}`", by.name))
+}
+
+pub(super) fn close(state: &mut State, trespass: &Trespass, how: &str) -> Result<()> {
+    state.delete(&Baseline { trespass: trespass.id, ..Baseline::default() })?;
+    state.delete(trespass)?;
+    let holder = workers::name_of(state, trespass.holder)?;
+    let what = format!("The change to `{}` inside the claim of `{holder}`", trespass.path);
+    state.log("trespass_ended", format!("{what} {how}"))
+}
