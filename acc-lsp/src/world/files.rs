@@ -1,0 +1,68 @@
+//! Reading and writing single files.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::{Component, Path};
+
+use crate::rules::error::{Error, Result};
+
+/// The bytes of a regular file no larger than `limit`.
+pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    // Opening a named pipe would block, so the kind of file is looked at first.
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    if metadata.len() > limit {
+        return Err(io::Error::new(
+            ErrorKind::FileTooLarge,
+            format!("it is larger than {} MiB", limit >> 20),
+        ));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    File::open(path)?.take(limit).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// UTF-8, or UTF-16 with a BOM. A BOM stays at the front of the text.
+pub fn decode(bytes: &[u8]) -> io::Result<String> {
+    let encoding =
+        encoding_rs::Encoding::for_bom(bytes).map_or(encoding_rs::UTF_8, |(found, _)| found);
+    let text = encoding.decode_without_bom_handling_and_without_replacement(bytes);
+    text.map(String::from).ok_or_else(|| io::Error::new(ErrorKind::InvalidData, "it is not UTF-8"))
+}
+
+/// The text of `path`, which must lie under `root` even after following links.
+pub fn read_text_within(root: &Path, path: &str, limit: u64) -> io::Result<String> {
+    let real = dunce::canonicalize(root.join(path))?;
+    if !real.starts_with(root) {
+        return Err(io::Error::other("it is a link to a file outside the project"));
+    }
+    decode(&read(&real, limit)?)
+}
+
+/// Replaces a file in one step, so that no reader sees half of it. A link is written through.
+pub fn write(path: &Path, text: &str) -> Result<()> {
+    let attempt = || {
+        let target = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let dir = target.parent().unwrap_or(Path::new("."));
+        fs::create_dir_all(dir)?;
+        let draft = dir.join(format!(".acc-lsp-{}.tmp", std::process::id()));
+        File::create(&draft)?.write_all(text.as_bytes())?;
+        if let Ok(metadata) = fs::metadata(&target) {
+            fs::set_permissions(&draft, metadata.permissions())?;
+        }
+        fs::rename(&draft, &target)
+    };
+    attempt().map_err(|error| Error::io(format!("write {}", path.display()), error))
+}
+
+/// `path` from `root` with forward slashes, `.` for the root itself; `None` outside it.
+pub fn relative(root: &Path, path: &Path) -> Option<String> {
+    let name = |component| match component {
+        Component::Normal(name) => name.to_str(),
+        _ => None,
+    };
+    let names = path.strip_prefix(root).ok()?.components().map(name).collect::<Option<Vec<_>>>()?;
+    Some(if names.is_empty() { ".".to_owned() } else { names.join("/") })
+}

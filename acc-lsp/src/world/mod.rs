@@ -1,0 +1,12 @@
+//! Everything outside the process: files, git, the ledger's database and other processes.
+
+pub mod files;
+pub mod git;
+pub mod ledger;
+pub mod platform;
+pub mod process;
+pub mod site;
+pub mod spelling;
+pub mod survey;
+pub mod walk;
+pub mod watch;

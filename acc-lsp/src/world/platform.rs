@@ -1,0 +1,75 @@
+//! All that differs between operating systems.
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use etcetera::BaseStrategy;
+
+use crate::rules::error::{Error, Result};
+
+/// Linux watches one directory at a time, so ignored ones can be left out. The others watch a
+/// whole tree for the price of one.
+pub const WATCHES_TREES: bool = !cfg!(target_os = "linux");
+
+/// How many directories one process may watch: half of the user's allowance.
+pub fn watch_budget() -> usize {
+    let limit = std::fs::read_to_string("/proc/sys/fs/inotify/max_user_watches");
+    limit
+        .ok()
+        .and_then(|limit| limit.trim().parse::<usize>().ok())
+        .map_or(usize::MAX, |limit| limit / 2)
+}
+
+pub type Identity = (u64, Option<SystemTime>);
+
+/// Tells a file from another that later takes its name, without opening it: closing any handle
+/// to a database would drop SQLite's locks.
+pub fn identity(path: &Path) -> Option<Identity> {
+    let metadata = path.metadata().ok()?;
+    #[cfg(unix)]
+    let inode = std::os::unix::fs::MetadataExt::ino(&metadata);
+    #[cfg(not(unix))]
+    let inode = 0;
+    Some((inode, metadata.created().ok()))
+}
+
+/// Waits until a file written from now on is dated later than `time`. Linux dates files by a
+/// clock that lags up to one tick of a few milliseconds.
+pub fn outwait_file_clock(time: SystemTime) {
+    #[cfg(target_os = "linux")]
+    for _ in 0..50 {
+        use std::time::Duration;
+        let coarse = rustix::time::clock_gettime(rustix::time::ClockId::RealtimeCoarse);
+        if SystemTime::UNIX_EPOCH + Duration::new(coarse.tv_sec as u64, coarse.tv_nsec as u32)
+            > time
+        {
+            break;
+        }
+        std::thread::sleep(Duration::from_micros(200));
+    }
+    #[cfg(not(target_os = "linux"))]
+    let _ = time;
+}
+
+pub fn state_dir() -> Result<PathBuf> {
+    let dirs = user_dirs()?;
+    Ok(dirs.state_dir().unwrap_or_else(|| dirs.data_dir()).join("acc-lsp"))
+}
+
+pub fn cache_dir() -> Result<PathBuf> {
+    Ok(user_dirs()?.cache_dir().join("acc-lsp"))
+}
+
+fn user_dirs() -> Result<impl BaseStrategy> {
+    etcetera::choose_base_strategy().map_err(|error| Error::io("find the home directory", error))
+}
+
+/// The path in a `file:` URI. Only Windows reaches files on another `host`.
+pub fn path_of_uri(host: Option<&str>, path: &str) -> Option<PathBuf> {
+    match (cfg!(windows), host) {
+        (true, Some(host)) => Some(format!("//{host}{path}").into()),
+        (true, None) => path.strip_prefix('/').map(PathBuf::from),
+        (false, Some(_)) => None,
+        (false, None) => path.starts_with('/').then(|| path.into()),
+    }
+}

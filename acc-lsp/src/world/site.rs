@@ -1,0 +1,207 @@
+//! Where a project is: its root, its checkouts and its ledger.
+//!
+//! This reads git's own pointer files rather than running git, because a claim must cost less
+//! than starting a process does.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{files, platform};
+use crate::rules::checkouts::MAIN;
+use crate::rules::error::{Error, Result};
+
+/// One working tree.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tree {
+    /// Git's name for the worktree, or [`MAIN`].
+    pub name: String,
+    /// The project's root in this tree.
+    pub root: PathBuf,
+    /// Holds its `HEAD` and index. `None` outside git.
+    pub git_dir: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub tree: Tree,
+    /// Shared by all worktrees. `None` outside git.
+    pub common_dir: Option<PathBuf>,
+    /// The project's root in the main checkout, whose config rules all.
+    pub main_root: PathBuf,
+    /// From the top of a working tree to the project's root; empty unless `.acc/` lies deeper.
+    pub prefix: PathBuf,
+}
+
+impl Site {
+    /// The project that holds `start`: the nearest directory with `.acc/`, else the checkout.
+    /// With `exact`, a directory that no `.acc/` covers is a root of its own.
+    pub fn locate(start: &Path, exact: bool) -> Result<Self> {
+        let start = dunce::canonicalize(start)
+            .map_err(|error| Error::usage(format!("Cannot open {}: {error}", start.display())))?;
+        let start = start.ancestors().find(|dir| dir.is_dir()).unwrap_or(&start);
+        let Some((top, git_dir)) = start.ancestors().find_map(|dir| Some((dir, git_dir_of(dir)?)))
+        else {
+            let root = start.ancestors().find(|dir| dir.join(".acc").is_dir()).unwrap_or(start);
+            let tree = Tree { name: MAIN.to_owned(), root: root.to_owned(), git_dir: None };
+            return Ok(Self {
+                tree,
+                common_dir: None,
+                main_root: root.to_owned(),
+                prefix: PathBuf::new(),
+            });
+        };
+        let common_dir = common_dir_of(&git_dir);
+        let is_main = git_dir == common_dir;
+        let main_top = if is_main { None } else { main_top(&common_dir) }.unwrap_or(top.to_owned());
+        let inside = start.strip_prefix(top).unwrap_or(Path::new(""));
+        let configured = inside.ancestors().find(|dir| main_top.join(dir).join(".acc").is_dir());
+        let prefix = configured.unwrap_or(if exact { inside } else { Path::new("") }).to_owned();
+        let name = if is_main { MAIN.to_owned() } else { last_name(&git_dir) };
+        Ok(Self {
+            tree: Tree { name, root: join(top, &prefix), git_dir: Some(git_dir) },
+            common_dir: Some(common_dir),
+            main_root: join(&main_top, &prefix),
+            prefix,
+        })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.tree.root
+    }
+
+    /// Every working tree that git knows, this one first. One may be missing from the disk.
+    pub fn trees(&self) -> Vec<Tree> {
+        let mut trees = vec![self.tree.clone()];
+        let Some(common_dir) = &self.common_dir else { return trees };
+        if git_dir_of(self.top_of(&self.main_root)).as_ref() == Some(common_dir) {
+            let git_dir = Some(common_dir.clone());
+            trees.push(Tree { name: MAIN.to_owned(), root: self.main_root.clone(), git_dir });
+        }
+        trees.extend(linked(common_dir).into_iter().map(|(git_dir, top)| Tree {
+            name: last_name(&git_dir),
+            root: join(&top, &self.prefix),
+            git_dir: Some(git_dir),
+        }));
+        let mut seen = std::collections::BTreeSet::new();
+        trees.retain(|tree| seen.insert(tree.name.clone()));
+        trees
+    }
+
+    /// The name of the folder that holds a working tree.
+    pub fn folder_name(&self, tree: &Tree) -> String {
+        last_name(self.top_of(&tree.root))
+    }
+
+    fn top_of<'a>(&self, root: &'a Path) -> &'a Path {
+        root.ancestors().nth(self.prefix.components().count()).unwrap_or(root)
+    }
+
+    /// The root of whichever checkout of this project holds `path`, which has no links in it.
+    pub fn root_holding(&self, path: &Path) -> Option<PathBuf> {
+        let Some(common_dir) = &self.common_dir else { return Some(self.root().to_owned()) };
+        let is_ours = |dir: &&Path| {
+            *dir == self.top_of(self.root())
+                || git_dir_of(dir).is_some_and(|git_dir| common_dir_of(&git_dir) == *common_dir)
+        };
+        path.ancestors().find(is_ours).map(|top| join(top, &self.prefix))
+    }
+
+    pub fn state_dir(&self) -> Result<PathBuf> {
+        let named = |path: &Path| format!("{:016x}", xxh3_64(path.as_os_str().as_encoded_bytes()));
+        Ok(
+            match (
+                std::env::var_os("ACC_STATE_DIR").filter(|dir| !dir.is_empty()),
+                &self.common_dir,
+            ) {
+                (Some(dir), _) => dir.into(),
+                (None, Some(common_dir)) if self.prefix.as_os_str().is_empty() => {
+                    common_dir.join("acc")
+                }
+                (None, Some(common_dir)) => common_dir.join("acc").join(named(&self.prefix)),
+                (None, None) => platform::state_dir()?.join(named(self.root())),
+            },
+        )
+    }
+
+    /// Whether the file system takes names in any letter case.
+    pub fn ignores_case(&self) -> bool {
+        let (dir, [lower, upper]) = match self.common_dir {
+            Some(_) => (self.top_of(self.root()), [".git", ".GIT"]),
+            None => (self.root(), [".acc", ".ACC"]),
+        };
+        let identity = |name| platform::identity(&dir.join(name));
+        identity(upper).is_some_and(|upper| Some(upper) == identity(lower))
+    }
+}
+
+impl Tree {
+    /// The branch checked out, unless `HEAD` is detached.
+    pub fn branch(&self) -> Option<String> {
+        head_branch(self.git_dir.as_ref()?)
+    }
+}
+
+fn head_branch(git_dir: &Path) -> Option<String> {
+    Some(first_line(&git_dir.join("HEAD"))?.strip_prefix("ref: refs/heads/")?.to_owned())
+}
+
+fn git_dir_of(dir: &Path) -> Option<PathBuf> {
+    let dot_git = dir.join(".git");
+    let git_dir = match fs::metadata(&dot_git).ok()?.is_dir() {
+        true => dot_git,
+        false => dir.join(first_line(&dot_git)?.strip_prefix("gitdir: ")?),
+    };
+    git_dir.join("HEAD").exists().then(|| dunce::canonicalize(git_dir).ok())?
+}
+
+fn common_dir_of(git_dir: &Path) -> PathBuf {
+    let pointed =
+        first_line(&git_dir.join("commondir")).map(|dir| dunce::canonicalize(git_dir.join(dir)));
+    pointed.and_then(|dir| dir.ok()).unwrap_or_else(|| git_dir.to_owned())
+}
+
+/// The main checkout. A bare repository has none, and the worktree on its default branch, or else
+/// its first, stands in.
+fn main_top(common_dir: &Path) -> Option<PathBuf> {
+    if common_dir.ends_with(".git") && common_dir.join("index").exists() {
+        return common_dir.parent().map(Path::to_owned);
+    }
+    if common_dir.join("index").exists() {
+        // A submodule keeps its git directory elsewhere, and only its config says where it is.
+        let top = super::git::Git::at(common_dir).line(["rev-parse", "--show-toplevel"]);
+        if let Some(top) = top.and_then(|top| dunce::canonicalize(top).ok()) {
+            return Some(top);
+        }
+    }
+    let (worktrees, default) = (linked(common_dir), head_branch(common_dir));
+    let on_default = worktrees.iter().find(|(git_dir, _)| head_branch(git_dir) == default);
+    on_default.or(worktrees.first()).map(|(_, top)| top.clone())
+}
+
+/// The git directory and the top of each linked worktree, by name.
+fn linked(common_dir: &Path) -> Vec<(PathBuf, PathBuf)> {
+    let entries = fs::read_dir(common_dir.join("worktrees")).into_iter().flatten().flatten();
+    let with_top = |git_dir: PathBuf| {
+        let top = git_dir.join(first_line(&git_dir.join("gitdir"))?).parent()?.to_owned();
+        Some((git_dir, dunce::canonicalize(&top).unwrap_or(top)))
+    };
+    let mut worktrees: Vec<_> = entries.filter_map(|entry| with_top(entry.path())).collect();
+    worktrees.sort();
+    worktrees
+}
+
+fn first_line(path: &Path) -> Option<String> {
+    let text = files::decode(&files::read(path, 1 << 20).ok()?).ok()?;
+    text.lines().next().map(str::to_owned)
+}
+
+fn last_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// Unlike `Path::join`, this adds no trailing slash for an empty `prefix`.
+fn join(top: &Path, prefix: &Path) -> PathBuf {
+    top.components().chain(prefix.components()).collect()
+}

@@ -1,0 +1,149 @@
+//! From the many ways to write a place to its one scope.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use globset::GlobBuilder;
+
+use super::site::Site;
+use super::{files, walk};
+use crate::rules::diagnostics::Code;
+use crate::rules::error::{Error, Result};
+use crate::rules::scope::{self, Scope};
+use crate::rules::text;
+
+pub const MAX_SCOPES: usize = 10_000;
+const MAX_PATH_CHARS: usize = 4096;
+const MAX_LINKS: usize = 40;
+
+/// Reads paths as someone in `cwd` means them.
+pub struct Speller<'a> {
+    site: &'a Site,
+    cwd: &'a Path,
+    ignore_case: bool,
+}
+
+impl<'a> Speller<'a> {
+    pub fn new(site: &'a Site, cwd: &'a Path) -> Self {
+        Self { site, cwd, ignore_case: site.ignores_case() }
+    }
+
+    /// Sorted, with globs expanded and none inside another.
+    pub fn scopes(&self, written: &[String]) -> Result<Vec<Scope>> {
+        let mut scopes = Vec::new();
+        for written in written {
+            scopes.extend(self.expand(written)?.into_iter().map(|path| self.scope(path)));
+            if scopes.len() > MAX_SCOPES {
+                return Err(Error::usage(format!(
+                    "A request may name at most {MAX_SCOPES} scopes"
+                ))
+                .hint("Name their directories instead."));
+            }
+        }
+        scopes.sort_by_cached_key(|scope| scope.key().replace('/', "\0"));
+        scopes.sort_by_key(|scope| scope.path != scope::ROOT);
+        scopes.dedup_by(|later, earlier| earlier.contains(later));
+        Ok(scopes)
+    }
+
+    pub fn scope(&self, path: String) -> Scope {
+        Scope { path, ignore_case: self.ignore_case }
+    }
+
+    /// One path from the root, with no glob in it.
+    pub fn path(&self, written: &str) -> Result<String> {
+        let shown = text::shorten(written, 200);
+        if written.trim().is_empty() || written.contains(['\0', '\n', '\r']) {
+            return Err(unknown_syntax(&shown, "it is empty or holds a line break"));
+        }
+        if written.contains("://") {
+            return Err(unknown_syntax(&shown, "it is a URL"));
+        }
+        let written = text::within("path", written, MAX_PATH_CHARS)?.replace('\\', "/");
+        // Paths copied from our own output start at the root, wherever the reader stands.
+        let first = written.split('/').next().unwrap_or_default();
+        let from_root = !self.cwd.join(first).exists() && self.site.root().join(first).exists();
+        let start = if from_root { self.site.root() } else { self.cwd };
+        let real = resolve(&start.join(&written), &mut 0)
+            .ok_or_else(|| Error::usage(format!("`{shown}` runs into a loop of links")))?;
+        let path = self.site.root_holding(&real).and_then(|root| files::relative(&root, &real));
+        path.ok_or_else(|| {
+            Error::refused(format!(
+                "`{shown}` is outside the project at {}",
+                self.site.root().display()
+            ))
+            .code(Code::ACC080)
+        })
+    }
+
+    fn expand(&self, written: &str) -> Result<Vec<String>> {
+        let path = self.path(written)?;
+        let exists = |path: &str| self.site.root().join(path).symlink_metadata().is_ok();
+        let path = match path.strip_suffix("/**") {
+            _ if exists(&path) => return Ok(vec![path]),
+            _ if path == "**" => return Ok(vec![scope::ROOT.to_owned()]),
+            Some(dir) if !dir.contains(['*', '?', '{']) => return Ok(vec![dir.to_owned()]),
+            _ => &path,
+        };
+        let is_plain =
+            |dir: &&str| exists(dir) || !scope::file_name(dir).contains(['*', '?', '[', '{']);
+        let dirs: Vec<&str> = scope::ancestors(path).collect();
+        let fixed = dirs.into_iter().rev().take_while(is_plain).last().unwrap_or(scope::ROOT);
+        if fixed == path {
+            return match path.contains('#') {
+                true => {
+                    Err(unknown_syntax(written, "`#` names a symbol, and claims cover whole files"))
+                }
+                false => Ok(vec![path.clone()]),
+            };
+        }
+        let pattern = match path.strip_prefix(fixed).filter(|_| fixed != scope::ROOT) {
+            Some(rest) => format!("{}{rest}", globset::escape(fixed)),
+            None => path.clone(),
+        };
+        let glob = GlobBuilder::new(&pattern)
+            .literal_separator(true)
+            .case_insensitive(self.ignore_case)
+            .build();
+        let glob = glob
+            .map_err(|error| unknown_syntax(written, &error.kind().to_string()))?
+            .compile_matcher();
+        let within = [fixed.to_owned()];
+        let listing = walk::list(&self.site.tree, &walk::Ignores::default(), Some(&within));
+        let matched = |file: &String| scope::ancestors(file).any(|place| glob.is_match(place));
+        let matches: Vec<String> = listing.files.into_iter().filter(matched).collect();
+        match matches.is_empty() {
+            // Brackets are ordinary in the names of routes, and the file may be about to be made.
+            true if !path.contains(['*', '?', '{']) => Ok(vec![path.clone()]),
+            true => Err(Error::usage(format!("`{written}` matches no file"))
+                .hint("To cover files that do not exist yet, name them or their directory.")),
+            false => Ok(matches),
+        }
+    }
+}
+
+fn unknown_syntax(written: &str, why: &str) -> Error {
+    Error::usage(format!("`{written}` is not a scope: {why}"))
+        .hint("A scope is a directory, a file or a glob, such as `src/auth` or `src/*.rs`.")
+}
+
+/// Like `canonicalize`, for a path that may not exist. `None` for a loop of links.
+pub fn resolve(path: &Path, links: &mut usize) -> Option<PathBuf> {
+    if let Ok(real) = dunce::canonicalize(path) {
+        return Some(real);
+    }
+    let mut real = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => drop(real.pop()),
+            Component::CurDir => {}
+            name => real.push(name),
+        }
+        if let Ok(target) = fs::read_link(&real) {
+            *links += 1;
+            real.pop();
+            real = (*links <= MAX_LINKS).then(|| resolve(&real.join(target), links))??;
+        }
+    }
+    Some(real)
+}

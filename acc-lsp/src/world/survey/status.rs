@@ -1,0 +1,146 @@
+//! Which files of a checkout differ from the commit where it left the base.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use crate::rules::error::Result;
+use crate::world::files;
+use crate::world::git::Git;
+
+/// Past this many paths, asking about all files is cheaper than naming them.
+pub(super) const MAX_PATHSPECS: usize = 64;
+
+/// The commits that the base branch and its upstream are at.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Base {
+    pub tips: Vec<String>,
+}
+
+impl Base {
+    pub fn find(git: Git, configured: Option<&str>) -> Self {
+        let Some(branch) = configured.map(str::to_owned).or_else(|| git.default_branch()) else {
+            return Self::default();
+        };
+        let local = format!("refs/heads/{branch}");
+        let upstream = git.line(["for-each-ref", "--format=%(upstream)", &local]);
+        let upstream = upstream.unwrap_or_else(|| format!("refs/remotes/origin/{branch}"));
+        let names = [local, upstream, format!("refs/remotes/{branch}")];
+        let args = ["for-each-ref", "--format=%(objectname) %(refname)"].map(String::from);
+        let found = git.run(args.iter().chain(&names)).unwrap_or_default();
+        let exact = found.lines().filter_map(|line| line.split_once(' '));
+        let exact = exact.filter(|(_, name)| names.iter().any(|wanted| wanted == name));
+        let mut tips: Vec<String> = exact.map(|(id, _)| id.to_owned()).collect();
+        tips.dedup();
+        Self { tips }
+    }
+}
+
+/// Where a checkout stands in history.
+#[derive(Debug, Default)]
+pub(super) struct Position {
+    pub(super) head: Option<String>,
+    /// The last commit that it shares with the base.
+    pub(super) fork: Option<String>,
+    /// The base's tips that it has not caught up with.
+    pub(super) base_tips: Vec<String>,
+    /// Those, and whatever else it may be pulling or merging.
+    pub(super) incoming: Vec<String>,
+}
+
+/// The ids of a file's content at the fork and at `HEAD`.
+#[derive(Debug, Default)]
+pub(super) struct Entry {
+    pub(super) base: Option<String>,
+    pub(super) head: Option<String>,
+}
+
+pub(super) fn changed(
+    git: Git,
+    prefix: &Path,
+    base: &Base,
+    within: Option<&[String]>,
+) -> Result<(Position, BTreeMap<String, Entry>)> {
+    let everything = [".".to_owned()];
+    let paths = within.filter(|paths| paths.len() <= MAX_PATHSPECS).unwrap_or(&everything);
+    let paths = || paths.iter().map(String::as_str);
+    let options = "status --porcelain=v2 -z --branch --no-ahead-behind --no-renames \
+                   --untracked-files=all --ignore-submodules=all --";
+    let status = git.run(options.split_whitespace().chain(paths()))?;
+
+    let (mut position, mut entries) = (Position::default(), BTreeMap::<String, Entry>::new());
+    let mut upstream = None;
+    for line in status.split('\0') {
+        let fields = |count| line.splitn(count, ' ').collect::<Vec<_>>();
+        let (path, head) = match line.split_once(' ') {
+            Some(("#", header)) => {
+                match header.split_once(' ') {
+                    Some(("branch.oid", id)) if id != "(initial)" => {
+                        position.head = Some(id.to_owned())
+                    }
+                    Some(("branch.upstream", _)) => upstream = Some("@{upstream}"),
+                    _ => {}
+                }
+                continue;
+            }
+            Some(("1", _)) if let [.., head, _, path] = fields(9)[..] => (path, object(head)),
+            Some(("u", _)) if let [.., ours, _, path] = fields(11)[..] => (path, object(ours)),
+            // A trailing slash marks a nested checkout.
+            Some(("?", path)) if !path.ends_with('/') => (path, None),
+            _ => continue,
+        };
+        if let Some(path) =
+            files::relative(prefix, Path::new(path)).filter(|path| !path.contains('\n'))
+        {
+            entries.entry(path).or_insert(Entry { base: head.clone(), head });
+        }
+    }
+
+    let Some(head) = position.head.clone() else { return Ok((position, entries)) };
+    let fork = match base.tips.contains(&head) {
+        true => None,
+        false => {
+            git.line(["merge-base", &head].into_iter().chain(base.tips.iter().map(String::as_str)))
+        }
+    };
+    let fork = fork.unwrap_or_else(|| head.clone());
+    if fork != head {
+        let options = ["diff-tree", "-r", "-z", "--no-renames", "--relative", &fork, &head, "--"];
+        for (path, base, head) in raw_diff(&git.run(options.into_iter().chain(paths()))?) {
+            entries.insert(path.to_owned(), Entry { base, head });
+        }
+    }
+    if !entries.is_empty() {
+        // A tip that the fork has already passed brings nothing in.
+        let is_ahead = |tip: &&String| {
+            **tip != fork
+                && (base.tips.len() == 1
+                    || git.run(["merge-base", "--is-ancestor", tip, &fork]).is_err())
+        };
+        position.base_tips = base.tips.iter().filter(is_ahead).cloned().collect();
+        let others = upstream.into_iter().chain(["MERGE_HEAD"]);
+        let others = others.filter_map(|name| git.line(["rev-parse", "-q", "--verify", name]));
+        position.incoming = position.base_tips.clone();
+        position.incoming.extend(others.filter(|tip| *tip != head && *tip != fork));
+    }
+    position.fork = Some(fork);
+    Ok((position, entries))
+}
+
+/// The files in `--raw -z` output, with their old and new ids. Submodules are left out.
+pub(super) fn raw_diff(raw: &str) -> Vec<(&str, Option<String>, Option<String>)> {
+    let mut fields = raw.split('\0');
+    let mut files = Vec::new();
+    while let (Some(header), Some(path)) = (fields.next(), fields.next()) {
+        if let [old_mode, new_mode, old, new, _] = header.split_whitespace().collect::<Vec<_>>()[..]
+            && ![old_mode, new_mode].iter().any(|mode| mode.ends_with("160000"))
+            && !path.contains('\n')
+        {
+            files.push((path, object(old), object(new)));
+        }
+    }
+    files
+}
+
+fn object(id: &str) -> Option<String> {
+    id.bytes().any(|digit| digit != b'0').then(|| id.to_owned())
+}
