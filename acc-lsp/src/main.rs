@@ -1,1 +1,5 @@
-fn main() {}
+//! The `acc-lsp` binary.
+
+fn main() -> std::process::ExitCode {
+    acc_lsp::doors::cli::main()
+}

@@ -1,0 +1,86 @@
+//! The command line's grammar. Each operation brings its own arguments.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::ops::{agents, check, claim, graph, init, log, owner, release, review};
+use crate::rules::diagnostics::Code;
+
+/// Shows who owns what while people and coding agents share a repository.
+///
+/// With no command it is a language server on standard input and output.
+#[derive(Parser)]
+#[command(name = "acc-lsp", version, max_term_width = 100)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub(super) command: Option<Command>,
+    /// Be the language server, as with no command
+    #[arg(long)]
+    stdio: bool,
+    /// Passed by some editors
+    #[arg(long = "clientProcessId", hide = true)]
+    client_process_id: Option<u32>,
+    #[command(flatten)]
+    pub(super) common: Common,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Options of every command")]
+pub(super) struct Common {
+    /// Print one JSON document
+    #[arg(long, global = true)]
+    pub(super) json: bool,
+    /// The project to work on, instead of the one around the current directory
+    #[arg(long, global = true, value_name = "DIR")]
+    pub(super) root: Option<PathBuf>,
+    /// Print only what went wrong
+    #[arg(long, short, global = true)]
+    pub(super) quiet: bool,
+    /// Who is asking
+    #[arg(long, global = true, env = "ACC_WORKER", hide_env_values = true, value_name = "NAME")]
+    pub(super) worker: Option<String>,
+    /// Use a coordinator's powers; this is logged
+    #[arg(long, global = true)]
+    pub(super) as_coordinator: bool,
+    /// Makes a write safe to retry: the same id gets the first answer again
+    #[arg(long, global = true, value_name = "ID")]
+    pub(super) request_id: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    Init(init::Init),
+    Claim(claim::Claim),
+    Release(release::Release),
+    Renew(release::Renew),
+    Owner(owner::Owner),
+    /// Show the board of workers and claims, or manage workers
+    Agents {
+        #[command(subcommand)]
+        command: Option<Agents>,
+    },
+    Accept(review::Accept),
+    Dismiss(review::Dismiss),
+    Log(log::Log),
+    Check(check::Check),
+    Graph(graph::Graph),
+    /// Explain a diagnostic code
+    Explain {
+        /// Such as ACC102
+        code: Code,
+    },
+    /// Build a scratch repository with worktrees and claims, and show it
+    Demo {
+        /// A new or empty directory; a temporary one if not given
+        dir: Option<PathBuf>,
+    },
+}
+
+#[derive(Subcommand)]
+pub(super) enum Agents {
+    Status(agents::Status),
+    Join(agents::Join),
+    Leave(agents::Leave),
+    Inspect(agents::Inspect),
+}

@@ -1,0 +1,165 @@
+//! The command line.
+
+mod args;
+mod excerpts;
+mod output;
+mod text;
+
+use std::io::IsTerminal;
+use std::process::ExitCode;
+use std::time::SystemTime;
+
+use clap::Parser;
+use serde_json::json;
+
+pub use self::args::Cli;
+use self::args::{Agents, Command, Common};
+use self::output::Output;
+use self::text::Text;
+use crate::ops::{self, Caller, Operation, Outcome, Project, Reply, Unnamed, agents, check, demo};
+use crate::rules::error::{Error, Kind, Result};
+use crate::rules::text::plain;
+use crate::world::platform;
+
+pub fn main() -> ExitCode {
+    let Cli { command, common, .. } = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if error.use_stderr() && std::env::args_os().any(|arg| arg == "--json") => {
+            let message = error.render().to_string();
+            let message =
+                message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+            let common = Common { json: true, ..Common::default() };
+            let command = std::env::args_os().nth(1).unwrap_or_default();
+            return Output::new(&common, &command.to_string_lossy())
+                .fail(Error::usage(message))
+                .into();
+        }
+        Err(error) => error.exit(),
+    };
+    tracing_subscriber::fmt()
+        .with_writer(std::io::stderr)
+        .with_max_level(tracing::Level::WARN)
+        .without_time()
+        .with_target(false)
+        .init();
+    let Some(command) = command else { return super::lsp::serve(common.worker) };
+    let attempt = std::panic::AssertUnwindSafe(|| dispatch(command, &common));
+    let bug = |_| Output::new(&common, "").fail(Error::new(Kind::Bug, "acc-lsp has hit a bug"));
+    std::panic::catch_unwind(attempt).unwrap_or_else(bug).into()
+}
+
+fn dispatch(command: Command, common: &Common) -> u8 {
+    match command {
+        Command::Init(operation) => run(operation, common),
+        Command::Claim(operation) => {
+            let code = run(operation, common);
+            // A script may write at once, and that must be dated after the grant.
+            platform::outwait_file_clock(SystemTime::now());
+            code
+        }
+        Command::Release(operation) => run(operation, common),
+        Command::Renew(operation) => run(operation, common),
+        Command::Owner(operation) => run(operation, common),
+        Command::Agents { command } => match command.unwrap_or(Agents::Status(agents::Status {})) {
+            Agents::Status(operation) => run(operation, common),
+            Agents::Join(operation) => run(operation, common),
+            Agents::Leave(operation) => run(operation, common),
+            Agents::Inspect(operation) => run(operation, common),
+        },
+        Command::Accept(operation) => run(operation, common),
+        Command::Dismiss(operation) => run(operation, common),
+        Command::Log(operation) => run(operation, common),
+        Command::Check(operation) => run(operation, common),
+        Command::Graph(operation) => run(operation, common),
+        Command::Explain { code } => {
+            let text = format!(
+                "{code} ({}): {}\n\n{}\n",
+                code.severity(),
+                code.title(),
+                code.explanation()
+            );
+            let result = json!({ "code": code, "severity": code.severity(), "title": code.title(), "explanation": code.explanation() });
+            Output::new(common, "explain").succeed(&result, &text)
+        }
+        Command::Demo { dir } => {
+            let output = Output::new(common, "demo");
+            demo::build(dir)
+                .and_then(|project| show_demo(&project, output))
+                .unwrap_or_else(|error| output.fail(error))
+        }
+    }
+}
+
+fn run<O: Operation>(operation: O, common: &Common) -> u8
+where
+    O::Output: Text,
+{
+    let output = Output::new(common, O::NAME);
+    let project = match open(common) {
+        Ok(project) => project,
+        Err(error) => return output.fail(error),
+    };
+    let reply = ops::run(operation, &project, &caller(common, &project));
+    let code = output.reply(&project, &reply);
+    // The process is about to end, which frees a large graph faster than dropping it would.
+    if project.graph_revision() > 0 {
+        std::mem::forget((project, reply));
+    }
+    code
+}
+
+fn open(common: &Common) -> Result<Project> {
+    match &common.root {
+        Some(root) => Project::open(root, true),
+        None => Project::open(".".as_ref(), false),
+    }
+}
+
+fn caller(common: &Common, project: &Project) -> Caller {
+    let cwd = dunce::canonicalize(".")
+        .ok()
+        .filter(|cwd| common.root.is_none() && cwd.starts_with(project.root()));
+    Caller {
+        name: common.worker.clone().filter(|name| !name.is_empty()),
+        as_coordinator: common.as_coordinator,
+        request_id: common.request_id.clone(),
+        cwd,
+        ..Caller::new(Unnamed::Shell { at_terminal: std::io::stdin().is_terminal() })
+    }
+}
+
+fn show_demo(project: &Project, output: Output) -> Result<u8> {
+    fn answer<T>(reply: Reply<T>) -> Result<T> {
+        match reply.outcome {
+            Outcome::Done(output) | Outcome::Refused(output) => Ok(output),
+            Outcome::Failed(error) => Err(error),
+            Outcome::Disabled => {
+                Err(Error::new(Kind::Bug, "The demo did not turn multi-agent mode on"))
+            }
+        }
+    }
+    let nobody = Caller::new(Unnamed::Shell { at_terminal: false });
+    let board = answer(ops::run(agents::Status {}, project, &nobody))?;
+    let holder = Project::open(&project.root().with_file_name(demo::HOLDER), false)?;
+    let report = answer(ops::run(
+        check::Check::default(),
+        &holder,
+        &Caller { takes_notices: false, ..nobody },
+    ))?;
+    let (root, file) = (plain(&project.root().to_string_lossy()), demo::FIRST_FILE);
+    let program = plain(&std::env::current_exe().unwrap_or_default().to_string_lossy());
+    let text = format!(
+        "A repository with three agents' worktrees beside it: {root}\n\n{}\n\
+         What `acc-lsp check` tells {}:\n\n{}\n\
+         Open it in Neovim 0.11 or later, and type in the file:\n\n  cd {root}\n  \
+         nvim {file} -c \"lua vim.lsp.start({{name='acc', cmd={{'{program}'}}, root_dir=vim.fn.getcwd()}}); \
+         vim.lsp.inlay_hint.enable(); vim.diagnostic.config({{virtual_text=true}})\"\n\n\
+         Or stay in the terminal:\n\n  {program} --root {root} --worker you claim src/auth\n",
+        board.text(project),
+        demo::HOLDER,
+        report.text(&holder),
+    );
+    let result =
+        json!({ "root": root, "file": file, "board": board, "diagnostics": report.diagnostics });
+    Ok(output.succeed(&result, &text))
+}

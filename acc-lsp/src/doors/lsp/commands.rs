@@ -1,0 +1,205 @@
+//! Operations as `acc/*` requests, and as the commands behind lenses and code actions.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
+
+use serde_json::{Value as Json, json};
+use tower_lsp_server::LspServiceBuilder;
+use tower_lsp_server::jsonrpc;
+use tower_lsp_server::ls_types::{self as lsp, Command, MessageActionItem, MessageType};
+
+use super::convert;
+use super::server::{Server, blocking};
+use super::workspaces::Workspace;
+use crate::ops::{self, Caller, Operation, Project};
+use crate::rules::diagnostics::{Action, Location};
+use crate::rules::error::{Error, Result};
+use crate::rules::text;
+
+const PREFIX: &str = "acc-lsp.";
+/// Asks what to do about a file's ownership.
+pub(super) const CHOOSE: &str = "choose";
+/// Opens the contract of a file's functionality.
+pub(super) const CONTRACT: &str = "contract";
+/// Lists the files that depend on a file, and returns their locations.
+pub(super) const DEPENDENTS: &str = "dependents";
+
+type Runner = fn(Json, &Project, &Caller) -> Result<Json>;
+
+/// Each operation by name, with the name of its request.
+static OPERATIONS: LazyLock<BTreeMap<&str, (String, Runner)>> = LazyLock::new(|| {
+    struct Collect(BTreeMap<&'static str, (String, Runner)>);
+    impl ops::Visitor for Collect {
+        fn visit<O: Operation + 'static>(&mut self) {
+            self.0.insert(O::NAME, (format!("acc/{}", O::NAME), ops::run_json::<O>));
+        }
+    }
+    let mut all = Collect(BTreeMap::new());
+    ops::each(&mut all);
+    all.0
+});
+
+pub(super) fn offer_requests(builder: LspServiceBuilder<Server>) -> LspServiceBuilder<Server> {
+    OPERATIONS.values().fold(builder, |builder, (method, runner)| {
+        builder.custom_method(method, move |server: &Server, params: Json| {
+            let server = server.clone();
+            async move {
+                run(&server, *runner, params).await.map_err(convert::error) as jsonrpc::Result<Json>
+            }
+        })
+    })
+}
+
+pub(super) fn names() -> Vec<String> {
+    OPERATIONS
+        .keys()
+        .chain(&[CHOOSE, CONTRACT, DEPENDENTS])
+        .map(|name| format!("{PREFIX}{name}"))
+        .collect()
+}
+
+pub(super) fn command(workspace: &Workspace, title: &str, name: &str, mut params: Json) -> Command {
+    params["root"] = json!(workspace.project().root().to_string_lossy());
+    Command::new(convert::label(title), format!("{PREFIX}{name}"), Some(vec![params]))
+}
+
+/// Tells the operation when its request is cancelled, which drops the future that holds this.
+struct CancelOnDrop(Arc<AtomicBool>);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
+async fn run(server: &Server, runner: Runner, mut params: Json) -> Result<Json> {
+    let workspace = workspace_of(server, &mut params)?;
+    let guard = CancelOnDrop(Arc::default());
+    let caller = Caller { cancelled: guard.0.clone(), ..workspace.live.caller.clone() };
+    blocking(move || {
+        let result = runner(params, workspace.project(), &caller);
+        workspace.live.poke();
+        result
+    })
+    .await
+}
+
+/// Takes `root` out of the parameters. Without it, an absolute path among them picks the project.
+fn workspace_of(server: &Server, params: &mut Json) -> Result<Arc<Workspace>> {
+    if params.as_array().is_some_and(Vec::is_empty) {
+        // Lua writes an empty table as a list.
+        *params = json!({});
+    }
+    let fields =
+        params.as_object_mut().ok_or_else(|| Error::usage("The parameters must be an object"))?;
+    match fields.remove("root") {
+        Some(Json::String(root)) => server.workspaces.pick(Some(&root)),
+        None | Some(Json::Null) => {
+            let named = params["path"].as_str().or(params["scopes"][0].as_str());
+            let absolute = named.filter(|path| std::path::Path::new(path).is_absolute());
+            server.workspaces.pick(absolute).or_else(|_| server.workspaces.pick(None))
+        }
+        Some(_) => Err(Error::usage("`root` must be a path or a file URI")),
+    }
+}
+
+pub(super) async fn execute(server: &Server, params: lsp::ExecuteCommandParams) -> Result<Json> {
+    let name = params.command.strip_prefix(PREFIX).unwrap_or_default();
+    let mut argument = params.arguments.into_iter().next().unwrap_or(json!({}));
+    if OPERATIONS.contains_key(name) {
+        return perform(server, name, argument).await;
+    }
+    if ![CHOOSE, CONTRACT, DEPENDENTS].contains(&name) {
+        return Err(Error::usage(format!("There is no command `{}`", params.command)));
+    }
+    let workspace = workspace_of(server, &mut argument)?;
+    let path =
+        argument["path"].as_str().ok_or_else(|| Error::usage("`path` is missing"))?.to_owned();
+    let source = workspace.clone();
+    let facts = blocking(move || {
+        let path = ops::Call::new(source.project(), &source.live.caller).speller().path(&path)?;
+        Ok(source.live.facts(&path)?.unwrap_or_default())
+    })
+    .await?;
+    let uri = |path: &str| workspace.uri(&Location::new(path, None));
+    match (name, &facts.functionality) {
+        (CHOOSE, _) => {
+            let (server, workspace) = (server.clone(), workspace.clone());
+            tokio::spawn(async move { choose(&server, &workspace, facts).await });
+        }
+        (CONTRACT, Some(functionality)) => match functionality.contract.as_deref().and_then(uri) {
+            Some(uri) => {
+                let params = lsp::ShowDocumentParams {
+                    uri,
+                    external: None,
+                    take_focus: Some(true),
+                    selection: None,
+                };
+                let client = server.client.clone();
+                tokio::spawn(async move { client.show_document(params).await });
+            }
+            None => server.say(
+                MessageType::INFO,
+                &format!(
+                    "`{}` has no AGENTS.md; one there would be its contract",
+                    functionality.id
+                ),
+            ),
+        },
+        (_, Some(functionality)) => {
+            let dependents = &functionality.dependents;
+            if argument["quiet"] != true {
+                let listed = text::list(dependents.iter().map(|(path, _)| path));
+                let who = if dependents.is_empty() { "no other file" } else { &listed };
+                server.say(MessageType::INFO, &format!("`{}` is used by {who}", facts.path));
+            }
+            let start = |line: u32| lsp::Position::new(line - 1, 0);
+            let locate = |(path, line): &(Arc<str>, u32)| {
+                Some(lsp::Location::new(uri(path)?, lsp::Range::new(start(*line), start(*line))))
+            };
+            return Ok(json!(dependents.iter().filter_map(locate).collect::<Vec<_>>()));
+        }
+        (_, None) => {}
+    }
+    Ok(Json::Null)
+}
+
+/// Runs an operation for a person, who has no result to read and so is told if it did not work.
+async fn perform(server: &Server, name: &str, params: Json) -> Result<Json> {
+    let result = run(server, OPERATIONS[name].1, params).await?;
+    let message = result["message"].as_str().or(result["diagnostics"][0]["message"].as_str());
+    match (result["status"].as_str(), message) {
+        (Some("refused" | "disabled"), Some(message)) => server.say(MessageType::WARNING, message),
+        _ => result["warnings"].as_array().into_iter().flatten().filter_map(Json::as_str).for_each(
+            |warning| {
+                server.say(MessageType::INFO, warning);
+            },
+        ),
+    }
+    Ok(result)
+}
+
+async fn choose(server: &Server, workspace: &Workspace, facts: ops::live::Facts) {
+    let offers = facts.offers();
+    let question =
+        facts.ownership.as_ref().map_or(facts.path.clone(), super::lenses::ownership_line);
+    let item = |title: &str| MessageActionItem {
+        title: convert::label(title),
+        properties: Default::default(),
+    };
+    let items = offers.iter().map(|offer| item(&offer.title)).collect();
+    let asked = server.client.show_message_request(
+        MessageType::INFO,
+        convert::label(&question),
+        Some(items),
+    );
+    let Ok(Some(chosen)) = asked.await else { return };
+    let offer = offers.into_iter().find(|offer| item(&offer.title).title == chosen.title);
+    if let Some(Action::Run { operation, mut params }) = offer.map(|offer| offer.action) {
+        params["root"] = json!(workspace.project().root().to_string_lossy());
+        if let Err(error) = perform(server, operation, params).await {
+            server.say(MessageType::ERROR, &error.to_string());
+        }
+    }
+}

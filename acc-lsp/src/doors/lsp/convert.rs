@@ -1,0 +1,118 @@
+//! Between the core's terms and the protocol's: paths and URIs, columns and UTF-16.
+
+use std::path::PathBuf;
+
+use tower_lsp_server::jsonrpc;
+use tower_lsp_server::ls_types::{self as lsp, Uri};
+
+use crate::rules::diagnostics::{Code, Position, Range, Severity};
+use crate::rules::error::{Error, Kind};
+use crate::rules::text::plain;
+use crate::world::{files, platform, spelling};
+
+/// The place that a `file:` URI names, with links resolved, so that every spelling is one path.
+pub(super) fn path(uri: &Uri) -> Option<PathBuf> {
+    spelling::resolve(&written_path(uri)?, &mut 0)
+}
+
+pub(super) fn written_path(uri: &Uri) -> Option<PathBuf> {
+    if !uri.scheme().as_str().eq_ignore_ascii_case("file") {
+        return None;
+    }
+    let host = uri
+        .authority()
+        .map(|authority| authority.host())
+        .filter(|host| !["", "localhost"].contains(host));
+    platform::path_of_uri(
+        host,
+        &percent_encoding::percent_decode_str(uri.path().as_str()).decode_utf8().ok()?,
+    )
+}
+
+/// The lines of a text, to count columns in.
+pub(super) struct Columns<'a>(Vec<&'a str>);
+
+impl<'a> Columns<'a> {
+    pub(super) fn new(text: &'a str) -> Self {
+        let lines = text.trim_start_matches('\u{feff}').split('\n');
+        Self(lines.map(|line| line.strip_suffix('\r').unwrap_or(line)).collect())
+    }
+
+    /// A position past the end of the text moves to its last line.
+    pub(super) fn position(&self, Position { line, column }: Position) -> lsp::Position {
+        let line = (line.saturating_sub(1) as usize).min(self.0.len() - 1);
+        let before =
+            self.0[line].chars().take(column.map_or(usize::MAX, |column| column as usize - 1));
+        lsp::Position::new(line as u32, before.map(char::len_utf16).sum::<usize>() as u32)
+    }
+
+    /// No range means the first line.
+    pub(super) fn range(&self, range: Option<Range>) -> lsp::Range {
+        let Range { start, end } = range.unwrap_or(Range::of_lines(&(0..1)));
+        lsp::Range::new(self.position(start), self.position(end))
+    }
+
+    /// All of a line, counted from 1.
+    pub(super) fn line(&self, line: u32) -> lsp::Range {
+        self.range(Some(Range::of_lines(&(line - 1..line))))
+    }
+}
+
+/// The byte at a position. One past the end of its line, or of the text, is that end.
+pub(super) fn offset(text: &str, position: lsp::Position) -> usize {
+    let start: usize = text.split_inclusive('\n').take(position.line as usize).map(str::len).sum();
+    let mut units = 0;
+    let before = text[start..].chars().take_while(|c| {
+        units += c.len_utf16();
+        units <= position.character as usize && !matches!(c, '\r' | '\n')
+    });
+    start + before.map(char::len_utf8).sum::<usize>()
+}
+
+pub(super) fn severity(severity: Severity) -> lsp::DiagnosticSeverity {
+    match severity {
+        Severity::Error => lsp::DiagnosticSeverity::ERROR,
+        Severity::Warn => lsp::DiagnosticSeverity::WARNING,
+        Severity::Info => lsp::DiagnosticSeverity::INFORMATION,
+    }
+}
+
+/// A link to the code's page of the manual, which is unpacked into the cache so that it opens
+/// with no network.
+pub(super) fn documentation(code: Code) -> Option<lsp::CodeDescription> {
+    let page =
+        platform::cache_dir().ok()?.join(env!("CARGO_PKG_VERSION")).join(format!("{code}.md"));
+    if !page.exists() {
+        files::write(&page, &code.markdown()).ok()?;
+    }
+    Some(lsp::CodeDescription { href: Uri::from_file_path(page)? })
+}
+
+pub(super) fn error(error: Error) -> jsonrpc::Error {
+    const REQUEST_FAILED: i64 = -32803;
+    let code = match error.kind {
+        Kind::Usage => jsonrpc::ErrorCode::InvalidParams,
+        Kind::Bug => jsonrpc::ErrorCode::InternalError,
+        _ => jsonrpc::ErrorCode::ServerError(REQUEST_FAILED),
+    };
+    jsonrpc::Error {
+        code,
+        message: error.to_string().into(),
+        data: serde_json::to_value(error).ok(),
+    }
+}
+
+/// Text for a lens, a title or a message. VS Code draws `$(name)` there as an icon and
+/// `[a](b)` as a link; a zero-width space stops both.
+pub(super) fn label(text: &str) -> String {
+    plain(text).replace("$(", "$\u{200b}(").replace("](", "]\u{200b}(")
+}
+
+/// Text for Markdown.
+pub(super) fn escaped(text: &str) -> String {
+    let text = plain(text);
+    let fence = "`".repeat(1 + text.split(|c| c != '`').map(str::len).max().unwrap_or(0));
+    // In a code span nothing is markup, and a bare address is not turned into a link.
+    let pad = if fence.len() > 1 { " " } else { "" };
+    format!("{fence}{pad}{}{pad}{fence}", text.replace("$(", "$\u{200b}("))
+}

@@ -1,0 +1,177 @@
+//! One file's facts in three forms: lenses, and for editors without them, inlay hints and hover.
+
+use serde_json::json;
+use tower_lsp_server::ls_types::{self as lsp, CodeLens, Hover, InlayHint};
+
+use super::commands::{self, CHOOSE, CONTRACT, DEPENDENTS};
+use super::convert::{Columns, escaped, label};
+use super::workspaces::Workspace;
+use crate::ops::live::Facts;
+use crate::ops::owner::Ownership;
+use crate::ops::views::ClaimView;
+use crate::rules::claims::Mode;
+use crate::rules::error::Result;
+use crate::rules::text::{count, shorten};
+
+/// One thing to say on a line, and the command that a click on it runs for `path`.
+struct Remark {
+    line: u32,
+    text: String,
+    command: &'static str,
+    path: String,
+}
+
+fn remarks(facts: &Facts) -> Vec<Remark> {
+    let top = |text, command| Remark { line: 1, text, command, path: facts.path.clone() };
+    let mut remarks = Vec::new();
+    // The owner comes first: it is what must not be cut off in a narrow window.
+    remarks.extend(facts.ownership.iter().map(|ownership| top(ownership_line(ownership), CHOOSE)));
+    if let Some(functionality) = &facts.functionality {
+        let name = if functionality.id == "." { "project root" } else { &functionality.id };
+        remarks.push(top(name.to_owned(), CONTRACT));
+        remarks.extend(
+            functionality
+                .is_source
+                .then(|| top(count(functionality.dependents.len(), "dependent"), DEPENDENTS)),
+        );
+    }
+    remarks.extend(facts.imports.iter().map(|import| Remark {
+        line: import.line,
+        text: format!(
+            "{}: {}",
+            import.claim.scope,
+            claim_line(&import.claim, &import.claim.worker)
+        ),
+        command: CHOOSE,
+        path: import.target.to_string(),
+    }));
+    remarks
+}
+
+/// "claimed by ada · rewriting login · 28m left".
+fn claim_line(claim: &ClaimView, who: &str) -> String {
+    if claim.automatic {
+        return format!("being edited by {who}");
+    }
+    let note =
+        claim.note.as_ref().or(claim.task.as_ref()).map(|note| format!(" · {}", shorten(note, 60)));
+    format!("claimed by {who}{} · {} left", note.unwrap_or_default(), claim.time_left())
+}
+
+pub(super) fn ownership_line(ownership: &Ownership) -> String {
+    let is_me = |name: &String| Some(name) == ownership.you.as_ref();
+    let mut parts = vec![match &ownership.claim {
+        Some(claim) => claim_line(claim, if ownership.mine { "you" } else { &claim.worker }),
+        None => "free".to_owned(),
+    }];
+    match ownership.queue.iter().position(|waiting| is_me(&waiting.worker)) {
+        Some(ahead) => parts.push(format!("you are number {} in the queue", ahead + 1)),
+        None if !ownership.queue.is_empty() => {
+            parts.push(format!("{} waiting", ownership.queue.len()))
+        }
+        None => {}
+    }
+    let others = ownership
+        .claims
+        .iter()
+        .filter(|claim| !is_me(&claim.worker) && Some(&claim.worker) != ownership.owner.as_ref());
+    parts.extend(others.take(2).filter_map(|claim| match claim.mode {
+        Mode::Read => Some(format!("read by {}", claim.worker)),
+        Mode::Write => claim.automatic.then(|| format!("{} is editing it elsewhere", claim.worker)),
+    }));
+    let line = parts.join(" · ");
+    format!("{}{}", line[..1].to_uppercase(), &line[1..])
+}
+
+pub(super) fn lenses(workspace: &Workspace, path: &str) -> Result<Vec<CodeLens>> {
+    let lens = |remark: Remark| {
+        let start = lsp::Position::new(remark.line - 1, 0);
+        let params = json!({ "path": format!("./{}", remark.path) });
+        let command = commands::command(workspace, &remark.text, remark.command, params);
+        CodeLens { range: lsp::Range::new(start, start), command: Some(command), data: None }
+    };
+    Ok(workspace.live.facts(path)?.iter().flat_map(remarks).map(lens).collect())
+}
+
+pub(super) fn hints(
+    workspace: &Workspace,
+    path: &str,
+    range: lsp::Range,
+) -> Result<Vec<InlayHint>> {
+    let remarks: Vec<Remark> = workspace.live.facts(path)?.iter().flat_map(remarks).collect();
+    let text = workspace.project().text(path).unwrap_or_default();
+    let columns = Columns::new(&text);
+    let hint = |same_line: &[Remark]| InlayHint {
+        position: columns.line(same_line[0].line).end,
+        label: label(&same_line.iter().map(|remark| &*remark.text).collect::<Vec<_>>().join(" | "))
+            .into(),
+        kind: None,
+        text_edits: None,
+        tooltip: None,
+        padding_left: Some(true),
+        padding_right: None,
+        data: None,
+    };
+    let hints = remarks.chunk_by(|a, b| a.line == b.line).map(hint);
+    Ok(hints
+        .filter(|hint| (range.start.line..=range.end.line).contains(&hint.position.line))
+        .collect())
+}
+
+/// Only on the lines that have a lens, so that the language's own server keeps all others.
+pub(super) fn hover(
+    workspace: &Workspace,
+    path: &str,
+    position: lsp::Position,
+) -> Result<Option<Hover>> {
+    let Some(facts) = workspace.live.facts(path)? else { return Ok(None) };
+    let describe = |claim: &ClaimView| {
+        let verb = match claim.mode {
+            Mode::Read => "is read",
+            Mode::Write if claim.automatic => "is being edited",
+            Mode::Write => "is claimed",
+        };
+        let mut line = format!(
+            "{} {verb} by {}, {} left",
+            escaped(&claim.scope),
+            escaped(&claim.worker),
+            claim.time_left()
+        );
+        for (name, value) in [
+            ("Note", &claim.note),
+            ("Task", &claim.task),
+            ("Branch", &claim.branch),
+            ("Checkout", &claim.checkout),
+        ] {
+            line.extend(value.iter().map(|value| format!("\n- {name}: {}", escaped(value))));
+        }
+        line
+    };
+    let mut paragraphs = Vec::new();
+    if position.line == 0 {
+        if let Some(ownership) = &facts.ownership {
+            paragraphs
+                .extend(ownership.owner.is_none().then(|| format!("{} is free", escaped(path))));
+            paragraphs.extend(ownership.claims.iter().map(describe));
+            paragraphs.extend(
+                ownership
+                    .queue
+                    .iter()
+                    .map(|waiting| format!("{} is in the queue", escaped(&waiting.worker))),
+            );
+        }
+        paragraphs.extend(facts.functionality.iter().map(|functionality| {
+            let dependents = count(functionality.dependents.len(), "dependent");
+            format!("Functionality {}; this file has {dependents}", escaped(&functionality.id))
+        }));
+    }
+    let imports = facts.imports.iter().filter(|import| import.line - 1 == position.line);
+    paragraphs.extend(imports.map(|import| describe(&import.claim)));
+    Ok(markdown(paragraphs.join("\n\n")))
+}
+
+pub(super) fn markdown(value: String) -> Option<Hover> {
+    let content = lsp::MarkupContent { kind: lsp::MarkupKind::Markdown, value };
+    (!content.value.is_empty())
+        .then_some(Hover { contents: lsp::HoverContents::Markup(content), range: None })
+}

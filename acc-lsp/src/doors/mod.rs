@@ -1,0 +1,4 @@
+//! The ways in. A door translates and renders; it decides nothing.
+
+pub mod cli;
+pub mod lsp;

@@ -1,0 +1,259 @@
+//! `agents`: the board, and workers joining and leaving.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::log::EventView;
+use super::views::{ClaimView, WaitingView, WorkerView};
+use super::{Call, Operation};
+use crate::rules::changes::{self, Change};
+use crate::rules::diagnostics::limits;
+use crate::rules::error::{Error, Result};
+use crate::rules::time::Period;
+use crate::rules::workers::{self, Worker};
+use crate::rules::{claims, text};
+
+/// A worker that holds nothing and runs nothing leaves the board after this long.
+const IDLE: Period = Period::seconds(24 * 3600);
+
+/// Show workers, their claims and the queue
+#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Status {}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Board {
+    /// The caller's name, once it is a worker.
+    pub you: Option<String>,
+    pub workers: Vec<WorkerView>,
+    pub claims: Vec<ClaimView>,
+    pub queue: Vec<WaitingView>,
+}
+
+impl Operation for Status {
+    const NAME: &'static str = "agents";
+    type Output = Board;
+
+    fn run(self, call: &mut Call) -> Result<Board> {
+        call.read(|state, viewer| {
+            let (held, present) = (claims::all(state)?, workers::present(state)?);
+            let mut needed: std::collections::BTreeSet<_> =
+                held.iter().map(|held| held.holder.id).collect();
+            needed.extend(present.iter().filter_map(|worker| worker.parent));
+            let is_active = |worker: &&Worker| {
+                state.now < worker.last_seen + IDLE
+                    || needed.contains(&worker.id)
+                    || worker.is_running(state)
+            };
+            let active = present.iter().filter(is_active);
+            Ok(Board {
+                you: viewer.worker.as_ref().map(|worker| worker.name.clone()),
+                workers: active
+                    .map(|worker| WorkerView::of(state, worker))
+                    .collect::<Result<_>>()?,
+                claims: ClaimView::all(state, &held)?,
+                queue: WaitingView::all(state, &claims::waiting(state)?)?,
+            })
+        })
+    }
+}
+
+/// Add a worker, or give one a parent or a role
+#[derive(Debug, clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Join {
+    /// The worker's name
+    pub name: String,
+    /// The worker that started it
+    #[arg(long, value_name = "NAME")]
+    pub parent: Option<String>,
+    /// What it does, such as reviewer
+    #[arg(long)]
+    pub role: Option<String>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Joined {
+    /// `joined` or `refused`.
+    pub status: String,
+    pub worker: Option<WorkerView>,
+    pub message: String,
+}
+
+impl Operation for Join {
+    const NAME: &'static str = "join";
+    type Output = Joined;
+
+    fn run(self, call: &mut Call) -> Result<Joined> {
+        let name = text::name("worker's name", &self.name)?;
+        let role = self.role.map(|role| text::name("role", &role)).transpose()?;
+        let project = call.project;
+        let is_own_request = call.caller.name.is_none();
+        if is_own_request {
+            // A child that is refused must not be on the board, so it is its parent who asks.
+            if let Some(parent) = &self.parent {
+                call.read(|state, _| workers::known(state, parent))?;
+            }
+            call.caller.name = Some(self.parent.clone().unwrap_or_else(|| name.clone()));
+            call.caller.takes_notices = self.parent.is_none();
+        }
+        let mut refusal = None;
+        let joined = call.write(|state, actor| {
+            let mut worker = match &self.parent {
+                None => workers::enrol(state, &name)?,
+                Some(parent) => {
+                    match workers::set_parent(state, &name, &workers::known(state, parent)?)? {
+                        Ok(worker) => worker,
+                        Err(too_deep) => {
+                            let config = project.main_config();
+                            let diagnostic =
+                                limits::too_deep(project.main_file(&config), state, &too_deep)?;
+                            let message = refusal.insert(diagnostic).message.clone();
+                            return Ok(Joined { status: "refused".into(), worker: None, message });
+                        }
+                    }
+                }
+            };
+            let is_self = is_own_request || worker.id == actor.worker.id;
+            if is_self && (!actor.checkout.is_main() || self.parent.is_none()) {
+                workers::settle_in(state, &worker, &actor.checkout)?;
+            }
+            if state.cause.as_coordinator {
+                let coordinator = if is_self { worker.id } else { actor.worker.id };
+                workers::update(state, coordinator, |worker| worker.coordinator = true)?;
+            }
+            worker = workers::update(state, worker.id, |worker| {
+                worker.role = role.or(worker.role.take())
+            })?;
+            state.changed = true;
+            let message = format!("`{}` joined", worker.name);
+            Ok(Joined {
+                status: "joined".into(),
+                worker: Some(WorkerView::of(state, &worker)?),
+                message,
+            })
+        });
+        call.diagnostics.extend(refusal);
+        joined
+    }
+
+    fn is_refusal(joined: &Joined) -> bool {
+        joined.worker.is_none()
+    }
+}
+
+/// Remove a worker and release its claims
+#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Leave {
+    /// The worker; you if not given. Only its ancestors and coordinators may remove another
+    pub name: Option<String>,
+}
+
+impl Operation for Leave {
+    const NAME: &'static str = "leave";
+    type Output = super::release::Released;
+
+    fn run(self, call: &mut Call) -> Result<Self::Output> {
+        if let (Some(name), None, false) =
+            (&self.name, &call.caller.name, call.caller.as_coordinator)
+        {
+            call.read(|state, _| workers::known(state, name))?;
+            call.caller.name = Some(name.clone());
+        }
+        let may_remove = call.require_coordinator("remove another worker");
+        call.write(|state, actor| {
+            let worker = match &self.name {
+                Some(name) => workers::known(state, name)?,
+                None => actor.worker.clone(),
+            };
+            if !workers::descends_from(state, worker.id, actor.worker.id)? {
+                may_remove?;
+            }
+            let released = workers::leave(state, &worker, &actor.worker)?;
+            let message = format!(
+                "`{}` left, releasing {}",
+                worker.name,
+                text::count(released.len(), "claim")
+            );
+            Ok(Self::Output { worker: worker.name, released, message })
+        })
+    }
+}
+
+/// Show one worker: its claims, changed files and latest events
+#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Inspect {
+    /// The worker; you if not given
+    pub name: Option<String>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Inspection {
+    pub worker: WorkerView,
+    pub children: Vec<String>,
+    pub claims: Vec<ClaimView>,
+    pub queue: Vec<WaitingView>,
+    /// What its checkout has changed.
+    pub changes: Vec<ChangeView>,
+    pub events: Vec<EventView>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ChangeView {
+    pub path: String,
+    pub status: changes::Status,
+    /// The first and last line of each changed stretch, from 1.
+    pub lines: Vec<(u32, u32)>,
+    pub unsaved: bool,
+}
+
+impl Operation for Inspect {
+    const NAME: &'static str = "inspect";
+    type Output = Inspection;
+
+    fn run(self, call: &mut Call) -> Result<Inspection> {
+        if let Some(policy) = call.policy()? {
+            super::summaries::refresh_all(call.project, &policy)?;
+        }
+        call.read(|state, viewer| {
+            let worker = match (&self.name, &viewer.worker) {
+                (Some(name), _) => workers::known(state, name)?,
+                (None, Some(worker)) => worker.clone(),
+                (None, None) => return Err(Error::usage("Name the worker to inspect")),
+            };
+            let children = workers::present(state)?
+                .into_iter()
+                .filter(|other| other.parent == Some(worker.id));
+            let line = claims::waiting(state)?;
+            let changes = worker.checkout.map(|id| state.owned_by::<Change>(id)).transpose()?;
+            let view = |change: Change| {
+                let ranges = change
+                    .hunks
+                    .iter()
+                    .map(|hunk| crate::rules::diagnostics::Range::of_lines(&hunk.new));
+                let lines = ranges.map(|range| (range.start.line, range.end.line)).collect();
+                ChangeView {
+                    path: change.path,
+                    status: change.status,
+                    lines,
+                    unsaved: change.unsaved_in.is_some(),
+                }
+            };
+            let mut events = EventView::since(state, 0, 1000)?;
+            events.retain(|event| event.worker.as_ref() == Some(&worker.name));
+            Ok(Inspection {
+                children: children.map(|child| child.name).collect(),
+                claims: ClaimView::all(state, &claims::held_by(state, worker.id)?)?,
+                queue: WaitingView::all(
+                    state,
+                    line.iter().filter(|waiting| waiting.worker() == worker.id),
+                )?,
+                changes: changes.unwrap_or_default().into_iter().map(view).collect(),
+                events: events.split_off(events.len().saturating_sub(10)),
+                worker: WorkerView::of(state, &worker)?,
+            })
+        })
+    }
+}

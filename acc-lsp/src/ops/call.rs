@@ -1,0 +1,286 @@
+//! One request: who is asking, and their way into the ledger.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use super::Project;
+use crate::rules::checkouts::{self, Checkout};
+use crate::rules::config::{Policy, Recorded};
+use crate::rules::diagnostics::{Code, Diagnostic};
+use crate::rules::error::{Error, Result};
+use crate::rules::notices::{self, Notice};
+use crate::rules::records::{Cause, State};
+use crate::rules::workers::{self, Worker};
+use crate::rules::{claims, replies, text};
+use crate::world::git::Git;
+use crate::world::spelling::Speller;
+
+#[derive(Clone, Debug)]
+pub struct Caller {
+    /// A given name always wins.
+    pub name: Option<String>,
+    pub unnamed: Unnamed,
+    pub as_coordinator: bool,
+    /// Makes a write safe to send again.
+    pub request_id: Option<String>,
+    /// Where relative paths start; the root if `None`.
+    pub cwd: Option<PathBuf>,
+    /// Whether replies carry the caller's notices. An editor shows them by itself instead.
+    pub takes_notices: bool,
+    /// Set when the caller no longer wants the answer.
+    pub cancelled: Arc<AtomicBool>,
+}
+
+/// Who a caller is that gives no name.
+#[derive(Clone, Debug)]
+pub enum Unnamed {
+    /// In an editor: this person.
+    Person(String),
+    /// In a shell: the linked worktree's worker, else at a terminal the person, else nobody.
+    Shell { at_terminal: bool },
+}
+
+impl Caller {
+    pub fn new(unnamed: Unnamed) -> Self {
+        Self {
+            name: None,
+            unnamed,
+            as_coordinator: false,
+            request_id: None,
+            cwd: None,
+            takes_notices: true,
+            cancelled: Arc::default(),
+        }
+    }
+
+    pub fn named(name: &str) -> Self {
+        Self { name: Some(name.to_owned()), ..Self::new(Unnamed::Shell { at_terminal: false }) }
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Ordering::Relaxed)
+    }
+
+    /// Takes the parameters that speak of the caller out of `params`.
+    pub fn with_overrides(&self, params: &mut Json) -> serde_json::Result<Self> {
+        #[derive(Deserialize)]
+        struct Overrides {
+            worker: Option<String>,
+            as_coordinator: Option<bool>,
+            request_id: Option<String>,
+        }
+        let Overrides { worker, as_coordinator, request_id } = Overrides::deserialize(&*params)?;
+        if let Some(params) = params.as_object_mut() {
+            params.retain(|key, _| {
+                !matches!(key.as_str(), "worker" | "as_coordinator" | "request_id")
+            });
+        }
+        Ok(Self {
+            takes_notices: self.takes_notices || worker.is_some(),
+            name: worker.or_else(|| self.name.clone()),
+            as_coordinator: as_coordinator.unwrap_or(self.as_coordinator),
+            request_id,
+            ..self.clone()
+        })
+    }
+
+    /// The caller's name, and whether it is a person's.
+    fn identify(&self, project: &Project, state: &State) -> Result<Option<(String, bool)>> {
+        let tree = &project.site.tree;
+        let (name, is_person) = match (&self.name, &self.unnamed) {
+            (Some(name), Unnamed::Person(person)) => {
+                (name.clone(), name.to_lowercase() == person.to_lowercase())
+            }
+            (Some(name), _) => (name.clone(), false),
+            (None, Unnamed::Person(name)) => (name.clone(), true),
+            (None, Unnamed::Shell { .. }) if tree.name != checkouts::MAIN => {
+                match checkouts::named(state, &tree.name)?.and_then(|checkout| checkout.worker) {
+                    Some(id) => (workers::name_of(state, id)?, false),
+                    None => (project.site.folder_name(tree), false),
+                }
+            }
+            (None, Unnamed::Shell { at_terminal: true }) => (person(project), true),
+            (None, Unnamed::Shell { at_terminal: false }) => return Ok(None),
+        };
+        Ok(Some((text::name("worker's name", &name)?, is_person)))
+    }
+
+    /// The caller as the ledger knows it, if it does. Looking is not activity.
+    pub fn look(&self, project: &Project, state: &State) -> Result<Viewer> {
+        let name = self.identify(project, state)?;
+        let worker = name.map(|(name, _)| workers::named(state, &name)).transpose()?.flatten();
+        let checkout = checkouts::named(state, &project.site.tree.name)?;
+        Ok(Viewer { worker: worker.filter(|worker| !worker.left), checkout })
+    }
+}
+
+/// Git's `user.name`, else the login.
+pub fn person(project: &Project) -> String {
+    let configured = Git::at(project.root()).line(["config", "user.name"]);
+    configured.or_else(|| whoami::username().ok()).unwrap_or_else(|| "person".to_owned())
+}
+
+/// The caller of a write.
+pub struct Actor {
+    pub worker: Worker,
+    pub checkout: Checkout,
+}
+
+/// The caller of a read, who may be unknown.
+pub struct Viewer {
+    pub worker: Option<Worker>,
+    pub checkout: Option<Checkout>,
+}
+
+impl Viewer {
+    pub fn worker_id(&self) -> Option<workers::WorkerId> {
+        self.worker.as_ref().map(|worker| worker.id)
+    }
+
+    pub fn checkout_id(&self) -> Option<checkouts::CheckoutId> {
+        self.checkout.as_ref().map(|checkout| checkout.id)
+    }
+}
+
+pub struct Call<'a> {
+    pub project: &'a Project,
+    pub caller: Caller,
+    pub diagnostics: Vec<Diagnostic>,
+    pub notices: Vec<Notice>,
+    policy: Option<Option<Policy>>,
+}
+
+impl<'a> Call<'a> {
+    pub fn new(project: &'a Project, caller: &Caller) -> Self {
+        Self {
+            project,
+            caller: caller.clone(),
+            diagnostics: Vec::new(),
+            notices: Vec::new(),
+            policy: None,
+        }
+    }
+
+    /// The policy in force, the same throughout the call.
+    pub fn policy(&mut self) -> Result<Option<Policy>> {
+        if self.policy.is_none() {
+            self.policy = Some(self.project.policy()?);
+        }
+        Ok(self.policy.clone().flatten())
+    }
+
+    pub fn speller(&self) -> Speller<'_> {
+        Speller::new(&self.project.site, self.caller.cwd.as_deref().unwrap_or(self.project.root()))
+    }
+
+    pub fn require_coordinator(&self, action: &str) -> Result<()> {
+        match self.caller.as_coordinator {
+            true => Ok(()),
+            false => Err(Error::refused(format!("Only a coordinator may {action}"))
+                .hint("Pass --as-coordinator. It is logged, and whoever loses something is told.")),
+        }
+    }
+
+    /// Runs `write` in one transaction as the caller, who must have a name. With a request id that
+    /// the ledger has seen, it gives the first answer again instead.
+    pub fn write<T: Serialize + DeserializeOwned>(
+        &mut self,
+        write: impl FnOnce(&mut State, &Actor) -> Result<T>,
+    ) -> Result<T> {
+        let request_id = self.caller.request_id.clone();
+        self.transact(true, |state, worker, checkout| {
+            let worker = worker.ok_or_else(|| {
+                Error::usage("Nothing says which worker this is")
+                    .hint("Pass --worker NAME or set ACC_WORKER, with one name for each agent.")
+            })?;
+            let actor = Actor { worker, checkout };
+            let Some(id) = request_id else { return write(state, &actor) };
+            let id = format!("{}:{}", actor.worker.id, text::name("request id", &id)?);
+            replies::once(state, id, |state| write(state, &actor))
+        })
+    }
+
+    /// Runs `read` as the caller. Asking is activity too: it renews leases and delivers notices.
+    pub fn read<T>(&mut self, read: impl FnOnce(&State, &Viewer) -> Result<T>) -> Result<T> {
+        if !self.project.ledger.exists() {
+            let nobody = Viewer { worker: None, checkout: None };
+            return self.project.ledger.read(&self.enabled_policy()?, |state| read(state, &nobody));
+        }
+        self.transact(false, |state, worker, checkout| {
+            read(state, &Viewer { worker, checkout: Some(checkout) })
+        })
+    }
+
+    fn enabled_policy(&mut self) -> Result<Policy> {
+        self.policy()?.ok_or_else(|| Error::refused("Multi-agent mode is off").code(Code::ACC105))
+    }
+
+    fn transact<T>(
+        &mut self,
+        enrols: bool,
+        run: impl FnOnce(&mut State, Option<Worker>, Checkout) -> Result<T>,
+    ) -> Result<T> {
+        let policy = self.enabled_policy()?;
+        let (project, caller) = (self.project, &self.caller);
+        let (output, notices) = project.ledger.write(&policy, |state| {
+            record_policy(state)?;
+            let checkout = super::summaries::register(state, &project.site.tree)?;
+            let worker = arrive(state, project, caller, enrols)?;
+            let id = worker.as_ref().map(|worker| worker.id);
+            claims::settle(state)?;
+            let output = run(state, worker, checkout)?;
+            if state.changed {
+                claims::settle(state)?;
+            }
+            let notices = id.filter(|_| caller.takes_notices).map(|id| notices::take(state, id));
+            Ok((output, notices.transpose()?.unwrap_or_default()))
+        })?;
+        self.notices.extend(notices);
+        Ok(output)
+    }
+}
+
+/// Keeps the policy for the times when the config is broken or away.
+pub fn record_policy(state: &mut State) -> Result<()> {
+    let current = Recorded(state.policy.clone());
+    if state.get(Recorded::ID)?.as_ref() != Some(&current) {
+        state.put(&current)?;
+    }
+    Ok(())
+}
+
+fn arrive(
+    state: &mut State,
+    project: &Project,
+    caller: &Caller,
+    enrols: bool,
+) -> Result<Option<Worker>> {
+    static REQUESTS: AtomicU64 = AtomicU64::new(1);
+    let Some((name, is_person)) = caller.identify(project, state)? else { return Ok(None) };
+    let fresh_id = || {
+        format!(
+            "{:x}-{:x}-{}",
+            state.now.0,
+            std::process::id(),
+            REQUESTS.fetch_add(1, Ordering::Relaxed)
+        )
+    };
+    let request_id = caller.request_id.clone().unwrap_or_else(fresh_id);
+    let known = workers::named(state, &name)?.filter(|worker| !worker.left);
+    let worker = Some(known.as_ref().map_or(&name, |known| &known.name).clone());
+    state.cause = Cause { worker, as_coordinator: caller.as_coordinator, request_id };
+    let worker = match known {
+        Some(known) => workers::touch(state, &known, state.now)?,
+        None if enrols => workers::enrol(state, &name)?,
+        None => return Ok(None),
+    };
+    if is_person && !worker.person {
+        return workers::update(state, worker.id, |worker| worker.person = true).map(Some);
+    }
+    Ok(Some(worker))
+}

@@ -1,0 +1,129 @@
+//! `check`, and the diagnostics that it shares with the editor.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Call, Caller, Operation, Project, summaries};
+use crate::rules::config::Stance;
+use crate::rules::diagnostics::{self, Code, ConfigFile, Diagnostic, Severity};
+use crate::rules::diagnostics::{config_file, limits, overdue_task, trespassing_edit};
+use crate::rules::error::{Error, Kind, Result};
+
+/// Report every diagnostic
+#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Check {
+    /// Report nothing milder than this
+    #[arg(long)]
+    pub severity: Option<Severity>,
+    /// Report only this code; may be repeated
+    #[arg(long)]
+    pub code: Vec<String>,
+    /// Exit with 0 even if there are errors
+    #[arg(long)]
+    pub exit_zero: bool,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Report {
+    pub diagnostics: Vec<Diagnostic>,
+    pub summary: Summary,
+    pub exit_code: u8,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Summary {
+    pub errors: usize,
+    pub warnings: usize,
+    pub infos: usize,
+    pub total: usize,
+}
+
+impl Operation for Check {
+    const NAME: &'static str = "check";
+    const MULTI_AGENT: bool = false;
+    type Output = Report;
+
+    fn run(self, call: &mut Call) -> Result<Report> {
+        let project = call.project;
+        let codes: Vec<Code> = self
+            .code
+            .iter()
+            .map(|code| code.parse().map_err(Error::usage))
+            .collect::<Result<_>>()?;
+        if let Some(policy) = usable_policy(project)? {
+            summaries::refresh_all(project, &policy)?;
+            call.read(|_, _| Ok(()))?;
+        }
+        let mut diagnostics = coordination(project, &call.caller)?;
+        diagnostics.retain(|found| {
+            self.severity.is_none_or(|mildest| found.severity <= mildest)
+                && (codes.is_empty() || codes.contains(&found.code))
+        });
+        let count =
+            |severity| diagnostics.iter().filter(|found| found.severity == severity).count();
+        let summary = Summary {
+            errors: count(Severity::Error),
+            warnings: count(Severity::Warn),
+            infos: count(Severity::Info),
+            total: diagnostics.len(),
+        };
+        Ok(Report {
+            exit_code: u8::from(summary.errors > 0 && !self.exit_zero),
+            diagnostics,
+            summary,
+        })
+    }
+
+    fn is_refusal(report: &Report) -> bool {
+        report.exit_code != 0
+    }
+}
+
+/// The policy in force. A broken config with none recorded is left for ACC060 to explain.
+pub fn usable_policy(project: &Project) -> Result<Option<crate::rules::config::Policy>> {
+    match project.policy() {
+        Err(error) if error.kind == Kind::Config => Ok(None),
+        policy => policy,
+    }
+}
+
+/// The diagnostics that come from the config and the ledger.
+pub fn coordination(project: &Project, caller: &Caller) -> Result<Vec<Diagnostic>> {
+    let (own, main) = (project.own_config(), project.main_config());
+    let own_file = ConfigFile { config: &own, checkout: None };
+    // The policy is the main checkout's, and is pointed at in this checkout's copy if that will do.
+    let is_same = own.exists && (own.text == main.text || project.site.main_root == project.root());
+    let file = if is_same { own_file } else { project.main_file(&main) };
+
+    let mut found = config_file::problems(own_file);
+    if !is_same {
+        found.extend(config_file::problems(file));
+    }
+    match usable_policy(project)? {
+        Some(policy) => {
+            // While the file is being edited, its own numbers are the ones to judge.
+            let stated =
+                if let Stance::Stated(stated) = file.config.stance() { stated } else { &policy };
+            found.extend(limits::isolation(file, stated, project.site.common_dir.is_some()));
+            found.extend(limits::resources(file, stated));
+            project.ledger.read(&policy, |state| {
+                let viewer = caller.look(project, state)?;
+                found.extend(limits::nesting(file, state)?);
+                found.extend(overdue_task::check(file, state)?);
+                found.extend(trespassing_edit::check(
+                    state,
+                    viewer.checkout_id(),
+                    viewer.worker_id(),
+                )?);
+                Ok(())
+            })?;
+        }
+        None if main.exists && !matches!(main.stance(), Stance::Broken(_)) => {
+            found.push(config_file::multi_agent_off(file));
+        }
+        None => {}
+    }
+    diagnostics::finish(&project.config(), &mut found);
+    Ok(found)
+}

@@ -1,0 +1,287 @@
+//! `claim`: ask for scopes.
+
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::call::Actor;
+use super::views::ClaimView;
+use super::{Call, Operation};
+use crate::rules::checkouts::{self, CheckoutId};
+use crate::rules::claims::{self, Decision, Mode, Obstacle, OnConflict, Request, Terms};
+use crate::rules::diagnostics::limits;
+use crate::rules::error::{Error, Result};
+use crate::rules::notices::{self, NoticeKind};
+use crate::rules::records::State;
+use crate::rules::scope::Scope;
+use crate::rules::text;
+use crate::rules::time::Period;
+use crate::rules::workers::{self, Worker};
+use crate::world::process;
+use crate::world::site::Site;
+use crate::world::watch::Watcher;
+
+/// How often a wait looks at the clock, for leases that lapse with no signal.
+const WAIT_POLL: Duration = Duration::from_millis(250);
+
+/// Claim directories or files, so that no other worker changes them
+#[derive(Clone, Debug, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Claim {
+    /// Directories, files or globs; they need not exist yet
+    #[arg(value_name = "SCOPE", required = true)]
+    pub scopes: Vec<String>,
+    /// Block nobody; be told when the scopes change
+    #[arg(long)]
+    pub read: bool,
+    /// What you are doing there, for others to see
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub note: Option<String>,
+    /// The task that this is for
+    #[arg(long, value_name = "ID")]
+    pub task: Option<String>,
+    /// How long the claim lasts after your last activity, such as 90s or 2h
+    #[arg(long, value_name = "DURATION")]
+    pub lease: Option<Period>,
+    /// If a scope is held, join the queue for it
+    #[arg(long)]
+    pub queue: bool,
+    /// If a scope is held, wait in the queue this long
+    #[arg(long, value_name = "SECS")]
+    pub wait: Option<u32>,
+    /// Claim for another worker (coordinators only)
+    #[arg(long = "for", value_name = "NAME")]
+    #[serde(rename = "for")]
+    pub for_worker: Option<String>,
+    /// End the claims that stand in the way (coordinators only)
+    #[arg(long)]
+    pub take_over: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Granted,
+    Queued,
+    #[default]
+    Refused,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Claimed {
+    pub status: Status,
+    pub worker: String,
+    pub scopes: Vec<String>,
+    /// What happened, in a sentence.
+    pub message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
+    /// The claims granted.
+    pub claims: Vec<ClaimView>,
+    /// The claims in the way.
+    pub blockers: Vec<ClaimView>,
+    /// From 1, among those who wait for the same scopes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub position: Option<usize>,
+    /// The workers who would wait for each other.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cycle: Vec<String>,
+    /// The agents who fill `max_concurrency`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub busy: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Operation for Claim {
+    const NAME: &'static str = "claim";
+    type Output = Claimed;
+
+    fn run(mut self, call: &mut Call) -> Result<Claimed> {
+        let scopes = call.speller().scopes(&self.scopes)?;
+        if scopes.is_empty() {
+            return Err(Error::usage("Name at least one scope to claim"));
+        }
+        self.note
+            .as_deref()
+            .map(|note| text::within("note", note, text::MAX_NOTE_CHARS))
+            .transpose()?;
+        self.task = self.task.map(|task| text::name("task id", &task)).transpose()?;
+        if self.take_over {
+            call.require_coordinator("take a claim over")?;
+        }
+        let claimed = match self.wait {
+            Some(seconds) => self.wait_for(call, &scopes, Duration::from_secs(seconds.into()))?,
+            None => self.attempt(call, &scopes, self.queue)?,
+        };
+        if let Some(policy) = call.policy()?.filter(|_| !claimed.busy.is_empty()) {
+            let config = call.project.main_config();
+            call.diagnostics.push(limits::no_seat(
+                call.project.main_file(&config),
+                &policy,
+                &claimed.busy,
+            ));
+        }
+        Ok(claimed)
+    }
+
+    fn is_refusal(claimed: &Claimed) -> bool {
+        claimed.status == Status::Refused
+    }
+}
+
+impl Claim {
+    fn attempt(&self, call: &mut Call, scopes: &[Scope], queue: bool) -> Result<Claimed> {
+        let on_conflict = match (self.take_over, queue) {
+            (true, _) => OnConflict::TakeOver,
+            (false, true) => OnConflict::Queue,
+            (false, false) => OnConflict::Refuse,
+        };
+        let may_delegate = call.require_coordinator("claim for another worker");
+        let site = &call.project.site;
+        call.write(|state, actor| {
+            let (worker, checkout) = self.beneficiary(state, actor, site, may_delegate)?;
+            let terms = Terms {
+                worker: worker.id,
+                mode: if self.read { Mode::Read } else { Mode::Write },
+                lease: self.lease.unwrap_or(state.policy.lease),
+                note: self.note.clone().filter(|note| !note.trim().is_empty()),
+                task: self.task.clone(),
+                checkout,
+                automatic: false,
+                process: None,
+            };
+            let request = Request { scopes: scopes.to_vec(), terms };
+            let waiter = (self.wait.is_some() && !self.queue).then(|| process::current().clone());
+            let decision = claims::request(state, &request, on_conflict, waiter)?;
+            if let Decision::Granted { .. } = decision {
+                if worker.id == actor.worker.id {
+                    workers::settle_in(state, &worker, &actor.checkout)?;
+                } else {
+                    let news =
+                        format!("`{}` claimed {} for you", actor.worker.name, request.listed());
+                    notices::tell(state, worker.id, NoticeKind::Granted, &scopes[0], news)?;
+                }
+            }
+            describe(state, &worker, &request, decision)
+        })
+    }
+
+    /// Who will hold the claim, and in which checkout.
+    fn beneficiary(
+        &self,
+        state: &mut State,
+        actor: &Actor,
+        site: &Site,
+        may_delegate: Result<()>,
+    ) -> Result<(Worker, Option<CheckoutId>)> {
+        if state.cause.as_coordinator && !self.take_over && !actor.worker.coordinator {
+            workers::update(state, actor.worker.id, |worker| worker.coordinator = true)?;
+        }
+        let named =
+            self.for_worker.as_deref().map(|name| text::name("worker's name", name)).transpose()?;
+        let Some(name) =
+            named.filter(|name| name.to_lowercase() != actor.worker.name.to_lowercase())
+        else {
+            return Ok((actor.worker.clone(), Some(actor.checkout.id)));
+        };
+        may_delegate?;
+        let worker = workers::enrol(state, &name)?;
+        let is_theirs = |tree: &&crate::world::site::Tree| {
+            tree.name != checkouts::MAIN
+                && site.folder_name(tree).to_lowercase() == name.to_lowercase()
+        };
+        let checkout = match (worker.checkout, site.trees().iter().find(is_theirs)) {
+            (None, Some(tree)) => Some(super::summaries::register(state, tree)?.id),
+            (known, _) => known,
+        };
+        Ok((worker, checkout))
+    }
+
+    /// Asks again on every signal. Asking keeps the place in the queue, and once the claim has been
+    /// granted from the queue, asking renews it.
+    fn wait_for(&self, call: &mut Call, scopes: &[Scope], patience: Duration) -> Result<Claimed> {
+        let deadline = Instant::now() + patience;
+        // Each attempt needs its own answer, and is harmless to repeat.
+        call.caller.request_id = None;
+        let (wake, woken) = mpsc::channel();
+        let mut watcher = None;
+        loop {
+            let claimed = self.attempt(call, scopes, true)?;
+            if claimed.status != Status::Queued {
+                return Ok(claimed);
+            }
+            let left = deadline.saturating_duration_since(Instant::now());
+            if left.is_zero() || call.caller.is_cancelled() {
+                return self.attempt(call, scopes, self.queue);
+            }
+            if watcher.is_none() {
+                let wake = wake.clone();
+                watcher =
+                    Some(Watcher::for_ledger(&call.project.ledger, move || _ = wake.send(())));
+            }
+            let _ = woken.recv_timeout(left.min(WAIT_POLL));
+            woken.try_iter().for_each(drop);
+        }
+    }
+}
+
+fn describe(
+    state: &State,
+    worker: &Worker,
+    request: &Request,
+    decision: Decision,
+) -> Result<Claimed> {
+    let (name, listed) = (&worker.name, request.listed());
+    let scopes = request.scopes.iter().map(Scope::to_string).collect();
+    let mut claimed = Claimed { worker: name.clone(), scopes, ..Claimed::default() };
+    let obstacle = match decision {
+        Decision::Granted { held, warnings } => {
+            let verb = if request.terms.mode == Mode::Read { "is reading" } else { "holds" };
+            let message = format!("`{name}` {verb} {listed} for {}", request.terms.lease);
+            let claims = ClaimView::all(state, &held)?;
+            return Ok(Claimed { status: Status::Granted, message, claims, warnings, ..claimed });
+        }
+        Decision::Queued { position, obstacle } => {
+            (claimed.status, claimed.position) = (Status::Queued, Some(position));
+            obstacle
+        }
+        Decision::Refused(obstacle) => obstacle,
+    };
+    let elsewhere =
+        "Work on something else, join the queue (--queue), or wait in it (--wait SECS).";
+    let (why, hint) = match obstacle {
+        Obstacle::Held(held) => {
+            claimed.blockers = ClaimView::all(state, &held)?;
+            let mut reasons: Vec<String> =
+                held.iter().take(3).map(|held| held.describe(state.now)).collect();
+            reasons.extend((held.len() > 3).then(|| format!("and {} more", held.len() - 3)));
+            (reasons.join("; "), elsewhere)
+        }
+        Obstacle::Queue(first) => {
+            let (name, scopes) =
+                (workers::name_of(state, first[0].worker())?, first[0].request.listed());
+            (format!("`{name}` is ahead in the queue, for {scopes}"), elsewhere)
+        }
+        Obstacle::Capacity(busy) => {
+            claimed.busy = busy;
+            let why =
+                format!("`{name}` would be one agent more than max_concurrency allows (ACC101)");
+            (why, "Try again when another agent has released its claims.")
+        }
+        Obstacle::Deadlock(cycle) => {
+            let why = format!("Waiting would deadlock: `{}`", cycle.join("` waits for `"));
+            claimed.cycle = cycle;
+            (why, "Release what the others wait for, then claim all you need in one request.")
+        }
+    };
+    (claimed.message, claimed.hint) = match claimed.position {
+        Some(position) => {
+            let hint = "The scopes are not yours yet. You will be told when they are.";
+            (format!("`{name}` is number {position} in the queue: {why}"), Some(hint.to_owned()))
+        }
+        None => (why, Some(hint.to_owned())),
+    };
+    Ok(claimed)
+}

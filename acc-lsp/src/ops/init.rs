@@ -1,0 +1,54 @@
+//! `init`: turn multi-agent mode on.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Call, Operation};
+use crate::rules::config::{self, Config};
+use crate::rules::diagnostics::Code;
+use crate::rules::error::{Error, Result};
+use crate::world::git::Git;
+use crate::world::{files, spelling};
+
+/// Turn multi-agent mode on, keeping whatever the config already says
+#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Init {}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Initialised {
+    /// The config file, which is the main checkout's.
+    pub path: String,
+    pub changed: bool,
+    pub base: Option<String>,
+    pub message: String,
+}
+
+impl Operation for Init {
+    const NAME: &'static str = "init";
+    const MULTI_AGENT: bool = false;
+    type Output = Initialised;
+
+    fn run(self, call: &mut Call) -> Result<Initialised> {
+        let project = call.project;
+        let (root, has_git) = (&project.site.main_root, project.site.common_dir.is_some());
+        let path = root.join(config::PATH);
+        if !spelling::resolve(&path, &mut 0).is_some_and(|real| real.starts_with(root)) {
+            return Err(Error::refused(format!("{} is a link out of the project", config::PATH))
+                .code(Code::ACC080));
+        }
+        let before = project.main_config();
+        let base = has_git.then(|| Git::at(root).default_branch()).flatten();
+        let text = before.turned_on(base.as_deref(), has_git)?;
+        let changed = text != before.text;
+        if changed {
+            files::write(&path, &text)?;
+        }
+        let policy = Config::parse(Ok(text)).settings.multi_agent;
+        // Recorded at once, so that a slip in the very next edit of the file cannot turn it off.
+        project.ledger.write(&policy, super::call::record_policy)?;
+        let (path, state) = (path.display().to_string(), if changed { "now" } else { "already" });
+        let message = format!("Multi-agent mode is {state} on in {path}");
+        Ok(Initialised { path, changed, base: policy.base, message })
+    }
+}

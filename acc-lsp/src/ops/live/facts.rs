@@ -1,0 +1,171 @@
+//! What an editor shows about one open file, and what it offers to do.
+
+use std::sync::Arc;
+
+use serde_json::{Value as Json, json};
+
+use super::Live;
+use crate::ops::owner::{self, Ownership};
+use crate::ops::views::ClaimView;
+use crate::ops::{Call, check};
+use crate::rules::diagnostics::Fix;
+use crate::rules::error::Result;
+use crate::rules::graph::Graph;
+use crate::rules::{claims, scope};
+
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    pub path: String,
+    /// `None` until the index is ready.
+    pub functionality: Option<Functionality>,
+    /// `None` while multi-agent mode is off.
+    pub ownership: Option<Ownership>,
+    pub imports: Vec<ImportFacts>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Functionality {
+    pub id: String,
+    pub contract: Option<String>,
+    /// The files that depend on this file, each with the line that does so.
+    pub dependents: Vec<(Arc<str>, u32)>,
+    /// Whether the file is in a language that has an analyzer.
+    pub is_source: bool,
+}
+
+/// An import that leads into another worker's claim.
+#[derive(Clone, Debug)]
+pub struct ImportFacts {
+    /// From 1.
+    pub line: u32,
+    pub target: Arc<str>,
+    pub claim: ClaimView,
+}
+
+/// Something that the user can do to a file.
+pub type Offer = Fix;
+
+impl Live {
+    /// `None` in a repository that has not asked for ACC.
+    pub fn facts(&self, path: &str) -> Result<Option<Facts>> {
+        let project = &self.project;
+        let policy = check::usable_policy(project)?;
+        if policy.is_none() && !project.is_configured() {
+            return Ok(None);
+        }
+        let mut facts = Facts { path: path.to_owned(), ..Facts::default() };
+        let mut edges = Vec::new();
+        if let Some(graph) = project.graph_if_ready() {
+            facts.functionality = Some(functionality(&graph, path));
+            edges = graph.index.edges(path).to_vec();
+        }
+        let Some(policy) = policy else { return Ok(Some(facts)) };
+        let scope = Call::new(project, &self.caller).speller().scope(path.to_owned());
+        edges.sort_by_key(|edge| (edge.kind, edge.line));
+        project.ledger.read(&policy, |state| {
+            let viewer = self.caller.look(project, state)?;
+            for edge in edges {
+                let Some(held) =
+                    claims::against(state, &edge.to, viewer.checkout_id(), viewer.worker_id())?
+                        .pop()
+                else {
+                    continue;
+                };
+                // The file's own lens already names a claim that covers it, and one lens says
+                // enough about each other claim on a line, or behind the file's other references.
+                let is_said = |known: &ImportFacts| {
+                    known.claim.scope == held.claim.scope.path
+                        && (known.line == edge.line
+                            || edge.kind == acc_analyzers::EdgeKind::Reference)
+                };
+                if !held.claim.scope.covers(path) && !facts.imports.iter().any(is_said) {
+                    facts.imports.push(ImportFacts {
+                        line: edge.line,
+                        target: edge.to,
+                        claim: ClaimView::of(state, &held)?,
+                    });
+                }
+            }
+            facts.ownership = Some(owner::of(state, &viewer, &scope)?);
+            Ok(())
+        })?;
+        facts.imports.sort_by_key(|import| import.line);
+        Ok(Some(facts))
+    }
+}
+
+fn functionality(graph: &Graph, path: &str) -> Functionality {
+    let id = graph.functionality_of(path, false);
+    let with_line = |from: Arc<str>| {
+        let leads_here = |edge: &&acc_analyzers::Edge| {
+            *edge.to == *path || scope::parent(path) == Some(&edge.to)
+        };
+        let line = graph.index.edges(&from).iter().find(leads_here).map_or(1, |edge| edge.line);
+        (from, line)
+    };
+    Functionality {
+        id: id.to_owned(),
+        contract: graph.contract_of(id).map(str::to_owned),
+        dependents: graph.index.dependents(path).into_iter().map(with_line).collect(),
+        is_source: acc_analyzers::Language::of(path).is_some(),
+    }
+}
+
+impl Facts {
+    /// What can be done about the file's ownership, the likeliest first.
+    pub fn offers(&self) -> Vec<Offer> {
+        let Some(ownership) = &self.ownership else {
+            return vec![Fix::run("Turn multi-agent mode on", "init", json!({}))];
+        };
+        let path = &self.path;
+        let is_me = |name: &String| Some(name) == ownership.you.as_ref();
+        let on = |title: String, operation, scope: &str, mut params: Json| {
+            params["scopes"] = json!([format!("./{scope}")]);
+            Fix::run(title, operation, params)
+        };
+        let mut offers = Vec::new();
+        let own: Vec<&ClaimView> = ownership
+            .claims
+            .iter()
+            .filter(|claim| is_me(&claim.worker) && !claim.automatic)
+            .collect();
+        for claim in own.iter().rev() {
+            offers.push(on(format!("Release {}", claim.scope), "release", &claim.scope, json!({})));
+        }
+        if let Some(claim) = ownership.claim.as_ref().filter(|_| !ownership.writable) {
+            offers.push(match ownership.queue.iter().find(|waiting| is_me(&waiting.worker)) {
+                Some(waiting) => {
+                    on("Leave the queue".into(), "release", &waiting.scopes[0], json!({}))
+                }
+                None => on(format!("Queue for {path}"), "claim", path, json!({ "queue": true })),
+            });
+            let title = format!("Take over {} from {}", claim.scope, claim.worker);
+            offers.push(on(
+                title,
+                "claim",
+                &claim.scope,
+                json!({ "take_over": true, "as_coordinator": true }),
+            ));
+            return offers;
+        }
+        let mut scopes = vec![("file", path.as_str())];
+        scopes.extend(scope::parent(path).map(|dir| ("directory", dir)));
+        scopes.extend(
+            self.functionality
+                .iter()
+                .map(|functionality| ("functionality", functionality.id.as_str())),
+        );
+        scopes.dedup_by_key(|(_, scope)| *scope);
+        let is_held = |scope: &str| {
+            own.iter().any(|claim| {
+                claim.mode == claims::Mode::Write && scope::contains(&claim.scope, scope)
+            })
+        };
+        for (kind, scope) in
+            scopes.into_iter().filter(|(_, scope)| *scope != scope::ROOT && !is_held(scope))
+        {
+            offers.push(on(format!("Claim {kind} {scope}"), "claim", scope, json!({})));
+        }
+        offers
+    }
+}

@@ -1,0 +1,264 @@
+//! The thread that writes to the ledger what this process sees: typing, changes on disk in every
+//! checkout, and that its worker is still there.
+
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+use super::watches::{Pending, Watches};
+use super::{Notify, Update};
+use crate::ops::summaries::{self, Look};
+use crate::ops::{Call, Caller, Project, check};
+use crate::rules::claims::{self, Mode, OnConflict, Request, Terms, Waiting};
+use crate::rules::config::Policy;
+use crate::rules::error::Result;
+use crate::rules::lines::Lines;
+use crate::rules::records::Filter;
+use crate::rules::{changes, workers};
+use crate::world::process;
+use crate::world::survey::Base;
+use crate::world::watch::Heard;
+
+/// The slow poll behind the signal, which also serves what changes by the clock.
+const TICK: Duration = Duration::from_secs(2);
+/// Changes that come this close together are handled as one, up to [`MAX_BATCH`].
+const QUIET: Duration = Duration::from_millis(10);
+const MAX_BATCH: Duration = Duration::from_millis(100);
+/// How soon to look again at a checkout where git was at work.
+const RETRY: Duration = Duration::from_millis(200);
+const HEARTBEAT: Duration = Duration::from_secs(30);
+
+pub(super) enum Job {
+    Heard(Heard),
+    Typed {
+        path: String,
+        before: Arc<str>,
+        after: Arc<str>,
+    },
+    /// The buffer is as the disk again. `unsaved` is typing that was given up, and the text before it.
+    Clean {
+        path: String,
+        unsaved: Option<(Arc<str>, Arc<str>)>,
+    },
+    Poke,
+    Stop,
+}
+
+pub(super) struct Keeper {
+    project: Arc<Project>,
+    caller: Caller,
+    notify: Notify,
+    watches: Watches,
+    pending: Pending,
+    /// The policy, and the base under it, while multi-agent mode is on.
+    on: Option<(Policy, Base)>,
+    heartbeat: Option<Instant>,
+    is_retrying: bool,
+}
+
+impl Keeper {
+    pub(super) fn new(
+        project: Arc<Project>,
+        caller: Caller,
+        notify: Notify,
+        jobs: mpsc::Sender<Job>,
+        index: mpsc::Sender<()>,
+    ) -> Self {
+        let watches = Watches::new(project.clone(), notify.clone(), jobs, index);
+        let pending = Pending::default();
+        Self {
+            project,
+            caller,
+            notify,
+            watches,
+            pending,
+            on: None,
+            heartbeat: None,
+            is_retrying: false,
+        }
+    }
+
+    pub(super) fn run(mut self, queue: &mpsc::Receiver<Job>) {
+        let mut jobs = Vec::new();
+        loop {
+            let stops = jobs.iter().any(|job| matches!(job, Job::Stop));
+            if let Err(error) = self.step(jobs, stops) {
+                self.is_retrying = true;
+                (self.notify)(Update::Trouble(error));
+            }
+            if stops {
+                return;
+            }
+            let patience = match (self.on.is_some() && self.pending.has_looks(), self.is_retrying) {
+                (true, false) => Duration::ZERO,
+                (true, true) => RETRY,
+                (false, _) => TICK,
+            };
+            jobs = next_batch(queue, patience);
+        }
+    }
+
+    fn step(&mut self, jobs: Vec<Job>, stops: bool) -> Result<()> {
+        let (heard, edits): (Vec<Job>, Vec<Job>) =
+            jobs.into_iter().partition(|job| matches!(job, Job::Heard(_)));
+        for job in heard {
+            if let Job::Heard(heard) = job {
+                self.watches.sort(heard, &mut self.pending);
+            }
+        }
+        let policy = check::usable_policy(&self.project);
+        self.watches.cover_own(&mut self.pending, matches!(policy, Ok(Some(_))));
+        (self.notify)(Update::Tick);
+        let Some(policy) = policy? else {
+            (self.on, self.heartbeat, self.pending) = (None, None, Pending::default());
+            return Ok(());
+        };
+
+        let is_new = self.on.as_ref().is_none_or(|(known, _)| *known != policy)
+            || !self.project.ledger.exists();
+        if stops
+            || is_new
+            || self
+                .heartbeat
+                .is_none_or(|last| last.elapsed() > HEARTBEAT.min(policy.lease.as_duration() / 3))
+        {
+            self.be_present(!stops, is_new)?;
+        }
+        if is_new || std::mem::take(&mut self.pending.checkouts) {
+            let trees = summaries::take_stock(&self.project, &policy)?;
+            self.watches.cover_all(trees, &mut self.pending);
+        }
+        if is_new || std::mem::take(&mut self.pending.refs) {
+            let base = summaries::base(&self.project, &policy);
+            if self.on.as_ref().is_none_or(|(_, known)| *known != base) {
+                self.watches.look_everywhere(&mut self.pending);
+            }
+            self.on = Some((policy.clone(), base));
+        }
+
+        // What is on disk is recorded first: typing builds on it.
+        self.look(false)?;
+        for edit in coalesce(edits) {
+            self.record(edit)?;
+        }
+        self.look(!stops)?;
+        if self.project.ledger.read(&policy, |state| state.count::<Waiting>(Filter::All))? > 0 {
+            self.project.ledger.write(&policy, claims::settle)?;
+        }
+        Ok(())
+    }
+
+    /// Looks at the paths that have changed, and with `whole` at one entire checkout. One at a
+    /// time, so that typing and saves never wait behind many.
+    fn look(&mut self, whole: bool) -> Result<()> {
+        let Some((policy, base)) = &self.on else { return Ok(()) };
+        let looks: Vec<Look> = self.pending.take_looks(whole);
+        if !looks.is_empty() {
+            let again = summaries::refresh(&self.project, policy, base, &looks);
+            let unfinished = again.as_ref().unwrap_or(&looks);
+            self.is_retrying = unfinished.len() == looks.len();
+            unfinished.iter().cloned().for_each(|look| self.pending.add(look));
+            again?;
+        }
+        Ok(())
+    }
+
+    fn be_present(&mut self, present: bool, is_new: bool) -> Result<()> {
+        self.heartbeat = Some(Instant::now());
+        Call::new(&self.project, &self.caller).write(|state, actor| {
+            state.changed |= is_new || !present;
+            if actor.worker.checkout.is_none() && actor.worker.person {
+                workers::settle_in(state, &actor.worker, &actor.checkout)?;
+            }
+            workers::attach(state, actor.worker.id, process::current(), present)
+        })
+    }
+
+    fn record(&mut self, edit: Job) -> Result<()> {
+        let lines = |text: &str| Lines::of(text.as_bytes());
+        let mut call = Call::new(&self.project, &self.caller);
+        match edit {
+            Job::Typed { path, before, after } => {
+                let (before, after) = (lines(&before), lines(&after));
+                let scope = call.speller().scope(path.clone());
+                call.write(|state, actor| {
+                    let (me, editor) = (actor.worker.id, Some(process::current().clone()));
+                    changes::record_edit(
+                        state,
+                        &actor.checkout,
+                        &path,
+                        Some(me),
+                        (&before, &after),
+                        editor.clone(),
+                    )?;
+                    let terms = Terms {
+                        worker: me,
+                        mode: Mode::Write,
+                        lease: state.policy.lease,
+                        note: None,
+                        task: None,
+                        checkout: Some(actor.checkout.id),
+                        automatic: true,
+                        process: editor,
+                    };
+                    claims::request(
+                        state,
+                        &Request { scopes: vec![scope], terms },
+                        OnConflict::Refuse,
+                        None,
+                    )
+                    .map(drop)
+                })
+            }
+            Job::Clean { path, unsaved } => {
+                call.write(|state, actor| {
+                    if let Some((typed, clean)) = &unsaved {
+                        changes::record_edit(
+                            state,
+                            &actor.checkout,
+                            &path,
+                            None,
+                            (&lines(typed), &lines(clean)),
+                            None,
+                        )?;
+                    }
+                    changes::end_buffer(state, actor.checkout.id, &path)?;
+                    claims::end_automatic(state, &actor.worker, |claim| {
+                        claim.scope.path == path
+                            && claim.terms.checkout == Some(actor.checkout.id)
+                            && claim.terms.process.as_ref() == Some(process::current())
+                    })
+                })?;
+                self.pending.add((self.project.site.tree.clone(), Some(vec![path])));
+                Ok(())
+            }
+            Job::Heard(_) | Job::Poke | Job::Stop => Ok(()),
+        }
+    }
+}
+
+fn next_batch(queue: &mpsc::Receiver<Job>, patience: Duration) -> Vec<Job> {
+    let mut jobs: Vec<Job> = queue.recv_timeout(patience).into_iter().collect();
+    let started = Instant::now();
+    while !jobs.is_empty()
+        && started.elapsed() < MAX_BATCH
+        && let Ok(job) = queue.recv_timeout(QUIET)
+    {
+        jobs.push(job);
+    }
+    jobs.extend(queue.try_iter());
+    jobs
+}
+
+/// A run of keystrokes in one file is one edit.
+fn coalesce(mut edits: Vec<Job>) -> Vec<Job> {
+    edits.dedup_by(|next, run| match (next, run) {
+        (Job::Typed { path, after, .. }, Job::Typed { path: same, after: end, .. })
+            if path == same =>
+        {
+            *end = after.clone();
+            true
+        }
+        _ => false,
+    });
+    edits
+}

@@ -1,0 +1,165 @@
+//! A project kept current by a resident process: its graph, its change summaries and its presence.
+//!
+//! Two threads do the work, so that neither a slow index nor a slow git holds up the other, and
+//! neither holds up news from the ledger.
+
+mod buffers;
+mod facts;
+mod keeper;
+mod watches;
+
+use std::sync::{Arc, mpsc};
+use std::thread::{self, JoinHandle};
+
+use parking_lot::Mutex;
+
+use self::buffers::Buffers;
+pub use self::facts::{Facts, Functionality, ImportFacts, Offer};
+use self::keeper::{Job, Keeper};
+use super::log::EventView;
+use super::{Call, Caller, Project, check};
+use crate::rules::claims;
+use crate::rules::error::{Error, Result};
+use crate::rules::notices::{self, Notice};
+
+/// What a door is told. It then asks for whatever it shows.
+#[derive(Clone, Debug)]
+pub enum Update {
+    /// Someone wrote to the ledger.
+    Ledger,
+    /// Time has passed, or a file that is not source has changed.
+    Tick,
+    Indexing,
+    Indexed,
+    Trouble(Error),
+}
+
+type Notify = Arc<dyn Fn(Update) + Send + Sync>;
+
+pub struct Live {
+    pub project: Arc<Project>,
+    /// The worker that this process is.
+    pub caller: Caller,
+    jobs: mpsc::Sender<Job>,
+    index: mpsc::Sender<()>,
+    buffers: Mutex<Buffers>,
+    keeper: Mutex<Option<JoinHandle<()>>>,
+    seen: Mutex<Seen>,
+}
+
+#[derive(Default)]
+struct Seen {
+    cursor: Option<u64>,
+    /// Who held what, since a lease lapses without an event. `None` while multi-agent mode is off.
+    holders: Option<Vec<(String, u64)>>,
+}
+
+/// What happened since a door last asked.
+#[derive(Debug, Default, serde::Serialize)]
+pub struct News {
+    pub events: Vec<EventView>,
+    pub notices: Vec<Notice>,
+    #[serde(skip)]
+    pub board_changed: bool,
+}
+
+impl Live {
+    pub fn start(
+        project: Project,
+        caller: Caller,
+        notify: impl Fn(Update) + Send + Sync + 'static,
+    ) -> Self {
+        let (project, notify): (_, Notify) = (Arc::new(project), Arc::new(notify));
+        let (jobs, queue) = mpsc::channel();
+        let (index, stale) = mpsc::channel();
+        let keeper = Keeper::new(
+            project.clone(),
+            caller.clone(),
+            notify.clone(),
+            jobs.clone(),
+            index.clone(),
+        );
+        let keeper = Mutex::new(Some(thread::spawn(move || keeper.run(&queue))));
+        let indexed = project.clone();
+        thread::spawn(move || keep_indexed(&indexed, &stale, &notify));
+        Self {
+            project,
+            caller,
+            jobs,
+            index,
+            buffers: Mutex::default(),
+            keeper,
+            seen: Mutex::default(),
+        }
+    }
+
+    /// Reads the events past this process's cursor, and takes its worker's notices.
+    pub fn news(&self) -> Result<News> {
+        const MAX_EVENTS: usize = 200;
+        let mut seen = self.seen.lock();
+        let Some(policy) = check::usable_policy(&self.project)? else {
+            return Ok(News { board_changed: seen.holders.take().is_some(), ..News::default() });
+        };
+        let mut news = News::default();
+        let has_notices = self.project.ledger.read(&policy, |state| {
+            let newest = state.events(0, 1)?.pop().map_or(0, |(seq, _)| seq);
+            // A ledger that was deleted starts counting again.
+            let cursor =
+                seen.cursor.map_or(newest, |cursor| if cursor > newest { 0 } else { cursor });
+            news.events = EventView::since(state, cursor, MAX_EVENTS)?;
+            let held = claims::all(state)?
+                .into_iter()
+                .map(|held| (held.claim.scope.to_string(), held.holder.id));
+            let holders = Some(held.collect());
+            news.board_changed = !news.events.is_empty() || holders != seen.holders;
+            *seen = Seen { cursor: Some(newest), holders };
+            let me = self.caller.look(&self.project, state)?.worker_id();
+            me.map_or(Ok(false), |me| notices::any_for(state, me))
+        })?;
+        if has_notices {
+            let mut call =
+                Call::new(&self.project, &Caller { takes_notices: true, ..self.caller.clone() });
+            call.read(|_, _| Ok(()))?;
+            news.notices = call.notices;
+        }
+        Ok(news)
+    }
+
+    /// Has the background threads look again, after a request that may have changed the set-up.
+    pub fn poke(&self) {
+        self.send(Job::Poke);
+    }
+
+    /// Gives back what this process holds, and waits until that is in the ledger.
+    pub fn stop(&self) {
+        let open: Vec<String> =
+            self.project.buffers.iter().map(|buffer| buffer.key().clone()).collect();
+        open.iter().for_each(|path| self.close(path));
+        self.send(Job::Stop);
+        if let Some(keeper) = self.keeper.lock().take() {
+            let _ = keeper.join();
+        }
+    }
+
+    fn send(&self, job: Job) {
+        // Fails only after `stop`, when there is nothing left to keep current.
+        let _ = self.jobs.send(job);
+    }
+}
+
+fn keep_indexed(project: &Project, stale: &mpsc::Receiver<()>, notify: &Notify) {
+    let mut told = 0;
+    while stale.recv().is_ok() {
+        stale.try_iter().for_each(drop);
+        if project.graph_revision() == 0 && !project.is_configured() {
+            continue;
+        }
+        if told == 0 {
+            notify(Update::Indexing);
+        }
+        project.graph().prepare();
+        let revision = project.graph_revision();
+        notify(if revision == told { Update::Tick } else { Update::Indexed });
+        told = revision;
+    }
+}

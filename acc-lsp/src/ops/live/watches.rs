@@ -1,0 +1,269 @@
+//! Which directories a resident process watches, and what a change in each calls for.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+use super::keeper::Job;
+use super::{Notify, Update};
+use crate::ops::Project;
+use crate::ops::summaries::Look;
+use crate::rules::scope::{self, ROOT};
+use crate::world::files;
+use crate::world::ledger::SIGNAL_FILE;
+use crate::world::site::Tree;
+use crate::world::walk::{self, Ignores};
+use crate::world::watch::{Heard, Watcher};
+
+/// How often everything is looked at when some of it cannot be watched.
+const BLIND_POLL: Duration = Duration::from_secs(5);
+
+/// Work that changes have called for.
+#[derive(Default)]
+pub(super) struct Pending {
+    /// A worktree may have come or gone.
+    pub(super) checkouts: bool,
+    /// The base may have moved.
+    pub(super) refs: bool,
+    whole: Vec<Tree>,
+    paths: Vec<(Tree, BTreeSet<String>)>,
+}
+
+impl Pending {
+    pub(super) fn add(&mut self, (tree, within): Look) {
+        match (within, self.paths.iter_mut().find(|(known, _)| *known == tree)) {
+            (None, _) if self.whole.contains(&tree) => {}
+            (None, _) => self.whole.push(tree),
+            (Some(paths), Some((_, known))) => known.extend(paths),
+            (Some(paths), None) => self.paths.push((tree, paths.into_iter().collect())),
+        }
+    }
+
+    pub(super) fn has_looks(&self) -> bool {
+        !self.whole.is_empty() || !self.paths.is_empty()
+    }
+
+    pub(super) fn take_looks(&mut self, with_whole: bool) -> Vec<Look> {
+        let whole = (with_whole && !self.whole.is_empty()).then(|| self.whole.remove(0));
+        let partial = self.paths.drain(..).filter(|(tree, _)| Some(tree) != whole.as_ref());
+        let mut looks: Vec<Look> =
+            partial.map(|(tree, paths)| (tree, Some(paths.into_iter().collect()))).collect();
+        looks.extend(whole.map(|tree| (tree, None)));
+        looks
+    }
+}
+
+pub(super) struct Watches {
+    project: Arc<Project>,
+    notify: Notify,
+    jobs: mpsc::Sender<Job>,
+    index: mpsc::Sender<()>,
+    /// Started when first needed: a repository that has not asked for ACC costs nothing.
+    watcher: Option<Watcher>,
+    trees: Vec<Tree>,
+    /// When everything was last looked at, once watching has failed.
+    blind: Option<Instant>,
+}
+
+impl Watches {
+    pub(super) fn new(
+        project: Arc<Project>,
+        notify: Notify,
+        jobs: mpsc::Sender<Job>,
+        index: mpsc::Sender<()>,
+    ) -> Self {
+        Self { project, notify, jobs, index, watcher: None, trees: Vec::new(), blind: None }
+    }
+
+    /// Watches this checkout once anything depends on it, and polls if watching has failed.
+    pub(super) fn cover_own(&mut self, pending: &mut Pending, is_on: bool) {
+        let project = self.project.clone();
+        if self.trees.is_empty()
+            && (is_on || project.is_configured() || project.graph_revision() > 0)
+        {
+            self.trees.push(project.site.tree.clone());
+            self.start();
+            self.cover(&project.site.tree, None);
+            // A graph built before now has missed what happened since.
+            if project.graph_revision() > 0 {
+                project.changed_on_disk(ROOT);
+            }
+            let _ = self.index.send(());
+        }
+        if self.blind.is_some_and(|last| last.elapsed() > BLIND_POLL) {
+            self.blind = Some(Instant::now());
+            self.sort(Heard::Overflow, pending);
+        }
+    }
+
+    /// Watches the ledger, git's own state and exactly these checkouts.
+    pub(super) fn cover_all(&mut self, trees: Vec<Tree>, pending: &mut Pending) {
+        let project = self.project.clone();
+        self.watch(project.ledger.dir());
+        if let Some(common_dir) = &project.site.common_dir {
+            ["", "worktrees", "reftable", "info"]
+                .iter()
+                .for_each(|dir| _ = self.watch(&common_dir.join(dir)));
+            self.cover_refs(&common_dir.join("refs"));
+        }
+        let known = std::mem::replace(&mut self.trees, trees.clone());
+        for gone in known.iter().filter(|tree| !trees.contains(tree)) {
+            let holds_another = trees.iter().any(|tree| tree.root.starts_with(&gone.root));
+            if let Some(watcher) = self.watcher.as_mut().filter(|_| !holds_another) {
+                [&gone.root].into_iter().chain(&gone.git_dir).for_each(|dir| watcher.remove(dir));
+            }
+        }
+        for tree in trees {
+            tree.git_dir.iter().for_each(|git_dir| _ = self.watch(git_dir));
+            if !known.contains(&tree) {
+                self.cover(&tree, None);
+                pending.add((tree, None));
+            }
+        }
+    }
+
+    pub(super) fn look_everywhere(&self, pending: &mut Pending) {
+        self.trees.iter().for_each(|tree| pending.add((tree.clone(), None)));
+    }
+
+    /// Turns what was heard into pending work, and follows directories that came or went.
+    pub(super) fn sort(&mut self, heard: Heard, pending: &mut Pending) {
+        let Heard::Paths(paths) = heard else {
+            (pending.checkouts, pending.refs) = (true, true);
+            self.trees.clone().iter().for_each(|tree| self.cover(tree, None));
+            self.look_everywhere(pending);
+            self.project.changed_on_disk(ROOT);
+            let _ = self.index.send(());
+            return;
+        };
+        for path in paths {
+            let common_dir = self.project.site.common_dir.clone();
+            match common_dir.and_then(|dir| files::relative(&dir, &path)) {
+                Some(in_git) => self.sort_git(&path, &in_git, pending),
+                None => self.sort_source(&path, pending),
+            }
+        }
+    }
+
+    fn sort_git(&mut self, path: &Path, in_git: &str, pending: &mut Pending) {
+        let name = scope::file_name(in_git);
+        let top = in_git.split('/').next().unwrap_or_default();
+        if matches!(top, "refs" | "reftable" | "packed-refs" | "config") {
+            pending.refs = true;
+            self.cover_refs(path);
+        } else if in_git == "info/exclude" {
+            self.sort(Heard::Overflow, pending);
+        } else if top == "worktrees"
+            && (in_git.matches('/').count() < 2 || matches!(name, "gitdir" | "locked"))
+        {
+            pending.checkouts = true;
+            // Git makes this directory first, and the files that say where the worktree is later.
+            if path.is_dir() {
+                self.watch(path);
+            }
+        } else if name.contains("HEAD")
+            || name.starts_with("index")
+            || name.starts_with("rebase-")
+            || name == "BISECT_LOG"
+        {
+            match self.trees.iter().find(|tree| tree.git_dir.as_deref() == path.parent()) {
+                Some(tree) if !name.ends_with(".lock") || name == "HEAD.lock" => {
+                    pending.add((tree.clone(), None))
+                }
+                Some(_) => {}
+                None => pending.checkouts = true,
+            }
+        }
+    }
+
+    fn sort_source(&mut self, path: &Path, pending: &mut Pending) {
+        let holders = self.trees.iter().filter(|tree| path.starts_with(&tree.root));
+        let Some(tree) = holders.max_by_key(|tree| tree.root.as_os_str().len()).cloned() else {
+            return;
+        };
+        let Some(mut place) = files::relative(&tree.root, path) else { return };
+        pending.checkouts |= place == ROOT || scope::file_name(&place) == ".git";
+        if scope::file_name(&place) == ".gitignore" {
+            place = scope::parent(&place).unwrap_or(ROOT).to_owned();
+        }
+        if let Some(watcher) = &mut self.watcher {
+            watcher.remove_if_replaced(path);
+        }
+        if tree.root.join(&place).is_dir() {
+            self.cover(&tree, Some(std::slice::from_ref(&place)));
+        }
+        pending.add((tree, Some(vec![place])));
+    }
+
+    fn start(&mut self) {
+        let (project, notify, jobs, index) =
+            (self.project.clone(), self.notify.clone(), self.jobs.clone(), self.index.clone());
+        let hear = move |heard| {
+            let Heard::Paths(mut paths) = heard else { return drop(jobs.send(Job::Heard(heard))) };
+            // These two cannot wait for the keeper, which may be busy with git.
+            if paths.iter().any(|path| *path == project.ledger.dir().join(SIGNAL_FILE)) {
+                notify(Update::Ledger);
+            }
+            paths.retain(|path: &PathBuf| !path.starts_with(project.ledger.dir()));
+            for place in paths.iter().filter_map(|path| files::relative(project.root(), path)) {
+                if !scope::contains(".git", &place) {
+                    project.changed_on_disk(&place);
+                    let _ = index.send(());
+                }
+            }
+            if !paths.is_empty() {
+                let _ = jobs.send(Job::Heard(Heard::Paths(paths)));
+            }
+        };
+        match Watcher::new(hear) {
+            Ok(watcher) => self.watcher = Some(watcher),
+            Err(error) => self.go_blind(error),
+        }
+    }
+
+    /// Watches the directories of a checkout, or of some paths in it.
+    fn cover(&mut self, tree: &Tree, within: Option<&[String]>) {
+        // A directory can be filled between being listed and being watched, so what is new is
+        // listed again until nothing is.
+        let mut is_growing = true;
+        let mut grew = false;
+        while std::mem::take(&mut is_growing) {
+            let mut dirs = walk::list(tree, &Ignores::default(), within).dirs;
+            dirs.sort_by_key(|dir| dir.len());
+            for dir in dirs {
+                is_growing |= self.watch(&tree.root.join(dir).components().collect::<PathBuf>());
+            }
+            grew |= is_growing;
+            is_growing &= within.is_some();
+        }
+        if grew && *tree == self.project.site.tree {
+            within.into_iter().flatten().for_each(|place| self.project.changed_on_disk(place));
+            let _ = self.index.send(());
+        }
+    }
+
+    fn cover_refs(&mut self, dir: &Path) {
+        if dir.is_dir() {
+            self.watch(dir);
+            for entry in std::fs::read_dir(dir).into_iter().flatten().flatten() {
+                if entry.file_type().is_ok_and(|kind| kind.is_dir()) && entry.file_name() != "tags"
+                {
+                    self.cover_refs(&entry.path());
+                }
+            }
+        }
+    }
+
+    fn watch(&mut self, dir: &Path) -> bool {
+        let added = self.watcher.as_mut().map_or(Ok(false), |watcher| watcher.add(dir));
+        added.map_err(|error| self.go_blind(error)).unwrap_or(false)
+    }
+
+    fn go_blind(&mut self, error: crate::rules::error::Error) {
+        if self.blind.is_none() {
+            self.blind = Some(Instant::now());
+            (self.notify)(Update::Trouble(error));
+        }
+    }
+}

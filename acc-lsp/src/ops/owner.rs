@@ -1,0 +1,77 @@
+//! `owner`: who holds a path.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::call::Viewer;
+use super::views::{ClaimView, WaitingView};
+use super::{Call, Operation};
+use crate::rules::claims;
+use crate::rules::error::Result;
+use crate::rules::records::State;
+use crate::rules::scope::Scope;
+
+/// Show who holds a file or directory
+#[derive(Debug, clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Owner {
+    /// A file or directory
+    pub path: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Ownership {
+    pub path: String,
+    /// The holder of the innermost write claim that covers the path in this checkout.
+    pub owner: Option<String>,
+    /// That claim.
+    pub claim: Option<ClaimView>,
+    /// Whether the caller is the owner.
+    pub mine: bool,
+    /// Whether the caller may change the path: it is free, the caller's, or an ancestor's.
+    pub writable: bool,
+    /// Every claim that overlaps the path, those of readers and those inside a directory too.
+    pub claims: Vec<ClaimView>,
+    pub queue: Vec<WaitingView>,
+    /// The caller's name, once it is a worker.
+    pub you: Option<String>,
+}
+
+impl Operation for Owner {
+    const NAME: &'static str = "owner";
+    type Output = Ownership;
+
+    fn run(self, call: &mut Call) -> Result<Ownership> {
+        let speller = call.speller();
+        let scope = speller.scope(speller.path(&self.path)?);
+        call.read(|state, viewer| of(state, viewer, &scope))
+    }
+}
+
+pub fn of(state: &State, viewer: &Viewer, scope: &Scope) -> Result<Ownership> {
+    let (here, me) = (viewer.checkout_id(), viewer.worker_id());
+    let held = claims::overlapping(state, scope)?;
+    let against = claims::against(state, &scope.path, here, me)?;
+    let guards = held
+        .iter()
+        .filter(|held| held.claim.terms.guards(here) && held.claim.scope.contains(scope));
+    // Of the caller's own, the one that it asked for says more than the one its typing took.
+    let own = guards.max_by_key(|held| {
+        (!held.claim.terms.automatic, held.claim.scope.path.len(), held.claim.granted_at)
+    });
+    let owner = against.last().or(own);
+    let line = claims::waiting(state)?;
+    Ok(Ownership {
+        path: scope.to_string(),
+        owner: owner.map(|held| held.holder.name.clone()),
+        claim: owner.map(|held| ClaimView::of(state, held)).transpose()?,
+        mine: owner.is_some_and(|held| Some(held.holder.id) == me),
+        writable: against.is_empty(),
+        claims: ClaimView::all(state, &held)?,
+        queue: WaitingView::all(
+            state,
+            line.iter().filter(|waiting| waiting.request.overlaps(scope)),
+        )?,
+        you: viewer.worker.as_ref().map(|worker| worker.name.clone()),
+    })
+}

@@ -1,0 +1,132 @@
+//! One checkout of one project, as this process has it open.
+
+use std::io::ErrorKind;
+use std::path::Path;
+use std::sync::Arc;
+
+use dashmap::DashMap;
+use parking_lot::Mutex;
+
+use super::indexer::Indexer;
+use crate::rules::claims;
+use crate::rules::config::{self, Config, Policy, Recorded};
+use crate::rules::diagnostics::{ConfigFile, Location};
+use crate::rules::error::Result;
+use crate::rules::yaml;
+use crate::world::files;
+use crate::world::ledger::Ledger;
+use crate::world::site::Site;
+
+pub struct Project {
+    pub site: Site,
+    pub ledger: Ledger,
+    /// The text of the files that an editor has open, by path from the root.
+    pub buffers: DashMap<String, Arc<str>>,
+    pub(super) indexer: Indexer,
+    /// The configs parsed last. The file is read every time, so that none can be stale.
+    parsed: Mutex<Vec<Arc<Config>>>,
+}
+
+impl Project {
+    /// See [`Site::locate`].
+    pub fn open(start: &Path, exact: bool) -> Result<Self> {
+        Self::at(Site::locate(start, exact)?)
+    }
+
+    pub fn at(site: Site) -> Result<Self> {
+        let ledger = Ledger::new(site.state_dir()?);
+        Ok(Self {
+            site,
+            ledger,
+            buffers: DashMap::new(),
+            indexer: Indexer::default(),
+            parsed: Mutex::default(),
+        })
+    }
+
+    pub fn root(&self) -> &Path {
+        self.site.root()
+    }
+
+    /// Whether the repository has asked for ACC. One that has not is left alone in the editor.
+    pub fn is_configured(&self) -> bool {
+        [self.root(), &self.site.main_root].iter().any(|root| root.join(".acc").is_dir())
+    }
+
+    /// This checkout's config as the user sees it, unsaved edits included; else the main one.
+    pub fn config(&self) -> Arc<Config> {
+        Some(self.own_config()).filter(|config| config.exists).unwrap_or_else(|| self.main_config())
+    }
+
+    pub fn own_config(&self) -> Arc<Config> {
+        match self.buffer(config::PATH) {
+            Some(text) => self.parse(Ok(text.to_string())),
+            None => self.config_in(self.root()),
+        }
+    }
+
+    /// The saved config of the main checkout, which holds the policy for all.
+    pub fn main_config(&self) -> Arc<Config> {
+        self.config_in(&self.site.main_root)
+    }
+
+    /// Where to point at the main checkout's `config` from here.
+    pub fn main_file<'a>(&'a self, config: &'a Config) -> ConfigFile<'a> {
+        let checkout = self.site.main_root.to_str().filter(|_| self.site.main_root != self.root());
+        ConfigFile { config, checkout }
+    }
+
+    /// `None` while multi-agent mode is off.
+    pub fn policy(&self) -> Result<Option<Policy>> {
+        config::in_force(&self.main_config(), || {
+            if !self.ledger.exists() {
+                return Ok(None);
+            }
+            self.ledger.read(&Policy::default(), |state| {
+                let Some(Recorded(policy)) = state.get(Recorded::ID)? else { return Ok(None) };
+                Ok(Some((policy, !claims::all(state)?.is_empty())))
+            })
+        })
+    }
+
+    pub fn buffer(&self, path: &str) -> Option<Arc<str>> {
+        self.buffers.get(path).map(|text| text.clone())
+    }
+
+    /// A file as the user sees it: the editor's buffer, else the disk.
+    pub fn text(&self, path: &str) -> Option<Arc<str>> {
+        let on_disk =
+            || files::read_text_within(self.root(), path, acc_analyzers::MAX_FILE_BYTES).ok();
+        self.buffer(path).or_else(|| on_disk().map(Arc::from))
+    }
+
+    /// The same for a file that may be in another checkout.
+    pub fn text_at(&self, location: &Location) -> Option<Arc<str>> {
+        let Some(root) = &location.checkout else { return self.text(&location.path) };
+        files::read_text_within(root.as_ref(), &location.path, acc_analyzers::MAX_FILE_BYTES)
+            .ok()
+            .map(Arc::from)
+    }
+
+    fn config_in(&self, root: &Path) -> Arc<Config> {
+        match files::read_text_within(root, config::PATH, yaml::MAX_BYTES as u64) {
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                Arc::default()
+            }
+            read => self.parse(read.map_err(|error| error.to_string())),
+        }
+    }
+
+    fn parse(&self, read: std::result::Result<String, String>) -> Arc<Config> {
+        let Ok(text) = &read else { return Arc::new(Config::parse(read)) };
+        let mut parsed = self.parsed.lock();
+        let known =
+            parsed.iter().position(|config| config.text == *text).map(|at| parsed.remove(at));
+        let config = known.unwrap_or_else(|| Arc::new(Config::parse(read)));
+        parsed.insert(0, config.clone());
+        parsed.truncate(3);
+        config
+    }
+}

@@ -1,0 +1,86 @@
+//! `release` and `renew`.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::views::ClaimView;
+use super::{Call, Operation};
+use crate::rules::claims;
+use crate::rules::error::{Error, Result};
+use crate::rules::text;
+use crate::rules::time::Period;
+
+/// Give back claims, or places in the queue
+#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Release {
+    /// Release what you hold within these; all that you hold if none. A coordinator releases
+    /// anyone's
+    #[arg(value_name = "SCOPE")]
+    pub scopes: Vec<String>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Released {
+    pub worker: String,
+    pub released: Vec<String>,
+    pub message: String,
+}
+
+impl Operation for Release {
+    const NAME: &'static str = "release";
+    type Output = Released;
+
+    fn run(self, call: &mut Call) -> Result<Released> {
+        let scopes = call.speller().scopes(&self.scopes)?;
+        call.write(|state, actor| {
+            let worker = &actor.worker;
+            let mut released = match (scopes.is_empty(), state.cause.as_coordinator) {
+                (true, _) => claims::release_all(state, worker)?,
+                (false, true) => claims::force_release(state, worker, &scopes)?,
+                (false, false) => claims::release(state, worker, &scopes)?,
+            };
+            if released.is_empty() {
+                return Err(Error::refused(format!("`{}` holds no claim", worker.name))
+                    .hint("`acc-lsp agents` lists the claims and who holds them."));
+            }
+            released.sort();
+            released.dedup();
+            let message = format!("`{}` released {}", worker.name, text::list(&released));
+            Ok(Released { worker: worker.name.clone(), released, message })
+        })
+    }
+}
+
+/// Restart the leases of your claims
+#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Renew {
+    /// Renew what you hold within these; all that you hold if none
+    #[arg(value_name = "SCOPE")]
+    pub scopes: Vec<String>,
+    /// A new length for the leases, such as 90s or 2h
+    #[arg(long, value_name = "DURATION")]
+    pub lease: Option<Period>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Renewed {
+    /// All that the caller holds.
+    pub claims: Vec<ClaimView>,
+}
+
+impl Operation for Renew {
+    const NAME: &'static str = "renew";
+    type Output = Renewed;
+
+    fn run(self, call: &mut Call) -> Result<Renewed> {
+        let scopes = call.speller().scopes(&self.scopes)?;
+        call.write(|state, actor| {
+            claims::renew(state, &actor.worker, &scopes, self.lease)?;
+            Ok(Renewed {
+                claims: ClaimView::all(state, &claims::held_by(state, actor.worker.id)?)?,
+            })
+        })
+    }
+}

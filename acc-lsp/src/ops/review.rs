@@ -1,0 +1,87 @@
+//! `accept` and `dismiss`: closing a diagnostic by decision.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Call, Operation};
+use crate::rules::error::{Error, Result};
+use crate::rules::records::Filter;
+use crate::rules::text;
+use crate::rules::trespass::{self, Trespass};
+use crate::rules::workers::TooDeep;
+
+/// Let another's edit inside your claim stand (ACC102)
+#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Accept {
+    /// Accept the edits to this file, or within this directory
+    #[arg(required_unless_present = "id")]
+    pub path: Option<String>,
+    /// Accept one edit, by the id in its diagnostic's detail
+    #[arg(long)]
+    pub id: Option<u64>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Closed {
+    /// The files whose edits were accepted, or the workers whose refusals were dismissed.
+    pub closed: Vec<String>,
+    pub message: String,
+}
+
+impl Operation for Accept {
+    const NAME: &'static str = "accept";
+    type Output = Closed;
+
+    fn run(self, call: &mut Call) -> Result<Closed> {
+        let within = match (&self.path, self.id) {
+            (None, None) => return Err(Error::usage("Name a path or an id to accept")),
+            (path, _) => call.speller().path(path.as_deref().unwrap_or("."))?,
+        };
+        let within = call.speller().scope(within);
+        call.write(|state, actor| {
+            let mut open: Vec<Trespass> = state.find(Filter::All)?;
+            open.retain(|open| self.id.map_or(within.covers(&open.path), |id| id == open.id));
+            if !state.cause.as_coordinator && open.iter().any(|open| open.holder == actor.worker.id)
+            {
+                open.retain(|open| open.holder == actor.worker.id);
+            }
+            if open.is_empty() {
+                return Err(Error::refused("There is no such edit to accept")
+                    .hint("`acc-lsp check` lists them as ACC102."));
+            }
+            open.iter().try_for_each(|open| trespass::accept(state, open, &actor.worker))?;
+            let closed: Vec<String> = open.into_iter().map(|open| open.path).collect();
+            Ok(Closed { message: format!("Accepted the edits to {}", text::list(&closed)), closed })
+        })
+    }
+}
+
+/// Clear the record of workers refused for their depth (ACC103)
+#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Dismiss {
+    /// The worker that was refused; all of them if not given
+    pub name: Option<String>,
+}
+
+impl Operation for Dismiss {
+    const NAME: &'static str = "dismiss";
+    type Output = Closed;
+
+    fn run(self, call: &mut Call) -> Result<Closed> {
+        call.write(|state, _| {
+            let name = self.name.map(|name| name.to_lowercase());
+            let refusals: Vec<TooDeep> =
+                state.find(name.as_deref().map_or(Filter::All, Filter::Id))?;
+            if refusals.is_empty() {
+                return Err(Error::refused("There is no such refusal to dismiss"));
+            }
+            refusals.iter().try_for_each(|refusal| state.delete(refusal))?;
+            let closed: Vec<String> = refusals.into_iter().map(|refusal| refusal.name).collect();
+            let message = format!("Dismissed the refusal of {}", text::list(&closed));
+            state.log("dismissed", message.clone())?;
+            Ok(Closed { closed, message })
+        })
+    }
+}

@@ -1,0 +1,116 @@
+//! Claims, workers and the queue as results show them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::rules::checkouts::{Checkout, CheckoutId};
+use crate::rules::claims::{Held, Mode, Waiting};
+use crate::rules::error::Result;
+use crate::rules::records::State;
+use crate::rules::time::Period;
+use crate::rules::workers::{self, Worker};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ClaimView {
+    pub scope: String,
+    pub worker: String,
+    pub mode: Mode,
+    pub note: Option<String>,
+    pub task: Option<String>,
+    pub automatic: bool,
+    /// The root of the checkout that it was made from.
+    pub checkout: Option<String>,
+    pub branch: Option<String>,
+    pub granted_at: String,
+    pub expires_at: String,
+    pub seconds_left: u64,
+}
+
+impl ClaimView {
+    pub fn of(state: &State, held: &Held) -> Result<Self> {
+        let terms = &held.claim.terms;
+        let (checkout, branch) = place(state, terms.checkout)?;
+        Ok(Self {
+            scope: held.claim.scope.to_string(),
+            worker: held.holder.name.clone(),
+            mode: terms.mode,
+            note: terms.note.clone(),
+            task: terms.task.clone(),
+            automatic: terms.automatic,
+            checkout,
+            branch,
+            granted_at: held.claim.granted_at.to_string(),
+            expires_at: held.expires_at.to_string(),
+            seconds_left: (held.expires_at - state.now).as_seconds(),
+        })
+    }
+
+    pub fn all(state: &State, held: &[Held]) -> Result<Vec<Self>> {
+        held.iter().map(|held| Self::of(state, held)).collect()
+    }
+
+    pub fn time_left(&self) -> Period {
+        Period::seconds(self.seconds_left)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct WaitingView {
+    pub worker: String,
+    pub scopes: Vec<String>,
+    pub note: Option<String>,
+    pub since: String,
+}
+
+impl WaitingView {
+    pub fn all<'a>(
+        state: &State,
+        line: impl IntoIterator<Item = &'a Waiting>,
+    ) -> Result<Vec<Self>> {
+        let view = |waiting: &Waiting| {
+            Ok(Self {
+                worker: workers::name_of(state, waiting.worker())?,
+                scopes: waiting.request.scopes.iter().map(ToString::to_string).collect(),
+                note: waiting.request.terms.note.clone(),
+                since: waiting.since.to_string(),
+            })
+        };
+        line.into_iter().map(view).collect()
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct WorkerView {
+    pub name: String,
+    pub person: bool,
+    pub coordinator: bool,
+    pub parent: Option<String>,
+    pub role: Option<String>,
+    pub checkout: Option<String>,
+    pub branch: Option<String>,
+    /// Whether a process of its is known to run.
+    pub running: bool,
+    pub last_seen: String,
+}
+
+impl WorkerView {
+    pub fn of(state: &State, worker: &Worker) -> Result<Self> {
+        let (checkout, branch) = place(state, worker.checkout)?;
+        Ok(Self {
+            name: worker.name.clone(),
+            person: worker.person,
+            coordinator: worker.coordinator,
+            parent: worker.parent.map(|id| workers::name_of(state, id)).transpose()?,
+            role: worker.role.clone(),
+            checkout,
+            branch,
+            running: worker.is_running(state),
+            last_seen: worker.last_seen.to_string(),
+        })
+    }
+}
+
+/// A checkout's root and branch.
+fn place(state: &State, id: Option<CheckoutId>) -> Result<(Option<String>, Option<String>)> {
+    let checkout = id.map(|id| state.get::<Checkout>(id)).transpose()?.flatten();
+    Ok(checkout.map_or((None, None), |checkout| (Some(checkout.root), checkout.branch)))
+}
