@@ -1,0 +1,5 @@
+# The globals of Neovim's Lua, for selene.
+base: lua51
+globals:
+  vim:
+    any: true

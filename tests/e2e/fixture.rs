@@ -1,0 +1,53 @@
+//! The small TypeScript project that most tests work in.
+
+use acc_tests::{CONFIG, Checkout, Sandbox};
+
+pub(crate) const LOGIN: &str = "src/auth/login.ts";
+pub(crate) const SESSION: &str = "src/auth/session.ts";
+pub(crate) const POOL: &str = "src/db/pool.ts";
+/// Imports [`LOGIN`] on its first line.
+pub(crate) const ROUTES: &str = "src/api/routes.ts";
+
+/// Each word of `LOGIN` stands on the line that it names.
+const NUMBERED: &str = "\
+export const one = 1;
+export const two = 2;
+export const three = 3;
+export const four = 4;
+export const five = 5;
+export const six = 6;
+export const seven = 7;
+export const eight = 8;
+";
+
+pub(crate) const FILES: &[(&str, &str)] = &[
+    (LOGIN, NUMBERED),
+    (SESSION, "export const minutes = 30;\n"),
+    (POOL, "export const size = 4;\n"),
+    (ROUTES, "import { one } from \"../auth/login\";\n\nexport const route = one;\n"),
+];
+
+/// The main checkout, with multi-agent mode on.
+pub(crate) fn shop() -> Checkout {
+    shop_with("")
+}
+
+/// `settings` are further lines under `multi_agent`. The first of them is line 4 of the config.
+pub(crate) fn shop_with(settings: &str) -> Checkout {
+    let indented: String = settings.lines().map(|line| format!("  {line}\n")).collect();
+    let config = format!("multi_agent:\n  enabled: true\n  base: main\n{indented}");
+    Sandbox::default().repository("shop", &[FILES, &[(CONFIG, &config)]].concat())
+}
+
+/// The same project with no ACC files.
+pub(crate) fn plain_shop() -> Checkout {
+    Sandbox::default().repository("shop", FILES)
+}
+
+/// The main checkout, and the worktree from which `ada` has claimed `src/auth`.
+pub(crate) fn claimed_shop() -> (Checkout, Checkout) {
+    let main = shop();
+    let ada = main.worktree("ada");
+    ada.acc("claim src/auth --note tokens").ok();
+    (main, ada)
+}

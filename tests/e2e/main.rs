@@ -1,0 +1,16 @@
+//! End-to-end tests of the real binary. They are one test program, so that they link once.
+
+mod demo;
+mod fixture;
+mod neovim;
+
+#[test]
+fn every_file_here_is_a_module() {
+    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/e2e")).unwrap() {
+        let path = entry.unwrap().path();
+        let name = path.file_stem().unwrap().to_str().unwrap();
+        let is_rust = path.extension().is_some_and(|it| it == "rs") || path.join("mod.rs").exists();
+        let is_listed = include_str!("main.rs").lines().any(|line| line == format!("mod {name};"));
+        assert!(!is_rust || is_listed || name == "main", "add `mod {name};` to e2e/main.rs");
+    }
+}

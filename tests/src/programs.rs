@@ -1,0 +1,44 @@
+//! Finding the programs under test.
+
+use std::env;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+const WORKSPACE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+
+/// `target/<profile>/acc-lsp`, brought up to date on first use: cargo does not build one package's
+/// binary for another package's tests.
+pub fn binary() -> &'static Path {
+    static BUILT: LazyLock<Result<PathBuf, String>> = LazyLock::new(build);
+    BUILT.as_ref().unwrap_or_else(|errors| panic!("acc-lsp does not build:\n{errors}"))
+}
+
+fn build() -> Result<PathBuf, String> {
+    let own = env::current_exe().unwrap();
+    let dir = own.ancestors().skip(1).find(|dir| !dir.ends_with("deps")).unwrap();
+    let profile = if dir.ends_with("debug") { "dev".as_ref() } else { dir.file_name().unwrap() };
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(WORKSPACE).args(["build", "--quiet", "--package", "acc-lsp"]);
+    cargo.arg("--profile").arg(profile).arg("--target-dir").arg(dir.parent().unwrap());
+    let output = cargo.output().map_err(|error| error.to_string())?;
+    match output.status.success() {
+        true => Ok(dir.join("acc-lsp").with_extension(env::consts::EXE_EXTENSION)),
+        false => Err(String::from_utf8_lossy(&output.stderr).into_owned()),
+    }
+}
+
+/// A program that `tests/tools.sh` installed as `name`. If it is missing the caller skips its
+/// test, which is announced here; under `CI=true` that is a failure.
+pub fn tool(name: &str, program: &str) -> Option<PathBuf> {
+    let path = Path::new(WORKSPACE).join("target/tools").join(name).join("bin").join(program);
+    if !path.exists() {
+        let missing = format!("{name} is not installed; tests/run installs it");
+        assert!(env::var("CI").as_deref() != Ok("true"), "{missing}");
+        // Not `eprintln!`, which the test harness hides for a test that passes.
+        writeln!(std::io::stderr(), "skipped: {missing}").unwrap();
+        return None;
+    }
+    Some(path)
+}
