@@ -37,7 +37,7 @@ pub fn tool(name: &str, program: &str) -> Option<PathBuf> {
         let missing = format!("{name} is not installed; tests/run installs it");
         assert!(env::var("CI").as_deref() != Ok("true"), "{missing}");
         // Not `eprintln!`, which the test harness hides for a test that passes.
-        writeln!(std::io::stderr(), "skipped: {missing}").unwrap();
+        let _ = writeln!(std::io::stderr(), "skipped: {missing}");
         return None;
     }
     Some(path)
