@@ -119,6 +119,16 @@ impl Index {
         self.tree.get(path).is_some()
     }
 
+    /// The files at any depth in a directory, sorted.
+    pub fn files_in(&self, dir: &str) -> impl Iterator<Item = &Arc<str>> + use<'_> {
+        self.tree.under(if dir == "." { "" } else { dir })
+    }
+
+    /// Whether the file was analysed.
+    pub fn is_source(&self, path: &str) -> bool {
+        self.sources.contains_key(path)
+    }
+
     /// The analysed files, sorted, each with its edges.
     pub fn sources(&self) -> impl Iterator<Item = (&Arc<str>, &[Edge])> {
         self.links.iter().map(|(file, links)| (file, &*links.edges))

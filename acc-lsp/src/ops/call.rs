@@ -178,6 +178,15 @@ impl<'a> Call<'a> {
         Speller::new(&self.project.site, self.caller.cwd.as_deref().unwrap_or(self.project.root()))
     }
 
+    /// A path from the root that is on disk.
+    pub fn existing_path(&self, written: &str) -> Result<String> {
+        let path = self.speller().path(written)?;
+        match self.project.root().join(&path).exists() {
+            true => Ok(path),
+            false => Err(Error::usage(format!("`{path}` does not exist"))),
+        }
+    }
+
     pub fn require_coordinator(&self, action: &str) -> Result<()> {
         match self.caller.as_coordinator {
             true => Ok(()),

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use super::{Call, Caller, Operation, Project, summaries};
 use crate::rules::config::Stance;
 use crate::rules::diagnostics::{self, Code, ConfigFile, Diagnostic, Severity};
-use crate::rules::diagnostics::{config_file, limits, overdue_task, trespassing_edit};
+use crate::rules::diagnostics::{
+    config_file, forbidden, layout, limits, overdue_task, trespassing_edit,
+};
 use crate::rules::error::{Error, Kind, Result};
 
 /// Report every diagnostic
@@ -17,11 +19,24 @@ pub struct Check {
     #[arg(long)]
     pub severity: Option<Severity>,
     /// Report only this code; may be repeated
-    #[arg(long)]
+    #[arg(long, value_delimiter = ',')]
     pub code: Vec<String>,
     /// Exit with 0 even if there are errors
     #[arg(long)]
     pub exit_zero: bool,
+    /// How to write the report
+    #[arg(long, default_value = "text")]
+    #[serde(skip)]
+    pub format: Format,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+    Github,
+    Sarif,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -29,6 +44,8 @@ pub struct Report {
     pub diagnostics: Vec<Diagnostic>,
     pub summary: Summary,
     pub exit_code: u8,
+    #[serde(skip)]
+    pub format: Format,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -51,11 +68,19 @@ impl Operation for Check {
             .iter()
             .map(|code| code.parse().map_err(Error::usage))
             .collect::<Result<_>>()?;
-        if let Some(policy) = usable_policy(project)? {
-            summaries::refresh_all(project, &policy)?;
+        let policy = usable_policy(project)?;
+        // Git does the surveying in processes of its own while the graph is built.
+        let (surveyed, mut diagnostics) = std::thread::scope(|threads| {
+            let survey = threads
+                .spawn(|| policy.as_ref().map(|policy| summaries::refresh_all(project, policy)));
+            let found = from_graph(project, &codes);
+            (survey.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), found)
+        });
+        if surveyed.transpose()?.is_some() {
             call.read(|_, _| Ok(()))?;
         }
-        let mut diagnostics = coordination(project, &call.caller)?;
+        diagnostics.extend(coordination(project, &call.caller)?);
+        diagnostics::finish(&project.config(), &mut diagnostics);
         diagnostics.retain(|found| {
             self.severity.is_none_or(|mildest| found.severity <= mildest)
                 && (codes.is_empty() || codes.contains(&found.code))
@@ -72,12 +97,25 @@ impl Operation for Check {
             exit_code: u8::from(summary.errors > 0 && !self.exit_zero),
             diagnostics,
             summary,
+            format: self.format,
         })
     }
 
     fn is_refusal(report: &Report) -> bool {
         report.exit_code != 0
     }
+}
+
+/// The graph's diagnostics, with those that only `check` gives.
+fn from_graph(project: &Project, codes: &[Code]) -> Vec<Diagnostic> {
+    let (analysis, config) = (project.analysis(), project.config());
+    let mut found: Vec<Diagnostic> = analysis.findings.all().cloned().collect();
+    if codes.contains(&Code::ACC025) {
+        found.extend(forbidden::unused(project.config_file(&config), &found));
+    }
+    found.extend(layout::uncovered(&analysis.graph));
+    found.extend((!config.exists).then(config_file::absent));
+    found
 }
 
 /// The policy in force. A broken config with none recorded is left for ACC060 to explain.

@@ -1,32 +1,42 @@
-//! Keeps a project's graph in step with its files.
+//! Keeps a project's graph, and the diagnostics that come from it, in step with its files.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use acc_analyzers::{Change, Files, Language, MAX_FILE_BYTES};
+use acc_analyzers::{Change, Files, MAX_FILE_BYTES};
 use parking_lot::{MappedRwLockReadGuard, Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use super::Project;
-use crate::rules::graph::Graph;
+use crate::rules::config::Config;
+use crate::rules::diagnostics::findings::{Findings, Subject};
+use crate::rules::graph::{Disk, Graph, Touched};
+use crate::rules::memory::{self, Memory};
 use crate::rules::scope;
-use crate::world::files;
 use crate::world::walk::{self, Ignores};
+use crate::world::{self, files, spelling};
 
-pub type GraphRef<'a> = MappedRwLockReadGuard<'a, Graph>;
+pub type Guard<'a, T> = MappedRwLockReadGuard<'a, T>;
 
 #[derive(Default)]
 pub(super) struct Indexer {
-    built: RwLock<Option<Built>>,
+    analysis: RwLock<Option<Analysis>>,
     stale: Mutex<Stale>,
     revision: AtomicU64,
+    /// Paths whose own findings changed since a door last asked.
+    unpublished: Mutex<BTreeSet<Arc<str>>>,
 }
 
-struct Built {
-    graph: Graph,
-    /// The settings that it was built under.
-    ignore: Vec<String>,
-    languages: Vec<Language>,
+pub struct Analysis {
+    pub graph: Graph,
+    pub findings: Findings,
+    pub memory: Vec<Memory>,
+    config: Arc<Config>,
+    dirs: BTreeSet<String>,
+    escapes: BTreeSet<String>,
+    /// What `findings` has yet to catch up with.
+    touched: Touched,
 }
 
 #[derive(Default)]
@@ -46,40 +56,36 @@ impl Files for Project {
     }
 }
 
+impl Disk for Project {
+    fn exists(&self, path: &str) -> bool {
+        spelling::resolve(&self.root().join(path), &mut 0).is_some_and(|real| real.exists())
+    }
+}
+
 impl Project {
     /// The graph with every change so far in it. The first call builds it.
-    pub fn graph(&self) -> GraphRef<'_> {
-        let config = self.config();
-        let (ignore, languages) = (config.settings.ignore.clone(), config.languages());
-        let mut slot = self.indexer.built.write();
-        let stale = std::mem::take(&mut *self.indexer.stale.lock());
-        let changed = match slot.as_mut() {
-            Some(built) if (&built.ignore, &built.languages) == (&ignore, &languages) => {
-                self.update(built, stale)
-            }
-            _ => {
-                let paths = walk::list(&self.site.tree, &Ignores::new(&ignore), None).files;
-                *slot =
-                    Some(Built { graph: Graph::build(paths, self, &languages), ignore, languages });
-                true
-            }
-        };
-        self.indexer.revision.fetch_add(u64::from(changed), Ordering::SeqCst);
-        RwLockReadGuard::map(RwLockWriteGuard::downgrade(slot), |slot| {
-            &slot.as_ref().expect("built above").graph
-        })
+    pub fn graph(&self) -> Guard<'_, Graph> {
+        Guard::map(self.catch_up(false), |analysis| &analysis.graph)
     }
 
-    /// The graph if it can be had at once. Ownership answers never wait for the index.
-    pub fn graph_if_ready(&self) -> Option<GraphRef<'_>> {
+    /// The same, with its diagnostics.
+    pub fn analysis(&self) -> Guard<'_, Analysis> {
+        self.catch_up(true)
+    }
+
+    /// The analysis as it stands, if it can be had at once. Ownership answers never wait for it.
+    pub fn analysis_if_ready(&self) -> Option<Guard<'_, Analysis>> {
         let patience = Duration::from_millis(if self.graph_revision() == 0 { 0 } else { 10 });
-        let slot = self.indexer.built.try_read_for(patience)?;
-        RwLockReadGuard::try_map(slot, |slot| slot.as_ref().map(|built| &built.graph)).ok()
+        RwLockReadGuard::try_map(self.indexer.analysis.try_read_for(patience)?, Option::as_ref).ok()
     }
 
-    /// Goes up whenever the graph changes; 0 until it is built.
+    /// Goes up whenever the graph or its diagnostics change; 0 until it is built.
     pub fn graph_revision(&self) -> u64 {
         self.indexer.revision.load(Ordering::SeqCst)
+    }
+
+    pub fn take_unpublished(&self) -> BTreeSet<Arc<str>> {
+        std::mem::take(&mut self.indexer.unpublished.lock())
     }
 
     pub(super) fn changed_on_disk(&self, path: &str) {
@@ -92,27 +98,101 @@ impl Project {
         self.indexer.stale.lock().typed.insert(path.to_owned());
     }
 
-    fn update(&self, built: &mut Built, Stale { on_disk, mut typed }: Stale) -> bool {
-        let index = &built.graph.index;
+    fn catch_up(&self, with_findings: bool) -> Guard<'_, Analysis> {
+        let config = self.config();
+        let mut slot = self.indexer.analysis.write();
+        let stale = std::mem::take(&mut *self.indexer.stale.lock());
+        let reads_the_same = |old: &Config| {
+            old.settings.ignore == config.settings.ignore && old.languages() == config.languages()
+        };
+        let (analysis, touched) = match slot.take() {
+            Some(mut analysis) if reads_the_same(&analysis.config) => {
+                let mut touched = self.update(&mut analysis, stale);
+                touched.everything |= analysis.config.text != config.text;
+                (Analysis { config, ..analysis }, touched)
+            }
+            old => {
+                let findings = old.map(|old| old.findings).unwrap_or_default();
+                (
+                    Analysis { findings, ..self.build(config) },
+                    Touched { everything: true, ..Touched::default() },
+                )
+            }
+        };
+        let analysis = slot.insert(analysis);
+        self.indexer.revision.fetch_add(u64::from(!touched.is_empty()), Ordering::SeqCst);
+        analysis.touched.add(touched);
+        if with_findings && !analysis.touched.is_empty() {
+            self.diagnose(analysis);
+        }
+        RwLockReadGuard::map(RwLockWriteGuard::downgrade(slot), |slot| {
+            slot.as_ref().expect("inserted above")
+        })
+    }
+
+    fn build(&self, config: Arc<Config>) -> Analysis {
+        let listing = walk::list(&self.site.tree, &Ignores::new(&config.settings.ignore), None);
+        let graph = Graph::build(listing.files, self, &config.languages());
+        let (dirs, escapes) =
+            (listing.dirs.into_iter().collect(), listing.escapes.into_iter().collect());
+        let (findings, memory, touched) = Default::default();
+        Analysis { graph, findings, memory, config, dirs, escapes, touched }
+    }
+
+    fn update(&self, analysis: &mut Analysis, Stale { on_disk, mut typed }: Stale) -> Touched {
+        let index = &analysis.graph.index;
         typed.retain(|path| index.contains(path));
         let mut changes = Vec::new();
+        let mut everything = on_disk.iter().any(|path| path.ends_with(memory::FILE_NAME));
         if !on_disk.is_empty() {
             let places: Vec<String> = on_disk.iter().cloned().collect();
-            let listing = walk::list(&self.site.tree, &Ignores::new(&built.ignore), Some(&places));
+            let listing = walk::list(
+                &self.site.tree,
+                &Ignores::new(&analysis.config.settings.ignore),
+                Some(&places),
+            );
             let present: BTreeSet<String> = listing.files.into_iter().collect();
-            if !on_disk.is_subset(&present) || !on_disk.iter().all(|path| index.contains(path)) {
-                let is_stale =
-                    |path: &str| scope::ancestors(path).any(|place| on_disk.contains(place));
-                let gone =
-                    index.paths().filter(|path| !present.contains(&***path) && is_stale(path));
-                for path in gone {
-                    typed.remove(&**path);
-                    changes.push(Change::Removed(path.to_string()));
-                }
+            let known = places
+                .iter()
+                .flat_map(|place| crate::rules::graph::reach::files_at(&analysis.graph, place));
+            for gone in known.filter(|path| !present.contains(&**path)).collect::<BTreeSet<_>>() {
+                typed.remove(&*gone);
+                changes.push(Change::Removed(gone.to_string()));
             }
             typed.extend(present);
+            for (known, found) in
+                [(&mut analysis.dirs, listing.dirs), (&mut analysis.escapes, listing.escapes)]
+            {
+                let is_stale =
+                    |path: &String| scope::ancestors(path).any(|place| on_disk.contains(place));
+                let before: BTreeSet<String> = known.extract_if(.., is_stale).collect();
+                everything |= before != found.iter().cloned().collect();
+                known.extend(found);
+            }
         }
         changes.extend(typed.into_iter().map(Change::Written));
-        !changes.is_empty() && built.graph.update(&changes, self)
+        let mut touched = if changes.is_empty() {
+            Touched::default()
+        } else {
+            analysis.graph.update(&changes, self)
+        };
+        touched.everything |= everything;
+        touched
+    }
+
+    fn diagnose(&self, analysis: &mut Analysis) {
+        let touched = std::mem::take(&mut analysis.touched);
+        if touched.everything {
+            analysis.memory = world::memory::find(&self.site, &analysis.dirs);
+        }
+        let Analysis { graph, findings, memory, config, escapes, .. } = analysis;
+        if !graph.contracts.is_empty() {
+            // Before the parallel part, whose threads would otherwise wait for each other.
+            graph.discovered().next();
+        }
+        let subject =
+            Subject { graph, disk: self, config: self.config_file(config), memory, escapes };
+        let changed = findings.refresh(&subject, &touched);
+        self.indexer.unpublished.lock().extend(changed);
     }
 }

@@ -6,8 +6,10 @@ pub mod agents;
 pub mod call;
 pub mod check;
 pub mod claim;
+pub mod context;
 pub mod demo;
 pub mod graph;
+pub mod impact;
 pub mod indexer;
 pub mod init;
 pub mod live;
@@ -120,6 +122,8 @@ pub fn each(visitor: &mut impl Visitor) {
     visitor.visit::<review::Dismiss>();
     visitor.visit::<check::Check>();
     visitor.visit::<graph::Graph>();
+    visitor.visit::<context::Context>();
+    visitor.visit::<impact::Impact>();
     visitor.visit::<log::Log>();
 }
 

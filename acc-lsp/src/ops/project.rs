@@ -76,6 +76,15 @@ impl Project {
         ConfigFile { config, checkout }
     }
 
+    /// Where to point at `config`, which came from [`Self::config`].
+    pub fn config_file<'a>(&'a self, config: &'a Config) -> ConfigFile<'a> {
+        if self.own_config().exists {
+            ConfigFile { config, checkout: None }
+        } else {
+            self.main_file(config)
+        }
+    }
+
     /// `None` while multi-agent mode is off.
     pub fn policy(&self) -> Result<Option<Policy>> {
         config::in_force(&self.main_config(), || {

@@ -61,6 +61,19 @@ pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(path), |path| parent(path))
 }
 
+/// `relative` as seen from `dir`, by its spelling alone. `None` if it climbs out of the root.
+pub fn join(dir: &str, relative: &str) -> Option<String> {
+    let mut names = Vec::new();
+    for name in dir.split('/').chain(relative.split('/')) {
+        match name {
+            "" | "." => {}
+            ".." => _ = names.pop()?,
+            name => names.push(name),
+        }
+    }
+    Some(if names.is_empty() { ROOT.to_owned() } else { names.join("/") })
+}
+
 pub fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }

@@ -27,6 +27,18 @@ pub fn plain(text: &str) -> String {
     text.chars().map(|c| if c.is_control() || reorders(c) { ' ' } else { c }).collect()
 }
 
+/// For a quoted label in a Mermaid diagram, where all but plain characters become entities.
+pub fn mermaid(text: &str) -> String {
+    let escape = |c: char| {
+        if c.is_alphanumeric() || " /._-".contains(c) {
+            c.to_string()
+        } else {
+            format!("#{};", u32::from(c))
+        }
+    };
+    plain(text).chars().map(escape).collect()
+}
+
 pub fn shorten(text: &str, chars: usize) -> String {
     match text.char_indices().nth(chars) {
         Some((end, _)) => format!("{}…", text[..end].trim_end()),

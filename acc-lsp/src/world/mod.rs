@@ -3,6 +3,7 @@
 pub mod files;
 pub mod git;
 pub mod ledger;
+pub mod memory;
 pub mod platform;
 pub mod process;
 pub mod site;

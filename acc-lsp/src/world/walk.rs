@@ -21,7 +21,9 @@ impl Ignores {
     pub fn new(patterns: &[String]) -> Self {
         let mut builder = GitignoreBuilder::new("");
         for pattern in patterns {
-            let _ = builder.add_line(None, pattern.trim_start_matches("./"));
+            let _ = builder
+                .allow_unclosed_class(false)
+                .add_line(None, pattern.trim_start_matches("./"));
         }
         Self(builder.build().ok().filter(|built| !built.is_empty()).map(Arc::new))
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::ops::{agents, check, claim, graph, init, log, owner, release, review};
+use crate::ops::{agents, check, claim, context, graph, impact, init, log, owner, release, review};
 use crate::rules::diagnostics::Code;
 
 /// Shows who owns what while people and coding agents share a repository.
@@ -65,6 +65,8 @@ pub(super) enum Command {
     Log(log::Log),
     Check(check::Check),
     Graph(graph::Graph),
+    Context(context::Context),
+    Impact(impact::Impact),
     /// Explain a diagnostic code
     Explain {
         /// Such as ACC102

@@ -1,6 +1,7 @@
 //! Diagnostics with the source lines that they are about.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use rayon::prelude::*;
 
 use crate::ops::Project;
 use crate::rules::diagnostics::{Action, Diagnostic, Location, Position, Range, Severity};
@@ -8,18 +9,28 @@ use crate::rules::text::plain;
 
 const MAX_LINES: u32 = 6;
 
-pub(super) fn render(project: &Project, diagnostics: &[Diagnostic]) -> String {
-    let renderer = Renderer::styled();
-    let mut rendered = Vec::new();
-    for same_file in diagnostics.chunk_by(|a, b| label(&a.location) == label(&b.location)) {
-        let text = project.text_at(&same_file[0].location);
+pub(super) fn render(project: &Project, diagnostics: &[&Diagnostic]) -> String {
+    let renderer =
+        if anstream::AutoStream::choice(&std::io::stdout()) == anstream::ColorChoice::Never {
+            Renderer::plain()
+        } else {
+            Renderer::styled()
+        };
+    let render_file = |same_file: &[&Diagnostic]| {
+        let ranges = same_file.iter().filter_map(|diagnostic| diagnostic.location.range);
+        let last = ranges.map(|range| range.end.line as usize).max();
+        let text = last.and_then(|_| project.text_at(&same_file[0].location)).unwrap_or_default();
         let lines: Vec<&str> =
-            text.as_deref().unwrap_or_default().trim_start_matches('\u{feff}').lines().collect();
-        rendered.extend(
-            same_file.iter().map(|diagnostic| renderer.render(&[group(diagnostic, &lines)]) + "\n"),
-        );
-    }
-    rendered.join("\n")
+            text.trim_start_matches('\u{feff}').lines().take(last.unwrap_or(0)).collect();
+        same_file
+            .iter()
+            .map(|diagnostic| renderer.render(&[group(diagnostic, &lines)]) + "\n")
+            .collect::<Vec<_>>()
+    };
+    let files = diagnostics.par_chunk_by(|a, b| {
+        (&a.location.path, &a.location.checkout) == (&b.location.path, &b.location.checkout)
+    });
+    files.flat_map_iter(render_file).collect::<Vec<_>>().join("\n")
 }
 
 fn group(diagnostic: &Diagnostic, lines: &[&str]) -> Group<'static> {

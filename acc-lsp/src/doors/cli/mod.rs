@@ -3,7 +3,9 @@
 mod args;
 mod excerpts;
 mod output;
+mod reports;
 mod text;
+mod text_graph;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
@@ -71,6 +73,8 @@ fn dispatch(command: Command, common: &Common) -> u8 {
         Command::Log(operation) => run(operation, common),
         Command::Check(operation) => run(operation, common),
         Command::Graph(operation) => run(operation, common),
+        Command::Context(operation) => run(operation, common),
+        Command::Impact(operation) => run(operation, common),
         Command::Explain { code } => {
             let text = format!(
                 "{code} ({}): {}\n\n{}\n",

@@ -68,7 +68,8 @@ impl<'a> Output<'a> {
             Outcome::Refused(_) => 1,
             Outcome::Failed(error) => error.exit_code(),
         };
-        let written = if self.common.json {
+        let is_json = matches!(&reply.outcome, Outcome::Done(output) | Outcome::Refused(output) if output.is_json());
+        let written = if self.common.json || is_json {
             self.reply_json(project, reply)
         } else {
             self.reply_text(project, reply)

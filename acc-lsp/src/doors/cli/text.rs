@@ -2,12 +2,11 @@
 
 use anstyle::Style;
 
-use super::excerpts;
 use crate::ops::log::EventView;
 use crate::ops::views::{ClaimView, WaitingView, WorkerView};
-use crate::ops::{Project, agents, check, claim, graph, init, log, owner, release, review};
+use crate::ops::{Project, agents, claim, init, log, owner, release, review};
 use crate::rules::claims::Mode;
-use crate::rules::text::{self, count, plain};
+use crate::rules::text::{self, plain};
 
 pub(super) trait Text {
     /// Whole lines, with users' text made plain.
@@ -20,6 +19,11 @@ pub(super) trait Text {
 
     fn warnings(&self) -> &[String] {
         &[]
+    }
+
+    /// Whether the format asked for is the JSON envelope.
+    fn is_json(&self) -> bool {
+        false
     }
 
     /// How much was cut to fit a budget.
@@ -59,7 +63,7 @@ pub(super) fn sections(parts: impl IntoIterator<Item = String>) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
-fn claims(claims: &[ClaimView]) -> String {
+pub(super) fn claims(claims: &[ClaimView]) -> String {
     let row = |claim: &ClaimView| {
         let mode = match claim.mode {
             Mode::Read => "read",
@@ -214,32 +218,5 @@ impl Text for agents::Inspection {
 impl Text for log::Events {
     fn text(&self, _: &Project) -> String {
         if self.events.is_empty() { line("No events.") } else { events(&self.events) }
-    }
-}
-
-impl Text for check::Report {
-    fn text(&self, project: &Project) -> String {
-        let check::Summary { errors, warnings, infos, total } = self.summary;
-        let tally = match total {
-            0 => "No problems.".to_owned(),
-            _ => format!(
-                "{}, {}, {}",
-                count(errors, "error"),
-                count(warnings, "warning"),
-                count(infos, "note")
-            ),
-        };
-        sections([excerpts::render(project, &self.diagnostics), line(&tally)])
-    }
-}
-
-impl Text for graph::FileGraph {
-    fn text(&self, _: &Project) -> String {
-        self.edges
-            .iter()
-            .map(|edge| {
-                line(&format!("{}:{} -> {} ({})", edge.from, edge.line, edge.to, edge.kind))
-            })
-            .collect()
     }
 }

@@ -4,7 +4,7 @@ use tower_lsp_server::ls_types::{self as lsp, CodeAction, CodeActionKind, CodeAc
 
 use super::commands;
 use super::convert::{Columns, label};
-use super::publisher;
+use super::diagnostics;
 use super::workspaces::Workspace;
 use crate::rules::diagnostics::{Action, Code, Fix};
 use crate::rules::error::Result;
@@ -24,8 +24,9 @@ pub(super) fn at(
     let offers = facts.clone().unwrap_or_default().offers();
     let mut actions = Vec::new();
     let mut is_trespass = false;
-    for (diagnostic, shown) in
-        publisher::on_file(workspace, path)?.into_iter().filter(|(_, shown)| is_here(&shown.range))
+    for (diagnostic, shown) in diagnostics::on_file(workspace, path)?
+        .into_iter()
+        .filter(|(_, shown)| is_here(&shown.range))
     {
         is_trespass |= diagnostic.code == Code::ACC102;
         let held_by_another = facts

@@ -150,12 +150,12 @@ pub(super) async fn execute(server: &Server, params: lsp::ExecuteCommandParams) 
         (_, Some(functionality)) => {
             let dependents = &functionality.dependents;
             if argument["quiet"] != true {
-                let listed = text::list(dependents.iter().map(|(path, _)| path));
+                let listed = text::list(dependents.iter().map(|dependent| &dependent.name));
                 let who = if dependents.is_empty() { "no other file" } else { &listed };
                 server.say(MessageType::INFO, &format!("`{}` is used by {who}", facts.path));
             }
             let start = |line: u32| lsp::Position::new(line - 1, 0);
-            let locate = |(path, line): &(Arc<str>, u32)| {
+            let locate = |ops::live::Dependent { path, line, .. }: &ops::live::Dependent| {
                 Some(lsp::Location::new(uri(path)?, lsp::Range::new(start(*line), start(*line))))
             };
             return Ok(json!(dependents.iter().filter_map(locate).collect::<Vec<_>>()));

@@ -34,6 +34,20 @@ fn remarks(facts: &Facts) -> Vec<Remark> {
                 .is_source
                 .then(|| top(count(functionality.dependents.len(), "dependent"), DEPENDENTS)),
         );
+        if functionality.is_contract {
+            let names: Vec<&str> =
+                functionality.dependents.iter().take(4).map(|dependent| &*dependent.name).collect();
+            let more = if functionality.dependents.len() > names.len() { ", …" } else { "" };
+            let listed = if names.is_empty() {
+                String::new()
+            } else {
+                format!(": {}{more}", names.join(", "))
+            };
+            remarks.push(top(
+                format!("{}{listed}", count(functionality.dependents.len(), "dependent")),
+                DEPENDENTS,
+            ));
+        }
     }
     remarks.extend(facts.imports.iter().map(|import| Remark {
         line: import.line,

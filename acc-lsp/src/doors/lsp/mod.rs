@@ -1,8 +1,10 @@
 //! The language server.
 
 mod actions;
+mod authoring;
 mod commands;
 mod convert;
+mod diagnostics;
 mod lenses;
 mod publisher;
 mod server;

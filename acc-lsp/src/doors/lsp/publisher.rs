@@ -1,26 +1,22 @@
 //! Tells the client what has changed: diagnostics, lenses, notices, progress and `acc/changed`.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use serde_json::{Value as Json, json};
 use tokio::sync::{Notify, mpsc};
-use tower_lsp_server::ls_types::notification::{Notification, Progress};
+use tower_lsp_server::ls_types::notification::{Notification, Progress, PublishDiagnostics};
 use tower_lsp_server::ls_types::request::WorkDoneProgressCreate;
 use tower_lsp_server::ls_types::{self as lsp, MessageType};
 
-use super::convert::{self, Columns};
+use super::diagnostics::Published;
 use super::lenses;
 use super::server::{Server, blocking};
 use super::workspaces::Workspace;
-use crate::ops::check;
 use crate::ops::live::Update;
-use crate::rules::diagnostics::{Diagnostic, Location};
 use crate::rules::error::{Error, Result};
-use crate::rules::text::plain;
-use crate::rules::{config, scope};
 
 /// How long a client has to answer before it is asked again.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -32,13 +28,10 @@ impl Notification for Changed {
     const METHOD: &'static str = "acc/changed";
 }
 
-/// A file, with the root of its checkout if that is not the workspace's.
-type File = (Option<String>, String);
-
 pub(super) struct Publisher {
     server: Server,
     workspace: Arc<Workspace>,
-    published: BTreeMap<File, (lsp::Uri, Vec<lsp::Diagnostic>)>,
+    published: Arc<Mutex<Published>>,
     lenses: Vec<Vec<lsp::CodeLens>>,
     refresh: Arc<Notify>,
     indexing: Option<tokio::sync::oneshot::Sender<()>>,
@@ -73,10 +66,13 @@ impl Publisher {
             }
         }
         refresher.abort();
-        self.send_diagnostics(BTreeMap::new()).await;
+        let _ = self.send_diagnostics(|published, _| Ok(std::mem::take(published).clear())).await;
     }
 
     async fn publish(&mut self, ledger: bool, graph: bool) -> Result<()> {
+        if graph {
+            self.send_diagnostics(|published, workspace| Ok(published.graph(workspace))).await?;
+        }
         let workspace = self.workspace.clone();
         let (news, lenses) = blocking(move || {
             let lenses: Result<Vec<_>> = workspace
@@ -103,41 +99,18 @@ impl Publisher {
             self.lenses = lenses;
             self.refresh.notify_one();
         }
-        let workspace = self.workspace.clone();
-        let diagnostics = blocking(move || {
-            let files = by_file(&workspace)?.into_iter();
-            Ok(files
-                .map(|(file, found)| (to_lsp(&workspace, &found), file))
-                .map(|(shown, file)| (file, shown))
-                .collect())
-        });
-        self.send_diagnostics(diagnostics.await?).await;
-        Ok(())
+        self.send_diagnostics(Published::coordination).await
     }
 
-    /// Sends the files whose diagnostics differ from what the client has.
-    async fn send_diagnostics(&mut self, current: BTreeMap<File, Vec<lsp::Diagnostic>>) {
-        let client = &self.server.client;
-        let version = |(root, path): &File| {
-            self.workspace.documents.get(path).filter(|_| root.is_none()).map(|open| open.version)
-        };
-        let mut before = std::mem::take(&mut self.published);
-        for (file, diagnostics) in current {
-            let location = Location { checkout: file.0.clone(), ..Location::new(&file.1, None) };
-            let Some(uri) = self.workspace.uri(&location) else { continue };
-            let now = (uri, diagnostics);
-            let old = before.remove(&file);
-            if let Some((respelled, _)) = old.as_ref().filter(|(old, _)| *old != now.0) {
-                client.publish_diagnostics(respelled.clone(), Vec::new(), None).await;
-            }
-            if old.as_ref() != Some(&now) {
-                client.publish_diagnostics(now.0.clone(), now.1.clone(), version(&file)).await;
-            }
-            self.published.insert(file, now);
+    async fn send_diagnostics(
+        &self,
+        changed: fn(&mut Published, &Workspace) -> Result<Vec<lsp::PublishDiagnosticsParams>>,
+    ) -> Result<()> {
+        let (workspace, published) = (self.workspace.clone(), self.published.clone());
+        for message in blocking(move || changed(&mut published.lock(), &workspace)).await? {
+            self.server.client.send_notification::<PublishDiagnostics>(message).await;
         }
-        for (file, (uri, _)) in before {
-            client.publish_diagnostics(uri, Vec::new(), version(&file)).await;
-        }
+        Ok(())
     }
 
     /// Shows that indexing is under way until the result is dropped.
@@ -199,75 +172,4 @@ async fn keep_refreshing(server: Server, wanted: Arc<Notify>) {
             futures::future::OptionFuture::from(hints.then(|| server.client.inlay_hint_refresh()));
         let _ = tokio::time::timeout(PATIENCE, futures::future::join(lenses, hints)).await;
     }
-}
-
-/// A diagnostic on a directory is shown on each open file below it, or else on the config.
-fn by_file(workspace: &Workspace) -> Result<BTreeMap<File, Vec<Diagnostic>>> {
-    let project = workspace.project();
-    let open = workspace.open_paths();
-    let mut files = BTreeMap::<File, Vec<Diagnostic>>::new();
-    for diagnostic in check::coordination(project, &workspace.live.caller)? {
-        let Location { path, range, checkout } = &diagnostic.location;
-        let mut places = vec![diagnostic.location.clone()];
-        if range.is_none() && checkout.is_none() && !project.root().join(path).is_file() {
-            places = open
-                .iter()
-                .filter(|file| scope::contains(path, file))
-                .map(|file| Location::new(file, None))
-                .collect();
-            if places.is_empty() {
-                places.push(
-                    diagnostic
-                        .related
-                        .first()
-                        .map_or(Location::new(config::PATH, None), |related| {
-                            related.location.clone()
-                        }),
-                );
-            }
-        }
-        for location in places {
-            let file = (location.checkout.clone(), location.path.clone());
-            files.entry(file).or_default().push(Diagnostic { location, ..diagnostic.clone() });
-        }
-    }
-    Ok(files)
-}
-
-/// One file's diagnostics, each with the form that the client has it in.
-pub(super) fn on_file(
-    workspace: &Workspace,
-    path: &str,
-) -> Result<Vec<(Diagnostic, lsp::Diagnostic)>> {
-    let found = by_file(workspace)?.remove(&(None, path.to_owned())).unwrap_or_default();
-    let shown = to_lsp(workspace, &found);
-    Ok(found.into_iter().zip(shown).collect())
-}
-
-/// `diagnostics` are all on one file.
-fn to_lsp(workspace: &Workspace, diagnostics: &[Diagnostic]) -> Vec<lsp::Diagnostic> {
-    let project = workspace.project();
-    let text =
-        diagnostics.first().and_then(|first| project.text_at(&first.location)).unwrap_or_default();
-    let columns = Columns::new(&text);
-    let related = |related: &crate::rules::diagnostics::Related| {
-        // Whole lines, so that no other file has to be read.
-        let line = related.location.range.map_or(0, |range| range.start.line - 1);
-        let range = lsp::Range::new(lsp::Position::new(line, 0), lsp::Position::new(line, 0));
-        let location = lsp::Location::new(workspace.uri(&related.location)?, range);
-        Some(lsp::DiagnosticRelatedInformation { location, message: plain(&related.message) })
-    };
-    let convert = |diagnostic: &Diagnostic| lsp::Diagnostic {
-        range: columns.range(diagnostic.location.range),
-        severity: Some(convert::severity(diagnostic.severity)),
-        code: Some(lsp::NumberOrString::String(diagnostic.code.to_string())),
-        code_description: convert::documentation(diagnostic.code),
-        source: Some("acc".to_owned()),
-        message: plain(&diagnostic.message),
-        related_information: Some(diagnostic.related.iter().filter_map(related).collect())
-            .filter(|all: &Vec<_>| !all.is_empty()),
-        tags: None,
-        data: Some(diagnostic.detail.clone()).filter(|detail| !detail.is_null()),
-    };
-    diagnostics.iter().map(convert).collect()
 }

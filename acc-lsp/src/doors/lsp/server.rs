@@ -11,7 +11,8 @@ use tower_lsp_server::{Client, LanguageServer};
 
 use super::publisher::Publisher;
 use super::workspaces::{Document, Identity, Opened, Workspace, Workspaces};
-use super::{actions, commands, convert, lenses};
+use super::{actions, authoring, commands, convert, lenses};
+use crate::rules::config;
 use crate::rules::error::{Error, Kind};
 
 #[derive(Clone)]
@@ -252,7 +253,25 @@ impl LanguageServer for Server {
         let TextDocumentPositionParams { text_document, position } =
             params.text_document_position_params;
         self.about(&text_document.uri, move |workspace, path| {
-            lenses::hover(workspace, path, position)
+            match (path == config::PATH).then(|| authoring::hover(workspace, position)).flatten() {
+                Some(setting) => Ok(Some(setting)),
+                None => lenses::hover(workspace, path, position),
+            }
+        })
+        .await
+    }
+
+    async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
+        let TextDocumentPositionParams { text_document, position } = params.text_document_position;
+        self.about(&text_document.uri, move |workspace, path| {
+            Ok(authoring::completions(workspace, path, position).map(CompletionResponse::Array))
+        })
+        .await
+    }
+
+    async fn document_link(&self, params: DocumentLinkParams) -> Result<Option<Vec<DocumentLink>>> {
+        self.about(&params.text_document.uri, |workspace, path| {
+            Ok(authoring::links(workspace, path))
         })
         .await
     }
@@ -281,6 +300,11 @@ fn capabilities(inlay_hints: bool) -> ServerCapabilities {
         code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
         inlay_hint_provider: inlay_hints.then_some(OneOf::Left(true)),
         hover_provider: Some(true.into()),
+        completion_provider: Some(CompletionOptions::default()),
+        document_link_provider: Some(DocumentLinkOptions {
+            resolve_provider: None,
+            work_done_progress_options: WorkDoneProgressOptions::default(),
+        }),
         code_action_provider: Some(CodeActionProviderCapability::Simple(true)),
         execute_command_provider: Some(ExecuteCommandOptions {
             commands: commands::names(),

@@ -27,10 +27,19 @@ pub struct Facts {
 pub struct Functionality {
     pub id: String,
     pub contract: Option<String>,
-    /// The files that depend on this file, each with the line that does so.
-    pub dependents: Vec<(Arc<str>, u32)>,
+    /// The files that depend on this file; for a contract, the functionalities that depend on it.
+    pub dependents: Vec<Dependent>,
+    pub is_contract: bool,
     /// Whether the file is in a language that has an analyzer.
     pub is_source: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Dependent {
+    pub name: Arc<str>,
+    /// Where to see it.
+    pub path: Arc<str>,
+    pub line: u32,
 }
 
 /// An import that leads into another worker's claim.
@@ -55,8 +64,9 @@ impl Live {
         }
         let mut facts = Facts { path: path.to_owned(), ..Facts::default() };
         let mut edges = Vec::new();
-        if let Some(graph) = project.graph_if_ready() {
-            facts.functionality = Some(functionality(&graph, path));
+        if let Some(analysis) = project.analysis_if_ready() {
+            let graph = &analysis.graph;
+            facts.functionality = Some(functionality(graph, path));
             edges = graph.index.edges(path).to_vec();
         }
         let Some(policy) = policy else { return Ok(Some(facts)) };
@@ -101,13 +111,42 @@ fn functionality(graph: &Graph, path: &str) -> Functionality {
             *edge.to == *path || scope::parent(path) == Some(&edge.to)
         };
         let line = graph.index.edges(&from).iter().find(leads_here).map_or(1, |edge| edge.line);
-        (from, line)
+        Dependent { name: from.clone(), path: from, line }
+    };
+    let contract = graph.contracts.get(id).map(|contract| contract.path.clone());
+    let is_contract = contract.as_deref() == Some(path);
+    let dependents = match is_contract {
+        true => graph
+            .dependents(id)
+            .into_iter()
+            .map(|from| Dependent::functionality(graph, from))
+            .collect(),
+        false => graph.index.dependents(path).into_iter().map(with_line).collect(),
     };
     Functionality {
         id: id.to_owned(),
-        contract: graph.contract_of(id).map(str::to_owned),
-        dependents: graph.index.dependents(path).into_iter().map(with_line).collect(),
-        is_source: acc_analyzers::Language::of(path).is_some(),
+        contract,
+        dependents,
+        is_contract,
+        is_source: graph.index.is_source(path),
+    }
+}
+
+impl Dependent {
+    /// Its contract stands for it, or else its first file.
+    fn functionality(graph: &Graph, id: &str) -> Self {
+        let own = || {
+            graph
+                .index
+                .files_in(id)
+                .find(|file| {
+                    graph.index.is_source(file) && graph.functionality_of(file, false) == id
+                })
+                .cloned()
+        };
+        let path =
+            graph.contracts.get(id).map(|contract| contract.path.as_str().into()).or_else(own);
+        Self { name: id.into(), path: path.unwrap_or_else(|| id.into()), line: 1 }
     }
 }
 

@@ -14,7 +14,7 @@ use std::thread::{self, JoinHandle};
 use parking_lot::Mutex;
 
 use self::buffers::Buffers;
-pub use self::facts::{Facts, Functionality, ImportFacts, Offer};
+pub use self::facts::{Dependent, Facts, Functionality, ImportFacts, Offer};
 use self::keeper::{Job, Keeper};
 use super::log::EventView;
 use super::{Call, Caller, Project, check};
@@ -157,7 +157,7 @@ fn keep_indexed(project: &Project, stale: &mpsc::Receiver<()>, notify: &Notify) 
         if told == 0 {
             notify(Update::Indexing);
         }
-        project.graph().prepare();
+        project.analysis().graph.prepare();
         let revision = project.graph_revision();
         notify(if revision == told { Update::Tick } else { Update::Indexed });
         told = revision;

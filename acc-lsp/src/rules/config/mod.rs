@@ -1,5 +1,6 @@
 //! The config file, and which multi-agent policy is in force.
 
+pub mod assist;
 mod settings;
 
 use std::sync::LazyLock;

@@ -27,6 +27,65 @@ macro_rules! codes {
 }
 
 codes! {
+    ACC001 Error "Unreadable contract"
+    "An `AGENTS.md` cannot be read or is not UTF-8. Its directory is still a functionality."
+
+    ACC010 Error "Contract names a missing path"
+    "A path under Dependencies does not exist. If only its letter case is wrong, the fix corrects \
+     it. Package names and prose are not taken for paths."
+
+    ACC011 Warn "Contract names a path outside the project"
+    "A path under Dependencies climbs out of the root, and is passed over."
+
+    ACC014 Warn "Cycle of declared dependencies"
+    "Contracts depend on each other in a ring. Each knot is reported once, with a shortest cycle."
+
+    ACC020 Warn "Declared dependency that nothing imports"
+    "Both sides hold analysed code, and none of the declaring side's leads to the other."
+
+    ACC021 Error "Dependency declared the wrong way round"
+    "A contract declares a dependency, and imports run only the other way."
+
+    ACC022 Warn "Undeclared dependency"
+    "An import crosses between two functionalities that have contracts, and neither declares the \
+     other. It is reported only where the importing contract has a Dependencies section. The fix \
+     adds the entry."
+
+    ACC024 Error "Forbidden dependency"
+    "An import, a reference or a declaration matches a rule of `forbidden_deps`. Where one side of \
+     a rule lies inside the other, a file belongs to the inner side."
+
+    ACC025 Warn "Rule that matches nothing"
+    "No dependency matches a rule of `forbidden_deps`. That is what a rule is for, so it is \
+     reported only for `check --code ACC025`."
+
+    ACC030 Error "Two owners"
+    "Two contracts list one directory under Ownership. With `ownership.strict`, only the first \
+     such directory is reported."
+
+    ACC031 Warn "Dependency without an owner"
+    "A declared dependency has no owner in its own contract or one above it, and no contract owns \
+     its directory."
+
+    ACC040 Info "Language without an analyzer"
+    "Files with this extension are source that no analyzer reads. Reported once per extension."
+
+    ACC041 Warn "File left out of the graph"
+    "A source file is unreadable, binary, too large or too deeply nested, or a manifest is broken. \
+     The rest of the project is analysed as usual."
+
+    ACC050 Warn "Memory under no contract"
+    "No `AGENTS.md` stands in or above the directory of this `.acc-memory.md`."
+
+    ACC051 Info "Empty memory"
+    "This `.acc-memory.md` holds nothing."
+
+    ACC053 Warn "Memory tracked by git"
+    "Memory is local to a clone. Run `git rm --cached` on the file and add it to `.gitignore`."
+
+    ACC054 Info "Large memory"
+    "This `.acc-memory.md` is larger than `memory.warn_bytes`."
+
     ACC060 Error "Invalid config"
     "The config is not YAML, or a value is invalid. A broken config never turns claims off: the \
      last sound `multi_agent` section stands until the file is mended."
@@ -34,9 +93,27 @@ codes! {
     ACC061 Warn "Unknown config key"
     "The key has no effect. The fix renames it to the nearest known key."
 
+    ACC062 Info "No config"
+    "There is no `.acc/config/config.yaml`, and the defaults apply. Only `check` reports it."
+
+    ACC063 Warn "Unknown analyzer"
+    "`language_analyzers` switches on a language that has no analyzer."
+
+    ACC064 Error "Bad ignore pattern"
+    "A pattern under `ignore` is not a valid glob, and is not used."
+
+    ACC065 Warn "Rule names a missing path"
+    "One side of a rule of `forbidden_deps` does not exist, so the rule forbids nothing."
+
+    ACC072 Info "Code under no contract"
+    "No `AGENTS.md` stands in or above this directory. Only `check` reports it."
+
     ACC080 Error "Path outside the project"
     "A path leaves the project root, through `..`, a link or by being absolute. Nothing outside \
      the root is read or claimed."
+
+    ACC082 Warn "Link out of the project"
+    "A symbolic link leads outside the root, and is not followed."
 
     ACC100 Error "Unusable isolation mode"
     "Multi-agent mode is on and `isolation_mode` is unknown, or needs git where there is none."

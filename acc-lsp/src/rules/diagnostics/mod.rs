@@ -2,6 +2,11 @@
 
 mod codes;
 pub mod config_file;
+mod contracts;
+pub mod findings;
+pub mod forbidden;
+mod imports;
+pub mod layout;
 pub mod limits;
 pub mod overdue_task;
 pub mod trespassing_edit;

@@ -1,0 +1,101 @@
+//! The results of `check`, `graph`, `context` and `impact` as people read them.
+
+use super::text::{Text, bold, claims, line, sections, table};
+use super::{excerpts, reports};
+use crate::ops::check::{self, Format};
+use crate::ops::{Project, context, graph, impact};
+use crate::rules::diagnostics::Code;
+use crate::rules::text::{self, count};
+
+impl Text for check::Report {
+    fn text(&self, project: &Project) -> String {
+        match self.format {
+            Format::Github => return reports::github(&self.diagnostics),
+            Format::Sarif => return reports::sarif(&self.diagnostics),
+            Format::Text | Format::Json => {}
+        }
+        let check::Summary { errors, warnings, infos, total } = self.summary;
+        let tally = match total {
+            0 => "No problems.".to_owned(),
+            _ => format!(
+                "{}, {}, {}",
+                count(errors, "error"),
+                count(warnings, "warning"),
+                count(infos, "note")
+            ),
+        };
+        // A repository with no contracts has one of these for every directory.
+        let (uncovered, others): (Vec<_>, Vec<_>) =
+            self.diagnostics.iter().partition(|found| found.code == Code::ACC072);
+        let dirs = text::list(uncovered.iter().map(|found| &found.location.path));
+        let uncovered = uncovered
+            .first()
+            .map(|_| line(&format!("info[ACC072]: No AGENTS.md covers the code in {dirs}")));
+        sections([excerpts::render(project, &others), uncovered.unwrap_or_default(), line(&tally)])
+    }
+
+    fn is_json(&self) -> bool {
+        self.format == Format::Json
+    }
+}
+
+impl Text for graph::Drawn {
+    fn text(&self, _: &Project) -> String {
+        self.rendered.clone().unwrap_or_default()
+    }
+
+    fn is_json(&self) -> bool {
+        self.rendered.is_none()
+    }
+}
+
+impl Text for context::Briefing {
+    fn text(&self, _: &Project) -> String {
+        let (title, body) = self
+            .rendered()
+            .split_once('\n')
+            .map(|(title, body)| (bold(title), body.to_owned()))
+            .unwrap_or_default();
+        format!("{title}\n{}", body.lines().map(line).collect::<String>())
+    }
+
+    fn bytes_omitted(&self) -> usize {
+        self.bytes_omitted
+    }
+}
+
+impl Text for impact::Blast {
+    fn text(&self, _: &Project) -> String {
+        let row = |dependent: &impact::Dependent| {
+            let why = dependent
+                .provenance
+                .detail
+                .clone()
+                .unwrap_or_else(|| format!("declared in {}", dependent.provenance.source));
+            [dependent.hop.to_string(), dependent.path.to_string(), why]
+        };
+        let further =
+            if self.reaches_further { "; more lie further away (--max-depth)" } else { "" };
+        let within = count(self.max_depth as usize, "hop");
+        sections([
+            line(&format!(
+                "`{}` has {} within {within}{further}",
+                self.path,
+                count(self.dependents.len(), "dependent")
+            )),
+            table(["HOP", "DEPENDENT", "WHY"], self.dependents.iter().map(row).collect()),
+            table(
+                ["TESTS TO RUN"],
+                self.affected_tests.iter().map(|test| [test.to_string()]).collect(),
+            ),
+            table(
+                ["FROM", "CONSTRAINT"],
+                self.constraints
+                    .iter()
+                    .map(|rule| [rule.source.clone(), rule.text.clone()])
+                    .collect(),
+            ),
+            claims(&self.workers),
+        ])
+    }
+}

@@ -1,0 +1,201 @@
+//! Which diagnostics each file shows, and sending the files whose diagnostics have changed.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use tower_lsp_server::ls_types as lsp;
+
+use super::convert::{self, Columns};
+use super::workspaces::Workspace;
+use crate::ops::check;
+use crate::rules::diagnostics::{Diagnostic, Location};
+use crate::rules::error::Result;
+use crate::rules::text::plain;
+use crate::rules::{config, scope};
+
+/// A file, with the root of its checkout if that is not the workspace's.
+type File = (Option<String>, String);
+type ByFile = BTreeMap<File, Vec<Diagnostic>>;
+
+/// What the client has been sent. The graph's diagnostics can be many thousands, so only the files
+/// that it reports as changed are looked at.
+#[derive(Default)]
+pub(super) struct Published {
+    coordination: ByFile,
+    /// The graph's diagnostics that belong to no one file's analysis.
+    shared: ByFile,
+    own: ByFile,
+    /// The URI that each file's diagnostics were sent under.
+    uris: BTreeMap<File, lsp::Uri>,
+    open: Vec<String>,
+}
+
+impl Published {
+    pub(super) fn graph(&mut self, workspace: &Workspace) -> Vec<lsp::PublishDiagnosticsParams> {
+        let project = workspace.project();
+        let Some(analysis) = project.analysis_if_ready().filter(|_| project.is_configured()) else {
+            return Vec::new();
+        };
+        let mut changed =
+            replace(&mut self.shared, by_file(workspace, analysis.findings.shared().to_vec()));
+        for path in project.take_unpublished() {
+            let file = (None, path.to_string());
+            self.own.insert(file.clone(), analysis.findings.on(&path).to_vec());
+            changed.insert(file);
+        }
+        drop(analysis);
+        self.own.retain(|_, found| !found.is_empty());
+        self.messages(workspace, changed)
+    }
+
+    pub(super) fn coordination(
+        &mut self,
+        workspace: &Workspace,
+    ) -> Result<Vec<lsp::PublishDiagnosticsParams>> {
+        let found = check::coordination(workspace.project(), &workspace.live.caller)?;
+        let mut changed = replace(&mut self.coordination, by_file(workspace, found));
+        // Editors drop a closed file's diagnostics, or spell its URI their own way once it is open.
+        let before = std::mem::replace(&mut self.open, workspace.open_paths());
+        let opened =
+            self.open.iter().filter(|path| !before.contains(path)).map(|path| (None, path.clone()));
+        changed.extend(opened.filter(|file| self.uris.contains_key(file)));
+        Ok(self.messages(workspace, changed))
+    }
+
+    pub(super) fn clear(self) -> Vec<lsp::PublishDiagnosticsParams> {
+        self.uris
+            .into_values()
+            .map(|uri| lsp::PublishDiagnosticsParams::new(uri, Vec::new(), None))
+            .collect()
+    }
+
+    fn messages(
+        &mut self,
+        workspace: &Workspace,
+        changed: BTreeSet<File>,
+    ) -> Vec<lsp::PublishDiagnosticsParams> {
+        let mut messages = Vec::new();
+        for file in changed {
+            let Some(uri) = workspace
+                .uri(&Location { checkout: file.0.clone(), ..Location::new(&file.1, None) })
+            else {
+                continue;
+            };
+            let parts = [&self.coordination, &self.shared, &self.own]
+                .into_iter()
+                .filter_map(|part| part.get(&file));
+            let found: Vec<Diagnostic> = parts.flatten().cloned().collect();
+            let version = workspace
+                .documents
+                .get(&file.1)
+                .filter(|_| file.0.is_none())
+                .map(|open| open.version);
+            let old = if found.is_empty() {
+                self.uris.remove(&file)
+            } else {
+                self.uris.insert(file, uri.clone())
+            };
+            messages.extend(
+                old.filter(|old| *old != uri)
+                    .map(|old| lsp::PublishDiagnosticsParams::new(old, Vec::new(), None)),
+            );
+            messages.push(lsp::PublishDiagnosticsParams::new(
+                uri,
+                to_lsp(workspace, &found),
+                version,
+            ));
+        }
+        // What the user is looking at goes first.
+        messages.sort_by_key(|message| message.version.is_none());
+        messages
+    }
+}
+
+/// Returns the files for which `new` differs.
+fn replace(known: &mut ByFile, new: ByFile) -> BTreeSet<File> {
+    let old = std::mem::replace(known, new);
+    old.keys()
+        .chain(known.keys())
+        .filter(|file| old.get(file) != known.get(file))
+        .cloned()
+        .collect()
+}
+
+/// A diagnostic on a directory is shown on each open file below it, or else on the config.
+fn by_file(workspace: &Workspace, diagnostics: Vec<Diagnostic>) -> ByFile {
+    let mut files = ByFile::new();
+    for diagnostic in diagnostics {
+        let Location { path, range, checkout } = &diagnostic.location;
+        let mut places = vec![diagnostic.location.clone()];
+        let is_file = || {
+            workspace
+                .project()
+                .root()
+                .join(path)
+                .symlink_metadata()
+                .is_ok_and(|found| !found.is_dir())
+        };
+        if range.is_none() && checkout.is_none() && !is_file() {
+            let below =
+                workspace.open_paths().into_iter().filter(|file| scope::contains(path, file));
+            places = below.map(|file| Location::new(file, None)).collect();
+            if places.is_empty() {
+                places.push(
+                    diagnostic
+                        .related
+                        .first()
+                        .map_or(Location::new(config::PATH, None), |related| {
+                            related.location.clone()
+                        }),
+                );
+            }
+        }
+        for location in places {
+            let file = (location.checkout.clone(), location.path.clone());
+            files.entry(file).or_default().push(Diagnostic { location, ..diagnostic.clone() });
+        }
+    }
+    files
+}
+
+/// One file's diagnostics, each with the form that the client has it in.
+pub(super) fn on_file(
+    workspace: &Workspace,
+    path: &str,
+) -> Result<Vec<(Diagnostic, lsp::Diagnostic)>> {
+    let project = workspace.project();
+    let mut all = check::coordination(project, &workspace.live.caller)?;
+    if let Some(analysis) = project.analysis_if_ready().filter(|_| project.is_configured()) {
+        all.extend(analysis.findings.on(path).iter().chain(analysis.findings.shared()).cloned());
+    }
+    let found = by_file(workspace, all).remove(&(None, path.to_owned())).unwrap_or_default();
+    let shown = to_lsp(workspace, &found);
+    Ok(found.into_iter().zip(shown).collect())
+}
+
+/// `diagnostics` are all on one file.
+fn to_lsp(workspace: &Workspace, diagnostics: &[Diagnostic]) -> Vec<lsp::Diagnostic> {
+    let project = workspace.project();
+    let text =
+        diagnostics.first().and_then(|first| project.text_at(&first.location)).unwrap_or_default();
+    let columns = Columns::new(&text);
+    let related = |related: &crate::rules::diagnostics::Related| {
+        // Whole lines, so that no other file has to be read.
+        let line = related.location.range.map_or(0, |range| range.start.line - 1);
+        let range = lsp::Range::new(lsp::Position::new(line, 0), lsp::Position::new(line, 0));
+        let location = lsp::Location::new(workspace.uri(&related.location)?, range);
+        Some(lsp::DiagnosticRelatedInformation { location, message: plain(&related.message) })
+    };
+    let convert = |diagnostic: &Diagnostic| lsp::Diagnostic {
+        range: columns.range(diagnostic.location.range),
+        severity: Some(convert::severity(diagnostic.severity)),
+        code: Some(lsp::NumberOrString::String(diagnostic.code.to_string())),
+        code_description: convert::documentation(diagnostic.code),
+        source: Some("acc".to_owned()),
+        message: plain(&diagnostic.message),
+        related_information: Some(diagnostic.related.iter().filter_map(related).collect())
+            .filter(|all: &Vec<_>| !all.is_empty()),
+        tags: None,
+        data: Some(diagnostic.detail.clone()).filter(|detail| !detail.is_null()),
+    };
+    diagnostics.iter().map(convert).collect()
+}

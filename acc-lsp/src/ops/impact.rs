@@ -1,0 +1,141 @@
+//! `impact`: what a change to a path can break, by file-level edges.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use acc_analyzers::is_test;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::context::{self, Constraint};
+use super::views::ClaimView;
+use super::{Call, Operation, check};
+use crate::rules::claims;
+use crate::rules::error::Result;
+use crate::rules::graph::{Graph, provenance::Provenance, reach};
+use crate::rules::scope;
+
+const SECTIONS: [&str; 4] = ["dependents", "tests", "constraints", "workers"];
+
+/// Show what a change to a path can break, which tests to run and whose claims it reaches
+#[derive(Debug, clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Impact {
+    /// A file or directory
+    pub path: String,
+    /// How many imports away to look [default: 3]
+    #[arg(long, value_name = "N")]
+    pub max_depth: Option<u32>,
+    /// Only these sections: dependents, tests, constraints, workers
+    #[arg(long, value_delimiter = ',', value_name = "SECTIONS")]
+    #[serde(default)]
+    pub include: Vec<String>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Blast {
+    pub path: String,
+    pub max_depth: u32,
+    /// Files, nearest first; and the functionalities that only declare a dependency.
+    pub dependents: Vec<Dependent>,
+    /// Whether more dependents lie past `max_depth`.
+    pub reaches_further: bool,
+    pub affected_tests: Vec<Arc<str>>,
+    pub constraints: Vec<Constraint>,
+    /// The claims on the path and on its dependents.
+    pub workers: Vec<ClaimView>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Dependent {
+    pub path: Arc<str>,
+    pub functionality: String,
+    pub hop: u32,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_test: bool,
+    pub provenance: Provenance,
+}
+
+impl Operation for Impact {
+    const NAME: &'static str = "impact";
+    const MULTI_AGENT: bool = false;
+    type Output = Blast;
+
+    fn run(self, call: &mut Call) -> Result<Blast> {
+        let path = call.existing_path(&self.path)?;
+        let included = context::choose(&self.include, &SECTIONS)?;
+        let is_wanted = |section| included.is_empty() || included.contains(&section);
+        let mut blast = blast(&call.project.graph(), path, self.max_depth.unwrap_or(3));
+
+        if let Some(policy) = check::usable_policy(call.project)?.filter(|_| is_wanted("workers")) {
+            let places: BTreeSet<&str> = blast
+                .dependents
+                .iter()
+                .flat_map(|dependent| scope::ancestors(&dependent.path))
+                .collect();
+            let scope = call.speller().scope(blast.path.clone());
+            blast.workers = call.project.ledger.read(&policy, |state| {
+                let mut held = claims::all(state)?;
+                held.retain(|held| {
+                    held.claim.scope.overlaps(&scope) || places.contains(&*held.claim.scope.path)
+                });
+                ClaimView::all(state, &held)
+            })?;
+        }
+        blast.dependents.retain(|_| is_wanted("dependents"));
+        blast.affected_tests.retain(|_| is_wanted("tests"));
+        blast.constraints.retain(|_| is_wanted("constraints"));
+        Ok(blast)
+    }
+}
+
+fn blast(graph: &Graph, path: String, max_depth: u32) -> Blast {
+    let changed = reach::files_at(graph, &path);
+    let (reached, reaches_further) = reach::dependents(graph, &changed, max_depth);
+    let mut tests: BTreeSet<Arc<str>> =
+        changed.iter().chain(reached.iter().map(|found| &found.file)).cloned().collect();
+    tests.retain(|file| is_test(file) && graph.index.is_source(file));
+
+    let mut dependents: Vec<Dependent> = reached
+        .into_iter()
+        .map(|reach::Reached { file, hop, through }| Dependent {
+            functionality: graph.functionality_of(&file, false).to_owned(),
+            hop,
+            is_test: is_test(&file),
+            provenance: Provenance::discovered(&file).detail(format!("depends on {through}")),
+            path: file,
+        })
+        .collect();
+    let own = graph.functionality_of(&path, graph.is_dir(&path));
+    // Where code backs a declaration, the files say more. Where none does, it is all there is.
+    let declaring = graph.declared.iter().filter(|(dir, declared)| {
+        max_depth > 0
+            && !scope::contains(&path, dir)
+            && declared.dependencies.iter().any(|on| {
+                (on.covers(own) || scope::contains(&path, &on.to))
+                    && !graph.imported_by(dir).any(|to| on.covers(to))
+            })
+    });
+    dependents.extend(declaring.map(|(dir, _)| Dependent {
+        path: dir.as_str().into(),
+        functionality: dir.clone(),
+        hop: 1,
+        is_test: false,
+        provenance: Provenance::declared(&graph.contracts[dir].path),
+    }));
+    dependents.sort_by(|a, b| (a.hop, &a.path).cmp(&(b.hop, &b.path)));
+
+    let inner = changed.iter().map(|file| graph.functionality_of(file, false));
+    let bound: BTreeSet<&str> =
+        inner.chain(dependents.iter().map(|dependent| &*dependent.functionality)).collect();
+    let constraints = context::constraints(graph, [own].into_iter().chain(bound));
+    Blast {
+        max_depth,
+        reaches_further,
+        affected_tests: tests.into_iter().collect(),
+        constraints,
+        workers: Vec::new(),
+        dependents,
+        path,
+    }
+}

@@ -1,0 +1,146 @@
+//! `AGENTS.md`: what a functionality says about itself.
+
+mod blocks;
+mod mentions;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+use self::blocks::{Block, Section};
+pub use self::mentions::Mention;
+use super::diagnostics::{Locator, Range};
+
+pub const HEADINGS: [&str; 9] = [
+    "purpose",
+    "responsibilities",
+    "ownership",
+    "inputs",
+    "outputs",
+    "dependencies",
+    "constraints",
+    "architecture",
+    "workflows",
+];
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Contract {
+    pub path: String,
+    /// Why it could not be read. It still marks a functionality.
+    pub unreadable: Option<String>,
+    pub text: String,
+    /// The Markdown under each recognised heading.
+    pub sections: BTreeMap<&'static str, String>,
+    /// What may be paths in the Dependencies section.
+    pub dependencies: Vec<Mention>,
+    /// Where that section is, if there is one, and how to add to it.
+    pub listing: Option<Listing>,
+    pub owners: Vec<Item>,
+    pub constraints: Vec<Item>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Item {
+    pub text: String,
+    pub range: Range,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Listing {
+    pub heading: Range,
+    /// The lines of the section, from 1.
+    pub lines: std::ops::RangeInclusive<u32>,
+    /// A new entry goes here, after `lead`.
+    pub end: Range,
+    pub lead: String,
+}
+
+impl Contract {
+    pub fn read(path: &str, bytes: std::io::Result<Vec<u8>>) -> Self {
+        let text = bytes.map_err(|error| error.to_string());
+        let text =
+            text.and_then(|bytes| String::from_utf8(bytes).map_err(|_| "it is not UTF-8".into()));
+        let contract = Self { path: path.to_owned(), ..Self::default() };
+        match text {
+            Ok(text) => contract.parse(text.trim_start_matches('\u{feff}')),
+            Err(why) => Self { unreadable: Some(why), ..contract },
+        }
+    }
+
+    fn parse(mut self, text: &str) -> Self {
+        let locator = Locator::new(text);
+        for section in blocks::sections(text) {
+            let body = self.sections.entry(section.name).or_default();
+            *body =
+                format!("{body}\n\n{}", &text[section.body.clone()]).trim().replace("\r\n", "\n");
+            let item = |text: &str, block: &Block| Item {
+                text: text.to_owned(),
+                range: locator.range(&block.span),
+            };
+            let filled = section.blocks.iter().filter(|block| !is_placeholder(&block.plain));
+            match section.name {
+                "dependencies" => {
+                    self.dependencies
+                        .extend(filled.flat_map(|block| mentions::find(text, block, &locator)));
+                    self.listing.get_or_insert_with(|| listing(text, &section, &locator));
+                }
+                "ownership" => self.owners.extend(
+                    filled
+                        .flat_map(|block| owners(block).into_iter().map(|name| item(name, block))),
+                ),
+                "constraints" => self
+                    .constraints
+                    .extend(filled.map(|block| item(&block.plain.replace('\n', " "), block))),
+                _ => {}
+            }
+        }
+        self.text = text.to_owned();
+        self
+    }
+}
+
+fn is_placeholder(text: &str) -> bool {
+    text.trim()
+        .strip_prefix("{{")
+        .and_then(|rest| rest.split_once("}}"))
+        .is_some_and(|(_, after)| after.trim().is_empty())
+}
+
+/// The names in `Owner: NAME` lines and in list items.
+fn owners(block: &Block) -> Vec<&str> {
+    let mut names = Vec::new();
+    for (at, line) in block.plain.lines().enumerate() {
+        let value = match line.split_once(':') {
+            Some((label, value))
+                if ["owner", "owners", "owns"].contains(&&*label.trim().to_lowercase()) =>
+            {
+                value
+            }
+            None if block.is_item && at == 0 => line,
+            _ => continue,
+        };
+        let value = ["(", " - ", " \u{2013} ", " \u{2014} "]
+            .iter()
+            .fold(value, |value, remark| value.split(remark).next().unwrap_or(value));
+        names.extend(value.split(',').map(|name| name.trim().trim_matches('`')));
+    }
+    let is_nobody =
+        |name: &str| ["", "none", "tbd", "todo", "n/a"].contains(&&*name.to_lowercase());
+    names.retain(|name| !is_nobody(name) && !name.contains("{{"));
+    names
+}
+
+fn listing(text: &str, section: &Section, locator: &Locator) -> Listing {
+    let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let trimmed = |end: usize| text[..end].trim_end().len();
+    let (end, lead) = match &section.last_bullet {
+        Some(item) => (
+            trimmed(item.end),
+            format!("{newline}{} ", text[item.clone()].trim_start().get(..1).unwrap_or("-")),
+        ),
+        None => (trimmed(section.intro_end), format!("{newline}{newline}- ")),
+    };
+    let heading = locator.range(&(section.heading.start..trimmed(section.heading.end)));
+    let last = locator.range(&section.body).end.line - u32::from(section.body.end < text.len());
+    Listing { heading, lines: heading.end.line + 1..=last, end: locator.range(&(end..end)), lead }
+}
