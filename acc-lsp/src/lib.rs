@@ -6,3 +6,6 @@ pub mod doors;
 pub mod ops;
 pub mod rules;
 pub mod world;
+
+#[cfg(test)]
+mod manual;
