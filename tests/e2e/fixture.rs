@@ -1,6 +1,10 @@
 //! The small TypeScript project that most tests work in.
 
-use acc_tests::{CONFIG, Checkout, Sandbox};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use acc_tests::{CONFIG, Checkout, Json, Sandbox};
 
 pub(crate) const LOGIN: &str = "src/auth/login.ts";
 pub(crate) const SESSION: &str = "src/auth/session.ts";
@@ -50,4 +54,23 @@ pub(crate) fn claimed_shop() -> (Checkout, Checkout) {
     let ada = main.worktree("ada");
     ada.acc("claim src/auth --note tokens").ok();
     (main, ada)
+}
+
+/// The first line of each of `check`'s diagnostics.
+pub(crate) fn lines_of(diagnostics: &[Json]) -> Vec<u64> {
+    diagnostics.iter().map(|found| found["range"]["start"]["line"].as_u64().unwrap()).collect()
+}
+
+/// Every file below `dir`, with its bytes and the time that it was written.
+pub(crate) fn snapshot(dir: &Path) -> BTreeMap<PathBuf, (Vec<u8>, SystemTime)> {
+    let mut files = BTreeMap::new();
+    for path in dir.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        if path.is_dir() {
+            files.extend(snapshot(&path));
+        } else {
+            let written = path.metadata().unwrap().modified().unwrap();
+            files.insert(path.clone(), (std::fs::read(path).unwrap(), written));
+        }
+    }
+    files
 }

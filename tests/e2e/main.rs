@@ -1,8 +1,19 @@
 //! End-to-end tests of the real binary. They are one test program, so that they link once.
 
+mod claims;
+mod config;
 mod demo;
+mod editor;
 mod fixture;
+mod ledger;
+mod limits;
 mod neovim;
+mod protocol;
+mod queue;
+mod scopes;
+mod trespass;
+mod watching;
+mod workers;
 
 #[test]
 fn every_file_here_is_a_module() {

@@ -1,0 +1,157 @@
+//! Granting, releasing and leases, on the command line.
+
+use std::thread::sleep;
+use std::time::Duration;
+
+use acc_tests::{each, json, wait_for};
+
+use crate::fixture::*;
+
+#[test]
+fn an_overlapping_claim_is_refused_with_holder_note_and_time_left() {
+    let (main, _ada) = claimed_shop();
+    let refused = main.acc("claim src/auth/login.ts --worker bob").exits(1);
+    assert_eq!(refused["status"], "refused");
+    refused.says("`src/auth` is claimed by `ada` (tokens; 30m left)");
+    assert!(main.acc_text(&["claim", "src", "--worker", "bob"]).contains("--queue"));
+    assert_eq!(main.acc("owner src/auth/login.ts").ok()["owner"], "ada");
+    assert_eq!(main.acc("owner src/db").ok()["owner"], json!(null));
+}
+
+#[test]
+fn a_request_is_granted_whole_or_not_at_all() {
+    let (main, _ada) = claimed_shop();
+    main.acc("claim src/api src/auth src/db --worker bob").exits(1);
+    assert_eq!(main.claims(), ["ada src/auth"]);
+    main.acc("claim src/api src/db --worker bob").ok();
+    main.acc("release src/api src/auth --worker bob").exits(1);
+    assert_eq!(main.claims(), ["bob src/api", "ada src/auth", "bob src/db"]);
+}
+
+#[test]
+fn names_ignore_case() {
+    let main = shop();
+    main.acc("claim src/db --worker Ada").ok();
+    main.acc("claim src/db/pool.ts --worker ADA").ok();
+    assert_eq!(each(&main.acc("agents")["workers"], "name"), ["Ada"]);
+    main.acc("release src/db --worker ada").ok();
+    assert!(main.claims().is_empty());
+}
+
+#[test]
+fn releasing_what_you_do_not_hold_is_an_error() {
+    let (main, ada) = claimed_shop();
+    main.acc("release src/auth --worker bob").exits(1).says("holds no claim");
+    main.acc("release --worker bob").exits(1).says("holds no claim");
+    ada.acc("release src/auth/login.ts").exits(1);
+    ada.acc("release").ok();
+    ada.acc("release src/auth").exits(1);
+}
+
+#[test]
+fn a_write_by_nobody_in_particular_is_refused() {
+    let main = shop();
+    main.acc("claim src").exits(2).says("which worker");
+    let named = main.acc_command(&["claim", "src"]).env("ACC_WORKER", "ada").output().unwrap();
+    assert!(named.status.success());
+    assert_eq!(main.claims(), ["ada src"]);
+}
+
+#[test]
+fn a_worktree_speaks_as_the_worker_who_first_claimed_there() {
+    let tree = shop().worktree("feature");
+    tree.acc("claim src/db --worker ada").ok();
+    assert_eq!(tree.acc("claim src/api").ok()["worker"], "ada");
+}
+
+#[test]
+fn a_read_claim_blocks_nobody_and_hears_of_changes() {
+    let (main, ada) = claimed_shop();
+    main.acc("claim src --read --worker bob").ok();
+    ada.acc("claim src/db").ok();
+    ada.replace(POOL, "4", "8");
+    assert_eq!(main.acc("check --worker bob").notices(), ["changed"]);
+    assert!(main.acc("check --worker bob").notices().is_empty());
+}
+
+#[test]
+fn a_lapsed_lease_can_be_claimed_over_and_its_holder_is_told() {
+    let main = shop();
+    main.acc("claim src/db --lease 200ms --worker ada").ok();
+    wait_for(|| main.claims(), Vec::is_empty);
+    let granted = main.acc("claim src/db --worker bob").ok();
+    assert!(granted["warnings"][0].as_str().unwrap().contains("had expired"));
+    assert_eq!(main.acc("renew --worker ada").exits(1).notices(), ["lapsed"]);
+    assert_eq!(main.claims(), ["bob src/db"]);
+}
+
+#[test]
+fn coming_back_does_not_revive_a_lapsed_lease() {
+    let main = shop_with("lease: 200ms");
+    main.acc("claim src/db --worker ada").ok();
+    wait_for(|| main.claims(), Vec::is_empty);
+    assert_eq!(main.acc("agents --worker ada").notices(), ["lapsed"]);
+    assert!(main.claims().is_empty());
+}
+
+#[test]
+fn activity_renews_a_lease() {
+    let (main, ada) = claimed_shop();
+    let expiry = || main.acc("agents")["claims"][0]["expires_at"].as_str().unwrap().to_owned();
+    let at_first = expiry();
+    sleep(Duration::from_millis(1100));
+    assert_eq!(expiry(), at_first, "another's look is not the holder's activity");
+    ada.acc("owner src");
+    let after_asking = expiry();
+    assert!(after_asking > at_first);
+    sleep(Duration::from_millis(1100));
+    ada.replace(LOGIN, "one", "eins");
+    main.acc("check");
+    assert!(expiry() > after_asking, "a write in its worktree is");
+    assert_eq!(ada.acc("renew --lease 2h").ok()["claims"][0]["seconds_left"], 7200);
+}
+
+#[test]
+fn a_request_sent_again_gets_its_first_answer_and_does_nothing() {
+    let main = shop();
+    let first = main.acc("claim src/db --worker ada --request-id 1").ok();
+    main.acc("release src/db --worker ada --request-id 2").ok();
+    main.acc("release src/db --worker ada --request-id 2").ok();
+    assert_eq!(main.acc("claim src/db --worker ada --request-id 1").envelope, first.envelope);
+    assert!(main.claims().is_empty());
+    main.acc("release src/db --worker ada --request-id 1").exits(2).says("already used");
+    main.acc("claim src/db --worker bob --request-id 1").ok();
+    assert_eq!(main.claims(), ["bob src/db"]);
+}
+
+#[test]
+fn the_log_says_who_did_what() {
+    let (main, ada) = claimed_shop();
+    ada.acc("release").ok();
+    let log = main.acc("log").ok();
+    assert_eq!(each(&log["events"], "kind"), ["joined", "claimed", "released"]);
+    assert_eq!(each(&log["events"], "worker"), ["ada"; 3]);
+    assert_eq!(each(&main.acc("log --since 2")["events"], "kind"), ["released"]);
+}
+
+#[test]
+fn names_and_notes_stay_text_in_a_terminal() {
+    let main = shop();
+    let (name, note) = ("x'; DROP TABLE records; --", "\u{1b}]0;title\u{7}\nforged line");
+    main.acc_args(&["claim", "src", "--worker", name, "--note", note]).ok();
+    for command in [&["agents"][..], &["log"], &["owner", "src"], &["claim", ".", "--worker=b"]] {
+        let text = main.acc_text(command);
+        assert!(text.contains(name) && !text.contains(['\u{1b}', '\u{7}']), "{text:?}");
+        assert!(!text.contains("\nforged"), "{text:?}");
+    }
+}
+
+#[test]
+fn bad_arguments_are_usage_errors() {
+    let main = shop();
+    main.acc("claim src --worker ada --lease soon").exits(2).says("expected a duration");
+    main.acc("claim --worker ada").exits(2).says("SCOPE");
+    main.acc("check --code ACC999").exits(2).says("ACC999");
+    main.acc("agents --root missing").exits(2).says("missing");
+    main.acc_args(&["claim", "src", "--worker", &"n".repeat(101)]).exits(2).says("longer than");
+}

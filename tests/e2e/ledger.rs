@@ -1,0 +1,138 @@
+//! The ledger under contention, after kills, and when it cannot be used.
+
+use std::collections::BTreeSet;
+use std::process::Child;
+use std::time::Instant;
+
+use acc_tests::{Reply, json};
+use rusqlite::Connection;
+
+use crate::fixture::*;
+
+const LEDGER: &str = ".git/acc/ledger.db";
+
+#[test]
+fn of_32_processes_racing_for_overlapping_scopes_exactly_one_wins() {
+    let main = shop_with("max_concurrency: 32");
+    let checkouts = [main.worktree("left"), main.worktree("right"), main];
+    for round in 0..100 {
+        let start = |racer: usize| {
+            let scope = format!("round{round}{}", ["", "/a", "/a/b", "/a/b/c.ts"][racer % 4]);
+            let args = ["claim", &scope, "--worker", &format!("racer{racer}")];
+            checkouts[racer % 3].acc_command(&args).spawn().unwrap()
+        };
+        let racers: Vec<Child> = (0..32).map(|racer| start((racer + round) % 32)).collect();
+        let replies: Vec<Reply> =
+            racers.into_iter().map(|racer| racer.wait_with_output().unwrap().into()).collect();
+        let count = |status: &str| replies.iter().filter(|it| it["status"] == status).count();
+        assert_eq!((count("granted"), count("refused")), (1, 31), "{replies:#?}");
+    }
+    assert_eq!(checkouts[2].claims().len(), 100);
+}
+
+#[test]
+fn after_kills_at_random_moments_every_acknowledged_claim_is_there() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let (mut survived, mut killed) = (0, 0);
+    // Several ledgers, since the making of one can be cut short too.
+    for _ in 0..8 {
+        let main = shop();
+        let mut acknowledged = BTreeSet::new();
+        let started = Instant::now();
+        shop().acc("claim timing --worker ada").ok();
+        let mut patience = started.elapsed() / 8;
+        for round in 0..15 {
+            let start = |n| {
+                let name = format!("{round}-{n}");
+                let args = ["claim", &format!("{name}/a"), &format!("{name}/b"), "--worker=ada"];
+                (main.acc_command(&args).spawn().unwrap(), name)
+            };
+            for (mut process, name) in (0..3).map(start).collect::<Vec<_>>() {
+                std::thread::sleep(patience.mul_f64(random.f64()));
+                process.kill().unwrap();
+                let output = process.wait_with_output().unwrap();
+                assert!(matches!(output.status.code(), None | Some(0)), "{output:?}");
+                // The kills home in on the commit, however fast the machine is.
+                if String::from_utf8_lossy(&output.stdout).contains("granted") {
+                    acknowledged.insert(format!("ada {name}/a"));
+                    (survived, patience) = (survived + 1, patience.mul_f64(0.7));
+                } else {
+                    (killed, patience) = (killed + 1, patience.mul_f64(1.4));
+                }
+            }
+        }
+        let held: BTreeSet<String> = main.claims().into_iter().collect();
+        assert!(held.is_superset(&acknowledged));
+        let is_whole = |claim: &String| {
+            ["a", "b"].iter().all(|end| held.contains(&(claim[..claim.len() - 1].to_owned() + end)))
+        };
+        assert!(held.iter().all(is_whole), "{held:?}");
+        let database = Connection::open(main.path(LEDGER)).unwrap();
+        let verdict = database.query_row("PRAGMA integrity_check", [], |row| row.get(0));
+        assert_eq!(verdict, Ok("ok".to_owned()));
+    }
+    assert!(survived > 0 && killed > 0, "{survived} survived, {killed} killed");
+}
+
+#[test]
+fn a_newer_ledger_is_refused_untouched() {
+    let (main, ada) = claimed_shop();
+    Connection::open(main.path(LEDGER)).unwrap().pragma_update(None, "user_version", 99).unwrap();
+    let before = std::fs::read(main.path(LEDGER)).unwrap();
+    for line in ["claim src/db", "release", "agents", "check", "init"] {
+        ada.acc(line).exits(1).says("has format 99");
+    }
+    let editor = main.editor();
+    editor.wait_until_told("Upgrade acc-lsp");
+    editor.try_request("acc/claim", json!({ "scopes": ["src/db"] })).unwrap_err();
+    assert_eq!(editor.quit(), Some(0));
+    assert!(std::fs::read(main.path(LEDGER)).unwrap() == before);
+    assert_eq!(main.path(".git/acc/ledger.db-wal").metadata().map_or(0, |log| log.len()), 0);
+}
+
+#[test]
+fn a_damaged_ledger_lets_nothing_through_and_its_remedy_works() {
+    let main = shop();
+    main.write(LEDGER, "not a database ".repeat(500));
+    main.acc("claim src --worker ada").exits(1).says("is damaged");
+    let editor = main.editor();
+    editor.wait_until_told("is damaged");
+    std::fs::remove_file(main.path(LEDGER)).unwrap();
+    main.acc("claim src --worker ada").ok();
+    editor.wait_for_lens(LOGIN, "Claimed by ada");
+}
+
+#[test]
+fn a_server_follows_a_ledger_that_was_deleted_and_made_again() {
+    let (main, ada) = claimed_shop();
+    let editor = main.editor();
+    editor.wait_for_lens(LOGIN, "1 dependent");
+    acc_tests::wait_until_eq(|| std::fs::remove_dir_all(main.path(".git/acc")).is_ok(), true);
+    ada.acc("claim src/db").ok();
+    editor.wait_for_lens(LOGIN, "Free");
+    main.replace(POOL, "4", "8");
+    editor.wait_for_diagnostics(POOL, "ACC102", &[1]);
+}
+
+#[test]
+fn the_state_directory_can_be_named() {
+    let main = shop();
+    let state = main.sandbox.root.join("state");
+    let mut claim = main.acc_command(&["claim", "src", "--worker", "ada"]);
+    Reply::from(claim.env("ACC_STATE_DIR", &state).output().unwrap()).ok();
+    assert!(state.join("ledger.db").exists() && !main.path(".git/acc").exists());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_server_leaks_no_descriptors() {
+    let (main, _ada) = claimed_shop();
+    let editor = main.editor();
+    let descriptors = || std::fs::read_dir(format!("/proc/{}/fd", editor.pid())).unwrap().count();
+    for _ in 0..100 {
+        editor.request("acc/claim", json!({ "scopes": ["src/db"] }));
+        editor.request("acc/claim", json!({ "scopes": ["src/auth"], "wait": 0 }));
+        editor.request("acc/release", json!({}));
+    }
+    acc_tests::wait_for(descriptors, |open| *open < 40);
+}
