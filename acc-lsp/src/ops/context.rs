@@ -17,6 +17,9 @@ use crate::world::files;
 pub const SECTIONS: [&str; 6] =
     ["hierarchy", "constraints", "contract", "dependencies", "memory", "implementations"];
 
+/// In Markdown, a longer list of files would bury the contracts.
+const FILES_SHOWN: usize = 30;
+
 /// Show the contracts, constraints and dependencies that bear on a path
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -81,12 +84,16 @@ impl Context {
     /// `path` is from the root, and need not exist.
     pub fn brief(&self, project: &Project, path: String) -> Result<Briefing> {
         let defaults = &project.config().settings.context;
-        let named = if self.include.is_empty() && self.exclude.is_empty() {
-            &defaults.default_include
+        let included = if self.include.is_empty() && self.exclude.is_empty() {
+            let hint = format!(
+                "It is in `context.default_include`. The sections are {}.",
+                SECTIONS.join(", ")
+            );
+            choose(&defaults.default_include, &SECTIONS).map_err(|error| error.hint(hint))?
         } else {
-            &self.include
+            choose(&self.include, &SECTIONS)?
         };
-        let (included, excluded) = (choose(named, &SECTIONS)?, choose(&self.exclude, &SECTIONS)?);
+        let excluded = choose(&self.exclude, &SECTIONS)?;
         let (depth, max_bytes) = (
             self.depth.unwrap_or(defaults.default_depth),
             self.max_bytes.unwrap_or(defaults.default_max_bytes),
@@ -164,7 +171,13 @@ impl Briefing {
                         first_line(&item["contract"]["purpose"])
                     )
                 }),
-                "implementations" => items(&section["files"], &text),
+                "implementations" => {
+                    let files = section["files"].as_array().into_iter().flatten();
+                    let shown: Vec<Json> = files.take(FILES_SHOWN).cloned().collect();
+                    let rest = section["count"].as_u64().unwrap_or(0) - shown.len() as u64;
+                    let more = (rest > 0).then(|| format!("- and {rest} more\n"));
+                    items(&shown.into(), &text) + &more.unwrap_or_default()
+                }
                 "memory" if section["exists"] == true && section["text"].is_null() => {
                     format!(
                         "{} has {} bytes; include the section `memory` to read it.\n",
@@ -241,7 +254,7 @@ fn contract(graph: &Graph, id: &str) -> Json {
 
 fn dependencies(graph: &Graph, id: &str, depth: u32) -> Json {
     let (mut seen, mut frontier, mut all) = (BTreeSet::from([id]), vec![id], Vec::new());
-    for hop in (1..=depth).take(graph.index.paths().count()) {
+    for hop in 1..=depth {
         let mut found = BTreeMap::new();
         for from in frontier {
             for on in
@@ -254,6 +267,9 @@ fn dependencies(graph: &Graph, id: &str, depth: u32) -> Json {
             }
         }
         found.retain(|to, _| seen.insert(to));
+        if found.is_empty() {
+            break;
+        }
         frontier = found.keys().copied().collect();
         all.extend(found.into_iter().map(|(to, provenance)| {
             let contract = graph.contracts.get(to);

@@ -36,6 +36,10 @@ pub struct Impact {
 pub struct Blast {
     pub path: String,
     pub max_depth: u32,
+    /// False if no analyzer has read anything at the path, so that having no dependents means little.
+    pub is_analysed: bool,
+    /// How many dependents there are, whether or not they are included.
+    pub total: usize,
     /// Files, nearest first; and the functionalities that only declare a dependency.
     pub dependents: Vec<Dependent>,
     /// Whether more dependents lie past `max_depth`.
@@ -51,6 +55,9 @@ pub struct Dependent {
     pub path: Arc<str>,
     pub functionality: String,
     pub hop: u32,
+    /// The file one hop nearer that it depends on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub through: Option<Arc<str>>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_test: bool,
     pub provenance: Provenance,
@@ -73,11 +80,16 @@ impl Operation for Impact {
                 .iter()
                 .flat_map(|dependent| scope::ancestors(&dependent.path))
                 .collect();
+            let declaring = blast.dependents.iter().filter(|dependent| dependent.through.is_none());
+            let declaring: Vec<&str> = declaring.map(|dependent| &*dependent.path).collect();
             let scope = call.speller().scope(blast.path.clone());
             blast.workers = call.project.ledger.read(&policy, |state| {
                 let mut held = claims::all(state)?;
                 held.retain(|held| {
-                    held.claim.scope.overlaps(&scope) || places.contains(&*held.claim.scope.path)
+                    let claimed = &held.claim.scope;
+                    claimed.overlaps(&scope)
+                        || places.contains(&*claimed.path)
+                        || declaring.iter().any(|dir| scope::contains(dir, &claimed.path))
                 });
                 ClaimView::all(state, &held)
             })?;
@@ -104,6 +116,7 @@ fn blast(graph: &Graph, path: String, max_depth: u32) -> Blast {
             is_test: is_test(&file),
             provenance: Provenance::discovered(&file).detail(format!("depends on {through}")),
             path: file,
+            through: Some(through),
         })
         .collect();
     let own = graph.functionality_of(&path, graph.is_dir(&path));
@@ -120,6 +133,7 @@ fn blast(graph: &Graph, path: String, max_depth: u32) -> Blast {
         path: dir.as_str().into(),
         functionality: dir.clone(),
         hop: 1,
+        through: None,
         is_test: false,
         provenance: Provenance::declared(&graph.contracts[dir].path),
     }));
@@ -131,6 +145,8 @@ fn blast(graph: &Graph, path: String, max_depth: u32) -> Blast {
     let constraints = context::constraints(graph, [own].into_iter().chain(bound));
     Blast {
         max_depth,
+        is_analysed: changed.iter().any(|file| graph.index.is_source(file)),
+        total: dependents.len(),
         reaches_further,
         affected_tests: tests.into_iter().collect(),
         constraints,

@@ -1,5 +1,7 @@
 //! The results of `check`, `graph`, `context` and `impact` as people read them.
 
+use std::collections::BTreeMap;
+
 use super::text::{Text, bold, claims, line, sections, table};
 use super::{excerpts, reports};
 use crate::ops::check::{self, Format};
@@ -66,24 +68,18 @@ impl Text for context::Briefing {
 
 impl Text for impact::Blast {
     fn text(&self, _: &Project) -> String {
-        let row = |dependent: &impact::Dependent| {
-            let why = dependent
-                .provenance
-                .detail
-                .clone()
-                .unwrap_or_else(|| format!("declared in {}", dependent.provenance.source));
-            [dependent.hop.to_string(), dependent.path.to_string(), why]
-        };
         let further =
             if self.reaches_further { "; more lie further away (--max-depth)" } else { "" };
         let within = count(self.max_depth as usize, "hop");
+        let unread = "No analyzer has read it, so its dependents may not be in the graph.";
         sections([
             line(&format!(
                 "`{}` has {} within {within}{further}",
                 self.path,
-                count(self.dependents.len(), "dependent")
+                count(self.total, "dependent")
             )),
-            table(["HOP", "DEPENDENT", "WHY"], self.dependents.iter().map(row).collect()),
+            if self.is_analysed { String::new() } else { line(unread) },
+            dependents(self),
             table(
                 ["TESTS TO RUN"],
                 self.affected_tests.iter().map(|test| [test.to_string()]).collect(),
@@ -98,4 +94,26 @@ impl Text for impact::Blast {
             claims(&self.workers),
         ])
     }
+}
+
+/// Past this many, indirect dependents are counted by functionality.
+const DEPENDENTS_SHOWN: usize = 40;
+
+fn dependents(blast: &impact::Blast) -> String {
+    let is_listed_below =
+        |found: &impact::Dependent| found.is_test && !blast.affected_tests.is_empty();
+    let all: Vec<_> = blast.dependents.iter().filter(|found| !is_listed_below(found)).collect();
+    let (shown, counted): (Vec<&impact::Dependent>, Vec<_>) =
+        all.iter().partition(|found| found.hop == 1 || all.len() <= DEPENDENTS_SHOWN);
+    let row = |found: &impact::Dependent| {
+        let through = found.through.as_deref().unwrap_or(&found.provenance.source);
+        [found.hop.to_string(), found.path.to_string(), through.to_owned()]
+    };
+    let mut further = BTreeMap::<&str, usize>::new();
+    counted.iter().for_each(|found| *further.entry(&found.functionality).or_default() += 1);
+    let further = further.into_iter().map(|(id, files)| [files.to_string(), id.to_owned()]);
+    sections([
+        table(["HOP", "DEPENDENT", "THROUGH"], shown.into_iter().map(row).collect()),
+        table(["FILES", "FURTHER AWAY IN (--json lists them)"], further.collect()),
+    ])
 }

@@ -46,6 +46,8 @@ pub(super) fn completions(
         .rsplit(|c: char| c.is_whitespace() || "`,[{:\"'".contains(c))
         .next()
         .unwrap_or_default();
+    let typed = typed.rsplit("](").next().unwrap_or(typed);
+    let lead = &before[..before.len() - typed.len()];
     let start = lsp::Position::new(
         position.line,
         position.character.saturating_sub(typed.encode_utf16().count() as u32),
@@ -66,7 +68,13 @@ pub(super) fn completions(
                 suggestion.description,
             ),
             false => {
-                item(&suggestion.text, suggestion.text.clone(), CompletionItemKind::VALUE, None)
+                let space = if lead.ends_with(':') { " " } else { "" };
+                item(
+                    &suggestion.text,
+                    format!("{space}{}", suggestion.text),
+                    CompletionItemKind::VALUE,
+                    None,
+                )
             }
         };
         return Some(assist::suggestions(before).into_iter().map(offer).collect());
@@ -81,9 +89,11 @@ pub(super) fn completions(
     let undeclared = graph.undeclared(dir).into_iter();
     let offer = |(rank, id): (usize, &str)| {
         let purpose = graph.contracts.get(id).and_then(|contract| contract.sections.get("purpose"));
+        let is_marked = lead.ends_with(['`', '(']);
+        let insert = if is_marked { id.to_owned() } else { graph::declared::entry(&graph, id) };
         CompletionItem {
             sort_text: Some(format!("{rank:06}")),
-            ..item(id, id.to_owned(), CompletionItemKind::FOLDER, purpose.map(String::as_str))
+            ..item(id, insert, CompletionItemKind::FOLDER, purpose.map(String::as_str))
         }
     };
     Some(undeclared.enumerate().map(offer).collect())

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{Call, Operation};
 use crate::rules::config::GraphFormat;
 use crate::rules::diagnostics::{Code, Severity};
-use crate::rules::error::Result;
+use crate::rules::error::{Error, Result};
 use crate::rules::graph::{self as model, provenance::Provenance};
 use crate::rules::scope::{self, ROOT};
 
@@ -113,6 +113,11 @@ impl Operation for Graph {
     type Output = Drawn;
 
     fn run(self, call: &mut Call) -> Result<Drawn> {
+        if self.files && (self.nodes || self.max_depth.is_some()) {
+            return Err(Error::usage(
+                "`files` lists edges between files, and takes neither `nodes` nor `max-depth`",
+            ));
+        }
         let settings = &call.project.config().settings.graph;
         let scope =
             self.path.as_deref().map_or(Ok(ROOT.to_owned()), |path| call.existing_path(path))?;

@@ -1,6 +1,7 @@
 //! What the schema says about a place in the config. The place is found by indentation, since a
 //! file that is being typed does not parse.
 
+use acc_analyzers::Language;
 use serde_json::Value as Json;
 
 use super::SCHEMA;
@@ -14,7 +15,8 @@ pub struct Suggestion {
 /// The keys or values that fit after `before`, the text up to the cursor.
 pub fn suggestions(before: &str) -> Vec<Suggestion> {
     let line = before.rsplit('\n').next().unwrap_or_default();
-    let Some(schema) = schema_of(&keys(before)).filter(|_| !line.contains('#')) else {
+    let keys = keys(before);
+    let Some(schema) = schema_of(&keys).filter(|_| !line.contains('#')) else {
         return Vec::new();
     };
     if line.contains(':') {
@@ -28,6 +30,14 @@ pub fn suggestions(before: &str) -> Vec<Suggestion> {
             .chain(switches)
             .map(|value| Suggestion { text: value.to_owned(), is_key: false, description: None })
             .collect();
+    }
+    if keys == ["language_analyzers"] {
+        let offer = |language: Language| Suggestion {
+            text: language.name().to_owned(),
+            is_key: true,
+            description: None,
+        };
+        return Language::ALL.map(offer).into();
     }
     let known = schema["properties"].as_object().into_iter().flatten();
     known
@@ -46,7 +56,9 @@ pub fn setting_at(text: &str, at: usize) -> Option<(String, &'static Json)> {
     let keys = keys(upto);
     let (last, above) = keys.split_last()?;
     let parent = schema_of(above)?;
-    Some((keys.join("."), parent["properties"].get(last).unwrap_or(parent)))
+    // A map of free keys describes them all.
+    let map = Some(parent).filter(|parent| parent["additionalProperties"].is_object());
+    Some((keys.join("."), parent["properties"].get(last).or(map)?))
 }
 
 /// The keys that lead to the last line of `text`, with that line's own if it has one.

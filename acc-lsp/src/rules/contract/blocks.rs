@@ -22,6 +22,8 @@ pub(super) struct Section {
 pub(super) struct Block {
     pub(super) span: Range<usize>,
     pub(super) is_item: bool,
+    /// 0 for a subheading, 1 for a paragraph, and one more for each list around it.
+    pub(super) depth: usize,
     /// Without markup, but for the backticks around code.
     pub(super) plain: String,
     pub(super) pieces: Vec<Piece>,
@@ -135,6 +137,7 @@ impl Reader {
     fn end_block(&mut self) {
         let mut block = std::mem::take(&mut self.block);
         block.plain = block.plain.trim().trim_end_matches(" -").to_owned();
+        block.depth = self.lists.len() + 1;
         if let Some(section) = self.open.as_mut().filter(|_| !block.plain.is_empty()) {
             section.blocks.push(block);
         }
@@ -142,7 +145,8 @@ impl Reader {
 
     /// A section runs to the next heading that is recognised, or is no deeper than its own.
     fn heading(&mut self, level: HeadingLevel, span: Range<usize>, end: usize) {
-        let title = std::mem::take(&mut self.block).plain.to_lowercase();
+        let block = std::mem::take(&mut self.block);
+        let title = block.plain.to_lowercase();
         let title =
             title.split('(').next().unwrap_or_default().trim_matches(|c: char| !c.is_alphabetic());
         let name = HEADINGS.into_iter().find(|name| *name == title);
@@ -151,6 +155,8 @@ impl Reader {
             if name.is_some() || level <= open.level {
                 open.body.end = span.start;
                 self.done.extend(self.open.take());
+            } else {
+                open.blocks.push(block);
             }
         }
         if let Some(name) = name {

@@ -32,8 +32,39 @@ enum Token {
     Break,
 }
 
-pub(super) fn find(text: &str, block: &Block, locator: &Locator) -> Vec<Mention> {
-    let tokens = tokens(text, block);
+pub(super) fn find(text: &str, blocks: &[Block], locator: &Locator) -> Vec<Mention> {
+    let (mut mentions, mut denied_below) = (Vec::new(), None);
+    for block in blocks {
+        if denied_below.is_some_and(|depth| block.depth > depth) {
+            continue;
+        }
+        let tokens = tokens(text, block);
+        // "Must not use:" and "### Used by" speak for all that is listed under them.
+        let is_label = block.depth == 0 || tokens.last() == Some(&Token::Colon);
+        let denies = is_label && (0..tokens.len()).any(|at| is_denial(&tokens[at..]));
+        denied_below = denies.then_some(block.depth);
+        if block.depth > 0 {
+            mentions.extend(in_block(&tokens, block, locator));
+        }
+    }
+    mentions
+}
+
+/// Whether `tokens` start with words after which a path is not depended on.
+fn is_denial(tokens: &[Token]) -> bool {
+    let word = |at: usize| match tokens.get(at) {
+        Some(Token::Word { text, is_marked: false, .. }) => text.to_lowercase(),
+        _ => String::new(),
+    };
+    match &*word(0) {
+        "not" | "never" | "no" | "none" | "cannot" | "don't" | "except" | "forbidden" => true,
+        "dependents" | "consumers" => true,
+        "used" | "imported" | "called" | "consumed" | "on" => word(1) == "by",
+        _ => false,
+    }
+}
+
+fn in_block(tokens: &[Token], block: &Block, locator: &Locator) -> Vec<Mention> {
     let is_pathlike = |token: &Token| matches!(token, Token::Word { text, is_marked, .. } if *is_marked || text.contains('/'));
     let mut mentions = Vec::new();
     let (mut at_entry, mut after_path, mut in_remark) = (true, false, false);
@@ -46,19 +77,17 @@ pub(super) fn find(text: &str, block: &Block, locator: &Locator) -> Vec<Mention>
             Token::Dash => in_remark = true,
             Token::Colon if after_path => in_remark = true,
             Token::Colon | Token::Separator | Token::Break => at_entry = true,
-            // What follows is not depended on.
-            Token::Word { text, .. }
-                if ["not", "never", "no", "none", "don't", "except"]
-                    .contains(&&*text.to_lowercase()) =>
-            {
-                in_remark = true
-            }
+            Token::Word { .. } if is_denial(&tokens[at..]) => in_remark = true,
             Token::Word { text, span, is_marked, is_link } => {
                 let next = tokens.get(at + 1);
                 let ends_entry = next.is_none_or(|next| {
                     !matches!(next, Token::Word { .. }) || (is_pathlike(token) && is_pathlike(next))
                 });
-                let stands_alone = at_entry && ends_entry;
+                // "runtime: src/a" has a label, and "db: storage" a directory.
+                let is_label = next == Some(&Token::Colon)
+                    && !is_pathlike(token)
+                    && tokens.get(at + 2).is_none_or(is_pathlike);
+                let stands_alone = at_entry && ends_entry && !is_label;
                 if (stands_alone || is_pathlike(token))
                     && !text.contains("{{")
                     && !text.contains("}}")

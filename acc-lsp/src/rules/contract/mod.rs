@@ -50,8 +50,8 @@ pub struct Listing {
     pub heading: Range,
     /// The lines of the section, from 1.
     pub lines: std::ops::RangeInclusive<u32>,
-    /// A new entry goes here, after `lead`.
-    pub end: Range,
+    /// What a new entry replaces, with `lead` before it: the list's end, or a lone "None".
+    pub slot: Range,
     pub lead: String,
 }
 
@@ -77,11 +77,11 @@ impl Contract {
                 text: text.to_owned(),
                 range: locator.range(&block.span),
             };
-            let filled = section.blocks.iter().filter(|block| !is_placeholder(&block.plain));
+            let filled =
+                section.blocks.iter().filter(|block| block.depth > 0 && !is_unfilled(&block.plain));
             match section.name {
                 "dependencies" => {
-                    self.dependencies
-                        .extend(filled.flat_map(|block| mentions::find(text, block, &locator)));
+                    self.dependencies.extend(mentions::find(text, &section.blocks, &locator));
                     self.listing.get_or_insert_with(|| listing(text, &section, &locator));
                 }
                 "ownership" => self.owners.extend(
@@ -99,48 +99,55 @@ impl Contract {
     }
 }
 
-fn is_placeholder(text: &str) -> bool {
-    text.trim()
-        .strip_prefix("{{")
-        .and_then(|rest| rest.split_once("}}"))
-        .is_some_and(|(_, after)| after.trim().is_empty())
+/// Whether `text` is a `{{placeholder}}`, or says that there is nothing to list.
+fn is_unfilled(text: &str) -> bool {
+    let text = text.trim().trim_end_matches('.').to_lowercase();
+    let placeholder = text.strip_prefix("{{").and_then(|rest| rest.split_once("}}"));
+    placeholder.is_some_and(|(_, after)| after.is_empty())
+        || ["", "none", "tbd", "todo", "n/a"].contains(&&*text)
 }
+
+const OWNER_LABELS: [&str; 6] = ["owner", "owners", "owns", "team", "maintainer", "maintainers"];
 
 /// The names in `Owner: NAME` lines and in list items.
 fn owners(block: &Block) -> Vec<&str> {
     let mut names = Vec::new();
     for (at, line) in block.plain.lines().enumerate() {
         let value = match line.split_once(':') {
-            Some((label, value))
-                if ["owner", "owners", "owns"].contains(&&*label.trim().to_lowercase()) =>
-            {
-                value
-            }
+            Some((label, value)) if OWNER_LABELS.contains(&&*label.trim().to_lowercase()) => value,
+            Some((path, _)) if block.is_item && at == 0 && path.contains(['/', '`']) => path,
             None if block.is_item && at == 0 => line,
             _ => continue,
         };
         let value = ["(", " - ", " \u{2013} ", " \u{2014} "]
             .iter()
             .fold(value, |value, remark| value.split(remark).next().unwrap_or(value));
+        let value = value.trim_end();
+        let value = value
+            .strip_suffix('.')
+            .filter(|rest| !rest.ends_with([' ', '.', '/']))
+            .unwrap_or(value);
         names.extend(value.split(',').map(|name| name.trim().trim_matches('`')));
     }
-    let is_nobody =
-        |name: &str| ["", "none", "tbd", "todo", "n/a"].contains(&&*name.to_lowercase());
-    names.retain(|name| !is_nobody(name) && !name.contains("{{"));
+    names.retain(|name| (*name == "." || !is_unfilled(name)) && !name.contains("{{"));
     names
 }
 
 fn listing(text: &str, section: &Section, locator: &Locator) -> Listing {
     let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let trimmed = |end: usize| text[..end].trim_end().len();
-    let (end, lead) = match &section.last_bullet {
-        Some(item) => (
-            trimmed(item.end),
-            format!("{newline}{} ", text[item.clone()].trim_start().get(..1).unwrap_or("-")),
-        ),
-        None => (trimmed(section.intro_end), format!("{newline}{newline}- ")),
+    let after = |end: usize| trimmed(end)..trimmed(end);
+    let (slot, lead) = match (&section.blocks[..], &section.last_bullet) {
+        ([only], _) if only.depth > 0 && is_unfilled(&only.plain) => {
+            (only.span.clone(), if only.is_item { "" } else { "- " }.to_owned())
+        }
+        (_, Some(item)) => {
+            let bullet = text[item.clone()].trim_start().get(..1).unwrap_or("-");
+            (after(item.end), format!("{newline}{bullet} "))
+        }
+        (_, None) => (after(section.intro_end), format!("{newline}{newline}- ")),
     };
     let heading = locator.range(&(section.heading.start..trimmed(section.heading.end)));
     let last = locator.range(&section.body).end.line - u32::from(section.body.end < text.len());
-    Listing { heading, lines: heading.end.line + 1..=last, end: locator.range(&(end..end)), lead }
+    Listing { heading, lines: heading.end.line + 1..=last, slot: locator.range(&slot), lead }
 }

@@ -23,6 +23,9 @@ fn dependencies_are_found_in_every_form() {
         ),
         ("| Path | Why |\n|--|--|\n| src/a | like src/remark |", &["src/a"]),
         ("- {{dependency}}\n- {{a}}/b\n\n```\n- src/code\n```\n<!-- src/comment -->", &[]),
+        ("Must not use:\n\n- src/a\n\nUses:\n\n- src/b", &["src/b"]),
+        ("- Never:\n  - src/a\n- src/b\n- Used by: src/c, src/d", &["src/b"]),
+        ("### Used by\nsrc/a\n- src/b\n### Needs\n- src/c", &["src/c"]),
         ("### Internal\n- src/a\n## Other\n- src/b", &["src/a"]),
     ] {
         assert_eq!(mentions(body), expected, "{body}");
@@ -53,8 +56,9 @@ fn a_new_dependency_joins_the_list_or_starts_one() {
     for (text, line, lead) in [
         ("## Dependencies\n\n* a\n  - b\n\nProse\n", 4, "\n* "),
         ("## Dependencies\r\n\r\n## Next\r\n", 1, "\r\n\r\n- "),
+        ("## Dependencies\n\nNone.\n", 3, "- "),
     ] {
         let listing = parse(text).listing.unwrap();
-        assert_eq!((listing.end.start.line, listing.lead.as_str()), (line, lead));
+        assert_eq!((listing.slot.start.line, listing.lead.as_str()), (line, lead));
     }
 }

@@ -24,7 +24,14 @@ pub(super) fn check(subject: &Subject, rules: &[Rule], path: &str) -> Vec<Diagno
     };
     let declared = &graph.declared[dir];
     let mut found: Vec<Diagnostic> = unreadable(&graph.contracts[dir]).into_iter().collect();
-    found.extend(declared.misses.iter().map(|(mention, miss)| missing(path, mention, miss)));
+    let is_on_disk = |miss: &Miss| matches!(miss, Miss::Absent(places) if places.iter().any(|place| subject.disk.exists(place)));
+    found.extend(
+        declared
+            .misses
+            .iter()
+            .filter(|(_, miss)| !is_on_disk(miss))
+            .map(|(mention, miss)| missing(path, mention, miss)),
+    );
     let mut seen = std::collections::BTreeSet::new();
     for dependency in declared.dependencies.iter().filter(|dependency| seen.insert(&dependency.to))
     {
@@ -55,7 +62,7 @@ fn missing(path: &str, mention: &Mention, miss: &Miss) -> Diagnostic {
         Miss::Outside => {
             Diagnostic::new(Code::ACC011, location, format!("`{written}` is outside the project"))
         }
-        Miss::Absent => {
+        Miss::Absent(_) => {
             Diagnostic::new(Code::ACC010, location, format!("`{written}` does not exist"))
         }
         Miss::WrongCase(right) => {

@@ -28,10 +28,10 @@ impl Rule {
     }
 
     pub(super) fn violation(&self, location: Location, target: &str) -> Diagnostic {
-        let message = format!(
-            "`{}` must not depend on `{}`, and this leads to `{target}`",
-            self.from, self.to
-        );
+        let mut message = format!("`{}` must not depend on `{}`", self.from, self.to);
+        if target != self.to {
+            message += &format!(", and this leads to `{target}`");
+        }
         Diagnostic::new(Code::ACC024, location, message)
             .detail(json!({ "from": self.from, "to": self.to, "target": target }))
             .related(self.location.clone(), "The rule")

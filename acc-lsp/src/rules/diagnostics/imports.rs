@@ -6,6 +6,7 @@ use serde_json::json;
 use super::findings::Subject;
 use super::forbidden::Rule;
 use super::{Code, Diagnostic, Fix, Location, Locator, Range};
+use crate::rules::graph::declared;
 
 pub(super) fn check(subject: &Subject, rules: &[Rule], path: &str) -> Vec<Diagnostic> {
     let mut edges: Vec<&Edge> = subject.graph.index.edges(path).iter().collect();
@@ -56,14 +57,6 @@ fn undeclared(subject: &Subject, path: &str, edge: &Edge) -> Option<Diagnostic> 
         return None;
     }
     let message = format!("`{from}` imports `{to}`, which its contract does not declare");
-    let is_plain =
-        to.chars().all(|c| c.is_alphanumeric() || "/-_.".contains(c)) && to.contains('/');
-    // A bare name could be read as a word, or as a directory beside the contract.
-    let entry = match to {
-        _ if is_plain => to.to_owned(),
-        "." => format!("`/{}`", graph.contracts[to].path),
-        _ => format!("`{to}`"),
-    };
     let at = |range| Location::new(&contract.path, Some(range));
     Some(
         Diagnostic::new(Code::ACC022, Location::new(path, None), message)
@@ -71,8 +64,8 @@ fn undeclared(subject: &Subject, path: &str, edge: &Edge) -> Option<Diagnostic> 
             .related(at(listing.heading), "The declared dependencies")
             .fix(Fix::replace(
                 format!("Declare `{to}` in {}", contract.path),
-                at(listing.end),
-                format!("{}{entry}", listing.lead),
+                at(listing.slot),
+                listing.lead.clone() + &declared::entry(graph, to),
             )),
     )
 }

@@ -48,46 +48,17 @@ impl Declared {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Miss {
-    Absent,
+    /// The places that it may mean. One may yet be on disk: ignored, or an empty directory.
+    Absent(Vec<String>),
     /// It exists in this spelling.
     WrongCase(String),
     Outside,
 }
 
 /// Words with a slash that are prose, and the folders of Go's standard library.
-const NO_PATH: &[&str] = &[
-    "and",
-    "either",
-    "read",
-    "client",
-    "input",
-    "request",
-    "n",
-    "i",
-    "w",
-    "archive",
-    "compress",
-    "container",
-    "crypto",
-    "database",
-    "encoding",
-    "go",
-    "hash",
-    "html",
-    "image",
-    "io",
-    "log",
-    "math",
-    "mime",
-    "net",
-    "os",
-    "path",
-    "runtime",
-    "sync",
-    "testing",
-    "text",
-    "unicode",
-];
+const NO_PATH: &str = "and async client either i input n read request w \
+    archive compress container crypto database encoding go hash html image io log math mime net \
+    os path runtime sync testing text unicode";
 
 pub(super) struct Resolver<'a> {
     graph: &'a Graph,
@@ -131,7 +102,7 @@ impl<'a> Resolver<'a> {
         (to != dir).then_some(Dependency { path, to, covers_nested, range })
     }
 
-    /// The path that a mention names; `None` if it is prose, a package, or a path left out of the graph.
+    /// The path that a mention names; `None` if it is prose or a package.
     fn find(&self, dir: &str, mention: &Mention) -> Result<Option<String>, Miss> {
         let text = mention.text.as_str();
         let has_slash = text.contains(['/', '\\']);
@@ -162,17 +133,13 @@ impl<'a> Resolver<'a> {
         {
             return Err(Miss::WrongCase((*right).to_owned()));
         }
-        if readings.iter().any(|path| self.disk.exists(path))
-            || !self.is_meant_as_path(dir, mention)
-        {
-            return Ok(None);
-        }
-        Err(Miss::Absent)
+        if self.is_meant_as_path(dir, mention) { Err(Miss::Absent(readings)) } else { Ok(None) }
     }
 
     fn is_meant_as_path(&self, dir: &str, mention: &Mention) -> bool {
         let text = mention.text.replace('\\', "/");
         let Some((first, _)) = text
+            .trim_start_matches('/')
             .split_once('/')
             .filter(|_| !text.contains(['*', '<', '$', ' ']) || mention.is_link)
         else {
@@ -187,8 +154,10 @@ impl<'a> Resolver<'a> {
             .any(|path| !first.is_empty() && self.graph.is_dir(path));
         let could_be_package = first.starts_with('@')
             || first.contains(['.', ':'])
+            || text.starts_with('/')
+            || first.contains(char::is_uppercase)
             || !first.contains(char::is_lowercase)
-            || NO_PATH.contains(&&*first.to_lowercase());
+            || NO_PATH.split(' ').any(|word| word == first);
         mention.is_link
             || first.ends_with('.')
             || starts_in_tree
@@ -204,10 +173,24 @@ impl<'a> Resolver<'a> {
     }
 }
 
+/// How to write a functionality in a Dependencies section so that it is read back as that.
+pub fn entry(graph: &Graph, functionality: &str) -> String {
+    let is_plain = functionality.chars().all(|c| c.is_alphanumeric() || "/-_.".contains(c));
+    match graph.contracts.get(functionality) {
+        // A dot would mean the directory of the contract that it is written in.
+        Some(contract) if functionality == ROOT => format!("`/{}`", contract.path),
+        _ if is_plain && functionality.contains('/') => functionality.to_owned(),
+        _ if functionality.contains('`') => format!("`` {functionality} ``"),
+        _ => format!("`{functionality}`"),
+    }
+}
+
 /// The places that `written` may mean in the contract of `dir`, the likelier first.
 fn readings(dir: &str, written: &str, is_link: bool) -> Vec<String> {
     let written = written.replace('\\', "/");
-    let written = written.trim_end_matches("/**").trim_end_matches("/*");
+    // A glob means the directory that it starts in.
+    let glob_dir = written.split_once('*').and_then(|(head, _)| head.rsplit_once('/'));
+    let written = glob_dir.map(|(dir, _)| dir).filter(|dir| !dir.is_empty()).unwrap_or(&written);
     let starts: &[&str] = match written {
         _ if written.starts_with('/') => &[ROOT],
         _ if is_link
@@ -219,5 +202,13 @@ fn readings(dir: &str, written: &str, is_link: bool) -> Vec<String> {
         }
         _ => &[ROOT, dir],
     };
-    starts.iter().filter_map(|start| scope::join(start, written)).collect()
+    // `db.rs#Pool` and `db.rs:12` point into a file.
+    let file = written
+        .split_once(['#', ':'])
+        .map(|(file, _)| file)
+        .filter(|file| Language::of(file).is_some());
+    let spellings = [written].into_iter().chain(file);
+    spellings
+        .flat_map(|path| starts.iter().filter_map(move |start| scope::join(start, path)))
+        .collect()
 }

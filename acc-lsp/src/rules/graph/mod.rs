@@ -72,10 +72,11 @@ impl Graph {
     }
 
     pub fn update(&mut self, changes: &[Change], disk: &dyn Disk) -> Touched {
-        let written = |change| {
-            if let &Change::Written(ref path) = change { Some(path.as_str()) } else { None }
-        };
-        let rewritten: BTreeSet<&str> = changes.iter().filter_map(written).collect();
+        let written = changes.iter().filter_map(|change| match change {
+            Change::Written(path) => Some(path.as_str()),
+            Change::Removed(_) => None,
+        });
+        let rewritten: BTreeSet<&str> = written.collect();
         let is_reshaped = rewritten.len() < changes.len()
             || rewritten.iter().any(|path| {
                 !self.index.contains(path)
@@ -113,7 +114,9 @@ impl Graph {
         let mut paths = BTreeMap::new();
         for path in self.index.paths() {
             // Of two spellings in one directory, the first in order is the contract.
-            boundary_of(path).map(|dir| paths.entry(dir).or_insert(&**path));
+            if let Some(dir) = boundary_of(path) {
+                paths.entry(dir).or_insert(&**path);
+            }
         }
         let is_regrouped = !paths.keys().copied().eq(self.contracts.keys().map(String::as_str));
         let kept: Vec<_> =
