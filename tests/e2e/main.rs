@@ -1,10 +1,15 @@
 //! End-to-end tests of the real binary. They are one test program, so that they link once.
 
+mod authoring;
 mod claims;
 mod config;
+mod context;
+mod contracts;
 mod demo;
 mod editor;
 mod fixture;
+mod graph;
+mod impact;
 mod ledger;
 mod limits;
 mod neovim;
