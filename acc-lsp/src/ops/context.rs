@@ -43,6 +43,9 @@ pub struct Context {
     /// Cut the sections to this size [default: 65536]
     #[arg(long, value_name = "N")]
     pub max_bytes: Option<u32>,
+    /// Also give the text that the command line prints, as `markdown`
+    #[arg(skip)]
+    pub markdown: bool,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -55,6 +58,8 @@ pub struct Briefing {
     pub bytes: usize,
     pub max_bytes: u32,
     pub bytes_omitted: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub markdown: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -76,7 +81,8 @@ impl Operation for Context {
             .or(self.path_option.as_ref())
             .ok_or_else(|| Error::usage("Name a path"))?;
         let path = call.existing_path(written)?;
-        self.brief(call.project, path)
+        let briefing = self.brief(call.project, path)?;
+        Ok(Briefing { markdown: self.markdown.then(|| briefing.rendered()), ..briefing })
     }
 }
 
@@ -133,6 +139,7 @@ impl Context {
             bytes,
             max_bytes,
             bytes_omitted: whole - bytes,
+            markdown: None,
             path,
         })
     }
