@@ -50,7 +50,8 @@ fn each_code_appears_alone_and_clears() {
     let memory = "src/db/.acc-memory.md";
     let (large, cycle) =
         ("x".repeat(70_000), "## Dependencies\n- src/api\n# Ownership\nOwner: a\n");
-    let cases: &[(&[(&str, &str)], &[&str])] = &[
+    type Files<'a> = &'a [(&'a str, &'a str)];
+    let cases: &[(Files, &[&str])] = &[
         (
             &[(API, "## Dependencies\n- src/auth\n- src/gone\n")],
             &["ACC010 error src/api/AGENTS.md:3"],

@@ -158,6 +158,15 @@ fn check_writes_for_people_github_and_sarif() {
 }
 
 #[test]
+fn people_see_an_undeclared_dependency_once() {
+    let shop = troubled();
+    shop.write("src/api/more.ts", IMPORT_POOL);
+    assert_eq!(shop.check("ACC022").len(), 2);
+    let shown = text(&shop, "check --code ACC022");
+    assert!(shown.contains("(first of 2 imports)") && !shown.contains("more.ts"), "{shown}");
+}
+
+#[test]
 fn requests_answer_as_commands_do() {
     let shop = troubled();
     let editor = shop.editor();
@@ -202,7 +211,7 @@ fn output_is_the_same_on_any_number_of_threads() {
 fn bad_files_do_not_stop_the_rest() {
     let shop = contracted();
     let nested = format!("{}{}", "([{".repeat(30_000), "}])".repeat(30_000));
-    shop.write("src/api/broken.ts", format!("{IMPORT_POOL}function ( {{ class `"));
+    shop.write("src/api/unfinished.ts", format!("{IMPORT_POOL}function ( {{ class `"));
     shop.write("src/api/min.js", format!("{}require('../db/pool')", "var a=1;".repeat(50_000)));
     for file in ["deep.ts", "deep.py", "deep.rs", "deep.go"] {
         shop.write(&format!("src/db/{file}"), &nested);
@@ -222,8 +231,8 @@ fn bad_files_do_not_stop_the_rest() {
         [
             "ACC041 warn Cargo.toml",
             "ACC041 warn package.json",
-            "ACC022 warn src/api/broken.ts:1",
             "ACC022 warn src/api/min.js:1",
+            "ACC022 warn src/api/unfinished.ts:1",
             "ACC041 warn src/db/deep.rs",
             "ACC041 warn src/db/huge.ts",
         ]

@@ -6,7 +6,7 @@ use super::text::{Text, bold, claims, line, sections, table};
 use super::{excerpts, reports};
 use crate::ops::check::{self, Format};
 use crate::ops::{Project, context, graph, impact};
-use crate::rules::diagnostics::Code;
+use crate::rules::diagnostics::{Code, Diagnostic};
 use crate::rules::text::{self, count};
 
 impl Text for check::Report {
@@ -33,12 +33,32 @@ impl Text for check::Report {
         let uncovered = uncovered
             .first()
             .map(|_| line(&format!("info[ACC072]: No AGENTS.md covers the code in {dirs}")));
-        sections([excerpts::render(project, &others), uncovered.unwrap_or_default(), line(&tally)])
+        let others = fold_undeclared(others);
+        let excerpts = excerpts::render(project, &Vec::from_iter(&others));
+        sections([excerpts, uncovered.unwrap_or_default(), line(&tally)])
     }
 
     fn is_json(&self) -> bool {
         self.format == Format::Json
     }
+}
+
+/// One entry in a contract clears all ACC022 between two functionalities, so the first stands for them.
+fn fold_undeclared(diagnostics: Vec<&Diagnostic>) -> Vec<Diagnostic> {
+    let mut repeats = BTreeMap::<&str, usize>::new();
+    for found in diagnostics.iter().filter(|found| found.code == Code::ACC022) {
+        *repeats.entry(&found.message).or_default() += 1;
+    }
+    let fold = |found: &Diagnostic| {
+        let mut folded = found.clone();
+        if found.code == Code::ACC022
+            && let imports @ 2.. = repeats.remove(&*found.message)?
+        {
+            folded.message += &format!(" (first of {imports} imports)");
+        }
+        Some(folded)
+    };
+    diagnostics.into_iter().filter_map(fold).collect()
 }
 
 impl Text for graph::Drawn {
@@ -107,6 +127,7 @@ fn dependents(blast: &impact::Blast) -> String {
         all.iter().partition(|found| found.hop == 1 || all.len() <= DEPENDENTS_SHOWN);
     let row = |found: &impact::Dependent| {
         let through = found.through.as_deref().unwrap_or(&found.provenance.source);
+        let through = if through == blast.path { "" } else { through };
         [found.hop.to_string(), found.path.to_string(), through.to_owned()]
     };
     let mut further = BTreeMap::<&str, usize>::new();
