@@ -161,6 +161,8 @@ impl Operation for Leave {
             call.read(|state, _| workers::known(state, name))?;
             call.caller.name = Some(name.clone());
         }
+        // What it and its children wrote is judged while they are still a family.
+        call.survey()?;
         let may_remove = call.require_coordinator("remove another worker");
         call.write(|state, actor| {
             let worker = match &self.name {
@@ -214,9 +216,7 @@ impl Operation for Inspect {
     type Output = Inspection;
 
     fn run(self, call: &mut Call) -> Result<Inspection> {
-        if let Some(policy) = call.policy()? {
-            super::summaries::refresh_all(call.project, &policy)?;
-        }
+        call.survey()?;
         call.read(|state, viewer| {
             let worker = match (&self.name, &viewer.worker) {
                 (Some(name), _) => workers::known(state, name)?,

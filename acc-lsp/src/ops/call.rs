@@ -187,6 +187,11 @@ impl<'a> Call<'a> {
         }
     }
 
+    /// Brings the change summaries of all checkouts up to date, which takes git some time.
+    pub fn survey(&mut self) -> Result<()> {
+        super::summaries::refresh_all(self.project, &self.enabled_policy()?)
+    }
+
     pub fn require_coordinator(&self, action: &str) -> Result<()> {
         match self.caller.as_coordinator {
             true => Ok(()),

@@ -9,12 +9,12 @@ use serde::{Deserialize, Serialize};
 use super::call::Actor;
 use super::views::ClaimView;
 use super::{Call, Operation};
-use crate::rules::checkouts::{self, CheckoutId};
+use crate::rules::checkouts::{self, Checkout, CheckoutId};
 use crate::rules::claims::{self, Decision, Mode, Obstacle, OnConflict, Request, Terms};
 use crate::rules::diagnostics::limits;
 use crate::rules::error::{Error, Result};
 use crate::rules::notices::{self, NoticeKind};
-use crate::rules::records::State;
+use crate::rules::records::{Filter, State};
 use crate::rules::scope::Scope;
 use crate::rules::text;
 use crate::rules::time::Period;
@@ -154,7 +154,15 @@ impl Claim {
             };
             let request = Request { scopes: scopes.to_vec(), terms };
             let waiter = (self.wait.is_some() && !self.queue).then(|| process::current().clone());
-            let decision = claims::request(state, &request, on_conflict, waiter)?;
+            let mut decision = claims::request(state, &request, on_conflict, waiter.clone())?;
+            if !matches!(decision, Decision::Granted { .. }) {
+                // What stands in the way may be left over from a worktree that was removed.
+                let checkouts = state.count::<Checkout>(Filter::All)?;
+                super::summaries::drop_removed(state, site)?;
+                if state.count::<Checkout>(Filter::All)? < checkouts {
+                    decision = claims::request(state, &request, on_conflict, waiter)?;
+                }
+            }
             if let Decision::Granted { .. } = decision {
                 if worker.id == actor.worker.id {
                     workers::settle_in(state, &worker, &actor.checkout)?;

@@ -39,6 +39,9 @@ impl Operation for Accept {
             (path, _) => call.speller().path(path.as_deref().unwrap_or("."))?,
         };
         let within = call.speller().scope(within);
+        if self.id.is_none() {
+            call.survey()?;
+        }
         call.write(|state, actor| {
             let mut open: Vec<Trespass> = state.find(Filter::All)?;
             open.retain(|open| self.id.map_or(within.covers(&open.path), |id| id == open.id));

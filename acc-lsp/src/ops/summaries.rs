@@ -11,7 +11,7 @@ use crate::rules::error::Result;
 use crate::rules::records::{Filter, State};
 use crate::rules::trespass::Trespass;
 use crate::world::git::Git;
-use crate::world::site::Tree;
+use crate::world::site::{Site, Tree};
 use crate::world::survey::{self, Base, Known};
 
 /// A checkout to look at: all of it, or only some paths.
@@ -38,20 +38,30 @@ pub fn refresh_all(project: &Project, policy: &Policy) -> Result<()> {
 pub fn take_stock(project: &Project, policy: &Policy) -> Result<Vec<Tree>> {
     project.ledger.write(policy, |state| {
         super::call::record_policy(state)?;
-        // Listed inside the transaction, or a worktree that joins meanwhile would seem gone.
-        let mut trees = project.site.trees();
-        for checkout in state.find::<Checkout>(Filter::All)? {
-            match trees.iter().find(|tree| tree.name == checkout.name) {
-                None => checkouts::remove(state, &checkout)?,
-                // Git still knows it, and it may be out of sight only from here: its claims stay.
-                Some(tree) if !tree.root.exists() => changes::forget(state, checkout.id)?,
-                Some(_) => {}
+        claims::forget_long_ended(state)?;
+        let (trees, missing): (Vec<Tree>, Vec<Tree>) =
+            drop_removed(state, &project.site)?.into_iter().partition(|tree| tree.root.exists());
+        // Git still knows these, and they may be out of sight only from here: their claims stay.
+        for tree in missing {
+            if let Some(checkout) = checkouts::named(state, &tree.name)? {
+                changes::forget(state, checkout.id)?;
             }
         }
-        claims::settle(state)?;
-        trees.retain(|tree| tree.root.exists());
         Ok(trees)
     })
+}
+
+/// Drops the checkouts that git no longer knows, and returns those that it does. It runs no git.
+pub fn drop_removed(state: &mut State, site: &Site) -> Result<Vec<Tree>> {
+    // Listed inside the transaction, or a worktree that joins meanwhile would seem gone.
+    let trees = site.trees();
+    for checkout in state.find::<Checkout>(Filter::All)? {
+        if trees.iter().all(|tree| tree.name != checkout.name) {
+            checkouts::remove(state, &checkout)?;
+        }
+    }
+    claims::settle(state)?;
+    Ok(trees)
 }
 
 /// Returns the looks that have to be repeated because git was at work.

@@ -3,6 +3,7 @@
 //! An edit is judged once, when it is first seen. What offends is then followed against its own
 //! baseline, the file as it would be without it, so it outlives a commit and the claim.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -14,6 +15,7 @@ use super::error::{Error, Result};
 use super::lines::{Hunk, Lines, Marks, touches};
 use super::notices::{self, NoticeKind};
 use super::records::{Record, State};
+use super::time::Time;
 use super::workers::{self, Worker, WorkerId};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -71,11 +73,18 @@ pub(super) fn judge(state: &mut State, edit: &Edit) -> Result<()> {
     let (mut open, elsewhere): (Vec<_>, Vec<_>) = on_file.partition(|open| open.checkout == here);
 
     let writer = edit.author.or(edit.checkout.worker);
-    for held in claims::against(state, edit.path, Some(here), writer)? {
+    let mut guards = claims::against(state, edit.path, Some(here), writer)?;
+    if edit.author.is_none() && !edit.work.is_empty() {
+        guards.extend(claims::formerly_against(state, edit.path, writer)?);
+    }
+    let mut by_holder = BTreeMap::<WorkerId, (Held, Vec<Range<u32>>)>::new();
+    for held in guards {
         let lines = offending_lines(state, edit, &held)?;
-        if lines.is_empty() {
-            continue;
+        if !lines.is_empty() {
+            by_holder.entry(held.holder.id).or_insert((held, Vec::new())).1.extend(lines);
         }
+    }
+    for (held, lines) in by_holder.into_values() {
         let is_same = |open: &Trespass| {
             open.holder == held.holder.id
                 && (open.author == edit.author || open.author.is_none() || edit.author.is_none())
@@ -106,7 +115,8 @@ fn offending_lines(state: &State, edit: &Edit, held: &Held) -> Result<Vec<Range<
         return Ok(by_another.map(|(lines, _)| lines.clone()).collect());
     }
     let holders = home.map(|home| made_in(state, home, edit.path)).transpose()?.unwrap_or_default();
-    let offends = |(mark, at): &(_, _)| *at > held.claim.granted_at && !holders.contains(mark);
+    let was_held = |at: Time| held.claim.granted_at < at && at.min(state.now) < held.expires_at;
+    let offends = |(mark, at): &(_, _)| was_held(*at) && !holders.contains(mark);
     let offending = edit.work.iter().filter(|(_, marks)| marks.iter().any(offends));
     Ok(offending.map(|(lines, _)| lines.clone()).collect())
 }

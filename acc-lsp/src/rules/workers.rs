@@ -208,8 +208,19 @@ pub fn set_parent(
         return Ok(Err(attempt));
     }
     state.delete(&attempt)?;
-    let id = enrol(state, name)?.id;
-    update(state, id, |worker| worker.parent = Some(parent.id)).map(Ok)
+    let Worker { id, parent: former, .. } = enrol(state, name)?;
+    let worker = update(state, id, |worker| worker.parent = Some(parent.id))?;
+    if former.is_some_and(|former| former != parent.id)
+        && let Some((own, other)) = claims::stranded(state, id)?
+    {
+        let (holder, scope) = (&own.holder.name, &own.claim.scope);
+        let why = other.describe(state.now);
+        return Err(Error::refused(format!(
+            "`{name}` cannot change parents while `{holder}` holds `{scope}`: {why}"
+        ))
+        .hint("Release that claim first."));
+    }
+    Ok(Ok(worker))
 }
 
 /// Ends a worker: its claims are released and its children pass to its parent.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::queue::{self, Waiting};
-use super::{Claim, Held, Mode, Terms, add, held_by, revoke, sort_out, touching};
+use super::{Claim, Held, Mode, Terms, add, held_by, remove, revoke, sort_out, touching};
 use crate::rules::error::Result;
 use crate::rules::notices::NoticeKind;
 use crate::rules::records::{Process, Record, State};
@@ -109,18 +109,18 @@ pub(super) fn rivals(state: &State, request: &Request) -> Result<(Vec<Held>, Vec
     let mut rivals = std::collections::BTreeMap::new();
     for scope in request.scopes.iter().filter(|_| terms.mode == Mode::Write) {
         let claims = touching(state, scope)?;
-        let is_renewal = claims.iter().any(|own| {
-            own.terms.worker == terms.worker
-                && own.terms.takes_seat()
-                && own.scope.key() == scope.key()
-        });
+        let is_own = |claim: &&Claim| {
+            claim.terms.worker == terms.worker
+                && claim.terms.takes_seat()
+                && claim.scope.key() == scope.key()
+        };
+        let (own, _) = sort_out(state, claims.iter().filter(is_own).cloned().collect())?;
         // What overlaps a claim that is already held was let in with it, such as a child's claim.
-        if is_renewal && !terms.automatic {
-            continue;
-        }
+        let renewed = own.first().map(|own| &own.claim.terms).filter(|_| !terms.automatic);
         for claim in claims {
             let holder = claim.terms.worker;
-            if holder == terms.worker || !claim.terms.guards(terms.checkout) {
+            let was_let_in = renewed.is_some_and(|old| claim.terms.guards(old.checkout));
+            if holder == terms.worker || was_let_in || !claim.terms.guards(terms.checkout) {
                 continue;
             }
             let inside_ancestors =
@@ -136,8 +136,8 @@ pub(super) fn rivals(state: &State, request: &Request) -> Result<(Vec<Held>, Vec
 fn capacity(state: &State, terms: &Terms) -> Result<Option<Obstacle>> {
     let limit = state.policy.max_concurrency as usize;
     let worker: Worker = state.linked(terms.worker)?;
-    let needs_seat = terms.takes_seat() && worker.counts_as_agent() && worker.seats == 0;
-    if !needs_seat || workers::seated_count(state)? < limit {
+    let needs_seat = terms.takes_seat() && worker.counts_as_agent();
+    if !needs_seat || workers::seated_count(state)? < limit + usize::from(worker.seats > 0) {
         return Ok(None);
     }
     let mut busy = Vec::new();
@@ -147,7 +147,8 @@ fn capacity(state: &State, terms: &Terms) -> Result<Option<Obstacle>> {
         }
     }
     busy.sort();
-    Ok((busy.len() >= limit).then_some(Obstacle::Capacity(busy)))
+    // A seat counts while its lease lasts; one that has lapsed may have been given to another.
+    Ok((busy.len() >= limit && !busy.contains(&worker.name)).then_some(Obstacle::Capacity(busy)))
 }
 
 /// Writes the claims, ending whatever still stands in their way.
@@ -177,10 +178,9 @@ pub(super) fn grant(state: &mut State, request: &Request) -> Result<Decision> {
     for scope in request.scopes.iter().cloned() {
         let terms = terms.clone();
         let mut claim = Claim { scope, terms, granted_at: now, renewed_at: now, task_since: now };
-        match state.get::<Claim>(claim.id())? {
-            Some(old) => is_news |= carry_over(&mut claim, old),
-            None => is_news = true,
-        }
+        let (own, lapsed) = sort_out(state, Vec::from_iter(state.get::<Claim>(claim.id())?))?;
+        lapsed.iter().try_for_each(|old| remove(state, old))?;
+        is_news |= own.into_iter().next().is_none_or(|old| carry_over(&mut claim, old.claim));
         add(state, &claim)?;
         claims.push(claim);
     }

@@ -1,5 +1,6 @@
 //! Leases on scopes.
 
+mod ended;
 mod grant;
 mod queue;
 mod release;
@@ -8,6 +9,7 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::ended::{forget_long_ended, formerly_against};
 pub use self::grant::{Decision, Obstacle, OnConflict, Request, request};
 pub use self::queue::{Waiting, settle, waiting};
 pub use self::release::{end_automatic, force_release, release, release_all, renew};
@@ -52,12 +54,17 @@ impl Terms {
         self.mode == Mode::Write && (!self.automatic || self.checkout == checkout)
     }
 
+    /// When a lease that began at `since` runs out, unless its holder is seen again.
+    fn due(&self, holder: &Worker, since: Time) -> Time {
+        since.max(holder.last_seen) + self.lease
+    }
+
     /// When a lease that began at `since` runs out, or `None` if it had by `at`.
     fn expiry(&self, state: &State, holder: &Worker, since: Time, at: Time) -> Option<Time> {
         if self.process.as_ref().is_some_and(|process| state.has_ended(process)) {
             return None;
         }
-        let expiry = since.max(holder.last_seen) + self.lease;
+        let expiry = self.due(holder, since);
         if at < expiry { Some(expiry) } else { holder.is_running(state).then(|| at + self.lease) }
     }
 }
@@ -181,9 +188,35 @@ pub fn against(
     Ok(found)
 }
 
+/// A write claim of `worker` or a descendant, and an unrelated worker's that excludes it. Only a
+/// change of parent can bring that about.
+pub fn stranded(state: &State, worker: WorkerId) -> Result<Option<(Held, Held)>> {
+    for own in all(state)? {
+        let (terms, id) = (&own.claim.terms, own.holder.id);
+        if !workers::descends_from(state, id, worker)? {
+            continue;
+        }
+        for other in overlapping(state, &own.claim.scope)? {
+            let theirs = &other.claim.terms;
+            if terms.guards(theirs.checkout)
+                && theirs.guards(terms.checkout)
+                && !workers::descends_from(state, id, theirs.worker)?
+                && !workers::descends_from(state, theirs.worker, id)?
+            {
+                return Ok(Some((own, other)));
+            }
+        }
+    }
+    Ok(None)
+}
+
 /// The only way into the ledger for a claim, so that its holder's counts stay right.
 fn add(state: &mut State, claim: &Claim) -> Result<()> {
-    let had_seat = state.get::<Claim>(claim.id())?.is_some_and(|old| old.terms.takes_seat());
+    let old = state.get::<Claim>(claim.id())?.filter(|old| old.terms.takes_seat());
+    if let Some(old) = old.as_ref().filter(|_| !claim.terms.takes_seat()) {
+        ended::remember(state, old)?;
+    }
+    let had_seat = old.is_some();
     let lease = claim.terms.lease;
     workers::update(state, claim.terms.worker, |holder| {
         holder.seats = holder.seats + u32::from(claim.terms.takes_seat()) - u32::from(had_seat);
@@ -195,6 +228,7 @@ fn add(state: &mut State, claim: &Claim) -> Result<()> {
 /// The only way out.
 fn remove(state: &mut State, claim: &Claim) -> Result<()> {
     if claim.terms.takes_seat() {
+        ended::remember(state, claim)?;
         workers::update(state, claim.terms.worker, |holder| holder.seats -= 1)?;
     }
     state.delete(claim)

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::Claim;
 use super::grant::{self, Decision, Obstacle, Request};
 use crate::rules::error::Result;
 use crate::rules::notices::{self, NoticeKind};
@@ -48,11 +49,12 @@ impl Waiting {
             && request.scopes.iter().any(|scope| self.request.overlaps(scope))
     }
 
-    /// A place in the queue has the lease that the claim would have.
+    /// A place in the queue lasts as long as its waiter, or else has the lease that it asks for.
     fn is_live(&self, state: &State) -> Result<bool> {
         let worker = state.linked(self.worker())?;
-        let gave_up = self.waiter.as_ref().is_some_and(|waiter| state.has_ended(waiter));
-        Ok(!gave_up && self.request.terms.expiry(state, &worker, self.since, state.now).is_some())
+        let is_leased =
+            || self.request.terms.expiry(state, &worker, self.since, state.now).is_some();
+        Ok(self.waiter.as_ref().and_then(state.is_running).unwrap_or_else(is_leased))
     }
 }
 
@@ -127,6 +129,19 @@ fn chain(
     Ok(None)
 }
 
+/// The workers who wait for each other if `request` waits, from its own worker and back.
+fn deadlock(state: &State, request: &Request) -> Result<Option<Vec<String>>> {
+    let asker = request.terms.worker;
+    if state.count::<Claim>(Filter::Owner(&asker.to_string()))? == 0 {
+        return Ok(None);
+    }
+    let holders = grant::rivals(state, request)?.0.iter().map(|held| held.holder.id).collect();
+    let names = |path: Vec<WorkerId>| {
+        [asker].into_iter().chain(path).map(|id| workers::name_of(state, id)).collect()
+    };
+    chain(state, holders, asker, false)?.map(names).transpose()
+}
+
 /// Puts `request` in line, or keeps the place it has, unless the wait could never end.
 pub(super) fn join(
     state: &mut State,
@@ -137,13 +152,9 @@ pub(super) fn join(
     obstacle: Obstacle,
 ) -> Result<Decision> {
     let asker = request.terms.worker;
-    if let Obstacle::Held(held) = &obstacle
-        && let Some(path) =
-            chain(state, held.iter().map(|held| held.holder.id).collect(), asker, false)?
-    {
+    if let Some(cycle) = deadlock(state, request)? {
         own.map(|own| drop_out(state, own)).transpose()?;
-        let names = [asker].into_iter().chain(path).map(|id| workers::name_of(state, id));
-        return Ok(Decision::Refused(Obstacle::Deadlock(names.collect::<Result<_>>()?)));
+        return Ok(Decision::Refused(Obstacle::Deadlock(cycle)));
     }
     if own.is_none() {
         let ticket = state.next_id::<Waiting>()?;
@@ -186,5 +197,23 @@ pub fn settle(state: &mut State) -> Result<()> {
             notices::tell(state, waiting.worker(), kind, &waiting.request.scopes[0], news)?;
         }
     }
-    Ok(())
+    // A grant can close a cycle among waits that were sound when they began.
+    if state.changed && break_deadlock(state, &ahead)? { settle(state) } else { Ok(()) }
+}
+
+/// Drops the latest wait that can never end. Returns whether there was one.
+fn break_deadlock(state: &mut State, line: &[Waiting]) -> Result<bool> {
+    for waiting in line.iter().rev() {
+        let Some(cycle) = deadlock(state, &waiting.request)? else { continue };
+        drop_out(state, waiting)?;
+        // A process that blocks is refused when it next asks.
+        if waiting.waiter.is_none() {
+            let (scopes, cycle) = (waiting.request.listed(), cycle.join("` waits for `"));
+            let news = format!("Your wait for {scopes} was ended, as it would deadlock: `{cycle}`");
+            let scope = &waiting.request.scopes[0];
+            notices::tell(state, waiting.worker(), NoticeKind::Lost, scope, news)?;
+        }
+        return Ok(true);
+    }
+    Ok(false)
 }
