@@ -130,6 +130,67 @@ fn an_unknown_key_names_the_nearest_and_is_renamed_by_its_fix() {
 }
 
 #[test]
+fn a_misspelt_base_is_reported_and_hides_no_commit() {
+    for (written, lines) in [("Main", &[3][..]), ("main.", &[3]), ("not-fetched", &[])] {
+        let (main, ada) = claimed_shop();
+        main.replace(CONFIG, "main", written);
+        let bob = main.worktree("bob");
+        bob.replace(LOGIN, "three", "drei");
+        bob.commit("Translate");
+        assert_eq!(lines_of(&ada.check("ACC102")), [3]);
+        assert_eq!(lines_of(&main.check("ACC060")), lines);
+        main.replace(CONFIG, written, "main");
+        assert!(main.check("ACC060").is_empty());
+    }
+}
+
+#[test]
+fn a_no_break_space_is_named_where_it_breaks_the_file() {
+    let found = shop_with("lease:\u{a0}1h\nmax_depth: 2").check("ACC060");
+    assert_eq!(lines_of(&found), [4]);
+    assert!(found[0]["message"].as_str().unwrap().contains("no-break space"));
+}
+
+#[test]
+fn every_key_of_the_convention_is_known_however_the_file_was_saved() {
+    let text = "\
+schema_version: 1
+language_analyzers: {rust: true, typescript: True, javascript: yes, go: false, python: true}
+ignore: [gen/]
+diagnostics: {warn_only: [ACC024]}
+forbidden_deps:
+  - {from: src/db, to: src/api}
+ownership: {strict: true}
+context: {default_depth: 2, default_max_bytes: 1000, default_include: [contract]}
+graph: {default_format: mermaid, default_provenance: false}
+memory: {warn_bytes: 1000, timestamp_format: date}
+multi_agent:
+  enabled: true
+  lease: 45m
+  max_concurrency: '8'
+  max_depth: 2
+  task_timeout: 600
+  resource_limits: {cpu_percent: 80, memory_mb: 4096, token_budget: 1000000}
+  isolation_mode: snapshot
+  conflict_policy: ask_user
+engine: {anything: 1}
+ai:
+  # nothing yet
+tools: []
+discover: true
+templates: {}
+";
+    let main = plain_shop();
+    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let utf_16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for saved in [text.as_bytes(), windows.as_bytes(), &utf_16] {
+        main.write(CONFIG, saved);
+        assert_eq!(main.acc("check --severity warn").ok()["diagnostics"], json!([]));
+        assert_eq!(main.acc("claim src --worker ada").ok()["claims"][0]["seconds_left"], 2700);
+    }
+}
+
+#[test]
 fn yaml_built_to_exhaust_a_parser_is_refused() {
     let folder = Sandbox::default().folder("project");
     let level = |n: usize| format!("k{}: &k{} [{}]\n", n + 1, n + 1, format!("*k{n},").repeat(9));

@@ -224,6 +224,20 @@ fn indexing_shows_progress() {
 }
 
 #[test]
+fn ownership_does_not_wait_for_the_index() {
+    let (main, _ada) = claimed_shop();
+    // Enough to index that a server which waited would never answer before the end of it.
+    let long = "import { one } from '../auth/login';\n".repeat(20_000);
+    (0..20).for_each(|n| main.write(&format!("src/big/{n}.ts"), &long));
+    let editor = main.editor();
+    assert_eq!(editor.request("acc/owner", json!({ "path": LOGIN }))["owner"], "ada");
+    assert_eq!(
+        each(&editor.lenses(LOGIN), "command/title"),
+        ["Claimed by ada · tokens · 30m left"]
+    );
+}
+
+#[test]
 fn a_cancelled_wait_leaves_the_queue_and_blocks_nothing_meanwhile() {
     let (main, _ada) = claimed_shop();
     let editor = main.editor();

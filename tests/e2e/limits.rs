@@ -86,6 +86,20 @@ fn acc103_stays_until_it_is_dismissed_or_the_parent_ends() {
 }
 
 #[test]
+fn acc103_is_fixed_or_dismissed_from_the_editor() {
+    for title in ["Dismiss", "max_depth"] {
+        let main = shop_with("max_depth: 0");
+        main.acc("agents join ada").ok();
+        main.acc("agents join kid --parent ada").exits(1);
+        let mut editor = main.editor();
+        on_config(&main, &editor, "ACC103", &[4]);
+        fix(&mut editor, 4, title);
+        on_config(&main, &editor, "ACC103", &[]);
+        main.acc("agents join kid --parent ada").exits((title == "Dismiss").into());
+    }
+}
+
+#[test]
 fn acc103_does_not_count_coordinators() {
     let main = shop_with("max_depth: 0");
     main.acc("agents join boss --as-coordinator").ok();

@@ -81,7 +81,7 @@ fn a_shell_edit_shows_on_its_lines_on_both_sides_until_it_is_reverted() {
         bob.replace(LOGIN, "three", "drei");
         bob.replace(LOGIN, "seven", "sieben");
         scene.shows_on(LOGIN, [&[5, 9], &[3, 7]]);
-        assert!(ada.check("ACC102")[0]["message"].as_str().unwrap().contains("by `bob`"));
+        assert!(ada.check("ACC102")[0]["message"].as_str().unwrap().contains("worktree `bob`"));
         assert!(scene.main.check("ACC102").is_empty());
         bob.replace(LOGIN, "drei", "three");
         scene.shows_on(LOGIN, [&[9], &[7]]);
@@ -125,6 +125,32 @@ fn an_edit_that_nobody_saw_before_the_release_counts() {
         scene.shows(&[3]);
         scene.shows_on(SESSION, [&[], &[]]);
     });
+}
+
+#[test]
+fn an_edit_that_nobody_saw_before_the_lease_lapsed_counts() {
+    let main = shop();
+    let (ada, bob) = (main.worktree("ada"), main.worktree("bob"));
+    ada.acc("claim src/auth").ok();
+    bob.replace(LOGIN, "three", "drei");
+    ada.acc("renew --lease 100ms").ok();
+    acc_tests::wait_for(|| main.claims(), Vec::is_empty);
+    // Any write waits for the file system's clock, so the next edit is dated after the lapse.
+    main.acc("agents join onlooker").ok();
+    bob.replace(SESSION, "30", "5");
+    assert_eq!(lines_of(&bob.check("ACC102")), [3]);
+}
+
+#[test]
+fn a_childs_work_inside_its_parents_claim_does_not_count_after_either_has_left() {
+    for leaver in ["ada", "kid"] {
+        let (main, ada) = claimed_shop();
+        let kid = main.worktree("kid");
+        kid.acc("agents join kid --parent ada").ok();
+        kid.replace(LOGIN, "three", "drei");
+        main.acc(&format!("agents leave {leaver}")).ok();
+        assert!(ada.check("ACC102").is_empty());
+    }
 }
 
 #[test]

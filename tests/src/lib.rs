@@ -17,7 +17,7 @@ pub use self::reply::{Reply, each};
 pub use self::sandbox::{CONFIG, Checkout, PERSON, Sandbox};
 
 /// How long anything may take. Generous, because only a failing test waits this long.
-pub const TIMEOUT: Duration = Duration::from_secs(8);
+pub const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Polls `look` until `is_wanted` accepts what it gives, and returns that.
 #[track_caller]

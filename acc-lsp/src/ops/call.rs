@@ -15,9 +15,11 @@ use crate::rules::diagnostics::{Code, Diagnostic};
 use crate::rules::error::{Error, Result};
 use crate::rules::notices::{self, Notice};
 use crate::rules::records::{Cause, State};
+use crate::rules::time::Time;
 use crate::rules::workers::{self, Worker};
 use crate::rules::{claims, replies, text};
 use crate::world::git::Git;
+use crate::world::platform;
 use crate::world::spelling::Speller;
 
 #[derive(Clone, Debug)]
@@ -207,7 +209,9 @@ impl<'a> Call<'a> {
         write: impl FnOnce(&mut State, &Actor) -> Result<T>,
     ) -> Result<T> {
         let request_id = self.caller.request_id.clone();
-        self.transact(true, |state, worker, checkout| {
+        let mut at = Time::default();
+        let output = self.transact(true, |state, worker, checkout| {
+            at = state.now;
             let worker = worker.ok_or_else(|| {
                 Error::usage("Nothing says which worker this is")
                     .hint("Pass --worker NAME or set ACC_WORKER, with one name for each agent.")
@@ -216,7 +220,10 @@ impl<'a> Call<'a> {
             let Some(id) = request_id else { return write(state, &actor) };
             let id = format!("{}:{}", actor.worker.id, text::name("request id", &id)?);
             replies::once(state, id, |state| write(state, &actor))
-        })
+        })?;
+        // A script may write a file at once, and that must be dated after the grant or release.
+        platform::outwait_file_clock(at.into());
+        Ok(output)
     }
 
     /// Runs `read` as the caller. Asking is activity too: it renews leases and delivers notices.

@@ -147,6 +147,7 @@ pub fn coordination(project: &Project, caller: &Caller) -> Result<Vec<Diagnostic
             found.extend(limits::resources(file, stated));
             project.ledger.read(&policy, |state| {
                 let viewer = caller.look(project, state)?;
+                found.extend(config_file::misspelt_base(file, state)?);
                 found.extend(limits::nesting(file, state)?);
                 found.extend(overdue_task::check(file, state)?);
                 found.extend(trespassing_edit::check(

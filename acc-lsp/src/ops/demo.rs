@@ -80,7 +80,6 @@ pub fn build(dir: Option<PathBuf>) -> Result<Project> {
     };
     perform(&dir.join(auth), helper, tests)?;
 
-    crate::world::platform::outwait_file_clock(std::time::SystemTime::now());
     edit(&dir.join(auth).join("src/auth/session.ts"), "60 * 60", "15 * 60")?;
     edit(&dir.join(api).join(FIRST_FILE), "\"Unknown user\"", "`Unknown user ${email}`")?;
     let project = Project::open(&main, false)?;

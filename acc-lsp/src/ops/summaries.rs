@@ -1,21 +1,25 @@
 //! Brings the ledger's change summaries up to what the checkouts hold.
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 
 use super::Project;
-use crate::rules::changes::{self, Change};
+use crate::rules::changes::{self, Change, Sighting};
 use crate::rules::checkouts::{self, Checkout};
 use crate::rules::claims;
-use crate::rules::config::Policy;
+use crate::rules::config::{self, Policy};
 use crate::rules::error::Result;
 use crate::rules::records::{Filter, State};
-use crate::rules::trespass::Trespass;
+use crate::rules::trespass::{self, Trespass};
 use crate::world::git::Git;
 use crate::world::site::{Site, Tree};
 use crate::world::survey::{self, Base, Known};
 
 /// A checkout to look at: all of it, or only some paths.
 pub type Look = (Tree, Option<Vec<String>>);
+
+type Seen = (Tree, Vec<Sighting>);
 
 pub fn register(state: &mut State, tree: &Tree) -> Result<Checkout> {
     checkouts::register(state, &tree.name, &tree.root.to_string_lossy(), tree.branch())
@@ -71,6 +75,30 @@ pub fn refresh(
     base: &Base,
     looks: &[Look],
 ) -> Result<Vec<Look>> {
+    let (mut found, again) = survey_all(project, policy, base, looks)?;
+    // The holder's copy is read last, so that whatever was taken from it is known to be there.
+    let copies = project.ledger.read(policy, |state| holders_copies(state, project, &found))?;
+    if !copies.is_empty() {
+        found.extend(survey_all(project, policy, base, &copies)?.0);
+    }
+    project.ledger.write(policy, |state| {
+        let mut sightings = Vec::new();
+        for (tree, seen) in found.into_iter().filter(|(tree, _)| tree.root.exists()) {
+            sightings.push((register(state, &tree)?, seen));
+        }
+        changes::record_sightings(state, &sightings)?;
+        config::record_misspelt_base(state, base.meant.clone())
+    })?;
+    Ok(again)
+}
+
+/// What was seen, and the looks that found git at work.
+fn survey_all(
+    project: &Project,
+    policy: &Policy,
+    base: &Base,
+    looks: &[Look],
+) -> Result<(Vec<Seen>, Vec<Look>)> {
     let known: Vec<Known> = project
         .ledger
         .read(policy, |state| looks.iter().map(|look| known(state, look)).collect())?;
@@ -78,21 +106,33 @@ pub fn refresh(
         survey::survey(&project.site, tree, base, known, within.as_deref())
     };
     let surveys: Vec<_> = looks.par_iter().zip(&known).map(survey).collect();
+    let (mut found, mut again) = (Vec::new(), Vec::new());
+    for (look, survey) in looks.iter().zip(surveys).filter(|(look, _)| look.0.root.exists()) {
+        match survey {
+            Ok(Some(sightings)) => found.push((look.0.clone(), sightings)),
+            Ok(None) => again.push(look.clone()),
+            // One checkout that git cannot read must not hide the others.
+            Err(error) => tracing::warn!("{error}"),
+        }
+    }
+    Ok((found, again))
+}
 
-    project.ledger.write(policy, |state| {
-        let (mut found, mut again) = (Vec::new(), Vec::new());
-        for (look, survey) in looks.iter().zip(surveys) {
-            match survey {
-                Ok(_) if !look.0.root.exists() => {}
-                Ok(Some(sightings)) => found.push((register(state, &look.0)?, sightings)),
-                Ok(None) => again.push(look.clone()),
-                // One checkout that git cannot read must not hide the others.
-                Err(error) => tracing::warn!("{error}"),
+/// Looks at the changed files in the other checkouts from which they are claimed.
+fn holders_copies(state: &State, project: &Project, found: &[Seen]) -> Result<Vec<Look>> {
+    let mut paths = BTreeMap::<String, Vec<String>>::new();
+    for (tree, sightings) in found {
+        for sighting in sightings.iter().filter(|sighting| sighting.status.is_some()) {
+            for home in trespass::homes(state, &sighting.path)? {
+                if let Some(home) = state.get::<Checkout>(home)?.filter(|it| it.name != tree.name) {
+                    paths.entry(home.name).or_default().push(sighting.path.clone());
+                }
             }
         }
-        changes::record_sightings(state, &found)?;
-        Ok(again)
-    })
+    }
+    let trees = if paths.is_empty() { Vec::new() } else { project.site.trees() };
+    let look = |tree: Tree| paths.remove(&tree.name).map(|paths| (tree, Some(paths)));
+    Ok(trees.into_iter().filter_map(look).collect())
 }
 
 fn known(state: &State, (tree, _): &Look) -> Result<Known> {

@@ -3,7 +3,7 @@
 //! An edit is judged once, when it is first seen. What offends is then followed against its own
 //! baseline, the file as it would be without it, so it outlives a commit and the claim.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -105,6 +105,13 @@ pub(super) fn judge(state: &mut State, edit: &Edit) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The checkouts of those who hold `path`, or did. What they have there is no trespass elsewhere.
+pub fn homes(state: &State, path: &str) -> Result<BTreeSet<CheckoutId>> {
+    let mut guards = claims::against(state, path, None, None)?;
+    guards.extend(claims::formerly_against(state, path, None)?);
+    Ok(guards.iter().filter_map(|held| held.claim.terms.checkout).collect())
 }
 
 fn offending_lines(state: &State, edit: &Edit, held: &Held) -> Result<Vec<Range<u32>>> {

@@ -76,11 +76,13 @@ impl Wire {
         let is_pending = |inbox: &mut Inbox| !inbox.has_ended && find(inbox).is_none();
         let waited = self.news.wait_timeout_while(self.inbox.lock().unwrap(), TIMEOUT, is_pending);
         let inbox = waited.unwrap().0;
-        find(&inbox).unwrap_or_else(|| {
-            let last = inbox.messages.iter().rev().take(10).map(|it| it.message.to_string());
-            let last = last.collect::<Vec<_>>().join("\n");
-            panic!("no such message (server ended: {}); newest first:\n{last}", inbox.has_ended)
-        })
+        if let Some(found) = find(&inbox) {
+            return found;
+        }
+        let last = inbox.messages.iter().rev().take(10).map(|it| it.message.to_string());
+        let (last, has_ended) = (last.collect::<Vec<_>>().join("\n"), inbox.has_ended);
+        drop(inbox);
+        panic!("no such message (server ended: {has_ended}); newest first:\n{last}")
     }
 
     pub(super) fn next_id(&self) -> u64 {

@@ -9,7 +9,6 @@ mod text_graph;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
-use std::time::SystemTime;
 
 use clap::Parser;
 use serde_json::json;
@@ -21,7 +20,6 @@ use self::text::Text;
 use crate::ops::{self, Caller, Operation, Outcome, Project, Reply, Unnamed, agents, check, demo};
 use crate::rules::error::{Error, Kind, Result};
 use crate::rules::text::plain;
-use crate::world::platform;
 
 pub fn main() -> ExitCode {
     let Cli { command, common, .. } = match Cli::try_parse() {
@@ -53,12 +51,7 @@ pub fn main() -> ExitCode {
 fn dispatch(command: Command, common: &Common) -> u8 {
     match command {
         Command::Init(operation) => run(operation, common),
-        Command::Claim(operation) => {
-            let code = run(operation, common);
-            // A script may write at once, and that must be dated after the grant.
-            platform::outwait_file_clock(SystemTime::now());
-            code
-        }
+        Command::Claim(operation) => run(operation, common),
         Command::Release(operation) => run(operation, common),
         Command::Renew(operation) => run(operation, common),
         Command::Owner(operation) => run(operation, common),

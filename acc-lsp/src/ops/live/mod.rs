@@ -19,8 +19,10 @@ use self::keeper::{Job, Keeper};
 use super::log::EventView;
 use super::{Call, Caller, Project, check};
 use crate::rules::claims;
+use crate::rules::config::Policy;
 use crate::rules::error::{Error, Result};
 use crate::rules::notices::{self, Notice};
+use crate::rules::records::State;
 
 /// What a door is told. It then asks for whatever it shows.
 #[derive(Clone, Debug)]
@@ -47,9 +49,8 @@ pub struct Live {
     seen: Mutex<Seen>,
 }
 
-#[derive(Default)]
 struct Seen {
-    cursor: Option<u64>,
+    cursor: u64,
     /// Who held what, since a lease lapses without an event. `None` while multi-agent mode is off.
     holders: Option<Vec<(String, u64)>>,
 }
@@ -70,6 +71,11 @@ impl Live {
         notify: impl Fn(Update) + Send + Sync + 'static,
     ) -> Self {
         let (project, notify): (_, Notify) = (Arc::new(project), Arc::new(notify));
+        // Read before any request is served, so that no event of this session is passed over.
+        // A ledger that cannot be read is reported by the first look for news.
+        let cursor =
+            project.ledger.exists().then(|| project.ledger.read(&Policy::default(), newest));
+        let cursor = cursor.and_then(Result::ok).unwrap_or(0);
         let (jobs, queue) = mpsc::channel();
         let (index, stale) = mpsc::channel();
         let keeper = Keeper::new(
@@ -89,7 +95,7 @@ impl Live {
             index,
             buffers: Mutex::default(),
             keeper,
-            seen: Mutex::default(),
+            seen: Mutex::new(Seen { cursor, holders: None }),
         }
     }
 
@@ -102,17 +108,16 @@ impl Live {
         };
         let mut news = News::default();
         let has_notices = self.project.ledger.read(&policy, |state| {
-            let newest = state.events(0, 1)?.pop().map_or(0, |(seq, _)| seq);
+            let newest = newest(state)?;
             // A ledger that was deleted starts counting again.
-            let cursor =
-                seen.cursor.map_or(newest, |cursor| if cursor > newest { 0 } else { cursor });
+            let cursor = if seen.cursor > newest { 0 } else { seen.cursor };
             news.events = EventView::since(state, cursor, MAX_EVENTS)?;
             let held = claims::all(state)?
                 .into_iter()
                 .map(|held| (held.claim.scope.to_string(), held.holder.id));
             let holders = Some(held.collect());
             news.board_changed = !news.events.is_empty() || holders != seen.holders;
-            *seen = Seen { cursor: Some(newest), holders };
+            *seen = Seen { cursor: newest, holders };
             let me = self.caller.look(&self.project, state)?.worker_id();
             me.map_or(Ok(false), |me| notices::any_for(state, me))
         })?;
@@ -145,6 +150,11 @@ impl Live {
         // Fails only after `stop`, when there is nothing left to keep current.
         let _ = self.jobs.send(job);
     }
+}
+
+/// The number of the last event.
+fn newest(state: &State) -> Result<u64> {
+    Ok(state.events(0, 1)?.pop().map_or(0, |(seq, _)| seq))
 }
 
 fn keep_indexed(project: &Project, stale: &mpsc::Receiver<()>, notify: &Notify) {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub use self::settings::*;
 use super::diagnostics::{Code, Range};
 use super::error::{Error, Kind, Result};
-use super::records::Record;
+use super::records::{Record, State};
 use super::yaml::{self, Node, Problem, ProblemKind};
 
 pub const PATH: &str = ".acc/config/config.yaml";
@@ -89,16 +89,9 @@ impl Config {
     /// The text with multi-agent mode on, and what that needs filled in where it is missing.
     pub fn turned_on(&self, base: Option<&str>, has_git: bool) -> Result<String> {
         let mut config = self.clone();
-        let quoted = |branch: &str| match branch.starts_with(|c: char| c.is_ascii_lowercase())
-            && branch != "null"
-            && branch.chars().all(|c| c.is_alphanumeric() || "/-_.".contains(c))
-        {
-            true => branch.to_owned(),
-            false => serde_json::Value::from(branch).to_string(),
-        };
         let wanted = [
             ("enabled", Some("true".to_owned())),
-            ("base", base.map(quoted)),
+            ("base", base.map(yaml::quoted)),
             ("max_concurrency", Some("8".to_owned())),
             ("isolation_mode", (!has_git).then(|| "directory".to_owned())),
         ];
@@ -141,6 +134,31 @@ impl Record for Recorded {
 
     fn id(&self) -> String {
         Self::ID.to_owned()
+    }
+}
+
+/// What git last showed of `multi_agent.base`: no such branch, but one spelled almost like it.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct MisspeltBase {
+    pub written: String,
+    pub meant: String,
+}
+
+impl Record for MisspeltBase {
+    const KIND: &'static str = "misspelt_base";
+
+    fn id(&self) -> String {
+        Recorded::ID.to_owned()
+    }
+}
+
+pub fn record_misspelt_base(state: &mut State, meant: Option<String>) -> Result<()> {
+    let found = state.policy.base.clone().zip(meant);
+    let found = found.map(|(written, meant)| MisspeltBase { written, meant });
+    match (state.get::<MisspeltBase>(Recorded::ID)?, found) {
+        (Some(known), None) => state.delete(&known),
+        (known, Some(found)) if known.as_ref() != Some(&found) => state.put(&found),
+        _ => Ok(()),
     }
 }
 

@@ -5,8 +5,10 @@ use ignore::gitignore::GitignoreBuilder;
 use serde_json::json;
 
 use super::{Code, ConfigFile, Diagnostic, Fix, Location, Locator};
-use crate::rules::config;
-use crate::rules::yaml::{Node, Problem, ProblemKind, Value};
+use crate::rules::config::{self, MisspeltBase, Recorded};
+use crate::rules::error::Result;
+use crate::rules::records::State;
+use crate::rules::yaml::{self, Node, Problem, ProblemKind, Value};
 
 pub fn problems(file: ConfigFile) -> Vec<Diagnostic> {
     let locator = Locator::new(&file.config.text);
@@ -48,6 +50,16 @@ pub fn problems(file: ConfigFile) -> Vec<Diagnostic> {
         }
     }
     found
+}
+
+pub fn misspelt_base(file: ConfigFile, state: &State) -> Result<Option<Diagnostic>> {
+    let is_written =
+        |slip: &MisspeltBase| file.config.settings.multi_agent.base.as_ref() == Some(&slip.written);
+    Ok(state.get(Recorded::ID)?.filter(is_written).map(|MisspeltBase { written, meant }| {
+        let message = format!("There is no branch `{written}`; `{meant}` serves as the base");
+        Diagnostic::new(Code::ACC060, file.setting(&["multi_agent", "base"]), message)
+            .fix(file.set("base", yaml::quoted(&meant)))
+    }))
 }
 
 /// ACC062, for `check` only.

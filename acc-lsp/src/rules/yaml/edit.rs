@@ -4,6 +4,14 @@ use std::ops::Range;
 
 use super::{Node, Value};
 
+/// `text` as a YAML value, in quotes unless it is plainly safe without.
+pub fn quoted(text: &str) -> String {
+    let is_plain = text.starts_with(|c: char| c.is_ascii_lowercase())
+        && text != "null"
+        && text.chars().all(|c| c.is_alphanumeric() || "/-_.".contains(c));
+    if is_plain { text.to_owned() } else { serde_json::Value::from(text).to_string() }
+}
+
 /// The replacement that gives the setting at `keys` the YAML text `value`.
 pub fn set(text: &str, root: &Node, keys: &[&str], value: &str) -> (Range<usize>, String) {
     let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };

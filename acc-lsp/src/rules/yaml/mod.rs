@@ -7,7 +7,7 @@ mod parse;
 use std::ops::Range;
 
 pub use self::conform::{Problem, ProblemKind, read, schema_for};
-pub use self::edit::set;
+pub use self::edit::{quoted, set};
 pub use self::parse::parse;
 
 pub const MAX_BYTES: usize = 4 << 20;

@@ -13,6 +13,18 @@ const MAX_DEPTH: usize = 64;
 const MAX_ALIASED: usize = 1 << 20;
 
 pub fn parse(text: &str) -> Result<Node, Problem> {
+    // The parser takes this for text and stumbles a line later, where nothing looks wrong.
+    const TRAP: &str = ":\u{a0}";
+    document(text).map_err(|problem| {
+        let is_near = |at: &usize| text[*at..problem.span.start].lines().count() <= 2;
+        let last = text.get(..problem.span.start).and_then(|before| before.rfind(TRAP));
+        last.filter(is_near).map_or(problem.clone(), |at| {
+            syntax(at..at + TRAP.len(), "a no-break space follows the colon; type a plain one")
+        })
+    })
+}
+
+fn document(text: &str) -> Result<Node, Problem> {
     let body = text.strip_prefix('\u{feff}').unwrap_or(text);
     let skipped = text.len() - body.len();
     let mut builder = Builder {

@@ -7,7 +7,7 @@ mod status;
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use self::history::Commit;
@@ -99,10 +99,12 @@ fn sight(
     read_at: Time,
 ) -> Sighting {
     let (base, lines) = (versions.get(entry.base.as_deref()), file.lines());
+    // Asked again, since the file may have been written between the first look and the reading.
+    let modified_at = OnDisk::at(file.path.clone()).modified_at;
     let mut made_at = BTreeMap::new();
     for commit in commits {
         // A commit is dated to the second, and its edits were made no later than the last write.
-        let at = commit.latest.min(file.modified_at);
+        let at = commit.latest.min(modified_at);
         for mark in
             versions.get(commit.old.as_deref()).all_marks(versions.get(commit.new.as_deref()))
         {
@@ -116,7 +118,7 @@ fn sight(
     for tip in &position.incoming {
         uncommitted = &uncommitted - &base.all_marks(versions.get(Some(&at_commit(tip, &path))));
     }
-    made_at.extend(uncommitted.into_iter().map(|mark| (mark, file.modified_at)));
+    made_at.extend(uncommitted.into_iter().map(|mark| (mark, modified_at)));
 
     let landed = |tip: &String| {
         let name = at_commit(tip, &path);
@@ -131,7 +133,7 @@ fn sight(
         (true, false) => Some(Status::Deleted),
     };
     let (base, stamp) = (if status.is_some() { base } else { &lines }.clone(), file.stamp(entry));
-    Sighting { path, status, base, lines, made_at, modified_at: file.modified_at, stamp, read_at }
+    Sighting { path, status, base, lines, made_at, modified_at, stamp, read_at }
 }
 
 fn at_commit(commit: &str, path: &str) -> String {
@@ -185,7 +187,7 @@ impl Versions {
 }
 
 struct OnDisk {
-    path: std::path::PathBuf,
+    path: PathBuf,
     exists: bool,
     size: u64,
     /// For a deleted file, that of the nearest directory left.
@@ -194,7 +196,10 @@ struct OnDisk {
 
 impl OnDisk {
     fn look(root: &Path, path: &str) -> Self {
-        let path = root.join(path);
+        Self::at(root.join(path))
+    }
+
+    fn at(path: PathBuf) -> Self {
         let own = path.symlink_metadata().ok().filter(|found| !found.is_dir());
         let nearest = own.clone().or_else(|| path.ancestors().find_map(|dir| dir.metadata().ok()));
         let modified_at =

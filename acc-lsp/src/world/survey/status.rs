@@ -14,13 +14,30 @@ pub(super) const MAX_PATHSPECS: usize = 64;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Base {
     pub tips: Vec<String>,
+    /// The branch that stands in for a configured one that seems to be a slip for it.
+    pub meant: Option<String>,
 }
 
 impl Base {
+    /// With no base, commits would be nobody's change, so one that is missing has a stand-in.
     pub fn find(git: Git, configured: Option<&str>) -> Self {
-        let Some(branch) = configured.map(str::to_owned).or_else(|| git.default_branch()) else {
-            return Self::default();
-        };
+        let tips = configured.map(|branch| Self::tips_of(git, branch)).unwrap_or_default();
+        if !tips.is_empty() {
+            return Self { tips, meant: None };
+        }
+        let meant = configured.and_then(|written| {
+            let branches = git.run(["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"]);
+            let slips = |branch: &&str| {
+                strsim::osa_distance(&branch.to_lowercase(), &written.to_lowercase())
+            };
+            let branches = branches.ok()?;
+            branches.lines().min_by_key(slips).filter(|it| slips(it) <= 1).map(str::to_owned)
+        });
+        let branch = meant.clone().or_else(|| git.default_branch());
+        Self { tips: branch.map(|branch| Self::tips_of(git, &branch)).unwrap_or_default(), meant }
+    }
+
+    fn tips_of(git: Git, branch: &str) -> Vec<String> {
         let local = format!("refs/heads/{branch}");
         let upstream = git.line(["for-each-ref", "--format=%(upstream)", &local]);
         let upstream = upstream.unwrap_or_else(|| format!("refs/remotes/origin/{branch}"));
@@ -31,7 +48,7 @@ impl Base {
         let exact = exact.filter(|(_, name)| names.iter().any(|wanted| wanted == name));
         let mut tips: Vec<String> = exact.map(|(id, _)| id.to_owned()).collect();
         tips.dedup();
-        Self { tips }
+        tips
     }
 }
 
