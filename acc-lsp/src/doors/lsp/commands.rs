@@ -15,6 +15,7 @@ use super::workspaces::Workspace;
 use crate::ops::{self, Caller, Operation, Project};
 use crate::rules::diagnostics::{Action, Location};
 use crate::rules::error::{Error, Result};
+use crate::rules::scope::ROOT;
 use crate::rules::text;
 
 const PREFIX: &str = "acc-lsp.";
@@ -41,6 +42,7 @@ static OPERATIONS: LazyLock<BTreeMap<&str, (String, Runner)>> = LazyLock::new(||
 });
 
 pub(super) fn offer_requests(builder: LspServiceBuilder<Server>) -> LspServiceBuilder<Server> {
+    let builder = builder.custom_method("acc/projects", projects);
     OPERATIONS.values().fold(builder, |builder, (method, runner)| {
         builder.custom_method(method, move |server: &Server, params: Json| {
             let server = server.clone();
@@ -49,6 +51,17 @@ pub(super) fn offer_requests(builder: LspServiceBuilder<Server>) -> LspServiceBu
             }
         })
     })
+}
+
+/// The open projects, for a client that shows results' paths as files. It cannot work them out: a
+/// folder may lie below its root, or be reached through a link.
+async fn projects(server: &Server, _: Json) -> jsonrpc::Result<Json> {
+    let describe = |workspace: &Arc<Workspace>| {
+        let uri = workspace.uri(&Location::new(ROOT, None))?;
+        Some(json!({ "root": workspace.project().root().to_string_lossy(), "uri": uri }))
+    };
+    let projects: Vec<Json> = server.workspaces.all().iter().filter_map(describe).collect();
+    Ok(json!({ "projects": projects }))
 }
 
 pub(super) fn names() -> Vec<String> {
@@ -124,6 +137,16 @@ pub(super) async fn execute(server: &Server, params: lsp::ExecuteCommandParams) 
     .await?;
     let uri = |path: &str| workspace.uri(&Location::new(path, None));
     match (name, &facts.functionality) {
+        (CHOOSE, _) if argument["quiet"] == true => {
+            let offered = facts.offers().into_iter().filter_map(|offer| match offer.action {
+                Action::Run { operation, params } => {
+                    Some(command(&workspace, &offer.title, operation, params))
+                }
+                Action::Replace { .. } => None,
+            });
+            let commands: Vec<Command> = offered.collect();
+            return Ok(json!({ "question": question(&facts), "commands": commands }));
+        }
         (CHOOSE, _) => {
             let (server, workspace) = (server.clone(), workspace.clone());
             tokio::spawn(async move { choose(&server, &workspace, facts).await });
@@ -180,20 +203,20 @@ async fn perform(server: &Server, name: &str, params: Json) -> Result<Json> {
     Ok(result)
 }
 
+fn question(facts: &ops::live::Facts) -> String {
+    let line = facts.ownership.as_ref().map_or(facts.path.clone(), super::lenses::ownership_line);
+    convert::label(&line)
+}
+
 async fn choose(server: &Server, workspace: &Workspace, facts: ops::live::Facts) {
     let offers = facts.offers();
-    let question =
-        facts.ownership.as_ref().map_or(facts.path.clone(), super::lenses::ownership_line);
     let item = |title: &str| MessageActionItem {
         title: convert::label(title),
         properties: Default::default(),
     };
     let items = offers.iter().map(|offer| item(&offer.title)).collect();
-    let asked = server.client.show_message_request(
-        MessageType::INFO,
-        convert::label(&question),
-        Some(items),
-    );
+    let asked =
+        server.client.show_message_request(MessageType::INFO, question(&facts), Some(items));
     let Ok(Some(chosen)) = asked.await else { return };
     let offer = offers.into_iter().find(|offer| item(&offer.title).title == chosen.title);
     if let Some(Action::Run { operation, mut params }) = offer.map(|offer| offer.action) {

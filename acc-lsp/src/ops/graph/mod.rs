@@ -65,6 +65,8 @@ pub struct Node {
     /// How many analysed files it holds, and the first of them.
     pub files: usize,
     pub entry: Option<Arc<str>>,
+    /// How many functionalities below it `max_depth` folded into it.
+    pub folded: usize,
 }
 
 #[derive(Debug, Serialize)]
@@ -208,6 +210,9 @@ impl Graph {
                 node.entry.get_or_insert_with(|| file.clone());
             });
         }
+        for id in graph.functionalities() {
+            with(id, &mut |node| node.folded += usize::from(node.id != id));
+        }
         for memory in &analysis.memory {
             with(memory.dir(), &mut |node| {
                 node.memory = NodeMemory { exists: true, size: node.memory.size + memory.bytes }
@@ -293,6 +298,7 @@ fn node(graph: &model::Graph, id: String) -> Node {
         edges: Degree::default(),
         files: 0,
         entry: None,
+        folded: 0,
         id,
     }
 }
