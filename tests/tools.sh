@@ -21,11 +21,17 @@ need_tool() {
   else
     why="micromamba is not on PATH"
   fi
+  unavailable "$name" "$why"
+}
+
+# unavailable NAME WHY
+# Says what is skipped and returns 1. Under CI=true it exits instead.
+unavailable() {
   if [[ ${CI:-} == true ]]; then
-    echo "Cannot get $name: $why" >&2
+    echo "Cannot get $1: $2" >&2
     exit 1
   fi
-  echo "Skipping what needs $name: $why" >&2
+  echo "Skipping what needs $1: $2" >&2
   return 1
 }
 
