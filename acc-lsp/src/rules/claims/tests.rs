@@ -14,7 +14,7 @@ use crate::rules::error::Kind;
 use crate::rules::records::{Records, Row};
 
 const NAMES: [&str; 5] = ["ada", "bob", "cy", "di", "ed"];
-const PATHS: [&str; 7] = [".", "a", "a/x", "a/x/deep", "a/y", "ab", "b"];
+const PATHS: [&str; 7] = ["a", "a/x", "a/y", "ab", "b", "a/x/deep", "."];
 
 #[derive(Clone, Debug, Default, PartialEq)]
 struct Tables {
@@ -230,7 +230,11 @@ fn assert_nobody_waits_in_a_circle(state: &State) -> Result<()> {
 }
 
 fn ask() -> impl Strategy<Value = Ask> {
-    let paths = proptest::sample::subsequence(&PATHS[..], 1..3);
+    // Mostly narrow requests, so that several workers hold something and wait for each other.
+    let paths = prop_oneof![
+        8 => select(&PATHS[..5]).prop_map(|path| vec![path]),
+        1 => proptest::sample::subsequence(&PATHS[..], 1..3),
+    ];
     // Mode, whether automatic, and what to do on a conflict, as the operations combine them.
     let kind = prop_oneof![
         3 => Just((Mode::Write, false, Refuse)),
@@ -253,13 +257,13 @@ fn ask() -> impl Strategy<Value = Ask> {
 
 fn step() -> impl Strategy<Value = Step> {
     prop_oneof![
-        10 => ask().prop_map(Step::Claim),
-        3 => (select(&NAMES[..]), ask()).prop_map(|(name, ask)| Step::ClaimFor(name, ask)),
-        2 => select(&PATHS[..]).prop_map(Step::Release),
+        16 => ask().prop_map(Step::Claim),
+        8 => (select(&NAMES[..]), ask()).prop_map(|(name, ask)| Step::ClaimFor(name, ask)),
+        3 => select(&PATHS[..]).prop_map(Step::Release),
         1 => Just(Step::ReleaseAll),
         1 => select(&PATHS[..]).prop_map(Step::ForceRelease),
         1 => Just(Step::Renew),
-        3 => select(&NAMES[..]).prop_map(Step::JoinUnder),
+        6 => select(&NAMES[..2]).prop_map(Step::JoinUnder),
         1 => Just(Step::Leave),
         3 => (1..20u64).prop_map(Step::Clock),
     ]
@@ -267,7 +271,7 @@ fn step() -> impl Strategy<Value = Step> {
 
 proptest! {
     #![proptest_config(Config {
-        cases: std::env::var("PROPTEST_CASES").map_or(100, |cases| cases.parse().unwrap()),
+        cases: 128,
         rng_seed: RngSeed::Fixed(2),
         failure_persistence: None,
         ..Config::default()
@@ -276,7 +280,7 @@ proptest! {
     #[test]
     fn claims_stay_sound_after_any_steps(
         max_concurrency in 2..6u32,
-        steps in proptest::collection::vec((select(&NAMES[..]), step()), 1..50),
+        steps in proptest::collection::vec((select(&NAMES[..]), step()), 1..120),
     ) {
         let mut world = World::new(max_concurrency);
         for (name, step) in &steps {
