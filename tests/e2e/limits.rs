@@ -71,6 +71,16 @@ fn acc101_refuses_one_agent_too_many_but_no_person_or_coordinator() {
 }
 
 #[test]
+fn acc101_a_seat_goes_with_its_lease() {
+    let main = shop_with("max_concurrency: 1");
+    main.acc("claim a --lease 100ms --worker ada").ok();
+    acc_tests::wait_for(|| main.claims(), Vec::is_empty);
+    main.acc("claim b --worker bob").ok();
+    let for_ada = main.acc("claim a --for ada --as-coordinator --worker boss");
+    assert_eq!(for_ada.exits(1).codes(), ["ACC101"]);
+}
+
+#[test]
 fn acc103_stays_until_it_is_dismissed_or_the_parent_ends() {
     let main = shop_with("max_depth: 1");
     let editor = main.editor();
