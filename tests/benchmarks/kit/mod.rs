@@ -1,0 +1,17 @@
+//! What benchmarks share. Like the test support, it panics on failure, with what it saw.
+
+mod fetch;
+mod inputs;
+mod peers;
+mod report;
+mod timing;
+
+pub(crate) use self::inputs::Input;
+pub(crate) use self::peers::{Edges, Peer};
+pub(crate) use self::report::{Report, Table};
+pub(crate) use self::timing::{Samples, cpu_time, peak_megabytes, race, show, stdout, time};
+
+/// Waits until a new server has built its graph, so that this is no part of what is timed next.
+pub(crate) fn wait_until_indexed(editor: &acc_tests::Editor) {
+    editor.wait_for_message(0, |it| it["method"] == "acc/changed" && it["params"]["graph"] == true);
+}

@@ -1,0 +1,40 @@
+//! The benchmarks, which `tests/bench` runs. A new one is a file beside this and a line in
+//! [`BENCHMARKS`]; what they share is in [`kit`].
+
+mod graph;
+mod kit;
+mod ownership;
+
+use std::process::ExitCode;
+
+use self::kit::Report;
+
+struct Benchmark {
+    name: &'static str,
+    about: &'static str,
+    run: fn(&mut Report),
+}
+
+const BENCHMARKS: &[Benchmark] = &[
+    Benchmark { name: "graph", about: "the import graph beside its peers", run: graph::run },
+    Benchmark { name: "ownership", about: "claims reaching an editor", run: ownership::run },
+];
+
+/// Exits with 1 if a target is missed, and with 2 on wrong usage.
+fn main() -> ExitCode {
+    let find = |name: String| BENCHMARKS.iter().find(|known| known.name == name).ok_or(name);
+    let chosen = match std::env::args().skip(1).map(find).collect::<Result<Vec<_>, _>>() {
+        Ok(chosen) if chosen.is_empty() => return usage("Name one or more benchmarks."),
+        Ok(chosen) => chosen,
+        Err(name) => return usage(&format!("There is no benchmark called `{name}`.")),
+    };
+    let mut report = Report::begin();
+    chosen.iter().for_each(|benchmark| (benchmark.run)(&mut report));
+    ExitCode::from(u8::from(report.has_misses()))
+}
+
+fn usage(problem: &str) -> ExitCode {
+    eprintln!("{problem}\n\nusage: tests/bench NAME...\n");
+    BENCHMARKS.iter().for_each(|Benchmark { name, about, .. }| eprintln!("  {name:<12}{about}"));
+    ExitCode::from(2)
+}
