@@ -156,7 +156,7 @@ fn git_dir_of(dir: &Path) -> Option<PathBuf> {
     git_dir.join("HEAD").exists().then(|| dunce::canonicalize(git_dir).ok())?
 }
 
-fn common_dir_of(git_dir: &Path) -> PathBuf {
+pub(super) fn common_dir_of(git_dir: &Path) -> PathBuf {
     let pointed =
         first_line(&git_dir.join("commondir")).map(|dir| dunce::canonicalize(git_dir.join(dir)));
     pointed.and_then(|dir| dir.ok()).unwrap_or_else(|| git_dir.to_owned())
