@@ -1,7 +1,5 @@
 //! Results on standard output, as Markdown.
 
-use std::io::Write;
-
 pub(crate) struct Report {
     has_misses: bool,
 }
@@ -61,6 +59,7 @@ impl Table {
     }
 }
 
+#[expect(clippy::print_stdout, reason = "the report is this program's output")]
 fn say(text: &str) {
-    writeln!(std::io::stdout(), "{text}").unwrap();
+    println!("{text}");
 }
