@@ -35,6 +35,7 @@ impl Operation for Status {
     type Output = Board;
 
     fn run(self, call: &mut Call) -> Result<Board> {
+        super::committed::release_for(call)?;
         call.read(|state, viewer| {
             let (held, present) = (claims::all(state)?, workers::present(state)?);
             let mut needed: std::collections::BTreeSet<_> =

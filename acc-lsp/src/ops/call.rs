@@ -1,14 +1,11 @@
-//! One request: who is asking, and their way into the ledger.
+//! One request, and its way into the ledger.
 
-use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use serde_json::Value as Json;
 
-use super::Project;
+use super::{Caller, Project};
 use crate::rules::checkouts::{self, Checkout};
 use crate::rules::config::{Policy, Recorded};
 use crate::rules::diagnostics::{Code, Diagnostic};
@@ -18,114 +15,8 @@ use crate::rules::records::{Cause, State};
 use crate::rules::time::Time;
 use crate::rules::workers::{self, Worker};
 use crate::rules::{claims, replies, text};
-use crate::world::git::Git;
 use crate::world::platform;
 use crate::world::spelling::Speller;
-
-#[derive(Clone, Debug)]
-pub struct Caller {
-    /// A given name always wins.
-    pub name: Option<String>,
-    pub unnamed: Unnamed,
-    pub as_coordinator: bool,
-    /// Makes a write safe to send again.
-    pub request_id: Option<String>,
-    /// Where relative paths start; the root if `None`.
-    pub cwd: Option<PathBuf>,
-    /// Whether replies carry the caller's notices. An editor shows them by itself instead.
-    pub takes_notices: bool,
-    /// Set when the caller no longer wants the answer.
-    pub cancelled: Arc<AtomicBool>,
-}
-
-/// Who a caller is that gives no name.
-#[derive(Clone, Debug)]
-pub enum Unnamed {
-    /// In an editor: this person.
-    Person(String),
-    /// In a shell: the linked worktree's worker, else at a terminal the person, else nobody.
-    Shell { at_terminal: bool },
-}
-
-impl Caller {
-    pub fn new(unnamed: Unnamed) -> Self {
-        Self {
-            name: None,
-            unnamed,
-            as_coordinator: false,
-            request_id: None,
-            cwd: None,
-            takes_notices: true,
-            cancelled: Arc::default(),
-        }
-    }
-
-    pub fn named(name: &str) -> Self {
-        Self { name: Some(name.to_owned()), ..Self::new(Unnamed::Shell { at_terminal: false }) }
-    }
-
-    pub fn is_cancelled(&self) -> bool {
-        self.cancelled.load(Ordering::Relaxed)
-    }
-
-    /// Takes the parameters that speak of the caller out of `params`.
-    pub fn with_overrides(&self, params: &mut Json) -> serde_json::Result<Self> {
-        #[derive(Deserialize)]
-        struct Overrides {
-            worker: Option<String>,
-            as_coordinator: Option<bool>,
-            request_id: Option<String>,
-        }
-        let Overrides { worker, as_coordinator, request_id } = Overrides::deserialize(&*params)?;
-        if let Some(params) = params.as_object_mut() {
-            params.retain(|key, _| {
-                !matches!(key.as_str(), "worker" | "as_coordinator" | "request_id")
-            });
-        }
-        Ok(Self {
-            takes_notices: self.takes_notices || worker.is_some(),
-            name: worker.or_else(|| self.name.clone()),
-            as_coordinator: as_coordinator.unwrap_or(self.as_coordinator),
-            request_id,
-            ..self.clone()
-        })
-    }
-
-    /// The caller's name, and whether it is a person's.
-    fn identify(&self, project: &Project, state: &State) -> Result<Option<(String, bool)>> {
-        let tree = &project.site.tree;
-        let (name, is_person) = match (&self.name, &self.unnamed) {
-            (Some(name), Unnamed::Person(person)) => {
-                (name.clone(), name.to_lowercase() == person.to_lowercase())
-            }
-            (Some(name), _) => (name.clone(), false),
-            (None, Unnamed::Person(name)) => (name.clone(), true),
-            (None, Unnamed::Shell { .. }) if tree.name != checkouts::MAIN => {
-                match checkouts::named(state, &tree.name)?.and_then(|checkout| checkout.worker) {
-                    Some(id) => (workers::name_of(state, id)?, false),
-                    None => (project.site.folder_name(tree), false),
-                }
-            }
-            (None, Unnamed::Shell { at_terminal: true }) => (person(project), true),
-            (None, Unnamed::Shell { at_terminal: false }) => return Ok(None),
-        };
-        Ok(Some((text::name("worker's name", &name)?, is_person)))
-    }
-
-    /// The caller as the ledger knows it, if it does. Looking is not activity.
-    pub fn look(&self, project: &Project, state: &State) -> Result<Viewer> {
-        let name = self.identify(project, state)?;
-        let worker = name.map(|(name, _)| workers::named(state, &name)).transpose()?.flatten();
-        let checkout = checkouts::named(state, &project.site.tree.name)?;
-        Ok(Viewer { worker: worker.filter(|worker| !worker.left), checkout })
-    }
-}
-
-/// Git's `user.name`, else the login.
-pub fn person(project: &Project) -> String {
-    let configured = Git::at(project.root()).line(["config", "user.name"]);
-    configured.or_else(|| whoami::username().ok()).unwrap_or_else(|| "person".to_owned())
-}
 
 /// The caller of a write.
 pub struct Actor {
@@ -166,6 +57,11 @@ impl<'a> Call<'a> {
             notices: Vec::new(),
             policy: None,
         }
+    }
+
+    /// For a caller that has already asked for the policy.
+    pub fn under(project: &'a Project, caller: &Caller, policy: Policy) -> Self {
+        Self { policy: Some(Some(policy)), ..Self::new(project, caller) }
     }
 
     /// The policy in force, the same throughout the call.
@@ -297,7 +193,11 @@ fn arrive(
     state.cause = Cause { worker, as_coordinator: caller.as_coordinator, request_id };
     let worker = match known {
         Some(known) => workers::touch(state, &known, state.now)?,
-        None if enrols => workers::enrol(state, &name)?,
+        None if enrols => {
+            let worker = workers::enrol(state, &name)?;
+            caller.enrolled(project, state, worker.id)?;
+            worker
+        }
         None => return Ok(None),
     };
     if is_person && !worker.person {

@@ -133,6 +133,7 @@ impl Operation for Claim {
 
 impl Claim {
     fn attempt(&self, call: &mut Call, scopes: &[Scope], queue: bool) -> Result<Claimed> {
+        super::committed::release_within(call, scopes)?;
         let on_conflict = match (self.take_over, queue) {
             (true, _) => OnConflict::TakeOver,
             (false, true) => OnConflict::Queue,

@@ -44,6 +44,7 @@ impl Operation for Owner {
     fn run(self, call: &mut Call) -> Result<Ownership> {
         let speller = call.speller();
         let scope = speller.scope(speller.path(&self.path)?);
+        super::committed::release_for(call)?;
         call.read(|state, viewer| of(state, viewer, &scope))
     }
 }

@@ -75,6 +75,7 @@ pub fn refresh(
     base: &Base,
     looks: &[Look],
 ) -> Result<Vec<Look>> {
+    super::committed::release(project, policy)?;
     let (mut found, again) = survey_all(project, policy, base, looks)?;
     // The holder's copy is read last, so that whatever was taken from it is known to be there.
     let copies = project.ledger.read(policy, |state| holders_copies(state, project, &found))?;

@@ -14,6 +14,7 @@ pub mod notices;
 pub mod records;
 pub mod replies;
 pub mod scope;
+pub mod sessions;
 pub mod text;
 pub mod time;
 pub mod trespass;

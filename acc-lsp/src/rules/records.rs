@@ -66,6 +66,12 @@ pub struct Process {
     pub started: u64,
 }
 
+impl Process {
+    pub fn key(&self) -> String {
+        format!("{} {} {}", self.host, self.pid, self.started)
+    }
+}
+
 /// Who did what, when and why.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Event {

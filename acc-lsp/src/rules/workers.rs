@@ -61,6 +61,11 @@ impl Worker {
         !self.person && !self.coordinator
     }
 
+    /// Whether someone gave it a parent, a role or a rank, which should outlast one session.
+    pub fn was_introduced(&self) -> bool {
+        self.parent.is_some() || self.role.is_some() || !self.counts_as_agent()
+    }
+
     pub fn is_running(&self, state: &State) -> bool {
         self.processes.iter().any(|process| (state.is_running)(process) == Some(true))
     }

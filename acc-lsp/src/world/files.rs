@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Component, Path};
 
 use crate::rules::error::{Error, Result};
+use crate::rules::time::Time;
 
 /// The bytes of a regular file no larger than `limit`.
 pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
@@ -57,6 +58,14 @@ pub fn write(path: &Path, text: &str) -> Result<()> {
     attempt().map_err(|error| Error::io(format!("write {}", path.display()), error))
 }
 
+/// Differs after a write. Empty for a file that is not there.
+pub fn stamp(path: &Path) -> String {
+    let stamp = |found: fs::Metadata| {
+        Some(format!("{}:{}", found.len(), Time::from(found.modified().ok()?).0))
+    };
+    path.symlink_metadata().ok().and_then(stamp).unwrap_or_default()
+}
+
 /// `path` from `root` with forward slashes, `.` for the root itself; `None` outside it.
 pub fn relative(root: &Path, path: &Path) -> Option<String> {
     let name = |component| match component {
@@ -65,4 +74,10 @@ pub fn relative(root: &Path, path: &Path) -> Option<String> {
     };
     let names = path.strip_prefix(root).ok()?.components().map(name).collect::<Option<Vec<_>>>()?;
     Some(if names.is_empty() { ".".to_owned() } else { names.join("/") })
+}
+
+/// Whether a directory has an `AGENTS.md`, in one of its usual spellings. Listing a large
+/// directory to find every spelling would cost a hook more than all else that it does.
+pub fn has_contract(dir: &Path) -> bool {
+    ["AGENTS.md", "agents.md", "Agents.md", "AGENTS.MD"].iter().any(|name| dir.join(name).is_file())
 }

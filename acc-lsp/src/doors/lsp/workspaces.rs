@@ -11,7 +11,7 @@ use tower_lsp_server::ls_types::Uri;
 
 use super::convert;
 use crate::ops::live::{Live, Update};
-use crate::ops::{Caller, Project, Unnamed, call};
+use crate::ops::{Caller, Project, Unnamed, identity};
 use crate::rules::diagnostics::Location;
 use crate::rules::error::{Error, Result};
 use crate::world::files;
@@ -116,7 +116,7 @@ impl Workspaces {
         let project = Project::at(site)?;
         let (name, person) = match identity.worker.clone() {
             Some(name) if identity.is_person => (None, name),
-            name => (name, call::person(&project)),
+            name => (name, identity::person(&project)),
         };
         let caller = Caller { name, takes_notices: false, ..Caller::new(Unnamed::Person(person)) };
         let (notify, updates) = mpsc::unbounded_channel();

@@ -8,7 +8,7 @@ use super::watches::{Pending, Watches};
 use super::{Notify, Update};
 use crate::ops::summaries::{self, Look};
 use crate::ops::{Call, Caller, Project, check};
-use crate::rules::claims::{self, Mode, OnConflict, Request, Terms, Waiting};
+use crate::rules::claims::{self, OnConflict, Request, Terms, Waiting};
 use crate::rules::config::Policy;
 use crate::rules::error::Result;
 use crate::rules::lines::Lines;
@@ -190,16 +190,7 @@ impl Keeper {
                         (&before, &after),
                         editor.clone(),
                     )?;
-                    let terms = Terms {
-                        worker: me,
-                        mode: Mode::Write,
-                        lease: state.policy.lease,
-                        note: None,
-                        task: None,
-                        checkout: Some(actor.checkout.id),
-                        automatic: true,
-                        process: editor,
-                    };
+                    let terms = Terms::automatic(state, me, actor.checkout.id, editor);
                     claims::request(
                         state,
                         &Request { scopes: vec![scope], terms },
@@ -222,9 +213,8 @@ impl Keeper {
                         )?;
                     }
                     changes::end_buffer(state, actor.checkout.id, &path)?;
-                    claims::end_automatic(state, &actor.worker, |claim| {
-                        claim.scope.path == path
-                            && claim.terms.checkout == Some(actor.checkout.id)
+                    claims::end_automatic(state, &actor.worker, &path, |claim| {
+                        claim.terms.checkout == Some(actor.checkout.id)
                             && claim.terms.process.as_ref() == Some(process::current())
                     })
                 })?;

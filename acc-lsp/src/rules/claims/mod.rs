@@ -45,6 +45,17 @@ pub struct Terms {
 }
 
 impl Terms {
+    /// For the claim that an edit takes.
+    pub fn automatic(
+        state: &State,
+        worker: WorkerId,
+        checkout: CheckoutId,
+        process: Option<Process>,
+    ) -> Self {
+        let (mode, lease, checkout) = (Mode::Write, state.policy.lease, Some(checkout));
+        Self { worker, mode, lease, note: None, task: None, checkout, automatic: true, process }
+    }
+
     fn takes_seat(&self) -> bool {
         self.mode == Mode::Write && !self.automatic
     }

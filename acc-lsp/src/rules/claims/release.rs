@@ -32,14 +32,21 @@ pub fn release_all(state: &mut State, worker: &Worker) -> Result<Vec<String>> {
     end(state, worker, &claims, &waits)
 }
 
-/// Ends those of the worker's automatic claims that `ends` picks, and no claim that it asked for.
+/// Ends those of the worker's automatic claims on a file that `ends` picks, and no claim that it
+/// asked for.
 pub fn end_automatic(
     state: &mut State,
     worker: &Worker,
+    path: &str,
     ends: impl Fn(&Claim) -> bool,
 ) -> Result<()> {
-    let mut claims: Vec<Claim> = state.owned_by(worker.id)?;
-    claims.retain(|claim| claim.terms.automatic && ends(claim));
+    let mut claims: Vec<Claim> = state.at(path)?;
+    claims.retain(|claim| {
+        claim.terms.automatic
+            && claim.terms.worker == worker.id
+            && claim.scope.covers(path)
+            && ends(claim)
+    });
     end(state, worker, &claims, &[]).map(drop)
 }
 

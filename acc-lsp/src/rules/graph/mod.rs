@@ -148,10 +148,7 @@ impl Graph {
     /// The nearest directory with a contract; where only the root covers it, the path's own
     /// directory. `path` is a file, or a directory if `is_dir`.
     pub fn functionality_of<'a>(&self, path: &'a str, is_dir: bool) -> &'a str {
-        let dir = if is_dir { path } else { scope::parent(path).unwrap_or(ROOT) };
-        scope::ancestors(dir)
-            .find(|dir| *dir != ROOT && self.contracts.contains_key(*dir))
-            .unwrap_or(dir)
+        functionality_among(path, is_dir, |dir| self.contracts.contains_key(dir))
     }
 
     /// The functionality that an edge leads to. A Go import's target is a directory.
@@ -251,6 +248,12 @@ impl Graph {
 
 fn is_contract(path: &str) -> bool {
     scope::file_name(path).eq_ignore_ascii_case("AGENTS.md")
+}
+
+/// [`Graph::functionality_of`] for a caller that has no graph.
+pub fn functionality_among(path: &str, is_dir: bool, has_contract: impl Fn(&str) -> bool) -> &str {
+    let dir = if is_dir { path } else { scope::parent(path).unwrap_or(ROOT) };
+    scope::ancestors(dir).find(|dir| *dir != ROOT && has_contract(dir)).unwrap_or(dir)
 }
 
 /// The directory that `path` makes a functionality of, if it is a contract.

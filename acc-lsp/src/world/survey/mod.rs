@@ -136,6 +136,34 @@ fn sight(
     Sighting { path, status, base, lines, made_at, modified_at, stamp, read_at }
 }
 
+/// A file as it is on disk; no lines if it is not there.
+pub fn lines(root: &Path, path: &str) -> Lines {
+    OnDisk::look(root, path).lines()
+}
+
+/// Those of `paths` that are as `HEAD` has them. Git is asked only about files that were last
+/// written before something happened in it.
+pub fn committed(tree: &Tree, mut paths: Vec<String>) -> Result<Vec<String>> {
+    let Some(git_dir) = &tree.git_dir else { return Ok(Vec::new()) };
+    let stirred = ["index", "logs/HEAD"].map(|name| OnDisk::look(git_dir, name));
+    let stirred = stirred.iter().filter(|file| file.exists).map(|file| file.modified_at).max();
+    paths.retain(|path| Some(OnDisk::look(&tree.root, path).modified_at) <= stirred);
+    if paths.is_empty() || is_busy(git_dir) {
+        return Ok(Vec::new());
+    }
+    let options = "status --porcelain -z --no-renames --untracked-files=all --ignored --";
+    let status =
+        Git::at(&tree.root).run(options.split(' ').chain(paths.iter().map(String::as_str)))?;
+    // Git names them from the top of the working tree, which may lie above the root.
+    let is_listed = |path: &str| {
+        status
+            .split('\0')
+            .any(|line| line.strip_suffix(path).is_some_and(|rest| rest.ends_with([' ', '/'])))
+    };
+    paths.retain(|path| !is_listed(path));
+    Ok(paths)
+}
+
 fn at_commit(commit: &str, path: &str) -> String {
     format!("{commit}:./{path}")
 }

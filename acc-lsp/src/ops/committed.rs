@@ -1,0 +1,76 @@
+//! Ends the automatic claims of edit hooks on files that have since been committed.
+//!
+//! No hook need see the commit, so whatever is about to rely on such a claim asks here first.
+
+use std::collections::BTreeMap;
+
+use super::{Call, Project};
+use crate::rules::checkouts::Checkout;
+use crate::rules::claims;
+use crate::rules::config::Policy;
+use crate::rules::error::Result;
+use crate::rules::records::{Filter, State};
+use crate::rules::scope::Scope;
+use crate::rules::sessions::taken::{self, Taken};
+use crate::world::{files, survey};
+
+pub fn release(project: &Project, policy: &Policy) -> Result<()> {
+    release_found(project, policy, |state| state.find(Filter::All))
+}
+
+pub fn release_for(call: &mut Call) -> Result<()> {
+    call.policy()?.map_or(Ok(()), |policy| release(call.project, &policy))
+}
+
+pub fn release_within(call: &mut Call, scopes: &[Scope]) -> Result<()> {
+    let Some(policy) = call.policy()? else { return Ok(()) };
+    release_found(call.project, &policy, |state| {
+        let found: Result<Vec<_>> = scopes.iter().map(|scope| state.around(&scope.path)).collect();
+        Ok(found?.concat())
+    })
+}
+
+fn release_found(
+    project: &Project,
+    policy: &Policy,
+    find: impl FnOnce(&State) -> Result<Vec<Taken>>,
+) -> Result<()> {
+    if !project.ledger.exists() {
+        return Ok(());
+    }
+    let by_checkout = project.ledger.read(policy, |state| {
+        let mut by_checkout = BTreeMap::<String, Vec<Taken>>::new();
+        for taken in find(state)? {
+            if let Some(checkout) = state.get::<Checkout>(taken.checkout)? {
+                by_checkout.entry(checkout.name).or_default().push(taken);
+            }
+        }
+        Ok(by_checkout)
+    })?;
+    if by_checkout.is_empty() {
+        return Ok(());
+    }
+    let mut over = Vec::new();
+    for tree in project.site.trees().iter().filter(|tree| tree.root.exists()) {
+        let all = by_checkout.get(&tree.name).into_iter().flatten();
+        let written: Vec<&Taken> =
+            all.filter(|taken| files::stamp(&tree.root.join(&taken.path)) != taken.stamp).collect();
+        // If git cannot say, the claims stay.
+        let paths =
+            survey::committed(tree, written.iter().map(|taken| taken.path.clone()).collect());
+        let paths = paths.unwrap_or_default();
+        over.extend(written.into_iter().filter(|taken| paths.contains(&taken.path)));
+    }
+    if over.is_empty() {
+        return Ok(());
+    }
+    project.ledger.write(policy, |state| {
+        for taken in over {
+            // Another edit may have been allowed since.
+            if state.at::<Taken>(&taken.path)?.contains(taken) {
+                taken::give_back(state, taken)?;
+            }
+        }
+        claims::settle(state)
+    })
+}

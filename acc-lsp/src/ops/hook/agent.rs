@@ -1,0 +1,210 @@
+//! From an agent's own ids to its worker, and one hook's way into the ledger as that worker.
+
+use super::Event;
+use crate::ops::Call;
+use crate::ops::call::Actor;
+use crate::rules::checkouts::Checkout;
+use crate::rules::error::Result;
+use crate::rules::records::{Process, State};
+use crate::rules::sessions::{self, Kind, Session};
+use crate::rules::workers::{self, Worker};
+use crate::rules::{claims, notices, text};
+use crate::world::process;
+
+#[derive(Clone, Debug)]
+pub struct Agent {
+    /// The start of its workers' names, such as `claude`.
+    pub stem: &'static str,
+    pub session: String,
+    pub sub: Option<Sub>,
+    /// Whether this session takes over from one that has just ended, as after `/clear`.
+    pub continues: bool,
+    /// Whether its process hosts many conversations and outlives them.
+    pub shares_process: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Sub {
+    pub id: String,
+    /// The kind of sub-agent, such as `Explore`.
+    pub kind: Option<String>,
+}
+
+impl Agent {
+    fn main_key(&self) -> String {
+        format!("{} {}", self.stem, text::plain(&self.session))
+    }
+
+    fn key(&self) -> String {
+        self.sub
+            .iter()
+            .fold(self.main_key(), |main, sub| format!("{main}\n{}", text::plain(&sub.id)))
+    }
+
+    /// The name of the main agent's worker.
+    pub(crate) fn name(&self, state: &State) -> Result<String> {
+        let known = match (state.get::<Session>(self.main_key())?, process::starter()) {
+            (None, Some(process)) => sessions::predecessor(state, process, self.continues)?,
+            (known, _) => known,
+        };
+        match known {
+            Some(session) => workers::name_of(state, session.worker),
+            None => sessions::fresh_name(state, self.stem, &self.main_key()),
+        }
+    }
+}
+
+/// The agent or sub-agent of one hook, inside a transaction.
+pub(super) struct At {
+    pub(super) session: Session,
+    pub(super) worker: Worker,
+    pub(super) checkout: Checkout,
+    pub(super) can_tell: bool,
+    /// What the agent is to read.
+    pub(super) said: Vec<String>,
+}
+
+pub(super) struct Visit<'a> {
+    pub(super) call: Call<'a>,
+    event: &'a Event,
+    pub(super) said: Vec<String>,
+    /// Why this sub-agent cannot be a worker (ACC103).
+    pub(super) too_deep: Option<String>,
+}
+
+impl<'a> Visit<'a> {
+    pub(super) fn new(call: Call<'a>, event: &'a Event) -> Self {
+        Self { call, event, said: Vec::new(), too_deep: None }
+    }
+
+    /// Runs `write` as the agent's worker. `None` for a sub-agent that is nested too deep.
+    pub(super) fn write<T>(
+        &mut self,
+        write: impl FnOnce(&mut State, &mut At) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let (event, mut done) = (self.event, None);
+        self.call.write(|state, actor| {
+            let Some(session) = arrive(state, &event.agent, actor)? else {
+                self.too_deep = Some(format!(
+                    "ACC103: sub-agents of `{}` may not change this repository, because \
+                     multi_agent.max_depth is {}. Report what should change, and leave the edit to \
+                     your parent.",
+                    actor.worker.name, state.policy.max_depth
+                ));
+                return Ok(());
+            };
+            let (worker, checkout) = (state.linked(session.worker)?, actor.checkout.clone());
+            let mut at = At {
+                session: session.clone(),
+                worker,
+                checkout,
+                can_tell: event.can_tell,
+                said: Vec::new(),
+            };
+            done = Some(write(state, &mut at)?);
+            if at.session != session {
+                state.put(&at.session)?;
+            }
+            if at.can_tell {
+                at.said.extend(
+                    notices::take(state, at.worker.id)?.into_iter().map(|notice| notice.message),
+                );
+                self.said.extend(at.said);
+            }
+            Ok(())
+        })?;
+        Ok(done)
+    }
+
+    /// Ends the agent's session, if it has one, without enrolling anyone.
+    pub(super) fn leave(&mut self) -> Result<()> {
+        let Some(policy) = self.call.policy()? else { return Ok(()) };
+        self.call.project.ledger.write(&policy, |state| {
+            let Some(session) = state.get::<Session>(self.event.agent.key())? else {
+                return Ok(());
+            };
+            state.cause.worker = Some(workers::name_of(state, session.worker)?);
+            sessions::end(state, &session)?;
+            claims::settle(state)
+        })
+    }
+
+    /// Within the smallest of the agents' limits on a hook's text.
+    pub(super) fn said(&self) -> Option<String> {
+        const MAX_CHARS: usize = 6000;
+        let lines: Vec<String> = self.said.iter().map(|line| text::plain(line)).collect();
+        (!lines.is_empty()).then(|| text::shorten(&lines.join("\n"), MAX_CHARS))
+    }
+}
+
+/// Brings the sessions of the agent, and of its sub-agent, up to date. Returns the inner one.
+fn arrive(state: &mut State, agent: &Agent, actor: &Actor) -> Result<Option<Session>> {
+    let known = state.get::<Session>(agent.main_key())?;
+    if known.is_none() {
+        let earlier =
+            process::starter().map(|own| sessions::predecessor(state, own, agent.continues));
+        if let Some(ended) = earlier.transpose()?.flatten().filter(|old| old.kind == Kind::Ended) {
+            state.delete(&ended)?;
+        }
+    }
+    let fresh = Session::new(agent.main_key(), Kind::Main, actor.worker.id, &agent.session);
+    let home = agent.sub.is_none().then_some(&actor.checkout);
+    let main = renew(state, known.clone(), fresh, None, home)?;
+    if known.is_none() {
+        sessions::reap(state)?;
+    }
+    let Some(sub) = &agent.sub else { return Ok(Some(main)) };
+
+    let known = state.get::<Session>(agent.key())?;
+    let worker =
+        known.as_ref().map(|session| state.linked::<Worker>(session.worker)).transpose()?;
+    let worker = match worker.filter(|worker| !worker.left) {
+        Some(worker) => workers::touch(state, &worker, state.now)?,
+        None => {
+            let kind = sub.kind.as_deref().map(str::trim).filter(|kind| !kind.is_empty());
+            let kind = text::shorten(&kind.unwrap_or("sub").to_lowercase(), 24);
+            let stem = format!("{}/{kind}", text::shorten(&actor.worker.name, 50));
+            let name = sessions::fresh_name(state, &stem, &agent.key())?;
+            let Ok(child) = workers::set_parent(state, &name, &actor.worker)? else {
+                return Ok(None);
+            };
+            child
+        }
+    };
+    state.cause.worker = Some(worker.name);
+    let fresh = Session::new(agent.key(), Kind::Sub, worker.id, &sub.id);
+    renew(state, known, fresh, main.agent(), Some(&actor.checkout)).map(Some)
+}
+
+/// Stores a session with the process that started this hook. `sure` is a process that is already
+/// known to be the agent's.
+fn renew(
+    state: &mut State,
+    known: Option<Session>,
+    fresh: Session,
+    sure: Option<&Process>,
+    checkout: Option<&Checkout>,
+) -> Result<Session> {
+    let mut session = match known.clone() {
+        Some(known) => Session { kind: fresh.kind, worker: fresh.worker, ..known },
+        None => fresh,
+    };
+    let starter = process::starter();
+    session.is_sure = starter.is_some() && [session.process.as_ref(), sure].contains(&starter);
+    session.process = starter.cloned();
+    let worker: Worker = state.linked(session.worker)?;
+    if let Some(checkout) = checkout {
+        session.root.clone_from(&checkout.root);
+        if worker.checkout != Some(checkout.id) {
+            workers::update(state, worker.id, |worker| worker.checkout = Some(checkout.id))?;
+            claims::adopt(state, worker.id, checkout.id)?;
+        }
+    }
+    if let Some(agent) = session.agent().filter(|agent| !worker.processes.contains(agent)) {
+        workers::attach(state, worker.id, agent, true)?;
+    }
+    if known.as_ref() != Some(&session) {
+        state.put(&session)?;
+    }
+    Ok(session)
+}

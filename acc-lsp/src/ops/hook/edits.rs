@@ -1,0 +1,136 @@
+//! Before an edit: take the file, or say who has it. After it: record who wrote what.
+
+use super::agent::{At, Visit};
+use super::briefing;
+use crate::ops::committed;
+use crate::rules::claims::{self, Decision, Held, Obstacle, OnConflict, Request, Terms};
+use crate::rules::error::Result;
+use crate::rules::records::State;
+use crate::rules::scope::Scope;
+use crate::rules::sessions::taken::{self, Taken};
+use crate::rules::{changes, text, workers};
+use crate::world::{files, survey};
+
+/// Takes all the files or none. Returns the reason if it is none.
+pub(super) fn before(visit: &mut Visit, paths: &[String]) -> Result<Option<String>> {
+    let speller = visit.call.speller();
+    let scopes: Vec<Scope> = paths.iter().map(|path| speller.scope(path.clone())).collect();
+    let refusal = match attempt(visit, &scopes)? {
+        Some(_) => {
+            committed::release_within(&mut visit.call, &scopes)?;
+            attempt(visit, &scopes)?
+        }
+        None => None,
+    };
+    Ok(refusal.or(visit.too_deep.take()).map(|reason| text::plain(&reason)))
+}
+
+fn attempt(visit: &mut Visit, scopes: &[Scope]) -> Result<Option<String>> {
+    let project = visit.call.project;
+    let look = |scope: &Scope| {
+        (
+            files::stamp(&project.root().join(&scope.path)),
+            survey::lines(project.root(), &scope.path),
+        )
+    };
+    let seen: Vec<_> = scopes.iter().map(look).collect();
+    let refusal = visit.write(|state, at| {
+        let (me, here) = (at.worker.id, at.checkout.id);
+        let mut unclaimed = Vec::new();
+        for scope in scopes {
+            let is_own = |held: &Held| {
+                held.holder.id == me
+                    && !held.claim.terms.automatic
+                    && held.claim.terms.guards(Some(here))
+            };
+            let is_covered = claims::covering(state, &scope.path)?.iter().any(is_own)
+                && claims::against(state, &scope.path, Some(here), Some(me))?.is_empty();
+            unclaimed.extend((!is_covered).then(|| scope.clone()));
+        }
+        if !unclaimed.is_empty() {
+            let terms = Terms::automatic(state, me, here, at.session.agent().cloned());
+            let request = Request { scopes: unclaimed, terms };
+            match claims::request(state, &request, OnConflict::Refuse, None)? {
+                Decision::Granted { warnings, .. } => at.said.extend(warnings),
+                Decision::Refused(Obstacle::Held(held)) => {
+                    // A denial carries only its reason, so notices keep for the next step.
+                    at.can_tell = false;
+                    return denial(state, at, &request, &held).map(Some);
+                }
+                // An automatic claim waits in no queue and takes no seat.
+                Decision::Refused(_) | Decision::Queued { .. } => {}
+            }
+        }
+        workers::settle_in(state, &at.worker, &at.checkout)?;
+        for (scope, (stamp, lines)) in scopes.iter().zip(seen) {
+            let (session, path) = (at.session.key.clone(), scope.path.clone());
+            state.put(&Taken {
+                session,
+                worker: me,
+                checkout: here,
+                path,
+                stamp,
+                before: Some(lines),
+                written: None,
+            })?;
+            briefing::neighbours(project, state, at, &scope.path)?;
+        }
+        Ok(None)
+    })?;
+    Ok(refusal.flatten())
+}
+
+fn denial(state: &State, at: &At, request: &Request, held: &[Held]) -> Result<String> {
+    let reasons: Vec<String> = held.iter().take(3).map(|held| held.describe(state.now)).collect();
+    let first = &held[0];
+    let until = match (first.claim.terms.automatic, first.holder.person) {
+        (true, true) => {
+            "It has unsaved changes in their editor, and is free once they save or close it."
+        }
+        (true, false) => "It is free once that agent ends or the file is committed.",
+        (false, _) => "It is free once they release it.",
+    };
+    let way_out = match workers::descends_from(state, first.holder.id, at.worker.id)? {
+        true => {
+            "That is your own sub-agent: wait for it, or if it has stopped, release the file with \
+                 `acc-lsp release PATH --as-coordinator`."
+        }
+        false => {
+            "Work on other files, wait for it with `acc-lsp claim PATH --wait 60`, or tell the \
+                  user that you are blocked."
+        }
+    };
+    Ok(format!(
+        "acc-lsp stopped this edit of {}: {}. {until} Do not change it by other means, such as the \
+         shell. {way_out} You are worker `{}`.",
+        request.listed(),
+        reasons.join("; "),
+        at.worker.name
+    ))
+}
+
+pub(super) fn after(visit: &mut Visit, paths: &[String]) -> Result<()> {
+    let project = visit.call.project;
+    let written: Vec<_> = paths.iter().map(|path| survey::lines(project.root(), path)).collect();
+    visit.write(|state, at| {
+        for (path, after) in paths.iter().zip(&written) {
+            let Some(mut taken) = taken::by(state, &at.session, at.checkout.id, path)? else {
+                continue;
+            };
+            if let Some(before) = taken.before.take().filter(|before| before != after) {
+                changes::record_edit(
+                    state,
+                    &at.checkout,
+                    path,
+                    Some(at.worker.id),
+                    (&before, after),
+                    None,
+                )?;
+            }
+            state.put(&Taken { written: Some(after.hash()), ..taken })?;
+            briefing::neighbours(project, state, at, path)?;
+        }
+        Ok(())
+    })?;
+    Ok(())
+}

@@ -1,0 +1,150 @@
+//! What a coding agent's hook reports, and the one decision behind every agent's protocol.
+
+mod agent;
+mod briefing;
+mod edits;
+mod shell;
+
+use std::path::{Path, PathBuf};
+
+use self::agent::Visit;
+pub use self::agent::{Agent, Sub};
+use super::{Call, Caller, Project, Unnamed, check};
+use crate::rules::error::Result;
+use crate::rules::sessions::errands;
+use crate::rules::workers;
+use crate::world::site::Site;
+use crate::world::spelling;
+
+#[derive(Debug)]
+pub struct Event {
+    pub agent: Agent,
+    /// From `--worker` or `ACC_WORKER`. It names the agent, and never a sub-agent.
+    pub worker: Option<String>,
+    /// Where the agent works, and where relative paths start.
+    pub cwd: PathBuf,
+    /// Whether the protocol can show the agent a text at this step. If not, it waits for one that can.
+    pub can_tell: bool,
+    pub step: Step,
+}
+
+/// `call` is any id that is the same before and after one tool call.
+#[derive(Debug)]
+pub enum Step {
+    /// Of the agent, or of its sub-agent.
+    Start,
+    /// The files that one tool call writes, creates or deletes; of a move, both ends.
+    BeforeEdit(Vec<PathBuf>),
+    AfterEdit(Vec<PathBuf>),
+    BeforeShell {
+        call: String,
+        command: String,
+    },
+    AfterShell {
+        call: String,
+    },
+    /// A call of one of our own MCP tools.
+    BeforeTool {
+        call: String,
+    },
+    AfterTool {
+        call: String,
+    },
+    /// The agent has answered, and waits for its user.
+    Idle,
+    End,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Verdict {
+    /// No decision: the agent's own permission rules apply. The text is for the model to read.
+    Pass(Option<String>),
+    Deny(String),
+}
+
+/// Never fails. Only an edit is ever denied.
+pub fn decide(event: &Event) -> Verdict {
+    let mut said = Vec::new();
+    for (project, paths) in projects(event) {
+        match decide_in(&project, event, &paths) {
+            Ok(Verdict::Pass(text)) => said.extend(text),
+            Ok(denial) => return denial,
+            Err(error) if matches!(event.step, Step::BeforeEdit(_)) => {
+                return Verdict::Deny(format!(
+                    "acc-lsp cannot tell whether another worker holds this file, so the edit was \
+                     stopped. Tell the user: {error}"
+                ));
+            }
+            Err(error) => said.push(format!("{error}")),
+        }
+    }
+    let text =
+        (event.can_tell && !said.is_empty()).then(|| format!("acc-lsp: {}", said.join("\n")));
+    Verdict::Pass(text)
+}
+
+/// The projects that an event concerns, each with its edited files. A file belongs to the checkout
+/// that it lies in, wherever the agent stands.
+fn projects(event: &Event) -> Vec<(Project, Vec<String>)> {
+    let site = |path: &Path| Site::locate(path.ancestors().find(|dir| dir.is_dir())?, false).ok();
+    let mut found = Vec::<(Site, Vec<String>)>::new();
+    match &event.step {
+        Step::BeforeEdit(paths) | Step::AfterEdit(paths) => {
+            let place = |path: &PathBuf| {
+                let real = spelling::resolve(&event.cwd.join(path), &mut 0)?;
+                let site = site(&real)?;
+                let path = crate::world::files::relative(site.root(), &real)?;
+                (!real.is_dir() && path.split('/').all(|name| name != ".git"))
+                    .then_some((site, path))
+            };
+            for (site, path) in paths.iter().filter_map(place) {
+                match found.iter_mut().find(|(known, _)| known.root() == site.root()) {
+                    Some((_, paths)) if paths.contains(&path) => {}
+                    Some((_, paths)) => paths.push(path),
+                    None => found.push((site, vec![path])),
+                }
+            }
+        }
+        _ => found.extend(site(&event.cwd).map(|site| (site, Vec::new()))),
+    }
+    found.into_iter().filter_map(|(site, paths)| Some((Project::at(site).ok()?, paths))).collect()
+}
+
+fn decide_in(project: &Project, event: &Event, paths: &[String]) -> Result<Verdict> {
+    let Some(policy) = check::usable_policy(project)? else { return Ok(Verdict::Pass(None)) };
+    let caller = Caller {
+        name: event.worker.clone(),
+        takes_notices: false,
+        ..Caller::new(Unnamed::Hook(event.agent.clone()))
+    };
+    let mut visit = Visit::new(Call::under(project, &caller, policy), event);
+    match &event.step {
+        Step::Start => briefing::start(&mut visit)?,
+        Step::BeforeEdit(_) => {
+            if let Some(reason) = edits::before(&mut visit, paths)? {
+                return Ok(Verdict::Deny(reason));
+            }
+        }
+        Step::AfterEdit(_) => edits::after(&mut visit, paths)?,
+        Step::BeforeShell { call, command } => shell::before(&mut visit, call, command)?,
+        Step::AfterShell { call } => shell::after(&mut visit, call)?,
+        Step::BeforeTool { call } => {
+            visit.write(|state, at| errands::begin(state, &at.session, call, None))?;
+        }
+        Step::AfterTool { call } => {
+            visit.write(|state, at| errands::finish(state, &at.session, call).map(drop))?;
+        }
+        Step::Idle => {
+            super::committed::release_for(&mut visit.call)?;
+            visit.write(|state, at| {
+                errands::clear(state, &at.session)?;
+                // An editor outlives its conversations, so there only a turn keeps the leases.
+                let hosted = at.session.agent().filter(|_| event.agent.shares_process);
+                hosted.map_or(Ok(()), |host| workers::attach(state, at.worker.id, host, false))
+            })?;
+        }
+        Step::End if project.ledger.exists() => visit.leave()?,
+        Step::End => {}
+    }
+    Ok(Verdict::Pass(visit.said()))
+}

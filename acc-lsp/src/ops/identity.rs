@@ -1,0 +1,190 @@
+//! Who is asking.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+use super::Project;
+use super::call::Viewer;
+use super::hook::Agent;
+use crate::rules::checkouts;
+use crate::rules::error::Result;
+use crate::rules::records::State;
+use crate::rules::sessions::errands::Clue;
+use crate::rules::sessions::{self, Behind, Kind, Session};
+use crate::rules::text;
+use crate::rules::workers::{self, WorkerId};
+use crate::world::git::Git;
+use crate::world::process;
+
+#[derive(Clone, Debug)]
+pub struct Caller {
+    /// A given name always wins.
+    pub name: Option<String>,
+    pub unnamed: Unnamed,
+    pub as_coordinator: bool,
+    /// Makes a write safe to send again.
+    pub request_id: Option<String>,
+    /// Where relative paths start; the root if `None`.
+    pub cwd: Option<PathBuf>,
+    /// Whether replies carry the caller's notices. An editor shows them by itself instead.
+    pub takes_notices: bool,
+    /// Set when the caller no longer wants the answer.
+    pub cancelled: Arc<AtomicBool>,
+}
+
+/// Who a caller is that gives no name.
+#[derive(Clone, Debug)]
+pub enum Unnamed {
+    /// In an editor: this person.
+    Person(String),
+    /// In a shell: the hooked agent that started it, else the linked worktree's worker, else at a
+    /// terminal the person, else nobody.
+    Shell { at_terminal: bool },
+    /// In a hook: this agent, and never its sub-agent, which the hook enrols by itself.
+    Hook(Agent),
+    /// Over MCP: the hooked agent that started this server, else a worker named after `client`.
+    /// `ids` are those that the request carries, of the agent's thread or of the call.
+    Tool { client: String, ids: Vec<String> },
+}
+
+impl Caller {
+    pub fn new(unnamed: Unnamed) -> Self {
+        Self {
+            name: None,
+            unnamed,
+            as_coordinator: false,
+            request_id: None,
+            cwd: None,
+            takes_notices: true,
+            cancelled: Arc::default(),
+        }
+    }
+
+    pub fn named(name: &str) -> Self {
+        Self { name: Some(name.to_owned()), ..Self::new(Unnamed::Shell { at_terminal: false }) }
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Ordering::Relaxed)
+    }
+
+    /// Takes the parameters that speak of the caller out of `params`.
+    pub fn with_overrides(&self, params: &mut Json) -> serde_json::Result<Self> {
+        #[derive(Deserialize)]
+        struct Overrides {
+            worker: Option<String>,
+            as_coordinator: Option<bool>,
+            request_id: Option<String>,
+        }
+        let Overrides { worker, as_coordinator, request_id } = Overrides::deserialize(&*params)?;
+        if let Some(params) = params.as_object_mut() {
+            params.retain(|key, _| {
+                !matches!(key.as_str(), "worker" | "as_coordinator" | "request_id")
+            });
+        }
+        Ok(Self {
+            takes_notices: self.takes_notices || worker.is_some(),
+            name: worker.or_else(|| self.name.clone()),
+            as_coordinator: as_coordinator.unwrap_or(self.as_coordinator),
+            request_id,
+            ..self.clone()
+        })
+    }
+
+    /// The caller's name, and whether it is a person's.
+    pub(super) fn identify(
+        &self,
+        project: &Project,
+        state: &State,
+    ) -> Result<Option<(String, bool)>> {
+        let (name, is_person) = match (&self.name, &self.unnamed) {
+            (Some(name), Unnamed::Person(person)) => {
+                (name.clone(), name.to_lowercase() == person.to_lowercase())
+            }
+            (Some(name), _) => (name.clone(), false),
+            (None, Unnamed::Person(name)) => (name.clone(), true),
+            (None, Unnamed::Hook(agent)) => (agent.name(state)?, false),
+            (None, Unnamed::Tool { client, .. }) => match self.session(state)? {
+                Some(session) => (workers::name_of(state, session.worker)?, false),
+                None => (sessions::fresh_name(state, client, &server_key())?, false),
+            },
+            (None, Unnamed::Shell { at_terminal }) => {
+                let Some(found) = in_shell(project, state, *at_terminal)? else { return Ok(None) };
+                found
+            }
+        };
+        Ok(Some((text::name("worker's name", &name)?, is_person)))
+    }
+
+    /// The session that an MCP call belongs to, once there is one.
+    pub fn session(&self, state: &State) -> Result<Option<Session>> {
+        let Unnamed::Tool { ids, .. } = &self.unnamed else { return Ok(None) };
+        match sessions::behind(state, process::ancestors(), &Clue::Tool(ids.clone()))? {
+            Behind::Agent(session) => Ok(Some(session)),
+            Behind::Several | Behind::Nobody => state.get(server_key()),
+        }
+    }
+
+    /// Remembers the worker that an MCP server has just become, and keeps its leases while it runs.
+    pub(super) fn enrolled(
+        &self,
+        project: &Project,
+        state: &mut State,
+        worker: WorkerId,
+    ) -> Result<()> {
+        if self.name.is_some()
+            || !matches!(self.unnamed, Unnamed::Tool { .. })
+            || self.session(state)?.is_some()
+        {
+            return Ok(());
+        }
+        sessions::reap(state)?;
+        state.put(&Session {
+            process: process::starter().cloned(),
+            is_sure: true,
+            root: project.root().to_string_lossy().into_owned(),
+            ..Session::new(server_key(), Kind::Server, worker, "")
+        })?;
+        workers::attach(state, worker, process::current(), true)
+    }
+
+    /// The caller as the ledger knows it, if it does. Looking is not activity.
+    pub fn look(&self, project: &Project, state: &State) -> Result<Viewer> {
+        let name = self.identify(project, state)?;
+        let worker = name.map(|(name, _)| workers::named(state, &name)).transpose()?.flatten();
+        let checkout = checkouts::named(state, &project.site.tree.name)?;
+        Ok(Viewer { worker: worker.filter(|worker| !worker.left), checkout })
+    }
+}
+
+fn in_shell(project: &Project, state: &State, at_terminal: bool) -> Result<Option<(String, bool)>> {
+    let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+    // The commit guard is started by git, so its own arguments are not in the agent's command.
+    let clue = Clue::Shell(words.chain(["acc-lsp", "commit"].map(String::from)).collect());
+    let tree = &project.site.tree;
+    Ok(match sessions::behind(state, process::ancestors(), &clue)? {
+        Behind::Agent(session) => Some((workers::name_of(state, session.worker)?, false)),
+        Behind::Several => None,
+        Behind::Nobody if tree.name != checkouts::MAIN => {
+            match checkouts::named(state, &tree.name)?.and_then(|checkout| checkout.worker) {
+                Some(id) => Some((workers::name_of(state, id)?, false)),
+                None => Some((project.site.folder_name(tree), false)),
+            }
+        }
+        Behind::Nobody => at_terminal.then(|| (person(project), true)),
+    })
+}
+
+fn server_key() -> String {
+    format!("mcp {}", process::current().key())
+}
+
+/// Git's `user.name`, else the login.
+pub fn person(project: &Project) -> String {
+    let configured = Git::at(project.root()).line(["config", "user.name"]);
+    configured.or_else(|| whoami::username().ok()).unwrap_or_else(|| "person".to_owned())
+}

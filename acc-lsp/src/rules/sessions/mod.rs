@@ -1,0 +1,182 @@
+//! Coding agents as their hooks and MCP calls show them, so that one agent is one worker whichever
+//! way it speaks.
+
+pub mod errands;
+pub mod taken;
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use self::errands::{Clue, Errand};
+use self::taken::Taken;
+use super::claims;
+use super::error::Result;
+use super::records::{Filter, Process, Record, State};
+use super::time::Period;
+use super::workers::{self, Worker, WorkerId};
+
+/// A session whose end was never reported is forgotten after this long without activity.
+const FORGOTTEN: Period = Period::seconds(7 * 24 * 3600);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Main,
+    Sub,
+    /// An MCP server whose agent no hook has reported.
+    Server,
+    /// Over, with claims left. A session that continues it in the same process takes its worker.
+    Ended,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Session {
+    pub key: String,
+    pub kind: Kind,
+    pub worker: WorkerId,
+    /// The agent's own id for this conversation or sub-agent.
+    pub thread: String,
+    /// What started the latest hook.
+    pub process: Option<Process>,
+    /// Whether it started two hooks running, and so is the agent and no passing wrapper.
+    pub is_sure: bool,
+    /// The root of the checkout that it last worked in.
+    pub root: String,
+    /// What it has been told, of the things that are said once.
+    pub told: BTreeSet<String>,
+}
+
+impl Record for Session {
+    const KIND: &'static str = "session";
+    const QUIET: bool = true;
+
+    fn id(&self) -> String {
+        self.key.clone()
+    }
+
+    fn owner(&self) -> Option<String> {
+        self.process.as_ref().map(Process::key)
+    }
+}
+
+impl Session {
+    pub fn new(key: String, kind: Kind, worker: WorkerId, thread: &str) -> Self {
+        let (thread, (root, told)) = (thread.to_owned(), Default::default());
+        Self { key, kind, worker, thread, process: None, is_sure: false, root, told }
+    }
+
+    /// The agent's process, once that is certain.
+    pub fn agent(&self) -> Option<&Process> {
+        self.process.as_ref().filter(|_| self.is_sure)
+    }
+}
+
+/// `stem` with as much of a hash of `key` as makes it nobody else's name: `claude-3f2a`.
+pub fn fresh_name(state: &State, stem: &str, key: &str) -> Result<String> {
+    let hash = format!("{:016x}", xxh3_64(key.as_bytes()));
+    for digits in [4, 6, 8] {
+        let name = format!("{stem}-{}", &hash[..digits]);
+        if workers::named(state, &name)?.is_none_or(|worker| worker.left) {
+            return Ok(name);
+        }
+    }
+    Ok(format!("{stem}-{hash}"))
+}
+
+/// The session whose worker a new main session of `process` carries on: one that has just ended if
+/// it `continues` that, or else that of an MCP server which spoke first.
+pub fn predecessor(state: &State, process: &Process, continues: bool) -> Result<Option<Session>> {
+    let mut known: Vec<Session> = state.owned_by(process.key())?;
+    let has_main = known.iter().any(|session| session.kind == Kind::Main);
+    known.retain(|session| match session.kind {
+        Kind::Ended => continues,
+        Kind::Server => !has_main,
+        Kind::Main | Kind::Sub => false,
+    });
+    Ok(known.pop().filter(|_| known.is_empty()))
+}
+
+/// Who stands behind a process that gives no name.
+pub enum Behind {
+    Agent(Session),
+    /// An agent's process with several workers, and nothing to tell them apart.
+    Several,
+    Nobody,
+}
+
+/// Looks for a hooked agent among `ancestors`, nearest first.
+pub fn behind(
+    state: &State,
+    ancestors: impl IntoIterator<Item = Process>,
+    clue: &Clue,
+) -> Result<Behind> {
+    if state.count::<Session>(Filter::All)? == 0 {
+        return Ok(Behind::Nobody);
+    }
+    for process in ancestors {
+        let mut sessions: Vec<Session> = state.owned_by(process.key())?;
+        sessions.retain(|session| matches!(session.kind, Kind::Main | Kind::Sub));
+        if sessions.is_empty() {
+            continue;
+        }
+        let mut ranked = Vec::new();
+        for session in sessions {
+            ranked.push((clue.fit(&session, &state.owned_by::<Errand>(&session.key)?), session));
+        }
+        let best = ranked.iter().map(|(fit, _)| *fit).max();
+        let mut best = ranked.into_iter().filter(|(fit, _)| Some(*fit) == best);
+        let Some((_, first)) = best.next() else { continue };
+        let is_alone = best.all(|(_, other)| other.worker == first.worker);
+        return Ok(if is_alone { Behind::Agent(first) } else { Behind::Several });
+    }
+    Ok(Behind::Nobody)
+}
+
+/// Ends a session. What its hooks took is released, and nothing else; a worker left with nothing
+/// leaves the board.
+pub fn end(state: &mut State, session: &Session) -> Result<()> {
+    let prefix = format!("{}\n", session.key);
+    let all: Vec<Session> = state.find(Filter::All)?;
+    for sub in all.iter().filter(|other| other.key.starts_with(&prefix)) {
+        end(state, sub)?;
+    }
+    errands::clear(state, session)?;
+    for taken in state.owned_by::<Taken>(&session.key)? {
+        taken::give_back(state, &taken)?;
+    }
+    state.delete(session)?;
+    let is_shared = |other: &Session| {
+        other.key != session.key && other.worker == session.worker && other.kind != Kind::Ended
+    };
+    if all.iter().any(is_shared) {
+        return Ok(());
+    }
+    if let Some(process) = &session.process {
+        workers::attach(state, session.worker, process, false)?;
+    }
+    let worker: Worker = state.linked(session.worker)?;
+    let holds = !claims::held_by(state, worker.id)?.is_empty()
+        || !state.owned_by::<claims::Waiting>(worker.id)?.is_empty();
+    match (holds, session.kind) {
+        (true, Kind::Main) => state.put(&Session { kind: Kind::Ended, ..session.clone() }),
+        // One that was given a place in a team keeps it.
+        (false, kind) if !worker.left && (kind == Kind::Sub || !worker.was_introduced()) => {
+            workers::leave(state, &worker, &worker).map(drop)
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Ends the sessions of agents that went without a word.
+pub fn reap(state: &mut State) -> Result<()> {
+    for session in state.find::<Session>(Filter::All)? {
+        let is_dead = session.agent().is_some_and(|agent| state.has_ended(agent));
+        let is_old = state.linked::<Worker>(session.worker)?.last_seen + FORGOTTEN < state.now;
+        if (is_dead || is_old) && state.get::<Session>(&session.key)?.is_some() {
+            end(state, &Session { kind: Kind::Ended, ..session })?;
+        }
+    }
+    Ok(())
+}
