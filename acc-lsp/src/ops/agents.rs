@@ -156,11 +156,14 @@ impl Operation for Leave {
     type Output = super::release::Released;
 
     fn run(self, call: &mut Call) -> Result<Self::Output> {
-        if let (Some(name), None, false) =
-            (&self.name, &call.caller.name, call.caller.as_coordinator)
-        {
-            call.read(|state, _| workers::known(state, name))?;
-            call.caller.name = Some(name.clone());
+        // A caller that nothing identifies is taken to be the worker that it names.
+        if let Some(name) = self.name.as_ref().filter(|_| !call.caller.as_coordinator) {
+            let (project, caller) = (call.project, call.caller.clone());
+            let is_nobody = call.read(|state, _| {
+                workers::known(state, name)?;
+                Ok(caller.identify(project, state)?.is_none())
+            })?;
+            call.caller.name = caller.name.or(is_nobody.then(|| name.clone()));
         }
         // What it and its children wrote is judged while they are still a family.
         call.survey()?;

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Caller, Project};
+use super::{Caller, Project, Unnamed, summaries};
 use crate::rules::checkouts::{self, Checkout};
 use crate::rules::config::{Policy, Recorded};
 use crate::rules::diagnostics::{Code, Diagnostic};
@@ -45,6 +45,8 @@ pub struct Call<'a> {
     pub caller: Caller,
     pub diagnostics: Vec<Diagnostic>,
     pub notices: Vec<Notice>,
+    /// A hash of what is asked, for a request that has an id.
+    pub(super) request: u64,
     policy: Option<Option<Policy>>,
 }
 
@@ -55,6 +57,7 @@ impl<'a> Call<'a> {
             caller: caller.clone(),
             diagnostics: Vec::new(),
             notices: Vec::new(),
+            request: 0,
             policy: None,
         }
     }
@@ -87,7 +90,7 @@ impl<'a> Call<'a> {
 
     /// Brings the change summaries of all checkouts up to date, which takes git some time.
     pub fn survey(&mut self) -> Result<()> {
-        super::summaries::refresh_all(self.project, &self.enabled_policy()?)
+        summaries::refresh_all(self.project, &self.enabled_policy()?).map(drop)
     }
 
     pub fn require_coordinator(&self, action: &str) -> Result<()> {
@@ -104,7 +107,7 @@ impl<'a> Call<'a> {
         &mut self,
         write: impl FnOnce(&mut State, &Actor) -> Result<T>,
     ) -> Result<T> {
-        let request_id = self.caller.request_id.clone();
+        let (request_id, request) = (self.caller.request_id.clone(), self.request);
         let mut at = Time::default();
         let output = self.transact(true, |state, worker, checkout| {
             at = state.now;
@@ -115,10 +118,13 @@ impl<'a> Call<'a> {
             let actor = Actor { worker, checkout };
             let Some(id) = request_id else { return write(state, &actor) };
             let id = format!("{}:{}", actor.worker.id, text::name("request id", &id)?);
-            replies::once(state, id, |state| write(state, &actor))
+            replies::once(state, id, request, |state| write(state, &actor))
         })?;
         // A script may write a file at once, and that must be dated after the grant or release.
-        platform::outwait_file_clock(at.into());
+        // A model takes far longer than that to act.
+        if !matches!(self.caller.unnamed, Unnamed::Hook(_) | Unnamed::Tool { .. }) {
+            platform::outwait_file_clock(at.into());
+        }
         Ok(output)
     }
 
@@ -133,7 +139,7 @@ impl<'a> Call<'a> {
         })
     }
 
-    fn enabled_policy(&mut self) -> Result<Policy> {
+    pub fn enabled_policy(&mut self) -> Result<Policy> {
         self.policy()?.ok_or_else(|| Error::refused("Multi-agent mode is off").code(Code::ACC105))
     }
 
@@ -144,11 +150,20 @@ impl<'a> Call<'a> {
     ) -> Result<T> {
         let policy = self.enabled_policy()?;
         let (project, caller) = (self.project, &self.caller);
+        if project.site.tree.name != checkouts::MAIN {
+            summaries::look_for_activity(project, &policy, |state| {
+                let me = caller.look(project, state)?.worker;
+                let may_lapse = me.filter(|me| me.may_have_lapsed(state.now));
+                may_lapse.map_or(Ok(Vec::new()), |me| state.owned_by(me.id))
+            })?;
+        }
         let (output, notices) = project.ledger.write(&policy, |state| {
             record_policy(state)?;
-            let checkout = super::summaries::register(state, &project.site.tree)?;
+            let checkout = summaries::register(state, &project.site.tree)?;
             let worker = arrive(state, project, caller, enrols)?;
+            // One that was removed has that to learn.
             let id = worker.as_ref().map(|worker| worker.id);
+            let worker = worker.filter(|worker| !worker.left);
             claims::settle(state)?;
             let output = run(state, worker, checkout)?;
             if state.changed {
@@ -198,7 +213,7 @@ fn arrive(
             caller.enrolled(project, state, worker.id)?;
             worker
         }
-        None => return Ok(None),
+        None => return workers::named(state, &name),
     };
     if is_person && !worker.person {
         return workers::update(state, worker.id, |worker| worker.person = true).map(Some);

@@ -44,6 +44,8 @@ pub struct Report {
     pub diagnostics: Vec<Diagnostic>,
     pub summary: Summary,
     pub exit_code: u8,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
     #[serde(skip)]
     pub format: Format,
 }
@@ -76,8 +78,12 @@ impl Operation for Check {
             let found = from_graph(project, &codes);
             (survey.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), found)
         });
-        if surveyed.transpose()?.is_some() {
+        let mut warnings = Vec::new();
+        if let Some(busy) = surveyed.transpose()? {
             call.read(|_, _| Ok(()))?;
+            warnings.extend(busy.iter().map(|tree| {
+                format!("Git is at work in {} (a rebase, a bisection or a lock), so its latest changes were not looked at", tree.root.display())
+            }));
         }
         diagnostics.extend(coordination(project, &call.caller)?);
         diagnostics::finish(&project.config(), &mut diagnostics);
@@ -97,6 +103,7 @@ impl Operation for Check {
             exit_code: u8::from(summary.errors > 0 && !self.exit_zero),
             diagnostics,
             summary,
+            warnings,
             format: self.format,
         })
     }

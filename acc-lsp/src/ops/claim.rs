@@ -134,6 +134,9 @@ impl Operation for Claim {
 impl Claim {
     fn attempt(&self, call: &mut Call, scopes: &[Scope], queue: bool) -> Result<Claimed> {
         super::committed::release_within(call, scopes)?;
+        super::summaries::look_for_activity(call.project, &call.enabled_policy()?, |state| {
+            state.around_all(scopes)
+        })?;
         let on_conflict = match (self.take_over, queue) {
             (true, _) => OnConflict::TakeOver,
             (false, true) => OnConflict::Queue,
@@ -143,10 +146,18 @@ impl Claim {
         let site = &call.project.site;
         call.write(|state, actor| {
             let (worker, checkout) = self.beneficiary(state, actor, site, may_delegate)?;
+            let mut own =
+                claims::covering(state, &scopes[0].path)?.into_iter().map(|held| held.claim);
+            let own = own.find(|own| {
+                own.terms.worker == worker.id
+                    && !own.terms.automatic
+                    && own.scope.contains(&scopes[0])
+                    && scopes[0].contains(&own.scope)
+            });
             let terms = Terms {
                 worker: worker.id,
                 mode: if self.read { Mode::Read } else { Mode::Write },
-                lease: self.lease.unwrap_or(state.policy.lease),
+                lease: self.lease.or(own.map(|own| own.terms.lease)).unwrap_or(state.policy.lease),
                 note: self.note.clone().filter(|note| !note.trim().is_empty()),
                 task: self.task.clone(),
                 checkout,
@@ -164,10 +175,10 @@ impl Claim {
                     decision = claims::request(state, &request, on_conflict, waiter)?;
                 }
             }
-            if let Decision::Granted { .. } = decision {
-                if worker.id == actor.worker.id {
-                    workers::settle_in(state, &worker, &actor.checkout)?;
-                } else {
+            match (&decision, worker.id == actor.worker.id) {
+                (Decision::Refused(_), _) | (Decision::Queued { .. }, false) => {}
+                (_, true) => workers::settle_in(state, &worker, &actor.checkout)?,
+                (Decision::Granted { .. }, false) => {
                     let news =
                         format!("`{}` claimed {} for you", actor.worker.name, request.listed());
                     notices::tell(state, worker.id, NoticeKind::Granted, &scopes[0], news)?;
@@ -247,7 +258,8 @@ fn describe(
     let mut claimed = Claimed { worker: name.clone(), scopes, ..Claimed::default() };
     let obstacle = match decision {
         Decision::Granted { held, warnings } => {
-            let verb = if request.terms.mode == Mode::Read { "is reading" } else { "holds" };
+            let is_reading = held.iter().all(|held| held.claim.terms.mode == Mode::Read);
+            let verb = if is_reading { "is reading" } else { "holds" };
             let message = format!("`{name}` {verb} {listed} for {}", request.terms.lease);
             let claims = ClaimView::all(state, &held)?;
             return Ok(Claimed { status: Status::Granted, message, claims, warnings, ..claimed });

@@ -19,15 +19,11 @@ pub fn release(project: &Project, policy: &Policy) -> Result<()> {
 }
 
 pub fn release_for(call: &mut Call) -> Result<()> {
-    call.policy()?.map_or(Ok(()), |policy| release(call.project, &policy))
+    release(call.project, &call.enabled_policy()?)
 }
 
 pub fn release_within(call: &mut Call, scopes: &[Scope]) -> Result<()> {
-    let Some(policy) = call.policy()? else { return Ok(()) };
-    release_found(call.project, &policy, |state| {
-        let found: Result<Vec<_>> = scopes.iter().map(|scope| state.around(&scope.path)).collect();
-        Ok(found?.concat())
-    })
+    release_found(call.project, &call.enabled_policy()?, |state| state.around_all(scopes))
 }
 
 fn release_found(

@@ -8,14 +8,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json, json};
 
 use super::{Call, Operation, Project};
+use crate::rules::config::SECTIONS;
 use crate::rules::error::{Error, Result};
 use crate::rules::graph::{Graph, provenance::Provenance};
 use crate::rules::{memory, scope};
 use crate::world::files;
-
-/// In the order that they are given. Within a budget, the last is cut first.
-pub const SECTIONS: [&str; 6] =
-    ["hierarchy", "constraints", "contract", "dependencies", "memory", "implementations"];
 
 /// In Markdown, a longer list of files would bury the contracts.
 const FILES_SHOWN: usize = 30;
@@ -90,15 +87,9 @@ impl Context {
     /// `path` is from the root, and need not exist.
     pub fn brief(&self, project: &Project, path: String) -> Result<Briefing> {
         let defaults = &project.config().settings.context;
-        let included = if self.include.is_empty() && self.exclude.is_empty() {
-            let hint = format!(
-                "It is in `context.default_include`. The sections are {}.",
-                SECTIONS.join(", ")
-            );
-            choose(&defaults.default_include, &SECTIONS).map_err(|error| error.hint(hint))?
-        } else {
-            choose(&self.include, &SECTIONS)?
-        };
+        let is_unsaid = self.include.is_empty() && self.exclude.is_empty();
+        let included =
+            choose(if is_unsaid { &defaults.default_include } else { &self.include }, &SECTIONS)?;
         let excluded = choose(&self.exclude, &SECTIONS)?;
         let (depth, max_bytes) = (
             self.depth.unwrap_or(defaults.default_depth),

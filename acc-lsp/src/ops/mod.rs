@@ -24,6 +24,8 @@ pub mod review;
 pub mod summaries;
 pub mod views;
 
+use std::fmt::Debug;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
@@ -35,7 +37,7 @@ use crate::rules::diagnostics::{self, Diagnostic, Location, config_file};
 use crate::rules::error::{Error, Result};
 use crate::rules::notices::Notice;
 
-pub trait Operation: DeserializeOwned {
+pub trait Operation: DeserializeOwned + Debug {
     const NAME: &'static str;
     /// Whether it does nothing, and answers with ACC105, while multi-agent mode is off.
     const MULTI_AGENT: bool = true;
@@ -66,6 +68,9 @@ pub struct Reply<T> {
 
 pub fn run<O: Operation>(operation: O, project: &Project, caller: &Caller) -> Reply<O::Output> {
     let mut call = Call::new(project, caller);
+    if caller.request_id.is_some() {
+        call.request = xxhash_rust::xxh3::xxh3_64(format!("{operation:?}").as_bytes());
+    }
     let attempt = |call: &mut Call| {
         if O::MULTI_AGENT && call.policy()?.is_none() {
             let config = project.main_config();

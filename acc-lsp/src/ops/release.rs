@@ -32,9 +32,25 @@ impl Operation for Release {
     type Output = Released;
 
     fn run(self, call: &mut Call) -> Result<Released> {
-        let scopes = call.speller().scopes(&self.scopes)?;
+        let mut scopes = call.speller().scopes(&self.scopes)?;
+        let named: Vec<String> =
+            self.scopes.iter().filter_map(|written| call.speller().path(written).ok()).collect();
         call.write(|state, actor| {
             let worker = &actor.worker;
+            // A glob may match files by now that it did not when it was claimed.
+            let mut held = Vec::new();
+            for scope in &scopes {
+                let may_release =
+                    |held: &claims::Held| held.holder.id == worker.id || state.cause.as_coordinator;
+                if named.contains(&scope.path)
+                    || claims::overlapping(state, scope)?.iter().any(may_release)
+                {
+                    held.push(scope.clone());
+                }
+            }
+            if !held.is_empty() {
+                scopes = held;
+            }
             let mut released = match (scopes.is_empty(), state.cause.as_coordinator) {
                 (true, _) => claims::release_all(state, worker)?,
                 (false, true) => claims::force_release(state, worker, &scopes)?,

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::Project;
 use crate::rules::changes::{self, Change, Sighting};
 use crate::rules::checkouts::{self, Checkout};
-use crate::rules::claims;
+use crate::rules::claims::{self, Claim};
 use crate::rules::config::{self, Policy};
 use crate::rules::error::Result;
 use crate::rules::records::{Filter, State};
@@ -22,7 +22,13 @@ pub type Look = (Tree, Option<Vec<String>>);
 type Seen = (Tree, Vec<Sighting>);
 
 pub fn register(state: &mut State, tree: &Tree) -> Result<Checkout> {
-    checkouts::register(state, &tree.name, &tree.root.to_string_lossy(), tree.branch())
+    checkouts::register(
+        state,
+        &tree.name,
+        &tree.root.to_string_lossy(),
+        tree.branch(),
+        &tree.birth(),
+    )
 }
 
 pub fn base(project: &Project, policy: &Policy) -> Base {
@@ -32,9 +38,40 @@ pub fn base(project: &Project, policy: &Policy) -> Base {
     }
 }
 
-pub fn refresh_all(project: &Project, policy: &Policy) -> Result<()> {
+/// Returns the checkouts that could not be looked at because git is at work in them.
+pub fn refresh_all(project: &Project, policy: &Policy) -> Result<Vec<Tree>> {
     let looks: Vec<Look> =
         take_stock(project, policy)?.into_iter().map(|tree| (tree, None)).collect();
+    project.ledger.write(policy, changes::tidy)?;
+    let again = refresh(project, policy, &base(project, policy), &looks)?;
+    Ok(again.into_iter().map(|(tree, _)| tree).collect())
+}
+
+/// Before a lease is treated as lapsed, looks at its holder's own worktree: with no resident
+/// process, nobody has seen the work there that renews it.
+pub fn look_for_activity(
+    project: &Project,
+    policy: &Policy,
+    among: impl FnOnce(&State) -> Result<Vec<Claim>>,
+) -> Result<()> {
+    if !project.ledger.exists() {
+        return Ok(());
+    }
+    let names = project.ledger.read(policy, |state| {
+        let mut names = Vec::new();
+        for Claim { terms, .. } in claims::lapsed(state, among(state)?)? {
+            let home = terms.checkout.map(|id| state.get::<Checkout>(id)).transpose()?.flatten();
+            names.extend(
+                home.filter(|home| home.worker == Some(terms.worker)).map(|home| home.name),
+            );
+        }
+        Ok(names)
+    })?;
+    if names.is_empty() {
+        return Ok(());
+    }
+    let trees = project.site.trees().into_iter().filter(|tree| names.contains(&tree.name));
+    let looks: Vec<Look> = trees.map(|tree| (tree, None)).collect();
     refresh(project, policy, &base(project, policy), &looks).map(drop)
 }
 
@@ -60,7 +97,7 @@ pub fn drop_removed(state: &mut State, site: &Site) -> Result<Vec<Tree>> {
     // Listed inside the transaction, or a worktree that joins meanwhile would seem gone.
     let trees = site.trees();
     for checkout in state.find::<Checkout>(Filter::All)? {
-        if trees.iter().all(|tree| tree.name != checkout.name) {
+        if trees.iter().all(|tree| tree.name != checkout.name || tree.birth() != checkout.birth) {
             checkouts::remove(state, &checkout)?;
         }
     }

@@ -10,10 +10,10 @@ use super::claims::{self, Mode};
 use super::error::Result;
 use super::lines::{Hunk, Lines, Mark, Marks, touches};
 use super::notices::{self, NoticeKind};
-use super::records::{Process, Record, State};
-use super::time::Time;
+use super::records::{Filter, Process, Record, State};
+use super::time::{Period, Time};
 use super::trespass::{self, Trespass};
-use super::workers::{self, Worker, WorkerId};
+use super::workers::{self, WorkerId};
 
 /// A file remembers this many marks of its earlier versions before it starts again.
 const MAX_MARKS: usize = 20_000;
@@ -82,6 +82,40 @@ impl Record for Content {
     }
 }
 
+/// Work that has left a checkout and offended nobody there. If it comes back, as from a stash, it
+/// is not new.
+#[derive(Serialize, Deserialize)]
+struct Shelved {
+    id: String,
+    at: Time,
+    marks: Marks,
+}
+
+impl Record for Shelved {
+    const KIND: &'static str = "shelved";
+    const QUIET: bool = true;
+
+    fn id(&self) -> String {
+        self.id.clone()
+    }
+}
+
+/// An editor that has had unsaved text in a checkout, so that its death is noticed.
+#[derive(Serialize, Deserialize)]
+struct Typist {
+    checkout: CheckoutId,
+    editor: Process,
+}
+
+impl Record for Typist {
+    const KIND: &'static str = "typist";
+    const QUIET: bool = true;
+
+    fn id(&self) -> String {
+        format!("{}:{}", self.checkout, self.editor.key())
+    }
+}
+
 /// One look at a file on disk.
 #[derive(Debug)]
 pub struct Sighting {
@@ -124,7 +158,12 @@ pub fn record_sightings(state: &mut State, found: &[(Checkout, Vec<Sighting>)]) 
     }
     for (checkout, sighting, before) in steps {
         let Sighting { path, base, lines, made_at, .. } = sighting;
-        let work = new_work(base, &before, lines, |mark| made_at.get(&mark).copied());
+        let shelved = state
+            .get::<Shelved>(key(checkout.id, path))?
+            .map(|shelved| shelved.marks)
+            .unwrap_or_default();
+        let date = |mark| made_at.get(&mark).copied().filter(|_| !shelved.contains(&mark));
+        let work = new_work(base, &before, lines, date);
         judge(state, &Edit { checkout, path, author: None, before: &before, after: lines, work })?;
     }
     Ok(())
@@ -154,6 +193,9 @@ fn store(state: &mut State, checkout: &Checkout, sighting: &Sighting) -> Result<
         };
         state.put(&change)?;
     } else if let Some(known) = known {
+        let offending = trespass::marks_on(state, checkout.id, &known.path)?;
+        let marks = &old.map(|old| old.base.all_marks(&old.lines)).unwrap_or_default() - &offending;
+        state.put(&Shelved { id, at: state.now, marks })?;
         remove(state, &known)?;
     }
     Ok(Some(before))
@@ -177,6 +219,9 @@ pub fn record_edit(
         judge(state, &Edit { checkout, path, author: None, before, after: before, work })?;
     }
     let change = advance(state, checkout, path, &mut content, after)?;
+    if let Some(editor) = unsaved_in.clone() {
+        state.put(&Typist { checkout: checkout.id, editor })?;
+    }
     state.put(&Change { unsaved_in, ..change })?;
     let now = author.map(|_| state.now);
     let work = new_work(&content.base, before, after, |_| now);
@@ -244,7 +289,7 @@ fn judge(state: &mut State, edit: &Edit) -> Result<()> {
     if let Some(at) = latest.map(|at| at.min(state.now)) {
         // Work in an agent's own worktree is that agent's activity, whatever tool did it.
         if let Some(worker) = edit.checkout.worker.filter(|_| edit.author.is_none()) {
-            workers::touch(state, &state.linked::<Worker>(worker)?, at)?;
+            workers::stir(state, worker, at)?;
         }
         let writer = edit.author.or(edit.checkout.worker);
         for held in claims::covering(state, edit.path)? {
@@ -261,6 +306,29 @@ fn judge(state: &mut State, edit: &Edit) -> Result<()> {
 fn remove(state: &mut State, change: &Change) -> Result<()> {
     state.delete(&Content { id: change.id(), ..Content::default() })?;
     state.delete(change)
+}
+
+/// Whether an editor has ended that may have left unsaved text in a summary.
+pub fn has_orphans(state: &State) -> Result<bool> {
+    Ok(state.find::<Typist>(Filter::All)?.iter().any(|typist| state.has_ended(&typist.editor)))
+}
+
+/// Forgets such editors and what was shelved long ago. Returns the checkouts to look at again.
+pub fn tidy(state: &mut State) -> Result<Vec<Checkout>> {
+    const MEMORY: Period = Period::seconds(7 * 24 * 3600);
+    for shelved in state.find::<Shelved>(Filter::All)? {
+        if shelved.at + MEMORY < state.now {
+            state.delete(&shelved)?;
+        }
+    }
+    let mut stale = Vec::new();
+    for typist in state.find::<Typist>(Filter::All)? {
+        if state.has_ended(&typist.editor) {
+            state.delete(&typist)?;
+            stale.extend(state.get(typist.checkout)?);
+        }
+    }
+    Ok(stale)
 }
 
 /// Drops what is known of a checkout that is gone.

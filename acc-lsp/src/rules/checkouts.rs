@@ -7,7 +7,7 @@ use super::claims::{self, Claim, Waiting};
 use super::error::Result;
 use super::notices::NoticeKind;
 use super::records::{Filter, Record, State};
-use super::workers::WorkerId;
+use super::workers::{self, WorkerId};
 
 pub type CheckoutId = u64;
 
@@ -21,7 +21,9 @@ pub struct Checkout {
     pub name: String,
     pub root: String,
     pub branch: Option<String>,
-    /// The first agent to claim from this linked worktree.
+    /// Tells this worktree from a later one of the same name.
+    pub birth: String,
+    /// The first agent to claim from this linked worktree, or the one that it is named after.
     pub worker: Option<WorkerId>,
 }
 
@@ -62,19 +64,26 @@ pub fn register(
     name: &str,
     root: &str,
     branch: Option<String>,
+    birth: &str,
 ) -> Result<Checkout> {
-    let checkout = match named(state, name)? {
-        Some(known) if known.root == root && known.branch == branch => return Ok(known),
-        Some(known) => Checkout { root: root.to_owned(), branch, ..known },
-        None => Checkout {
-            id: state.next_id::<Checkout>()?,
-            name: name.to_owned(),
-            root: root.to_owned(),
-            branch,
-            worker: None,
-        },
+    let known = named(state, name)?;
+    let mut checkout = match known.clone() {
+        Some(known) if known.birth == birth => Checkout { root: root.to_owned(), branch, ..known },
+        earlier => {
+            earlier.iter().try_for_each(|earlier| remove(state, earlier))?;
+            let (id, [name, root, birth]) =
+                (state.next_id::<Checkout>()?, [name, root, birth].map(String::from));
+            Checkout { id, name, root, branch, birth, worker: None }
+        }
     };
-    state.put(&checkout)?;
+    if checkout.worker.is_none() && !checkout.is_main() {
+        let namesake = workers::named(state, name)?;
+        checkout.worker =
+            namesake.filter(|worker| !worker.left && !worker.person).map(|worker| worker.id);
+    }
+    if known.as_ref() != Some(&checkout) {
+        state.put(&checkout)?;
+    }
     Ok(checkout)
 }
 

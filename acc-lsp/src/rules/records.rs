@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::config::Policy;
 use super::error::{Error, Kind, Result};
-use super::scope;
+use super::scope::{self, Scope};
 use super::time::Time;
 
 /// A kind of thing that the ledger keeps. Besides its id it has up to two indexed keys.
@@ -159,6 +159,15 @@ impl<'a> State<'a> {
         }
         let mut found = self.above(path)?;
         found.extend(self.find(Filter::Below(&path.to_lowercase()))?);
+        Ok(found)
+    }
+
+    /// Records around any of `scopes`. One may come twice.
+    pub fn around_all<T: Record>(&self, scopes: &[Scope]) -> Result<Vec<T>> {
+        let mut found = Vec::new();
+        for scope in scopes {
+            found.extend(self.around(&scope.path)?);
+        }
         Ok(found)
     }
 

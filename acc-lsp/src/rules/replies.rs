@@ -4,13 +4,15 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::error::{Error, Result};
-use super::records::{Record, State, encode};
+use super::records::{Record, State, decode, encode};
 use super::time::Time;
 
 #[derive(Serialize, Deserialize)]
 struct Reply {
     id: String,
     at: Time,
+    /// A hash of what was asked.
+    request: u64,
     answer: String,
 }
 
@@ -35,17 +37,20 @@ fn day(time: Time) -> u64 {
 pub fn once<T: Serialize + DeserializeOwned>(
     state: &mut State,
     id: String,
+    request: u64,
     write: impl FnOnce(&mut State) -> Result<T>,
 ) -> Result<T> {
     if let Some(reply) = state.get::<Reply>(&id)? {
-        let reused = |_| Error::usage("This request id was already used for another operation");
-        return serde_json::from_str(&reply.answer).map_err(reused);
+        return match reply.request == request {
+            true => decode("reply", &reply.answer),
+            false => Err(Error::usage("This request id was already used for another request")),
+        };
     }
     // Answers are filed under three days in rotation, and tomorrow's place is cleared today.
     for old in state.owned_by::<Reply>((day(state.now) + 1) % 3)? {
         state.delete(&old)?;
     }
     let answer = write(state)?;
-    state.put(&Reply { id, at: state.now, answer: encode(&answer)? })?;
+    state.put(&Reply { id, at: state.now, request, answer: encode(&answer)? })?;
     Ok(answer)
 }

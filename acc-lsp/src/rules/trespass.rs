@@ -31,6 +31,10 @@ pub struct Trespass {
     pub home: Option<CheckoutId>,
     /// From the baseline to the file as last seen.
     pub hunks: Vec<Hunk>,
+    /// The branch that the checkout was on when the change was last seen there.
+    pub branch: Option<String>,
+    /// Whether the change is out of sight because the checkout has left that branch.
+    pub is_away: bool,
 }
 
 /// The bulk of a [`Trespass`].
@@ -87,6 +91,7 @@ pub(super) fn judge(state: &mut State, edit: &Edit) -> Result<()> {
     for (held, lines) in by_holder.into_values() {
         let is_same = |open: &Trespass| {
             open.holder == held.holder.id
+                && (!open.is_away || open.branch == edit.checkout.branch)
                 && (open.author == edit.author || open.author.is_none() || edit.author.is_none())
         };
         let trespass = match open.iter().position(is_same) {
@@ -105,6 +110,15 @@ pub(super) fn judge(state: &mut State, edit: &Edit) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The marks of the trespasses that are open on one file.
+pub(super) fn marks_on(state: &State, checkout: CheckoutId, path: &str) -> Result<Marks> {
+    let mut marks = Marks::new();
+    for open in state.at::<Trespass>(path)?.iter().filter(|open| open.checkout == checkout) {
+        marks.extend(state.linked::<Baseline>(open.id)?.marks);
+    }
+    Ok(marks)
 }
 
 /// The checkouts of those who hold `path`, or did. What they have there is no trespass elsewhere.
@@ -142,6 +156,8 @@ fn begin(state: &mut State, edit: &Edit, held: &Held) -> Result<Trespass> {
         scope: held.claim.scope.to_string(),
         home: held.claim.terms.checkout,
         hunks: Vec::new(),
+        branch: edit.checkout.branch.clone(),
+        is_away: false,
     };
     state.put(&Baseline {
         trespass: trespass.id,
@@ -176,14 +192,19 @@ fn follow(
                 || old.lines.marks(edit.after, hunk).any(|mark| old.marks.contains(&mark)));
         stays || fresh.iter().any(|lines| touches(lines, &hunk.new))
     });
-    if hunks.is_empty() {
-        return close(state, &trespass, "was reverted");
+    let has_switched = trespass.branch != edit.checkout.branch;
+    match (hunks.is_empty(), has_switched) {
+        (true, false) => return close(state, &trespass, "was reverted"),
+        (true, true) if trespass.is_away => return Ok(()),
+        (true, true) => return state.put(&Trespass { is_away: true, ..trespass }),
+        (false, _) => {}
     }
     let marks = hunks.iter().flat_map(|hunk| old.lines.marks(edit.after, hunk)).collect();
     let new =
         Baseline { trespass: trespass.id, lines: old.lines.undo(edit.after, &mut hunks), marks };
-    if new != old || hunks != trespass.hunks {
-        trespass.hunks = hunks;
+    if new != old || hunks != trespass.hunks || has_switched || trespass.is_away {
+        (trespass.hunks, trespass.is_away) = (hunks, false);
+        trespass.branch.clone_from(&edit.checkout.branch);
         trespass.author = trespass.author.or(edit.author.filter(|_| !fresh.is_empty()));
         state.put(&new)?;
         state.put(&trespass)?;

@@ -66,6 +66,10 @@ impl Worker {
         self.parent.is_some() || self.role.is_some() || !self.counts_as_agent()
     }
 
+    pub fn may_have_lapsed(&self, at: Time) -> bool {
+        self.shortest_lease.is_some_and(|lease| self.last_seen + lease <= at)
+    }
+
     pub fn is_running(&self, state: &State) -> bool {
         self.processes.iter().any(|process| (state.is_running)(process) == Some(true))
     }
@@ -145,10 +149,16 @@ pub fn update(state: &mut State, id: WorkerId, change: impl FnOnce(&mut Worker))
 
 /// Records activity at `at`, which renews every lease that had not lapsed by then.
 pub fn touch(state: &mut State, worker: &Worker, at: Time) -> Result<Worker> {
-    if worker.shortest_lease.is_some_and(|lease| worker.last_seen + lease <= at) {
+    if worker.may_have_lapsed(at) {
         claims::end_lapsed(state, worker, at)?;
     }
-    update(state, worker.id, |worker| worker.last_seen = worker.last_seen.max(at))
+    stir(state, worker.id, at)
+}
+
+/// Records work found in a checkout. A file's date tells of its last write alone, so the work is
+/// taken to have gone on without a break, and it renews each lease that nobody has claimed over.
+pub fn stir(state: &mut State, id: WorkerId, at: Time) -> Result<Worker> {
+    update(state, id, |worker| worker.last_seen = worker.last_seen.max(at))
 }
 
 /// Notes that `worker` works in `checkout`. The first agent in a linked worktree becomes its worker.

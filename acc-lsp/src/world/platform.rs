@@ -33,6 +33,20 @@ pub fn identity(path: &Path) -> Option<Identity> {
     Some((inode, metadata.created().ok()))
 }
 
+/// The latest time at which a file can have got its name, where the system records that.
+pub fn moved_at(path: &Path) -> Option<SystemTime> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        let found = path.symlink_metadata().ok()?;
+        let since =
+            std::time::Duration::new(found.ctime().try_into().ok()?, found.ctime_nsec() as u32);
+        Some(SystemTime::UNIX_EPOCH + since)
+    }
+    #[cfg(not(unix))]
+    path.symlink_metadata().ok()?.created().ok()
+}
+
 /// Waits until a file written from now on is dated later than `time`. Linux dates files by a
 /// clock that lags up to one tick of a few milliseconds.
 pub fn outwait_file_clock(time: SystemTime) {

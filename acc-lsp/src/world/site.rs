@@ -137,6 +137,12 @@ impl Site {
 }
 
 impl Tree {
+    /// Differs between worktrees that had one name in turn: git writes this file once. Empty for the
+    /// main checkout.
+    pub fn birth(&self) -> String {
+        self.git_dir.as_ref().map(|dir| files::stamp(&dir.join("commondir"))).unwrap_or_default()
+    }
+
     /// The branch checked out, unless `HEAD` is detached.
     pub fn branch(&self) -> Option<String> {
         head_branch(self.git_dir.as_ref()?)

@@ -63,6 +63,12 @@ impl<'a> Speller<'a> {
         // Paths copied from our own output start at the root, wherever the reader stands.
         let first = written.split('/').next().unwrap_or_default();
         let from_root = !self.cwd.join(first).exists() && self.site.root().join(first).exists();
+        if from_root && first == written && self.site.root().join(first).is_file() {
+            return Err(Error::usage(format!(
+                "`{shown}` is a file at the root, and is not in this directory"
+            ))
+            .hint(format!("Write `./{shown}` for a new file here, or give the whole path.")));
+        }
         let start = if from_root { self.site.root() } else { self.cwd };
         let real = resolve(&start.join(&written), &mut 0)
             .ok_or_else(|| Error::usage(format!("`{shown}` runs into a loop of links")))?;
@@ -90,11 +96,14 @@ impl<'a> Speller<'a> {
         let dirs: Vec<&str> = scope::ancestors(path).collect();
         let fixed = dirs.into_iter().rev().take_while(is_plain).last().unwrap_or(scope::ROOT);
         if fixed == path {
-            return match path.contains('#') {
-                true => {
+            return match path.split_once(':') {
+                Some((file, _)) if self.site.root().join(file).is_file() => {
+                    Err(unknown_syntax(written, "lines move, so they cannot be claimed"))
+                }
+                _ if scope::file_name(path).contains('#') => {
                     Err(unknown_syntax(written, "`#` names a symbol, and claims cover whole files"))
                 }
-                false => Ok(vec![path.clone()]),
+                _ => Ok(vec![path.clone()]),
             };
         }
         let pattern = match path.strip_prefix(fixed).filter(|_| fixed != scope::ROOT) {

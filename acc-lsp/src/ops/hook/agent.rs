@@ -118,7 +118,7 @@ impl<'a> Visit<'a> {
 
     /// Ends the agent's session, if it has one, without enrolling anyone.
     pub(super) fn leave(&mut self) -> Result<()> {
-        let Some(policy) = self.call.policy()? else { return Ok(()) };
+        let policy = self.call.enabled_policy()?;
         self.call.project.ledger.write(&policy, |state| {
             let Some(session) = state.get::<Session>(self.event.agent.key())? else {
                 return Ok(());

@@ -49,6 +49,12 @@ fn attempt(visit: &mut Visit, scopes: &[Scope]) -> Result<Option<String>> {
         }
         if !unclaimed.is_empty() {
             let terms = Terms::automatic(state, me, here, at.session.agent().cloned());
+            for scope in unclaimed.iter().filter(|_| terms.process.is_some()) {
+                // One that was taken before the agent's process was certain gives way.
+                claims::end_automatic(state, &at.worker, &scope.path, |old| {
+                    old.terms.process.is_none() && old.terms.checkout == Some(here)
+                })?;
+            }
             let request = Request { scopes: unclaimed, terms };
             match claims::request(state, &request, OnConflict::Refuse, None)? {
                 Decision::Granted { warnings, .. } => at.said.extend(warnings),

@@ -48,7 +48,7 @@ pub(super) fn after(visit: &mut Visit, call: &str) -> Result<()> {
     let snapshot = visit.write(|state, at| errands::finish(state, &at.session, call))?.flatten();
     let project = visit.call.project;
     let changed = snapshot.map(|snapshot| changed_since(project, snapshot)).unwrap_or_default();
-    let Some(policy) = visit.call.policy()? else { return Ok(()) };
+    let policy = visit.call.enabled_policy()?;
     if changed.is_empty() {
         return committed::release(project, &policy);
     }

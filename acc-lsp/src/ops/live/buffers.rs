@@ -1,6 +1,7 @@
 //! Tells typing from the other things that change an editor's buffer.
 
 use std::collections::HashMap;
+use std::io::ErrorKind;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -22,11 +23,24 @@ pub(super) struct Buffer {
 }
 
 impl Live {
+    /// A buffer may come with unsaved text, as after a restart of the server.
     pub fn open(&self, path: &str, text: Arc<str>) {
         self.show(path, Some(text.clone()));
-        self.buffers
-            .lock()
-            .insert(path.to_owned(), Buffer { clean: text.clone(), text, reloaded: None });
+        let on_disk = match files::read_text_within(self.project.root(), path, survey::MAX_BYTES) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Some(String::new()),
+            read => read.ok(),
+        };
+        // Some editors give an empty buffer a line break.
+        let differs = |disk: &String| !same_lines(disk.trim_end(), text.trim_end());
+        let clean: Arc<str> = on_disk.filter(differs).map_or_else(|| text.clone(), Arc::from);
+        if !Arc::ptr_eq(&clean, &text) {
+            self.send(Job::Typed {
+                path: path.to_owned(),
+                before: clean.clone(),
+                after: text.clone(),
+            });
+        }
+        self.buffers.lock().insert(path.to_owned(), Buffer { clean, text, reloaded: None });
     }
 
     pub fn change(&self, path: &str, text: Arc<str>) {

@@ -135,6 +135,15 @@ impl Keeper {
             self.on = Some((policy.clone(), base));
         }
 
+        if is_new || self.project.ledger.read(&policy, changes::has_orphans)? {
+            let stale = self.project.ledger.write(&policy, changes::tidy)?;
+            for tree in self.project.site.trees() {
+                if stale.iter().any(|checkout| checkout.name == tree.name) {
+                    self.pending.add((tree, None));
+                }
+            }
+        }
+
         // What is on disk is recorded first: typing builds on it.
         self.look(false)?;
         for edit in coalesce(edits) {

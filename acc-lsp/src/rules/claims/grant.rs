@@ -199,6 +199,8 @@ pub(super) fn grant(state: &mut State, request: &Request) -> Result<Decision> {
 /// Claiming a scope again renews it: its dates stand, and so do a note and task left unsaid.
 /// Returns whether anything else changed.
 fn carry_over(claim: &mut Claim, old: Claim) -> bool {
+    // Asking to read what one holds gives nothing up.
+    claim.terms.mode = claim.terms.mode.min(old.terms.mode);
     if old.terms.mode == claim.terms.mode {
         claim.granted_at = old.granted_at;
     }

@@ -93,10 +93,12 @@ pub struct Claim {
 impl Record for Claim {
     const KIND: &'static str = "claim";
 
-    /// A worker has one claim that it asked for on a scope, and an automatic one per checkout.
+    /// A worker has one claim that it asked for on a scope, and an automatic one per checkout and
+    /// process.
     fn id(&self) -> String {
         let only_in = self.terms.checkout.filter(|_| self.terms.automatic).unwrap_or(0);
-        format!("{}:{only_in}:{}", self.terms.worker, self.scope.key())
+        let process = self.terms.process.as_ref().map_or(0, |process| process.pid);
+        format!("{}:{only_in}:{process}:{}", self.terms.worker, self.scope.key())
     }
 
     fn place(&self) -> Option<&str> {
@@ -142,6 +144,10 @@ fn sort_out(state: &State, claims: Vec<Claim>) -> Result<(Vec<Held>, Vec<Claim>)
     }
     held.sort_by(|a, b| (&a.claim.scope, &a.holder.name).cmp(&(&b.claim.scope, &b.holder.name)));
     Ok((held, lapsed))
+}
+
+pub fn lapsed(state: &State, among: Vec<Claim>) -> Result<Vec<Claim>> {
+    Ok(sort_out(state, among)?.1)
 }
 
 pub fn all(state: &State) -> Result<Vec<Held>> {
@@ -223,11 +229,7 @@ pub fn stranded(state: &State, worker: WorkerId) -> Result<Option<(Held, Held)>>
 
 /// The only way into the ledger for a claim, so that its holder's counts stay right.
 fn add(state: &mut State, claim: &Claim) -> Result<()> {
-    let old = state.get::<Claim>(claim.id())?.filter(|old| old.terms.takes_seat());
-    if let Some(old) = old.as_ref().filter(|_| !claim.terms.takes_seat()) {
-        ended::remember(state, old)?;
-    }
-    let had_seat = old.is_some();
+    let had_seat = state.get::<Claim>(claim.id())?.is_some_and(|old| old.terms.takes_seat());
     let lease = claim.terms.lease;
     workers::update(state, claim.terms.worker, |holder| {
         holder.seats = holder.seats + u32::from(claim.terms.takes_seat()) - u32::from(had_seat);

@@ -54,9 +54,10 @@ pub fn end_automatic(
 pub fn force_release(state: &mut State, by: &Worker, scopes: &[Scope]) -> Result<Vec<String>> {
     let mut released = Vec::new();
     for scope in scopes {
-        let mut others = overlapping(state, scope)?;
-        others.retain(|held| held.holder.id != by.id && scope.contains(&held.claim.scope));
-        if others.is_empty() {
+        let within =
+            overlapping(state, scope)?.into_iter().filter(|held| scope.contains(&held.claim.scope));
+        let (own, others): (Vec<_>, Vec<_>) = within.partition(|held| held.holder.id == by.id);
+        if others.is_empty() || !own.is_empty() {
             released.extend(release(state, by, std::slice::from_ref(scope))?);
         }
         for held in others {
@@ -119,7 +120,7 @@ fn not_held(state: &State, worker: &Worker, scope: &Scope) -> Result<Error> {
     let error = Error::refused(format!("`{}` holds no claim on `{scope}`", worker.name));
     let around = overlapping(state, scope)?;
     Ok(match around.iter().min_by_key(|held| held.holder.id != worker.id) {
-        Some(held) if held.holder.id == worker.id => {
+        Some(held) if held.holder.id == worker.id || state.cause.as_coordinator => {
             error.hint(format!("It lies inside the claim on `{}`; name that.", held.claim.scope))
         }
         Some(held) => error.hint(format!(

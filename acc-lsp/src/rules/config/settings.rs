@@ -81,8 +81,13 @@ pub struct Context {
     /// The size at which the answer is cut.
     pub default_max_bytes: u32,
     /// The sections to give; all if empty.
+    #[schemars(extend("items" = { "type": "string", "enum": SECTIONS }))]
     pub default_include: Vec<String>,
 }
+
+/// The sections of `context`, in the order that they are given. Within a budget, the last is cut first.
+pub const SECTIONS: [&str; 6] =
+    ["hierarchy", "constraints", "contract", "dependencies", "memory", "implementations"];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]

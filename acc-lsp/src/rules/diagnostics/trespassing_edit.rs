@@ -22,7 +22,7 @@ pub fn check(
     viewer: Option<WorkerId>,
 ) -> Result<Vec<Diagnostic>> {
     let mut found = Vec::new();
-    for trespass in state.find::<Trespass>(Filter::All)? {
+    for trespass in state.find::<Trespass>(Filter::All)?.into_iter().filter(|open| !open.is_away) {
         let is_here = Some(trespass.checkout) == here;
         if is_here || (here.is_some() && trespass.home == here) || viewer == Some(trespass.holder) {
             found.extend(describe(state, &trespass, here, viewer)?);

@@ -13,9 +13,9 @@ use std::time::{Duration, SystemTime};
 use self::history::Commit;
 pub use self::status::Base;
 use self::status::{Entry, Position};
-use super::files;
 use super::git::{Blob, Git};
 use super::site::{Site, Tree};
+use super::{files, platform};
 use crate::rules::changes::{Sighting, Status};
 use crate::rules::error::Result;
 use crate::rules::lines::Lines;
@@ -100,7 +100,12 @@ fn sight(
 ) -> Sighting {
     let (base, lines) = (versions.get(entry.base.as_deref()), file.lines());
     // Asked again, since the file may have been written between the first look and the reading.
-    let modified_at = OnDisk::at(file.path.clone()).modified_at;
+    let mut modified_at = OnDisk::at(file.path.clone()).modified_at;
+    if entry.base.is_none() {
+        // A file that was moved here keeps the date of its last write.
+        modified_at =
+            modified_at.max(platform::moved_at(&file.path).map(Time::from).unwrap_or_default());
+    }
     let mut made_at = BTreeMap::new();
     for commit in commits {
         // A commit is dated to the second, and its edits were made no later than the last write.
