@@ -155,3 +155,80 @@ fn bad_arguments_are_usage_errors() {
     main.acc("agents --root missing").exits(2).says("missing");
     main.acc_args(&["claim", "src", "--worker", &"n".repeat(101)]).exits(2).says("longer than");
 }
+
+#[test]
+fn work_that_no_server_saw_renews_a_lease() {
+    let main = shop();
+    let (ada, bob) = (main.worktree("ada"), main.worktree("bob"));
+    ada.acc("claim src/auth --lease 10m").ok();
+    ada.acc("renew --lease 2s").ok();
+    std::thread::sleep(std::time::Duration::from_millis(2100));
+    ada.replace(LOGIN, "one", "eins");
+    bob.acc("claim src/auth").exits(1).says("claimed by `ada`");
+}
+
+#[test]
+fn claiming_again_gives_nothing_up() {
+    let (_main, ada) = claimed_shop();
+    ada.acc("claim src/auth --lease 2h").ok();
+    let again = ada.acc("claim src/auth --read").ok().says("holds `src/auth` for 2h");
+    assert_eq!(again["claims"][0]["mode"], "write");
+}
+
+#[test]
+fn a_queued_worker_is_its_worktrees_worker() {
+    let (main, ada) = claimed_shop();
+    let tree = main.worktree("tree");
+    tree.acc("claim src/auth --queue --worker bob").ok();
+    ada.acc("release").ok();
+    tree.acc("release").ok().says("`bob` released");
+}
+
+#[test]
+fn a_worktree_made_again_starts_afresh() {
+    let main = shop();
+    let tree = main.worktree("tree");
+    tree.acc("claim src/auth --worker old").ok();
+    let path = tree.root.to_str().unwrap();
+    main.git(&["worktree", "remove", path]);
+    main.git(&["worktree", "add", "--quiet", path, "-b", "again"]);
+    tree.acc("claim src/db").ok();
+    assert_eq!(main.claims(), ["tree src/db"]);
+}
+
+#[test]
+fn only_a_coordinator_removes_another_worker_who_is_told() {
+    let (main, ada) = claimed_shop();
+    let bob = main.worktree("bob");
+    bob.acc("agents leave ada").exits(1).says("coordinator");
+    bob.acc("agents leave ada --as-coordinator").ok();
+    assert_eq!(ada.acc("agents").notices(), ["lost"]);
+}
+
+#[test]
+fn a_request_id_serves_one_request() {
+    let (_main, ada) = claimed_shop();
+    ada.acc("claim src/db --request-id 1").ok();
+    ada.acc("claim src/api --request-id 1").exits(2).says("already used");
+}
+
+#[test]
+fn a_release_takes_what_it_can_of_a_glob_and_all_for_a_coordinator() {
+    let main = shop();
+    main.acc("claim src/auth/*.ts --worker ada").ok();
+    main.write("src/auth/new.ts", "");
+    main.acc("release src/auth/*.ts --worker ada").ok();
+    main.acc("claim src/auth --worker ada").ok();
+    main.acc("claim src/db --worker lead").ok();
+    main.acc("release src --worker lead --as-coordinator").ok();
+    assert!(main.claims().is_empty());
+}
+
+#[test]
+fn a_scope_that_would_guard_the_wrong_place_is_refused() {
+    let main = shop();
+    main.write("README.md", "");
+    main.below("src/auth").acc("claim README.md --worker ada").exits(2).says("at the root");
+    main.acc(&format!("claim {LOGIN}:3 --worker ada")).exits(2).says("lines");
+    main.acc("claim docs/C#/notes.md --worker ada").ok();
+}

@@ -247,3 +247,16 @@ fn a_cancelled_wait_leaves_the_queue_and_blocks_nothing_meanwhile() {
     assert_eq!(editor.finish(id).unwrap_err()["code"], -32800);
     wait_until_eq(|| main.acc("agents")["queue"].clone(), json!([]));
 }
+
+#[test]
+fn each_editor_guards_its_own_buffer() {
+    let main = shop();
+    let [mut first, mut second] = [main.editor(), main.editor()];
+    for editor in [&mut first, &mut second] {
+        editor.open(LOGIN);
+        editor.replace(LOGIN, "one", "eins");
+    }
+    wait_for(|| main.claims(), |claims| claims.len() == 2);
+    second.quit();
+    main.acc("claim src/auth --worker ada").exits(1);
+}

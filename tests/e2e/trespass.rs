@@ -342,3 +342,66 @@ fn looking_writes_nothing_of_gits() {
     main.acc("check").ok();
     assert!(gits_own() == before);
 }
+
+#[test]
+fn a_committed_change_comes_back_with_its_branch() {
+    claimed(|scene| {
+        scene.bob.replace(LOGIN, "two", "zwei");
+        scene.bob.commit("Translate");
+        scene.shows(&[2]);
+        scene.ada.acc("release").ok();
+        scene.bob.git(&["switch", "--quiet", "--create", "other", "main"]);
+        scene.shows(&[]);
+        scene.bob.git(&["switch", "--quiet", "bob"]);
+        scene.shows(&[2]);
+    });
+}
+
+#[test]
+fn a_stash_does_not_make_old_or_accepted_work_new() {
+    unclaimed(|scene| {
+        scene.bob.replace(LOGIN, "two", "zwei");
+        scene.shows(&[]);
+        scene.ada.acc("claim src/auth").ok();
+        scene.bob.replace(LOGIN, "six", "sechs");
+        scene.shows(&[6]);
+        scene.ada.acc("accept src/auth").ok();
+        for command in [&["stash"][..], &["stash", "pop"]] {
+            scene.bob.git(command);
+            scene.shows(&[]);
+        }
+    });
+}
+
+#[test]
+fn a_file_moved_into_a_claim_counts() {
+    claimed(|scene| {
+        scene.bob.git(&["mv", POOL, "src/auth/pool.ts"]);
+        scene.shows_on("src/auth/pool.ts", [&[1], &[1]]);
+    });
+}
+
+#[test]
+fn a_worktree_named_after_the_holder_is_the_holders() {
+    let main = shop();
+    main.acc("claim src/auth --worker ada").ok();
+    main.worktree("ada").replace(LOGIN, "two", "zwei");
+    assert!(main.check("ACC102").is_empty());
+}
+
+#[test]
+fn text_that_is_unsaved_when_it_is_opened_counts_until_its_editor_dies() {
+    let (main, ada) = claimed_shop();
+    let (holder, mut typist) = (ada.editor(), main.editor());
+    typist.open_with(LOGIN, &main.read(LOGIN).replace("two", "zwei"));
+    holder.wait_for_diagnostics(LOGIN, "ACC102", &[2]);
+    drop(typist);
+    holder.wait_for_diagnostics(LOGIN, "ACC102", &[]);
+}
+
+#[test]
+fn check_names_a_checkout_that_git_is_at_work_in() {
+    let (main, ada) = claimed_shop();
+    ada.git(&["bisect", "start"]);
+    assert!(main.acc_text(&["check"]).contains(&format!("at work in {}", ada.root.display())));
+}

@@ -10,6 +10,10 @@ use crate::rules::diagnostics::{Code, Diagnostic};
 use crate::rules::text::{self, count};
 
 impl Text for check::Report {
+    fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
     fn text(&self, project: &Project) -> String {
         match self.format {
             Format::Github => return reports::github(&self.diagnostics),

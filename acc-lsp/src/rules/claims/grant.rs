@@ -200,7 +200,9 @@ pub(super) fn grant(state: &mut State, request: &Request) -> Result<Decision> {
 /// Returns whether anything else changed.
 fn carry_over(claim: &mut Claim, old: Claim) -> bool {
     // Asking to read what one holds gives nothing up.
-    claim.terms.mode = claim.terms.mode.min(old.terms.mode);
+    if (old.terms.mode, claim.terms.mode) == (Mode::Write, Mode::Read) {
+        (claim.terms.mode, claim.terms.checkout) = (Mode::Write, old.terms.checkout);
+    }
     if old.terms.mode == claim.terms.mode {
         claim.granted_at = old.granted_at;
     }
