@@ -36,7 +36,7 @@ fn nodes_and_edges_have_the_conventions_shape() {
         graph["nodes"][2],
         json!({
             "id": "src/auth", "name": "auth", "type": "boundary", "has_local_contract": true,
-            "owners": ["org/identity", "src/db"], "diagnostics": [], "files": 2, "entry": LOGIN,
+            "owners": ["org/identity", "src/db"], "diagnostics": [], "files": 2, "folded": 0, "entry": LOGIN,
             "provenance": { "kind": "declared", "source": AUTH },
             "memory": { "exists": true, "size": 4 },
             "edges": { "total": 3, "inbound": 2, "outbound": 1 },

@@ -69,9 +69,12 @@ fn the_server_ends_with_its_client() {
 
 #[test]
 fn positions_count_utf_16_units() {
-    let (main, _ada) = claimed_shop();
+    let main = shop();
+    main.write(LOGIN, "// é🙂 end\r\nconst 名 = '🙂🙂' + x;\r\n");
+    main.commit("Use other scripts");
+    main.worktree("ada").acc("claim src/auth").ok();
     let mut editor = main.editor();
-    editor.open_with(LOGIN, "// é🙂 end\r\nconst 名 = '🙂🙂' + x;\r\n");
+    editor.open(LOGIN);
     editor.replace(LOGIN, "x;", "y;");
     let shown = editor.wait_for_diagnostics(LOGIN, "ACC102", &[2]);
     assert_eq!(shown[0]["range"]["end"], json!({ "line": 1, "character": 21 }));

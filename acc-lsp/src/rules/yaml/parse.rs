@@ -30,7 +30,7 @@ fn document(text: &str) -> Result<Node, Problem> {
     let mut builder = Builder {
         parser: Parser::new_from_str(body),
         offsets: body.char_indices().map(|(at, _)| (skipped + at) as u32).collect(),
-        end: text.len(),
+        text,
         anchors: BTreeMap::new(),
         aliased: 0,
     };
@@ -48,11 +48,25 @@ fn document(text: &str) -> Result<Node, Problem> {
     }
 }
 
+/// The parser's span of a quoted value runs on to the end of a comment after it.
+fn quoted_length(written: &str) -> usize {
+    let bytes = written.as_bytes();
+    let mut at = 1;
+    while at < bytes.len() {
+        match (bytes[0], &bytes[at..]) {
+            (b'"', [b'\\', ..]) | (b'\'', [b'\'', b'\'', ..]) => at += 2,
+            (quote, rest) if rest[0] == quote => return at + 1,
+            _ => at += 1,
+        }
+    }
+    bytes.len()
+}
+
 struct Builder<'a> {
     parser: Parser<'a, StrInput<'a>>,
     /// The byte at which each character starts: the parser counts characters.
     offsets: Vec<u32>,
-    end: usize,
+    text: &'a str,
     anchors: BTreeMap<usize, Node>,
     aliased: usize,
 }
@@ -60,7 +74,7 @@ struct Builder<'a> {
 impl<'a> Builder<'a> {
     fn next(&mut self) -> Result<(Event<'a>, Range<usize>), Problem> {
         let next = self.parser.next_event();
-        let byte = |at: usize| self.offsets.get(at).map_or(self.end, |at| *at as usize);
+        let byte = |at: usize| self.offsets.get(at).map_or(self.text.len(), |at| *at as usize);
         match next {
             Some(Ok((event, span))) => {
                 Ok((event, byte(span.start.index())..byte(span.end.index())))
@@ -69,7 +83,7 @@ impl<'a> Builder<'a> {
                 let at = error.marker().index();
                 Err(syntax(byte(at)..byte(at + 1), error.info()))
             }
-            None => Ok((Event::StreamEnd, self.end..self.end)),
+            None => Ok((Event::StreamEnd, self.text.len()..self.text.len())),
         }
     }
 
@@ -94,7 +108,12 @@ impl<'a> Builder<'a> {
             {
                 (Value::Null, anchor)
             }
-            Event::Scalar(text, _, anchor, _) => (Value::Scalar(text.into_owned()), anchor),
+            Event::Scalar(text, style, anchor, _) => {
+                if matches!(style, ScalarStyle::SingleQuoted | ScalarStyle::DoubleQuoted) {
+                    span.end = span.start + quoted_length(&self.text[span.clone()]);
+                }
+                (Value::Scalar(text.into_owned()), anchor)
+            }
             Event::SequenceStart(anchor, _) => {
                 (Value::List(self.children(&mut span, depth)?), anchor)
             }
