@@ -59,7 +59,11 @@ impl Peer {
                 edges.extend(items.filter_map(|item| match self {
                     Self::Ruff => Some((key.clone(), item.as_str()?.to_owned())),
                     Self::RevDep => pair(&project.root, key, item["id"].as_str()?),
-                    Self::GoList => pair("cmd", answer["ImportPath"].as_str()?, item.as_str()?),
+                    Self::GoList => {
+                        // A package built with a profile is named `path [command]`.
+                        let package = item.as_str()?.split(' ').next()?;
+                        pair("cmd", answer["ImportPath"].as_str()?, package)
+                    }
                 }));
             }
         }
