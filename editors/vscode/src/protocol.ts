@@ -1,0 +1,152 @@
+/** The server's `acc/*` requests, as far as the extension and its API name their fields. */
+
+export interface Claim {
+  /** A path from the project's root. */
+  scope: string;
+  worker: string;
+  mode: "read" | "write";
+  note: string | null;
+  task: string | null;
+  /** Taken by an edit, so that it guards only its own checkout. */
+  automatic: boolean;
+  checkout: string | null;
+  branch: string | null;
+  seconds_left: number;
+}
+
+export interface Waiting {
+  worker: string;
+  scopes: string[];
+  note: string | null;
+}
+
+export interface Worker {
+  name: string;
+  person: boolean;
+  coordinator: boolean;
+  parent: string | null;
+  role: string | null;
+  checkout: string | null;
+  branch: string | null;
+  last_seen: string;
+}
+
+export interface Notice {
+  kind: string;
+  scope: string;
+  message: string;
+}
+
+export interface LedgerEvent {
+  at: string;
+  kind: string;
+  worker: string | null;
+  message: string;
+}
+
+/** What may stand beside any request's own parameters. */
+export interface Common {
+  root?: string;
+  as_coordinator?: boolean;
+  request_id?: string;
+}
+
+/** What any answer may carry. */
+export interface Answer {
+  /** `disabled` while multi-agent mode is off. */
+  status?: string;
+  notices?: Notice[];
+}
+
+export interface Board extends Answer {
+  you: string | null;
+  workers: Worker[];
+  claims: Claim[];
+  queue: Waiting[];
+}
+
+export interface Ownership extends Answer {
+  path: string;
+  owner: string | null;
+  claim: Claim | null;
+  mine: boolean;
+  writable: boolean;
+  claims: Claim[];
+  queue: Waiting[];
+}
+
+export interface ClaimParams {
+  scopes: string[];
+  read?: boolean;
+  note?: string;
+  task?: string;
+  lease?: string;
+  queue?: boolean;
+  wait?: number;
+  take_over?: boolean;
+}
+
+export interface Claimed extends Answer {
+  status: "granted" | "queued" | "refused" | "disabled";
+  message: string;
+  claims: Claim[];
+  blockers: Claim[];
+  warnings: string[];
+}
+
+export interface GraphNode {
+  id: string;
+  has_local_contract: boolean;
+  provenance: { source: string };
+  files: number;
+  entry: string | null;
+  folded: number;
+}
+
+export interface Graph {
+  scope: string;
+  nodes: GraphNode[];
+  edges: { from: string; to: string }[];
+}
+
+export interface Impact {
+  dependents: { path: string; hop: number; is_test?: boolean }[];
+  affected_tests: string[];
+  workers: Claim[];
+}
+
+export interface Inspection {
+  worker: Worker;
+  changes: { path: string; status: string; unsaved: boolean }[];
+}
+
+type Done = Answer & { message: string };
+
+/** Each request's parameters and result, by its name after `acc/`. */
+export interface Requests {
+  accept: [{ id: number }, Done];
+  agents: [object, Board];
+  claim: [ClaimParams, Claimed];
+  context: [{ path: string; depth?: number }, { sections: Record<string, unknown> }];
+  graph: [{ path?: string; max_depth?: number; format: "json" }, Graph];
+  impact: [{ path: string; max_depth?: number }, Impact];
+  init: [object, Done];
+  inspect: [{ name?: string }, Inspection];
+  join: [{ name: string; parent?: string; role?: string }, Done];
+  leave: [{ name?: string }, Done];
+  log: [{ limit?: number }, { events: LedgerEvent[] }];
+  owner: [{ path: string }, Ownership];
+  projects: [object, { projects: { root: string; uri: string }[] }];
+  release: [{ scopes?: string[] }, Done & { released: string[] }];
+  renew: [{ scopes?: string[]; lease?: string }, Answer & { claims: Claim[] }];
+}
+
+export type Params<Name extends keyof Requests> = Requests[Name][0] & Common;
+export type Result<Name extends keyof Requests> = Requests[Name][1];
+
+/** The `acc/changed` notification. */
+export interface Changed {
+  root: string;
+  events: LedgerEvent[];
+  graph: boolean;
+}

@@ -1,0 +1,88 @@
+/** The open projects and their boards, kept current for the views. */
+
+import * as vscode from "vscode";
+
+import { NO_BOARD, type Place, Project } from "./project";
+import type { Result } from "./protocol";
+import type { Server } from "./server";
+import { messageOf } from "./text";
+import { oneAtATime } from "./updates";
+
+/** Time left runs down with no event. */
+const CLOCK_MS = 20_000;
+
+export class Store implements vscode.Disposable {
+  projects: Project[] = [];
+
+  private becomeReady: (() => void) | undefined;
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changed.event;
+  /** Settles once the server has first answered, or failed to start. */
+  readonly ready = new Promise<void>((resolve) => (this.becomeReady = resolve));
+  readonly refresh = oneAtATime(() => this.load());
+  private readonly subscriptions: vscode.Disposable;
+
+  constructor(readonly server: Server) {
+    const clock = setInterval(() => this.enabled.length > 0 && this.refresh(), CLOCK_MS);
+    this.subscriptions = vscode.Disposable.from(
+      server.onDidChange(this.refresh),
+      server.onDidChangeState(this.refresh),
+      vscode.workspace.onDidChangeWorkspaceFolders(this.refresh),
+      { dispose: () => clearInterval(clock) },
+    );
+  }
+
+  /** The projects where multi-agent mode is on. */
+  get enabled(): Project[] {
+    return this.projects.filter((project) => project.isEnabled);
+  }
+
+  /** In the innermost project that holds it. */
+  locate(uri: vscode.Uri | undefined): Place | undefined {
+    const places = this.projects.flatMap((project) => {
+      const path = uri && project.pathOf(uri);
+      return path ? [{ project, path }] : [];
+    });
+    return places.sort((a, b) => b.project.uri.path.length - a.project.uri.path.length)[0];
+  }
+
+  get activeFile(): Place | undefined {
+    return this.locate(vscode.window.activeTextEditor?.document.uri);
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+
+  private async load(): Promise<void> {
+    const listed = this.server.isRunning
+      ? await this.server
+          .request<Result<"projects">>("projects", {})
+          .catch((error: unknown) => this.report(error))
+      : undefined;
+    const load = async ({ root, uri }: { root: string; uri: string }): Promise<Project> => {
+      const board = await this.server
+        .request<Result<"agents">>("agents", { root })
+        .catch((error: unknown) => this.report(error));
+      const before = this.projects.find((project) => project.root === root);
+      return new Project(this.server, root, vscode.Uri.parse(uri), board ?? NO_BOARD, before);
+    };
+    this.projects = await Promise.all(listed?.projects.map(load) ?? []);
+    const keys = {
+      "acc.enabled": this.enabled.length > 0,
+      "acc.canEnable": this.enabled.length < this.projects.length,
+      "acc.holdsClaims": this.projects.some((project) => project.ownClaims.length > 0),
+      "acc.failed": this.server.failure !== undefined,
+    };
+    for (const [key, value] of Object.entries(keys))
+      void vscode.commands.executeCommand("setContext", key, value);
+    if (listed ?? this.server.failure) this.becomeReady?.();
+    this.changed.fire();
+  }
+
+  /** The server itself shows a broken config or ledger, once. */
+  private report(error: unknown): undefined {
+    this.server.log.warn(messageOf(error));
+    return undefined;
+  }
+}

@@ -1,0 +1,53 @@
+/** Wording that the views share, and keeping users' text from being taken for markup. */
+
+import type { Claim } from "./protocol";
+
+/**
+ * One line for any label, tooltip or message. VS Code draws `$(name)` there as an icon and
+ * `[a](b)` as a link; a zero-width space stops both.
+ */
+export function plain(text: string): string {
+  return text
+    .replace(/[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu, " ")
+    .replace(/([$\]])\(/g, "$1\u200b(");
+}
+
+/** The parts that are there, on one line. */
+export function joined(...parts: (string | null | undefined | false)[]): string {
+  return plain(parts.filter(Boolean).join(" · "));
+}
+
+export function shorten(text: string, length: number): string {
+  const characters = Array.from(text);
+  return characters.length > length ? `${characters.slice(0, length - 1).join("")}…` : text;
+}
+
+export function count(number: number, noun: string): string {
+  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+/** Rounded up as the server's lenses are, so that both show the same figure. */
+export function timeLeft({ seconds_left: seconds }: Claim): string {
+  const minutes = Math.ceil(seconds / 60);
+  if (seconds < 60) return `${seconds}s`;
+  if (minutes < 60) return `${minutes}m`;
+  if (minutes >= 2880) return `${Math.floor(minutes / 1440)}d`;
+  return `${Math.floor(minutes / 60)}h${minutes % 60 ? ` ${minutes % 60}m` : ""}`;
+}
+
+/** "Claimed by auth-agent · adding refresh tokens · 28m left". */
+export function claimLine(claim: Claim, you: string | null, withTime = true): string {
+  const who = claim.worker === you ? "you" : claim.worker;
+  if (claim.automatic) return joined(`Being edited by ${who}`);
+  const verb = claim.mode === "read" ? "Read" : "Claimed";
+  const note = claim.note ?? claim.task;
+  return joined(
+    `${verb} by ${who}`,
+    note && shorten(note, 200),
+    withTime && `${timeLeft(claim)} left`,
+  );
+}
+
+export function messageOf(error: unknown): string {
+  return plain(error instanceof Error ? error.message : String(error));
+}

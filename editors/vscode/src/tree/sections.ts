@@ -1,0 +1,116 @@
+/** The tree's sections. */
+
+import { type Conflict, conflictsOf } from "../conflicts";
+import type { Project } from "../project";
+import type { Claim, Waiting, Worker } from "../protocol";
+import { baseName } from "../scopes";
+import { claimLine, joined, timeLeft } from "../text";
+import { group, type Row, type Section } from "./row";
+
+const conflicts: Section = (project, store) =>
+  group(project, "Conflicts", conflictsOf(store, project).map(conflictRow));
+
+const workers: Section = (project) => {
+  const { workers, you } = project.board;
+  const tops = workers.filter(({ parent }) => !workers.some(({ name }) => name === parent));
+  const rank = ({ name }: Worker): number => (name === you ? 0 : 1);
+  const rows = tops.sort((a, b) => rank(a) - rank(b)).map((worker) => workerRow(project, worker));
+  return group(project, "Workers", rows, workers.length);
+};
+
+const queue: Section = (project) =>
+  group(
+    project,
+    "Queue",
+    project.board.queue.map((waiting) => waitingRow(project, waiting)),
+  );
+
+/** From top to bottom. */
+export const SECTIONS: Section[] = [conflicts, workers, queue];
+
+function workerRow(project: Project, worker: Worker): Row {
+  const { name, role, branch, checkout } = worker;
+  const { you, claims, workers } = project.board;
+  const parent = workers.find((other) => other.name === worker.parent);
+  const isOnUsualBranch = !branch || branch === name || branch === parent?.branch;
+  return {
+    project,
+    worker,
+    key: `worker ${name}`,
+    label: name,
+    description: joined(
+      name === you && "you",
+      role,
+      worker.coordinator && "coordinator",
+      !isOnUsualBranch && `on ${branch}`,
+    ),
+    tooltip: [
+      name,
+      branch && `Branch: ${branch}`,
+      checkout && `Checkout: ${checkout}`,
+      `Last seen: ${new Date(worker.last_seen).toLocaleString()}`,
+    ],
+    icon: worker.person ? "account" : "hubot",
+    color: project.lookOf(name)?.color,
+    menu: name === you ? "worker.own" : "worker.other",
+    children: [
+      ...claims.filter((claim) => claim.worker === name).map((claim) => claimRow(project, claim)),
+      ...workers.filter(({ parent }) => parent === name).map((child) => workerRow(project, child)),
+    ],
+  };
+}
+
+function claimRow(project: Project, claim: Claim): Row {
+  const { scope, mode, automatic } = claim;
+  const isOwn = claim.worker === project.board.you;
+  return {
+    project,
+    claim,
+    key: `claim ${mode} ${automatic ? claim.checkout : ""} ${scope}`,
+    label: scope,
+    description: automatic
+      ? "editing"
+      : joined(timeLeft(claim), mode === "read" && "reading", claim.note ?? claim.task),
+    tooltip: [scope, claimLine(claim, project.board.you)],
+    icon: automatic ? "edit" : mode === "read" ? "eye" : "lock",
+    color: project.lookOf(claim.worker)?.color,
+    menu: automatic ? undefined : isOwn ? "claim.own" : `claim.other.${mode}`,
+    command: { title: "Show", command: "acc.reveal", arguments: [project.uriOf(scope)] },
+  };
+}
+
+function waitingRow(project: Project, waiting: Waiting): Row {
+  const scopes = waiting.scopes.join(", ");
+  return {
+    project,
+    waiting,
+    key: `${waiting.worker} ${scopes}`,
+    label: waiting.worker,
+    description: joined(scopes, waiting.note),
+    tooltip: [`${waiting.worker} waits for ${scopes}`, waiting.note],
+    icon: "watch",
+    color: project.lookOf(waiting.worker)?.color,
+    menu: waiting.worker === project.board.you ? "waiting.own" : undefined,
+  };
+}
+
+function conflictRow(conflict: Conflict): Row {
+  const { project, path, range, holder, author } = conflict;
+  const name = (worker: string): string => (worker === project.board.you ? "you" : worker);
+  return {
+    project,
+    conflict,
+    key: `${conflict.id}`,
+    label: `${baseName(path)}:${range.start.line + 1}`,
+    description: joined(author && `by ${name(author)}`, `held by ${name(holder)}`),
+    tooltip: [path, conflict.message],
+    icon: "warning",
+    color: "list.warningForeground",
+    menu: conflict.otherCopy ? "conflict.elsewhere" : "conflict.here",
+    command: {
+      title: "Open",
+      command: "vscode.open",
+      arguments: [project.uriOf(path), { selection: range }],
+    },
+  };
+}

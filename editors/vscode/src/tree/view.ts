@@ -1,0 +1,74 @@
+/** The Board view, which draws the rows of `SECTIONS`. */
+
+import { setTimeout as sleep } from "node:timers/promises";
+import * as vscode from "vscode";
+
+import { conflictsOf } from "../conflicts";
+import type { Project } from "../project";
+import type { Store } from "../store";
+import { count, plain } from "../text";
+import { oneAtATime } from "../updates";
+import type { Row } from "./row";
+import { SECTIONS } from "./sections";
+
+export function showTree(store: Store): vscode.Disposable {
+  const changed = new vscode.EventEmitter<undefined>();
+
+  const treeDataProvider: vscode.TreeDataProvider<Row> = {
+    onDidChangeTreeData: changed.event,
+    getChildren: (parent) => withPaths(parent?.children ?? topRows(store), parent?.key ?? ""),
+    getTreeItem: itemOf,
+  };
+  const view = vscode.window.createTreeView("acc.board", { treeDataProvider });
+  const refresh = oneAtATime(async () => {
+    const value = store.enabled.flatMap((project) => conflictsOf(store, project)).length;
+    view.badge = { value, tooltip: count(value, "conflict") };
+    changed.fire(undefined);
+    // Every language's diagnostics come this way, thousands at a time in a large project.
+    await sleep(200);
+  });
+  return vscode.Disposable.from(
+    view,
+    store.onDidChange(refresh),
+    vscode.languages.onDidChangeDiagnostics(refresh),
+  );
+}
+
+function topRows(store: Store): Row[] {
+  const rowsOf = (project: Project): Row[] =>
+    SECTIONS.flatMap((section) => section(project, store));
+  if (store.enabled.length === 1) return store.enabled.flatMap(rowsOf);
+  return store.enabled.map((project) => ({
+    project,
+    key: project.root,
+    label: project.name,
+    tooltip: [project.root],
+    icon: "repo",
+    children: rowsOf(project),
+  }));
+}
+
+/** VS Code wants ids that are unique in the whole tree, and shows nothing if two are alike. */
+function withPaths(rows: Row[], parent: string): Row[] {
+  const seen = new Map<string, number>();
+  return rows.map((row) => {
+    const twins = seen.get(row.key) ?? 0;
+    seen.set(row.key, twins + 1);
+    // A row that gets its first child stays folded, unless it is taken for a new one.
+    const kind = row.children?.length ? "branch" : "leaf";
+    return { ...row, key: `${parent}\n${kind} ${twins} ${row.key}` };
+  });
+}
+
+function itemOf(row: Row): vscode.TreeItem {
+  const { Expanded, None } = vscode.TreeItemCollapsibleState;
+  const color = row.color ? new vscode.ThemeColor(row.color) : undefined;
+  const item = new vscode.TreeItem(plain(row.label), row.children?.length ? Expanded : None);
+  item.id = row.key;
+  item.description = row.description && plain(row.description);
+  item.tooltip = row.tooltip?.flatMap((line) => (line ? [plain(line)] : [])).join("\n");
+  item.iconPath = row.icon ? new vscode.ThemeIcon(row.icon, color) : undefined;
+  item.contextValue = row.menu;
+  item.command = row.command;
+  return item;
+}

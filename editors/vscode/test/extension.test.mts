@@ -1,0 +1,337 @@
+/**
+ * The packaged extension in a real VS Code. Each group is one story in one window, so its steps run
+ * in order. Workspaces are untrusted, as they are when first opened.
+ */
+
+import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import * as path from "node:path";
+import { after, before, describe, test } from "node:test";
+
+import { EXTENSION, REPOSITORY } from "../scripts/vsix.mts";
+import type { Board } from "../src/protocol";
+import { eventually } from "./eventually.mts";
+import type { Window } from "./window.mts";
+import { BINARY, Workbench } from "./workbench.mts";
+
+const workbench = new Workbench();
+let window: Window;
+let failedIn: Window | undefined;
+let root: string;
+
+before(() => workbench.start({ extensions: [path.join(EXTENSION, "test", "agent")] }));
+after(() => workbench.stop());
+
+/** A test that leaves a picture of the window if it fails. The story's later steps are then skipped. */
+function step(name: string, run: () => Promise<void>): void {
+  test(name, async (context) => {
+    if (failedIn === window) return context.skip("an earlier step failed");
+    try {
+      await run();
+    } catch (error) {
+      failedIn = window;
+      const picture = path.join(
+        REPOSITORY,
+        "target",
+        "vscode-failures",
+        `${name.replace(/\W+/g, "-")}.png`,
+      );
+      await window.page.screenshot({ path: picture });
+      throw error;
+    }
+  });
+}
+
+/** The command line, in another process. */
+function acc(worker: string, ...args: string[]): string {
+  return workbench.run(root, BINARY, "--json", "--worker", worker, ...args);
+}
+
+function board(): Board {
+  return (JSON.parse(acc("dev", "agents")) as { result: Board }).result;
+}
+
+function heldBy(worker: string, ...scopes: string[]): Promise<void> {
+  return eventually(() => {
+    const held = board().claims.filter((claim) => claim.worker === worker && !claim.automatic);
+    assert.deepEqual(
+      held.map(({ scope }) => scope),
+      scopes,
+    );
+  });
+}
+
+function box(id: string, caption: string): Promise<string> {
+  return eventually(async () => {
+    const found = (await window.drawing()).boxes.find((box) => box.id === id);
+    assert.equal(found?.caption, caption);
+    return found.border;
+  });
+}
+
+describe("in the demo", () => {
+  before(async () => {
+    workbench.run(workbench.home, BINARY, "demo", "demo");
+    root = workbench.path("demo/shop");
+    acc("auth-agent", "release");
+    acc("api-agent", "release", "src/auth/session.ts");
+    window = await workbench.open(root, "src/auth/login.ts");
+    await window.lens("Free").waitFor();
+    await window.status("workers", "5").waitFor();
+    await window.showBoard();
+  });
+  after(() => window.page.close());
+
+  step("a claim from another process appears as lens, badge, tree row and status", async () => {
+    acc("login-agent", "claim", "src/auth", "--note", "rewriting login");
+    await window.lens("Claimed by login-agent · rewriting login").waitFor();
+    await window.row(/src\/auth\d+m · rewriting login/).waitFor();
+    await window.status("owner", /login-agent · \d+m/).waitFor();
+    await eventually(async () => {
+      const [held, free] = [await window.badge("session.ts"), await window.badge("main.ts")];
+      assert.equal(held.badge, '"LO"');
+      assert.notEqual(held.color, free.color);
+    });
+    assert.equal(await window.row("auth-tests").getAttribute("aria-level"), "3");
+  });
+
+  step("typing puts ACC102 in the Problems panel and the tree, with no toast", async () => {
+    await window.page.locator(".view-line", { hasText: "Wrong password" }).click();
+    await window.page.keyboard.type("  ");
+    await window.row(/login\.ts:12.*held by login-agent/).waitFor();
+    await window.page.keyboard.press("Control+Shift+M");
+    await window.page
+      .locator(".markers-panel .monaco-list-row", { hasText: /login-agent.*ACC102/ })
+      .click();
+    assert.equal(await window.toast().count(), 0);
+  });
+
+  step("the quick fix joins the queue, and a toast says when the claim is granted", async () => {
+    await window.page.locator(".view-line", { hasText: "Wrong password" }).click();
+    await window.quickFix("Queue for");
+    await window.row(/dev.*src\/auth\/login\.ts/).waitFor();
+    assert.deepEqual(
+      board().queue.map(({ worker }) => worker),
+      ["dev"],
+    );
+    acc("login-agent", "release");
+    await window.toast("src/auth/login.ts").waitFor();
+    await heldBy("dev", "src/auth/login.ts");
+  });
+
+  step("a conflict is accepted from the tree", async () => {
+    await window.rowAction("login.ts:12", "Accept This Edit");
+    await window.confirm("Accept");
+    await window.row("login.ts:12").waitFor({ state: "hidden" });
+  });
+
+  step("a click on the lens releases the claim", async () => {
+    await window.lens("Claimed by you").click();
+    await window.option("Release src/auth/login.ts").click();
+    await heldBy("dev");
+  });
+
+  step("the Explorer's menu claims with a note, and releases", async () => {
+    await window.menu(window.file("main.ts"), "Claim…");
+    await window.answer("Claim src/main.ts", "new entry point");
+    await window.row(/src\/main\.ts.*new entry point/).waitFor();
+    await eventually(async () => assert.equal((await window.badge("main.ts")).badge, '"Me"'));
+    await window.menu(window.file("main.ts"), "Release Claim");
+    await heldBy("dev");
+  });
+
+  step("a refused claim can be taken over, and losing it is a toast", async () => {
+    await window.menu(window.file("db"), "Claim…");
+    await window.answer("Claim src/db", "");
+    await window.option("Take over").click();
+    await window.confirm("Take Over");
+    await heldBy("dev", "src/db");
+    acc("db-agent", "claim", "src/db", "--take-over", "--as-coordinator");
+    await window.toast(/db-agent/).waitFor();
+    await window.command("Notifications: Clear All Notifications");
+  });
+
+  step("impact, dependents and a worker's changes lead to files", async () => {
+    await window.lens(/\d dependents/).click();
+    await window.page.locator(".peekview-widget", { hasText: "routes.ts" }).waitFor();
+    await window.page.keyboard.press("Escape");
+    await window.command("ACC: Show Impact");
+    await window.option("tests/login.test.ts").click();
+    await window.lens("Claimed by auth-tests").waitFor();
+    await window.rowAction("api-agent", "Show Changed Files");
+    await window.option("src/auth/login.ts").click();
+    await window.page.locator(".monaco-diff-editor .view-line", { hasText: "${email}" }).waitFor();
+    await window.page.locator(".tab", { hasText: "their checkout" }).click({ button: "middle" });
+  });
+
+  step("an agent in the editor claims under its own name", async () => {
+    acc("auth-tests", "release");
+    await window.command("Let the Agent Work");
+    const seen = await eventually((): unknown =>
+      JSON.parse(fs.readFileSync(workbench.path("agent.json"), "utf8")),
+    );
+    assert.deepEqual(seen, {
+      free: "granted",
+      heard: true,
+      held: "refused",
+      owner: "api-agent",
+      you: "editor-agent",
+      tests: ["tests/login.test.ts"],
+      failure: "refused",
+      nameless: "A worker needs a name",
+    });
+    await heldBy("editor-agent", "notes.txt");
+    acc("editor-agent", "release");
+  });
+
+  step("the graph draws, follows the ledger and the imports, and claims and opens", async () => {
+    await window.command("ACC: Show Functionality Graph");
+    assert.notEqual(await box("src/api", "api-agent"), await box("src/db", "db-agent"));
+    assert.ok((await window.drawing()).arrows.includes("src/auth -> src/db"));
+
+    acc("api-agent", "release");
+    await box("src/api", "1 file");
+    workbench.write("demo/shop/jobs/sweep.ts", 'import "../src/db/pool";\n');
+    await eventually(async () =>
+      assert.ok((await window.drawing()).arrows.includes("jobs -> src/db")),
+    );
+
+    await window.clickBox("src/api");
+    await window.graph.getByRole("button", { name: "Claim" }).click();
+    await window.answer("Claim src/api", "");
+    await heldBy("dev", "src/api");
+    await box("src/api", "you");
+    await window.graph.getByRole("button", { name: "Open" }).click();
+    await window.page.locator(".tab", { hasText: "AGENTS.md" }).waitFor();
+  });
+
+  step("names and notes stay plain text", async () => {
+    const name = "$(bug)<b>%s</b>[a](command:x)\u001b\u202e";
+    const note = "<img src=x> [b](https://example.invalid) $(zap) **c**\n%d";
+    /** Shown as written, apart from what cannot be seen, and with none of it made into an element. */
+    const isPlain = async (shown: ReturnType<Window["row"]>, ...parts: string[]): Promise<void> => {
+      await eventually(async () => {
+        const text = (await shown.textContent())?.replaceAll("\u200b", "") ?? "";
+        for (const part of parts) assert.ok(text.includes(part), text);
+        assert.doesNotMatch(text, /\u202e|(?!\s)\p{Cc}/u);
+      });
+      const markup =
+        "b, img, strong, a[href^='command:x'], a[href*='example.invalid'], .codicon-bug, .codicon-zap";
+      assert.equal(await shown.locator(markup).count(), 0);
+    };
+    const [shownName, shownNote] = ["$(bug)<b>%s</b>[a](command:x)", note.replace("\n", " ")];
+    const { page } = window;
+
+    acc(name, "claim", "src/api", "--take-over", "--as-coordinator", "--note", note);
+    await isPlain(window.toast("src/api"), shownName);
+    await isPlain(window.lens("<b>"), shownName, shownNote);
+    await isPlain(window.row("<b>"), shownName);
+    await isPlain(window.row("<img"), shownNote);
+    await isPlain(window.status("owner", "<b>"), "$(bug)<b>%s</b>");
+    await isPlain(window.graph.locator("#details"), shownName, shownNote);
+    await isPlain(window.graph.locator("#legend"), "$(bug)<b>%s</b>");
+    for (const pointed of [window.row("<img"), window.status("owner", "<b>")]) {
+      await pointed.hover();
+      await isPlain(page.locator(".workbench-hover", { hasText: "<img" }), shownName, shownNote);
+      await page.mouse.move(700, 10);
+      await page.locator(".workbench-hover").waitFor({ state: "hidden" });
+    }
+    await window.status("owner", "<b>").click();
+    await isPlain(page.locator(".quick-input-title"), shownName);
+    await isPlain(window.option("Take over"), shownName);
+    await page.keyboard.press("Escape");
+    await window.command("ACC: Show Activity");
+    await isPlain(window.option("<img"), shownName);
+    await page.keyboard.press("Escape");
+    await window.menu(window.row("<b>"), "Remove Worker");
+    await isPlain(page.locator(".monaco-dialog-box"), shownName);
+    await window.confirm("Remove");
+    await window.row("<b>").waitFor({ state: "hidden" });
+  });
+});
+
+describe("in a large repository without ACC, opened below its root", () => {
+  const pidFile = workbench.path("server.pid");
+
+  before(async () => {
+    root = workbench.path("large");
+    for (let number = 0; number < 60; number++) {
+      workbench.write(`large/app/plugins/p${number}/index.ts`, 'import "../../core/[id]";\n');
+    }
+    workbench.write("large/app/core/[id].ts", "export {};\n");
+    // The repository's own choice of server, which notes that it ran.
+    workbench.write(
+      "large/app/serve",
+      `#!/bin/sh\n[ "$1" = --version ] || echo $$ >'${pidFile}'\nexec '${BINARY}' "$@"\n`,
+      0o755,
+    );
+    workbench.write(
+      "large/app/.vscode/settings.json",
+      JSON.stringify({ "acc.server.path": workbench.path("large/app/serve") }),
+    );
+    workbench.run(root, "git", "init", "--initial-branch=main");
+    workbench.run(root, "git", "add", "--all");
+    workbench.run(root, "git", "commit", "--message=Start");
+    window = await workbench.open(path.join(root, "app"), "core/[id].ts");
+  });
+  after(() => window.page.close());
+
+  step("nothing shows until the palette turns it on", async () => {
+    await window.page.locator(".view-line").first().waitFor();
+    await window.command("ACC: Show Impact");
+    await window.option("app/plugins/p0/index.ts").waitFor();
+    await window.page.keyboard.press("Escape");
+    assert.equal(await window.status("workers", "").count(), 0);
+    await window.command("ACC: Turn Multi-Agent Mode On");
+    await window.status("owner", "Free").click();
+    await window.option("Claim file app/core/[id].ts").click();
+    await heldBy("dev", "app/core/[id].ts");
+    await eventually(async () => assert.equal((await window.badge("[id].ts")).badge, '"Me"'));
+  });
+
+  step("the graph folds directories, and shows the claimed first", async () => {
+    acc("plugin-agent", "claim", "app/plugins/p59");
+    await window.command("ACC: Show Functionality Graph");
+    await box("app/plugins", "1 claim inside");
+    await window.clickBox("app/plugins");
+    await window.graph.getByRole("button", { name: "Expand" }).click();
+    await box("app/plugins/p59", "plugin-agent");
+    await window.graph.getByText(/30 of 6\d shown/).waitFor();
+    await window.graph.getByRole("searchbox").fill("p58");
+    await box("app/plugins/p58", "1 file");
+  });
+
+  step("the repository's choice of binary runs only once it is trusted", async () => {
+    assert.ok(!fs.existsSync(pidFile));
+    await window.page.locator('[id="status.workspaceTrust"]').click();
+    await window.page
+      .getByRole("button", { name: /^Trust\b/ })
+      .first()
+      .click();
+    await eventually(() => assert.ok(fs.existsSync(pidFile)));
+    await window.page.keyboard.press("Escape");
+  });
+
+  step("a crashed server is restarted, until it has crashed three times", async () => {
+    let killed = 0;
+    for (let crash = 0; crash < 3; crash++) {
+      const pid = await eventually(() => {
+        const pid = Number(fs.readFileSync(pidFile, "utf8"));
+        assert.ok(pid > 0 && pid !== killed);
+        return pid;
+      });
+      await window.status("workers", "2").waitFor();
+      process.kill(pid, "SIGKILL");
+      killed = pid;
+    }
+    await window.status("owner", "ACC stopped").waitFor();
+    await window.toast("crashed 3 times").getByRole("button", { name: "Restart" }).click();
+    await window.status("workers", "2").waitFor();
+  });
+
+  step("a missing server gets a message that says what to do", async () => {
+    fs.rmSync(workbench.path("large/app/serve"));
+    await window.command("ACC: Restart Server");
+    await window.toast(/no such file.*acc\.server\.path/).waitFor();
+  });
+});
