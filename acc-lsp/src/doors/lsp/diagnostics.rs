@@ -73,8 +73,13 @@ impl Published {
         workspace: &Workspace,
         changed: BTreeSet<File>,
     ) -> Vec<lsp::PublishDiagnosticsParams> {
+        // What the user is looking at goes first.
+        let (open, others): (Vec<File>, Vec<File>) =
+            changed.into_iter().partition(|(checkout, path)| {
+                checkout.is_none() && workspace.documents.contains_key(path)
+            });
         let mut messages = Vec::new();
-        for file in changed {
+        for file in open.into_iter().chain(others) {
             let Some(uri) = workspace
                 .uri(&Location { checkout: file.0.clone(), ..Location::new(&file.1, None) })
             else {
@@ -84,11 +89,7 @@ impl Published {
                 .into_iter()
                 .filter_map(|part| part.get(&file));
             let found: Vec<Diagnostic> = parts.flatten().cloned().collect();
-            let version = workspace
-                .documents
-                .get(&file.1)
-                .filter(|_| file.0.is_none())
-                .map(|open| open.version);
+
             let old = if found.is_empty() {
                 self.uris.remove(&file)
             } else {
@@ -98,14 +99,10 @@ impl Published {
                 old.filter(|old| *old != uri)
                     .map(|old| lsp::PublishDiagnosticsParams::new(old, Vec::new(), None)),
             );
-            messages.push(lsp::PublishDiagnosticsParams::new(
-                uri,
-                to_lsp(workspace, &found),
-                version,
-            ));
+            // No version: Helix drops a message that a keystroke has overtaken, and diagnostics
+            // that stay the same are not sent again.
+            messages.push(lsp::PublishDiagnosticsParams::new(uri, to_lsp(workspace, &found), None));
         }
-        // What the user is looking at goes first.
-        messages.sort_by_key(|message| message.version.is_none());
         messages
     }
 }

@@ -10,7 +10,7 @@ use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{Client, LanguageServer};
 
 use super::publisher::Publisher;
-use super::workspaces::{Document, Identity, Opened, Workspace, Workspaces};
+use super::workspaces::{Identity, Opened, Workspace, Workspaces};
 use super::{actions, authoring, commands, convert, lenses};
 use crate::rules::config;
 use crate::rules::error::{Error, Kind};
@@ -181,10 +181,10 @@ impl LanguageServer for Server {
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
-        let TextDocumentItem { uri, version, text, .. } = params.text_document;
+        let TextDocumentItem { uri, text, .. } = params.text_document;
         self.publish(self.workspaces.add_around(&uri, &self.handshake().identity));
         if let Some((workspace, path)) = self.workspaces.locate(&uri) {
-            workspace.documents.insert(path.clone(), Document { uri: uri.clone(), version });
+            workspace.documents.insert(path.clone(), uri.clone());
             workspace.live.open(&path, text.into());
             self.workspaces.remember(&uri, Some((workspace, path)));
         }
@@ -207,10 +207,6 @@ impl LanguageServer for Server {
                 None => text = change.text,
             }
         }
-        workspace.documents.alter(&path, |_, document| Document {
-            version: params.text_document.version,
-            ..document
-        });
         workspace.live.change(&path, text.into());
     }
 

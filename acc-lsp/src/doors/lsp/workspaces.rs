@@ -21,15 +21,9 @@ pub(super) struct Workspace {
     pub(super) live: Live,
     /// The root as the client spells it, which may be through a link.
     shown_root: PathBuf,
-    /// The open files, by path from the root.
-    pub(super) documents: DashMap<String, Document>,
+    /// The client's URIs of the open files, by path from the root.
+    pub(super) documents: DashMap<String, Uri>,
     pub(super) is_closed: AtomicBool,
-}
-
-#[derive(Clone)]
-pub(super) struct Document {
-    pub(super) uri: Uri,
-    pub(super) version: i32,
 }
 
 impl Workspace {
@@ -41,7 +35,7 @@ impl Workspace {
     pub(super) fn uri(&self, location: &Location) -> Option<Uri> {
         match (&location.checkout, self.documents.get(&location.path)) {
             (Some(root), _) => Uri::from_file_path(Path::new(root).join(&location.path)),
-            (None, Some(document)) => Some(document.uri.clone()),
+            (None, Some(uri)) => Some(uri.clone()),
             (None, None) => Uri::from_file_path(
                 self.shown_root.join(&location.path).components().collect::<PathBuf>(),
             ),
