@@ -13,6 +13,7 @@ mod impact;
 mod ledger;
 mod limits;
 mod neovim;
+mod neovim_plugin;
 mod protocol;
 mod queue;
 mod scopes;

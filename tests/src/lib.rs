@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 pub use serde_json::{Value as Json, json};
 
 pub use self::lsp::{Editor, EditorBuilder, Received, uri};
-pub use self::programs::{binary, tool};
+pub use self::programs::{binary, path_with_binary, tool};
 pub use self::reply::{Reply, each};
 pub use self::sandbox::{CONFIG, Checkout, PERSON, Sandbox};
 

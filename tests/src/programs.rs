@@ -1,6 +1,7 @@
 //! Finding the programs under test.
 
 use std::env;
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,6 +14,13 @@ const WORKSPACE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 pub fn binary() -> &'static Path {
     static BUILT: LazyLock<Result<PathBuf, String>> = LazyLock::new(build);
     BUILT.as_ref().unwrap_or_else(|errors| panic!("acc-lsp does not build:\n{errors}"))
+}
+
+/// `PATH`, with [`binary`] first: for an editor that starts the server by name.
+pub fn path_with_binary() -> OsString {
+    let rest = env::var_os("PATH").unwrap_or_default();
+    let own = binary().parent().unwrap().to_owned();
+    env::join_paths([own].into_iter().chain(env::split_paths(&rest))).unwrap()
 }
 
 fn build() -> Result<PathBuf, String> {

@@ -1,0 +1,94 @@
+--- Connects a running server to what the plugin draws, and keeps that current.
+
+local files = require('acc.files')
+local text = require('acc.text')
+local view = require('acc.view')
+local winbar = require('acc.winbar')
+
+local M = {}
+
+local LEVELS = { vim.log.levels.ERROR, vim.log.levels.WARN, vim.log.levels.INFO }
+
+--- `action`, run once for all the calls within a moment.
+---@param action fun()
+---@return fun()
+local function coalesced(action)
+  local is_due = false
+  return function()
+    if not is_due then
+      is_due = true
+      vim.defer_fn(function()
+        is_due = false
+        action()
+      end, 40)
+    end
+  end
+end
+
+local refresh_files, refresh_views = coalesced(files.refresh), coalesced(view.refresh)
+
+---@type table<string, lsp.Handler>
+local HANDLERS = {
+  ['workspace/codeLens/refresh'] = function()
+    refresh_files()
+    return vim.NIL
+  end,
+  ['acc/changed'] = function(_, params)
+    refresh_files()
+    refresh_views()
+    local data = require('acc.client').without_nulls(params)
+    vim.api.nvim_exec_autocmds('User', { pattern = 'AccChanged', modeline = false, data = data })
+  end,
+  ['window/showMessage'] = function(_, params)
+    text.notify(params.message, LEVELS[params.type])
+  end,
+}
+
+--- Takes over the drawing for a client. Calling it again changes nothing.
+---@param client vim.lsp.Client
+function M.adopt(client)
+  client.handlers = vim.tbl_extend('keep', client.handlers, HANDLERS)
+  -- Neovim's own lenses are switched on for all of a buffer's servers at once, and miss refreshes.
+  -- So the plugin draws this server's, and Neovim must not draw them a second time.
+  client.server_capabilities.codeLensProvider = nil
+  client.server_capabilities.inlayHintProvider = nil
+  refresh_files()
+end
+
+local group = vim.api.nvim_create_augroup('acc.attach', {})
+
+---@param events string|string[]
+---@param callback fun(event: vim.api.keyset.create_autocmd.callback_args)
+---@param pattern? string[]
+local function on(events, callback, pattern)
+  vim.api.nvim_create_autocmd(events, { group = group, pattern = pattern, callback = callback })
+end
+
+---@param event vim.api.keyset.create_autocmd.callback_args
+---@return boolean
+local function is_ours(event)
+  local client = vim.lsp.get_client_by_id(event.data.client_id)
+  return client ~= nil and client.name == 'acc'
+end
+
+on({ 'BufWinEnter', 'WinEnter' }, function()
+  winbar.sync()
+  refresh_files()
+end)
+on('OptionSet', refresh_files, { 'winbar', 'diff' })
+on('LspNotify', function(event)
+  if is_ours(event) and event.data.method == 'textDocument/didChange' then
+    refresh_files()
+  end
+end)
+on('LspDetach', function(event)
+  if is_ours(event) then
+    files.forget(event.buf)
+    refresh_views()
+  end
+end)
+on('DiagnosticChanged', refresh_views)
+on('ColorScheme', require('acc.highlights').define)
+require('acc.highlights').define()
+
+return M
