@@ -9,6 +9,7 @@ mod demo;
 mod editor;
 mod fixture;
 mod graph;
+mod helix;
 mod impact;
 mod ledger;
 mod limits;
