@@ -21,6 +21,7 @@ pub mod owner;
 pub mod project;
 pub mod release;
 pub mod review;
+pub mod setup;
 pub mod summaries;
 pub mod views;
 

@@ -44,12 +44,21 @@ pub fn read_text_within(root: &Path, path: &str, limit: u64) -> io::Result<Strin
 
 /// Replaces a file in one step, so that no reader sees half of it. A link is written through.
 pub fn write(path: &Path, text: &str) -> Result<()> {
-    let attempt = || {
+    replace(path, text, File::options())
+}
+
+/// The same, but only its owner may read a file that is new.
+pub fn write_private(path: &Path, text: &str) -> Result<()> {
+    replace(path, text, super::platform::private())
+}
+
+fn replace(path: &Path, text: &str, mut options: fs::OpenOptions) -> Result<()> {
+    let mut attempt = || {
         let target = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let dir = target.parent().unwrap_or(Path::new("."));
         fs::create_dir_all(dir)?;
         let draft = dir.join(format!(".acc-lsp-{}.tmp", std::process::id()));
-        File::create(&draft)?.write_all(text.as_bytes())?;
+        options.write(true).create(true).truncate(true).open(&draft)?.write_all(text.as_bytes())?;
         if let Ok(metadata) = fs::metadata(&target) {
             fs::set_permissions(&draft, metadata.permissions())?;
         }

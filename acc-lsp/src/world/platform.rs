@@ -20,6 +20,14 @@ pub fn watch_budget() -> usize {
         .map_or(usize::MAX, |limit| limit / 2)
 }
 
+/// Options under which a new file is its owner's alone.
+pub fn private() -> std::fs::OpenOptions {
+    let mut options = std::fs::File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
+}
+
 pub type Identity = (u64, Option<SystemTime>);
 
 /// Tells a file from another that later takes its name, without opening it: closing any handle

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use crate::doors::hook::Protocol;
+use crate::ops::setup;
 use crate::ops::{agents, check, claim, context, graph, impact, init, log, owner, release, review};
 use crate::rules::diagnostics::Code;
 
@@ -67,6 +69,12 @@ pub(super) enum Command {
     Graph(graph::Graph),
     Context(context::Context),
     Impact(impact::Impact),
+    Setup(setup::Setup),
+    /// Answer a coding agent's hook on standard input; `setup` makes the agent call this
+    Hook {
+        /// Whose protocol to speak
+        agent: Protocol,
+    },
     /// Explain a diagnostic code
     Explain {
         /// Such as ACC102

@@ -6,11 +6,12 @@ mod output;
 mod reports;
 mod text;
 mod text_graph;
+mod text_setup;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use serde_json::json;
 
 pub use self::args::Cli;
@@ -24,6 +25,9 @@ use crate::rules::text::plain;
 pub fn main() -> ExitCode {
     let Cli { command, common, .. } = match Cli::try_parse() {
         Ok(cli) => cli,
+        Err(error) if error.use_stderr() && is_hook() => {
+            return super::hook::pass(&error.render().to_string()).into();
+        }
         Err(error) if error.use_stderr() && std::env::args_os().any(|arg| arg == "--json") => {
             let message = error.render().to_string();
             let message =
@@ -48,6 +52,13 @@ pub fn main() -> ExitCode {
     std::panic::catch_unwind(attempt).unwrap_or_else(bug).into()
 }
 
+/// Whether arguments that do not parse were meant for `hook`, whose usage errors must not block.
+fn is_hook() -> bool {
+    let cli = Cli::command();
+    let command = std::env::args_os().skip(1).find(|word| cli.find_subcommand(word).is_some());
+    command.is_some_and(|command| command == "hook")
+}
+
 fn dispatch(command: Command, common: &Common) -> u8 {
     match command {
         Command::Init(operation) => run(operation, common),
@@ -68,6 +79,8 @@ fn dispatch(command: Command, common: &Common) -> u8 {
         Command::Graph(operation) => run(operation, common),
         Command::Context(operation) => run(operation, common),
         Command::Impact(operation) => run(operation, common),
+        Command::Setup(operation) => run(operation, common),
+        Command::Hook { agent } => super::hook::serve(agent, common.worker.clone()),
         Command::Explain { code } => {
             let text = format!(
                 "{code} ({}): {}\n\n{}\n",

@@ -1,0 +1,42 @@
+//! Cursor's hooks.
+
+use serde_json::{Value as Json, json};
+
+use super::payload::{Payload, Report, Tool, When};
+use crate::ops::hook::{Agent, Step, Verdict};
+
+pub(super) fn read(payload: &Payload) -> Option<Report> {
+    let (can_tell, steps) = match payload.event() {
+        "sessionStart" => (true, vec![Step::Start]),
+        "preToolUse" => (false, payload.steps(When::Before, tool(payload)?)),
+        "postToolUse" => (true, payload.steps(When::After, tool(payload)?)),
+        "postToolUseFailure" => (false, payload.steps(When::After, tool(payload)?)),
+        "stop" => (false, vec![Step::Idle]),
+        "sessionEnd" => (false, vec![Step::End]),
+        _ => return None,
+    };
+    let session = payload.text("conversation_id").or(payload.text("session_id"))?.to_owned();
+    let agent =
+        Agent { stem: "cursor", session, sub: None, continues: false, shares_process: true };
+    // A user's hooks run in `~/.cursor`, and `cwd` is often empty.
+    let cwd = payload.text("cwd").or(payload.0["workspace_roots"][0].as_str()).unwrap_or(".");
+    Some(Report { agent, cwd: cwd.into(), can_tell, steps })
+}
+
+fn tool(payload: &Payload) -> Option<Tool> {
+    match payload.tool() {
+        "Write" | "Delete" => payload.edit(&["file_path", "path"]),
+        "Shell" => payload.shell(),
+        // The server's name is not given.
+        name => name.starts_with("MCP:").then_some(Tool::Ours),
+    }
+}
+
+pub(super) fn write(_: &Payload, verdict: Verdict) -> Option<Json> {
+    Some(match verdict {
+        Verdict::Deny(reason) => {
+            json!({ "permission": "deny", "agent_message": reason, "user_message": reason })
+        }
+        Verdict::Pass(text) => json!({ "additional_context": text? }),
+    })
+}

@@ -1,0 +1,83 @@
+//! The files that a patch in the `apply_patch` format touches. Codex and OpenCode both use it.
+
+use std::path::{Path, PathBuf};
+
+const BEGIN: &str = "*** Begin Patch";
+const END: &str = "*** End Patch";
+const UPDATE: &str = "*** Update File:";
+const MOVE: &str = "*** Move to:";
+
+/// Every file that is added, updated or deleted, and both ends of a move.
+pub(super) fn files(patch: &str) -> Vec<PathBuf> {
+    let (mut files, mut in_update) = (Vec::new(), false);
+    for line in patch.lines() {
+        // A header may be indented, except in an update, where a space begins a line of context.
+        let line = if in_update { line } else { line.trim_start() };
+        for header in ["*** Add File:", "*** Delete File:", UPDATE, MOVE] {
+            if let Some(path) = line.strip_prefix(header) {
+                files.push(path.trim().into());
+                in_update = [UPDATE, MOVE].contains(&header);
+            }
+        }
+    }
+    files
+}
+
+/// The same for each patch that a shell command in `dir` hands to `apply_patch`, as in
+/// `cd src && apply_patch <<'EOF'`.
+pub(super) fn files_in_command(command: &str, dir: &Path) -> Vec<PathBuf> {
+    let (mut found, mut dir, mut rest) = (Vec::new(), dir.to_owned(), command);
+    while let Some((script, after)) = rest.split_once(BEGIN) {
+        let (patch, after) = after.split_once(&format!("\n{END}")).unwrap_or((after, ""));
+        let mut applies = false;
+        for part in script.split(['\n', ';', '&', '|', '(']) {
+            if let Some([cd, target]) = shlex::split(part).as_deref()
+                && cd == "cd"
+            {
+                dir.push(target);
+            }
+            applies |= ["apply_patch", "applypatch"].iter().any(|name| calls(part, name));
+        }
+        // A patch may also come first, through a pipe.
+        applies |= after.lines().next().is_some_and(|line| line.contains("apply_patch"));
+        if applies {
+            found.extend(files(patch).iter().map(|path| dir.join(path)));
+        }
+        rest = after;
+    }
+    found
+}
+
+fn calls(command: &str, program: &str) -> bool {
+    command.trim_start().split([' ', '\t', '<']).next() == Some(program)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PATCH: &str = "*** Begin Patch\n*** Add File: a b.rs\n+*** Add File: text\n  \
+        *** Delete File: gone.rs\r\n*** Update File: old.rs\n*** Move to: new.rs\n@@\n \
+        *** Update File: context\n-x\n*** End of File\n*** Update File: /last.rs\n+y\n*** End Patch";
+
+    #[test]
+    fn headers_are_told_from_text() {
+        let wanted = ["a b.rs", "gone.rs", "old.rs", "new.rs", "/last.rs"];
+        assert_eq!(files(PATCH), wanted.map(PathBuf::from));
+    }
+
+    #[test]
+    fn only_a_patch_that_is_applied_counts() {
+        let first = |command: String| files_in_command(&command, "".as_ref()).into_iter().next();
+        for (command, wanted) in [
+            (format!("apply_patch <<'EOF'\n{PATCH}\nEOF"), Some("a b.rs")),
+            (format!("cd 'my dir' && applypatch<<EOF\n{PATCH}\nEOF"), Some("my dir/a b.rs")),
+            (format!("apply_patch '{PATCH}'"), Some("a b.rs")),
+            (format!("cat <<'EOF' | apply_patch\n{PATCH}\nEOF"), Some("a b.rs")),
+            (format!("echo '{PATCH}' | apply_patch"), Some("a b.rs")),
+            (format!("cat > apply_patch.md <<'EOF'\n{PATCH}\nEOF"), None),
+        ] {
+            assert_eq!(first(command), wanted.map(PathBuf::from));
+        }
+    }
+}

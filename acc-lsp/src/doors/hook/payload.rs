@@ -1,0 +1,150 @@
+//! What the agents' payloads have in common, and from there to the events of `ops::hook`.
+
+use std::path::PathBuf;
+
+use serde_json::Value as Json;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::ops::hook::{Agent, Event, Step, Sub};
+
+pub(super) struct Payload(pub(super) Json);
+
+/// A payload, in words that no agent owns.
+pub(super) struct Report {
+    pub(super) agent: Agent,
+    pub(super) cwd: PathBuf,
+    pub(super) can_tell: bool,
+    pub(super) steps: Vec<Step>,
+}
+
+/// What one tool call does.
+pub(super) enum Tool {
+    Edit(Vec<PathBuf>),
+    /// A command, and the files that it is known to edit.
+    Shell(String, Vec<PathBuf>),
+    /// One of our MCP tools.
+    Ours,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum When {
+    Before,
+    /// Whether it worked or not: a command that fails may still have written.
+    After,
+}
+
+impl Payload {
+    pub(super) fn parse(bytes: &[u8]) -> serde_json::Result<Self> {
+        // Cursor on Windows starts with a BOM.
+        let text = String::from_utf8_lossy(bytes);
+        let text = text.trim_start_matches('\u{feff}');
+        serde_json::from_str(text)
+            .or_else(|_| serde_json::from_str(&mend_surrogates(text)))
+            .map(Self)
+    }
+
+    pub(super) fn text(&self, field: &str) -> Option<&str> {
+        self.0[field].as_str().filter(|text| !text.is_empty())
+    }
+
+    pub(super) fn event(&self) -> &str {
+        self.text("hook_event_name").unwrap_or_default()
+    }
+
+    pub(super) fn tool(&self) -> &str {
+        self.text("tool_name").unwrap_or_default()
+    }
+
+    /// The first of the tool's arguments by these names.
+    pub(super) fn argument(&self, names: &[&str]) -> Option<&str> {
+        names
+            .iter()
+            .find_map(|name| self.0["tool_input"][name].as_str().filter(|it| !it.is_empty()))
+    }
+
+    pub(super) fn edit(&self, path_names: &[&str]) -> Option<Tool> {
+        Some(Tool::Edit(vec![self.argument(path_names)?.into()]))
+    }
+
+    pub(super) fn shell(&self) -> Option<Tool> {
+        Some(Tool::Shell(self.argument(&["command"])?.to_owned(), Vec::new()))
+    }
+
+    /// The agent of `session_id`, and its sub-agent if there is an `agent_id`.
+    pub(super) fn agent(&self, stem: &'static str) -> Option<Agent> {
+        let kind = self.text("agent_type").map(str::to_owned);
+        Some(Agent {
+            stem,
+            session: self.text("session_id")?.to_owned(),
+            sub: self.text("agent_id").map(|id| Sub { id: id.to_owned(), kind }),
+            continues: self.text("source") == Some("clear"),
+            shares_process: false,
+        })
+    }
+
+    pub(super) fn report(&self, agent: Agent, can_tell: bool, steps: Vec<Step>) -> Report {
+        Report { agent, cwd: self.text("cwd").unwrap_or(".").into(), can_tell, steps }
+    }
+
+    pub(super) fn steps(&self, when: When, tool: Tool) -> Vec<Step> {
+        let edit = |paths: Vec<PathBuf>| {
+            (!paths.is_empty()).then_some(match when {
+                When::Before => Step::BeforeEdit(paths),
+                When::After => Step::AfterEdit(paths),
+            })
+        };
+        let (first, second) = match (tool, when, self.call()) {
+            (Tool::Edit(paths), ..) => (edit(paths), None),
+            (Tool::Shell(command, paths), When::Before, call) => {
+                (edit(paths), Some(Step::BeforeShell { call, command }))
+            }
+            (Tool::Shell(_, paths), When::After, call) => {
+                (edit(paths), Some(Step::AfterShell { call }))
+            }
+            (Tool::Ours, When::Before, call) => (None, Some(Step::BeforeTool { call })),
+            (Tool::Ours, When::After, call) => (None, Some(Step::AfterTool { call })),
+        };
+        first.into_iter().chain(second).collect()
+    }
+
+    /// Where the protocol has no id for a call, its tool and command stand in.
+    fn call(&self) -> String {
+        self.text("tool_use_id").map(str::to_owned).unwrap_or_else(|| {
+            let command = self.argument(&["command"]).unwrap_or_default();
+            format!("{} {:x}", self.tool(), xxh3_64(command.as_bytes()))
+        })
+    }
+}
+
+impl Report {
+    pub(super) fn events(self, worker: Option<String>) -> impl Iterator<Item = Event> {
+        let Self { agent, cwd, can_tell, steps } = self;
+        let cwd = std::path::absolute(&cwd).unwrap_or(cwd);
+        steps.into_iter().map(move |step| Event {
+            agent: agent.clone(),
+            worker: worker.clone(),
+            cwd: cwd.clone(),
+            can_tell,
+            step,
+        })
+    }
+}
+
+/// JavaScript writes half of a surrogate pair as an escape that JSON parsers in Rust refuse. One
+/// such character in a file's text must not let the edit pass unjudged.
+fn mend_surrogates(json: &str) -> String {
+    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let (mut mended, mut rest) = (String::with_capacity(json.len()), json);
+    while let Some(at) = rest.find('\\') {
+        mended.push_str(&rest[..at]);
+        rest = &rest[at..];
+        let (length, is_half) = match unit(rest) {
+            Some(0xd800..0xdc00) if matches!(unit(&rest[6..]), Some(0xdc00..0xe000)) => (12, false),
+            Some(0xd800..0xe000) => (6, true),
+            _ => (if rest.starts_with("\\\\") { 2 } else { 1 }, false),
+        };
+        mended.push_str(if is_half { "\u{fffd}" } else { &rest[..length] });
+        rest = &rest[length..];
+    }
+    mended + rest
+}

@@ -1,0 +1,271 @@
+//! `setup`: put our hooks and MCP server into a tool's settings, or take them out.
+//!
+//! A target is a list of [`Part`]s, each the piece of one file that is ours. Every file is worked
+//! out before any is written, so a broken one leaves them all untouched.
+
+mod agents;
+mod hooks;
+mod json;
+mod plugin;
+mod program;
+mod servers;
+
+use std::fmt;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use imara_diff::{Algorithm, Diff, InternedInput};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Call, Operation, Project};
+use crate::rules::diagnostics::Code;
+use crate::rules::error::{Error, Kind, Result};
+use crate::world::{files, spelling};
+
+/// Claude Code keeps its history of projects beside its MCP servers.
+const MAX_FILE_BYTES: u64 = 64 << 20;
+const BOM: &str = "\u{feff}";
+
+/// Make a coding agent take part: install the hooks and the MCP server in its settings
+#[derive(Debug, clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Setup {
+    /// What to set up
+    pub target: Target,
+    /// Write this repository's settings instead of the user's
+    #[arg(long)]
+    #[serde(default)]
+    pub project: bool,
+    /// Show what would change, and write nothing
+    #[arg(long)]
+    #[serde(default)]
+    pub dry_run: bool,
+    /// Take out what setup put in
+    #[arg(long)]
+    #[serde(default)]
+    pub remove: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Target {
+    ClaudeCode,
+    Codex,
+    Cursor,
+    Gemini,
+    Opencode,
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_possible_value().map_or(Ok(()), |value| f.write_str(value.get_name()))
+    }
+}
+
+/// Whose settings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    User,
+    Project,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Installed {
+    pub changed: bool,
+    /// The files that changed, or would.
+    pub files: Vec<FileChange>,
+    pub message: String,
+    /// What is left for the user to do.
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct FileChange {
+    pub path: String,
+    /// `create`, `update` or `delete`.
+    pub action: &'static str,
+    /// In a dry run, the lines that would go and come, each after `-` or `+`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub diff: Vec<String>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Health {
+    Absent,
+    Sound,
+    /// What is wrong. Unless a file is broken, running `setup` again mends it.
+    Unsound(String),
+}
+
+/// Our piece of one file. The text of a missing file is empty, and a file left empty is deleted.
+/// An error is the reason why the text cannot be edited.
+trait Part {
+    /// The program that our piece runs, if it is there.
+    fn program(&self, text: &str) -> Edited<Option<String>>;
+    fn install(&self, text: &str, program: &str) -> Edited<String>;
+    fn remove(&self, text: &str) -> Edited<String>;
+}
+
+type Edited<T> = std::result::Result<T, String>;
+type Parts = Vec<(PathBuf, Box<dyn Part>)>;
+
+struct File {
+    path: PathBuf,
+    bom: &'static str,
+    before: String,
+    after: String,
+}
+
+impl Operation for Setup {
+    const NAME: &'static str = "setup";
+    const MULTI_AGENT: bool = false;
+    type Output = Installed;
+
+    fn run(self, call: &mut Call) -> Result<Installed> {
+        let level = if self.project { Level::Project } else { Level::User };
+        let mut files = self.plan(call.project, level)?;
+        files.retain(|file| file.after != file.before);
+        if !self.dry_run {
+            files.iter().try_for_each(|file| file.save(level))?;
+        }
+        let (target, changed) = (self.target, !files.is_empty());
+        let state = match (self.remove, changed, self.dry_run) {
+            (false, false, _) => "is already set up",
+            (false, true, false) => "is now set up",
+            (false, true, true) => "would be set up",
+            (true, false, _) => "was not set up",
+            (true, true, false) => "is no longer set up",
+            (true, true, true) => "would no longer be set up",
+        };
+        let whose = if self.project { "this project" } else { "this user" };
+        Ok(Installed {
+            changed,
+            files: files.iter().map(|file| file.change(self.dry_run)).collect(),
+            message: format!("{target} {state} for {whose}"),
+            notes: if self.remove { Vec::new() } else { self.notes(call, changed) },
+        })
+    }
+}
+
+impl Setup {
+    fn plan(&self, project: &Project, level: Level) -> Result<Vec<File>> {
+        let (program, mut files) = (program::for_settings(level)?, Vec::<File>::new());
+        for (path, part) in agents::parts(self.target, level, project.root())? {
+            if level == Level::Project && !is_within(project.root(), &path) {
+                let message = format!("{} is a link out of the project", path.display());
+                return Err(Error::refused(message).code(Code::ACC080));
+            }
+            let earlier = files.pop_if(|file| file.path == path);
+            let mut file = earlier.map_or_else(|| File::read(&path), Ok)?;
+            let edited = match self.remove {
+                true => part.remove(&file.after),
+                false => part.install(&file.after, &program),
+            };
+            file.after = edited.map_err(|why| unusable(&path, why))?;
+            files.push(file);
+        }
+        Ok(files)
+    }
+
+    fn notes(&self, call: &mut Call, changed: bool) -> Vec<String> {
+        let is_off = matches!(call.policy(), Ok(None));
+        let is_unreachable = self.project && !program::exists(program::NAME);
+        let notes = [
+            (changed && !self.dry_run).then(|| agents::next_step(self.target)),
+            is_unreachable.then_some("The project's settings run `acc-lsp`, which is not on PATH."),
+            is_off
+                .then_some("The hooks act only in repositories where `acc-lsp init` has been run."),
+        ];
+        notes.into_iter().flatten().map(str::to_owned).collect()
+    }
+}
+
+/// Whether `target` is set up at `level`, wholly, and with a program that is there.
+pub fn health(project: &Project, target: Target, level: Level) -> Health {
+    let look = || {
+        let (mut is_present, mut faults) = (false, Vec::new());
+        for (path, part) in agents::parts(target, level, project.root())? {
+            let (text, shown) = (File::read(&path)?.before, path.display());
+            let program = part.program(&text).map_err(|why| unusable(&path, why))?;
+            is_present |= program.is_some();
+            faults.extend(match program {
+                Some(program) if !program::exists(&program) => {
+                    Some(format!("{shown} runs `{program}`, which cannot be found"))
+                }
+                Some(program) if part.install(&text, &program).is_ok_and(|new| new == text) => None,
+                _ => Some(format!("{shown} lacks some of what setup writes")),
+            });
+        }
+        Ok(match faults.into_iter().next() {
+            _ if !is_present => Health::Absent,
+            Some(fault) => Health::Unsound(fault),
+            None => Health::Sound,
+        })
+    };
+    look().unwrap_or_else(|error: Error| Health::Unsound(error.message))
+}
+
+impl File {
+    fn read(path: &Path) -> Result<Self> {
+        let bytes = match files::read(path, MAX_FILE_BYTES) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+            read => read.map_err(|error| Error::io(format!("read {}", path.display()), error))?,
+        };
+        let text =
+            String::from_utf8(bytes).map_err(|_| unusable(path, "it is not UTF-8".into()))?;
+        let bom = if text.starts_with(BOM) { BOM } else { "" };
+        let before = text[bom.len()..].to_owned();
+        Ok(Self { path: path.to_owned(), bom, after: before.clone(), before })
+    }
+
+    fn save(&self, level: Level) -> Result<()> {
+        if self.after.is_empty() && !self.path.is_symlink() {
+            return std::fs::remove_file(&self.path)
+                .map_err(|error| Error::io(format!("delete {}", self.path.display()), error));
+        }
+        // A link stays, as a manager of dotfiles made it, and what it leads to must still parse.
+        let is_json = self.path.extension().is_some_and(|it| it == "json" || it == "jsonc");
+        let text = if self.after.is_empty() && is_json { "{}\n" } else { &self.after };
+        let (real, text) = (spelling::resolve(&self.path, &mut 0), format!("{}{text}", self.bom));
+        let path = real.as_ref().unwrap_or(&self.path);
+        match level {
+            // Agents put tokens into these files later.
+            Level::User => files::write_private(path, &text),
+            Level::Project => files::write(path, &text),
+        }
+    }
+
+    /// The diff has no lines of context, which might hold a token.
+    fn change(&self, with_diff: bool) -> FileChange {
+        let action = match (self.before.is_empty(), self.after.is_empty()) {
+            (true, _) => "create",
+            (_, true) if !self.path.is_symlink() => "delete",
+            _ => "update",
+        };
+        let mut diff = Vec::new();
+        if with_diff {
+            let input = InternedInput::new(self.before.as_str(), self.after.as_str());
+            let mut found = Diff::compute(Algorithm::Histogram, &input);
+            found.postprocess_lines(&input);
+            for hunk in found.hunks() {
+                let sides = [('-', &input.before, hunk.before), ('+', &input.after, hunk.after)];
+                for (sign, lines, range) in sides {
+                    let text = |at: u32| input.interner[lines[at as usize]].trim_end();
+                    diff.extend(range.map(|at| format!("{sign}{}", text(at))));
+                }
+            }
+        }
+        FileChange { path: self.path.display().to_string(), action, diff }
+    }
+}
+
+fn is_within(root: &Path, path: &Path) -> bool {
+    spelling::resolve(path, &mut 0).is_some_and(|real| real.starts_with(root))
+}
+
+fn unusable(path: &Path, why: String) -> Error {
+    Error::new(Kind::Config, format!("Cannot edit {}: {why}", path.display()))
+        .hint("Nothing was changed. Mend the file, and run this again.")
+}
