@@ -62,11 +62,15 @@ pub(crate) fn read(files: &dyn Files, path: &str) -> Result<Vec<u8>, String> {
     if text.len() as u64 > MAX_FILE_BYTES {
         return Err(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20));
     }
-    // Only the start counts, since a string literal further on may hold a NUL.
-    if text[..text.len().min(512)].contains(&0) {
+    if is_binary(&text) {
         return Err("it is binary".into());
     }
     Ok(text)
+}
+
+/// Only the start counts, since a string literal further on may hold a NUL.
+pub(crate) fn is_binary(text: &[u8]) -> bool {
+    text[..text.len().min(512)].contains(&0)
 }
 
 /// One file being scanned: the scanner reports to it what it finds.

@@ -7,6 +7,7 @@ use std::{
 };
 
 use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
 use tree_sitter::Node;
 
 /// As a name: everything that a module offers.
@@ -85,8 +86,11 @@ impl Form {
 }
 
 /// Who can import a name from the file that imported it.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(
+    Copy, Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub(crate) enum Visibility {
+    #[default]
     Private,
     Parent,
     Crate,

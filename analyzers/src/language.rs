@@ -3,7 +3,8 @@
 use tree_sitter::Node;
 
 use crate::{
-    extract::Scan, facts::Import, go, link::Resolver, path, project::Project, python, rust, script,
+    extract::Scan, facts::Import, go, link::Resolver, outline::reader::Reader, path,
+    project::Project, python, rust, script,
 };
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -60,6 +61,15 @@ pub(crate) struct Analyzer {
     /// Reads the manifests. Runs again when they, the file list or a structural import change.
     pub(crate) load: fn(&mut Project) -> Box<dyn Resolver>,
     pub(crate) is_test: fn(&str) -> bool,
+    pub(crate) syntax: Syntax,
+}
+
+/// The steps from a whole file to its outline.
+pub(crate) struct Syntax {
+    /// The grammar for a path.
+    pub(crate) grammar: fn(&str) -> tree_sitter::Language,
+    /// Reports the definitions and imports under the root node.
+    pub(crate) symbols: fn(&mut Reader, Node),
 }
 
 impl Analyzer {

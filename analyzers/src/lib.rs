@@ -5,8 +5,12 @@
 //! the facts against the project's file list and manifests. No toolchain runs, and every byte
 //! comes through [`Files`].
 //!
+//! An [`Outline`] holds the symbols of one file, a [`Revision`] what a checkout did to them, and
+//! [`breaks`] finds where one checkout's revisions break the new code of another.
+//!
 //! Paths are POSIX and relative to the project root, which is `"."`.
 
+mod breaks;
 mod cursor;
 mod extract;
 mod facts;
@@ -14,6 +18,7 @@ mod go;
 mod index;
 mod language;
 mod link;
+mod outline;
 mod path;
 mod project;
 mod python;
@@ -23,8 +28,10 @@ mod script;
 
 use std::{io, ops::Range, sync::Arc};
 
+pub use breaks::{Break, BreakKind, Forecast, Ground, Need, Side, Usage, breaks};
 pub use index::Index;
 pub use language::{Language, is_test};
+pub use outline::{MAX_OUTLINE_BYTES, Outline, Outlines, Revision, Spot, Symbol, SymbolKind};
 
 /// The size past which a file is skipped. The largest real sources, such as TypeScript's bundled
 /// compiler, are under a third of it.

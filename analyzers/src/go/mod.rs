@@ -1,6 +1,7 @@
 //! Go: an edge leads from a file to the directory of each package that it imports.
 
 mod modules;
+mod symbols;
 
 use tree_sitter::Node;
 
@@ -8,7 +9,7 @@ use crate::{
     cursor::Cursor,
     extract::{Scan, field_text},
     facts::{Import, Name},
-    language::Analyzer,
+    language::{Analyzer, Syntax},
 };
 
 pub(crate) static ANALYZER: Analyzer = Analyzer {
@@ -17,6 +18,7 @@ pub(crate) static ANALYZER: Analyzer = Analyzer {
     read,
     load: |project| Box::new(modules::Modules::load(project)),
     is_test: |path| path.ends_with("_test.go"),
+    syntax: Syntax { grammar: |_| tree_sitter_go::LANGUAGE.into(), symbols: symbols::read },
 };
 
 /// Imports precede all other declarations, so the scan ends at the first of those.

@@ -2,9 +2,13 @@
 
 mod resolve;
 mod roots;
+mod symbols;
 mod syntax;
 
-use crate::{language::Analyzer, path};
+use crate::{
+    language::{Analyzer, Syntax},
+    path,
+};
 
 pub(crate) static ANALYZER: Analyzer = Analyzer {
     grammar: || tree_sitter_python::LANGUAGE.into(),
@@ -12,6 +16,7 @@ pub(crate) static ANALYZER: Analyzer = Analyzer {
     read: syntax::read,
     load: |project| Box::new(resolve::SearchPath::load(project)),
     is_test,
+    syntax: Syntax { grammar: |_| tree_sitter_python::LANGUAGE.into(), symbols: symbols::read },
 };
 
 /// The names that pytest, unittest and Django collect.

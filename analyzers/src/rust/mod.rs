@@ -7,8 +7,13 @@ mod modules;
 mod read;
 mod resolve;
 mod scan;
+mod symbols;
+mod types;
 
-use crate::{language::Analyzer, path};
+use crate::{
+    language::{Analyzer, Syntax},
+    path,
+};
 
 pub(crate) static ANALYZER: Analyzer = Analyzer {
     grammar: || tree_sitter_rust::LANGUAGE.into(),
@@ -16,6 +21,7 @@ pub(crate) static ANALYZER: Analyzer = Analyzer {
     read: read::read,
     load: |project| Box::new(modules::ModuleTree::load(project)),
     is_test,
+    syntax: Syntax { grammar: |_| tree_sitter_rust::LANGUAGE.into(), symbols: symbols::read },
 };
 
 fn is_test(file: &str) -> bool {

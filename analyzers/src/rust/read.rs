@@ -37,7 +37,7 @@ pub(super) fn read(node: Node, text: &[u8], imports: &mut Vec<Import>) -> bool {
     form != Form::InlineModule
 }
 
-fn visibility(item: Node, text: &[u8]) -> Visibility {
+pub(super) fn visibility(item: Node, text: &[u8]) -> Visibility {
     let modifier = item.child(0).filter(|it| it.kind() == "visibility_modifier");
     match modifier.map(|it| path_text(it, text)).as_deref() {
         None | Some("pub(self)") => Visibility::Private,
@@ -90,7 +90,7 @@ fn leaves(node: Node, text: &[u8], prefix: &str, list: Option<Site>, add: &mut d
 
 /// Where a module may be: its `path` attributes, and unless one always holds, the usual place as
 /// an empty name.
-fn locations(module: Node, text: &[u8]) -> Box<[Name]> {
+pub(super) fn locations(module: Node, text: &[u8]) -> Box<[Name]> {
     let name = |imported, site| Name { imported, alias: None, site };
     let mut locations = Vec::new();
     let before = iter::successors(module.prev_named_sibling(), Node::prev_named_sibling);

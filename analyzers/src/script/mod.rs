@@ -8,9 +8,14 @@ mod read;
 mod resolve;
 mod scan;
 mod subpaths;
+mod symbols;
 mod tsconfig;
+mod types;
 
-use crate::{language::Analyzer, path};
+use crate::{
+    language::{Analyzer, Syntax},
+    path,
+};
 
 pub(crate) static ANALYZER: Analyzer = Analyzer {
     // Import statements hold no JSX, so this one grammar reads every dialect.
@@ -19,10 +24,19 @@ pub(crate) static ANALYZER: Analyzer = Analyzer {
     read: read::read,
     load: |project| Box::new(resolve::Scripts::load(project)),
     is_test,
+    syntax: Syntax { grammar, symbols: symbols::read },
 };
 
 fn is_test(file: &str) -> bool {
     let marker = path::name(file).rsplit('.').nth(1).unwrap_or_default();
     matches!(marker, "test" | "spec" | "test-d" | "e2e-spec" | "cy")
         || path::passes_through(file, &["__tests__", "test", "tests"])
+}
+
+/// `<T>a` is a cast in `.ts` files, and the start of an element in all others.
+fn grammar(file: &str) -> tree_sitter::Language {
+    match file.ends_with("ts") {
+        true => tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
+        false => tree_sitter_typescript::LANGUAGE_TSX.into(),
+    }
 }
