@@ -5,6 +5,7 @@ use clap::{Arg, Command, CommandFactory};
 use serde_json::Value as Json;
 
 use crate::doors::cli::Cli;
+use crate::doors::mcp::tools::{TOOLS, Tool};
 use crate::rules::config::{self, Settings};
 use crate::rules::diagnostics::Code;
 
@@ -61,6 +62,32 @@ fn arguments<'a>(all: impl Iterator<Item = &'a Arg>) -> String {
     let rows: String =
         all.filter(|arg| !arg.is_hide_set() && arg.get_id() != "help").map(row).collect();
     if rows.is_empty() { rows } else { format!("\n| Argument | Meaning |\n|---|---|\n{rows}") }
+}
+
+#[test]
+fn tools() {
+    let section = |tool: &Tool| {
+        let row = |(name, schema): (&String, &Json)| {
+            let values = schema["enum"].as_array().into_iter().flatten().filter_map(Json::as_str);
+            let values: Vec<_> = values.map(|value| format!("`{value}`")).collect();
+            let kind = match (schema["type"].as_str().unwrap(), schema["items"]["type"].as_str()) {
+                _ if !values.is_empty() => values.join(", "),
+                (_, Some(item)) => format!("list of {item}s"),
+                (kind, None) => kind.to_owned(),
+            };
+            let need = if tool.required.contains(name) { ", required" } else { "" };
+            let meaning = cell(schema["description"].as_str().unwrap());
+            format!("| `{name}` | {kind}{need} | {meaning} |\n")
+        };
+        let is_own = |(name, _): &(&String, &Json)| {
+            !["worker", "as_coordinator", "request_id"].contains(&name.as_str())
+        };
+        let rows: String = tool.parameters.iter().filter(is_own).map(row).collect();
+        let head =
+            if rows.is_empty() { "" } else { "\n| Parameter | Type | Meaning |\n|---|---|---|\n" };
+        format!("### {}\n\n{}.\n{head}{rows}", tool.name, tool.description)
+    };
+    assert_current("mcp.md", &TOOLS.iter().map(section).collect::<Vec<_>>().join("\n"));
 }
 
 #[test]

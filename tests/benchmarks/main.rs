@@ -2,7 +2,9 @@
 //! [`BENCHMARKS`]; what they share is in [`kit`].
 
 mod graph;
+mod hook;
 mod kit;
+mod mcp;
 mod ownership;
 
 use std::process::ExitCode;
@@ -18,6 +20,8 @@ struct Benchmark {
 const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "graph", about: "the import graph beside its peers", run: graph::run },
     Benchmark { name: "ownership", about: "claims reaching an editor", run: ownership::run },
+    Benchmark { name: "mcp", about: "claims over MCP beside claim-plane", run: mcp::run },
+    Benchmark { name: "hook", about: "an edit hook beside git", run: hook::run },
 ];
 
 /// Exits with 1 if a target is missed, and with 2 on wrong usage.

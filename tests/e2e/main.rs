@@ -13,6 +13,7 @@ mod helix;
 mod impact;
 mod ledger;
 mod limits;
+mod mcp;
 mod neovim;
 mod neovim_plugin;
 mod protocol;

@@ -2,6 +2,7 @@
 //! client. Everything here panics on failure, with what it saw.
 
 mod lsp;
+mod mcp;
 mod programs;
 mod reply;
 mod sandbox;
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 pub use serde_json::{Value as Json, json};
 
 pub use self::lsp::{Editor, EditorBuilder, Received, uri};
+pub use self::mcp::McpClient;
 pub use self::programs::{binary, path_with_binary, tool};
 pub use self::reply::{Reply, each};
 pub use self::sandbox::{CONFIG, Checkout, PERSON, Sandbox};

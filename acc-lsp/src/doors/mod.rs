@@ -3,3 +3,4 @@
 pub mod cli;
 pub mod hook;
 pub mod lsp;
+pub mod mcp;

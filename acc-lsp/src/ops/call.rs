@@ -139,6 +139,21 @@ impl<'a> Call<'a> {
         })
     }
 
+    /// Keeps the notices for the caller's next request, when nobody will read this answer.
+    pub(super) fn put_notices_back(&mut self) -> Result<()> {
+        if self.notices.is_empty() {
+            return Ok(());
+        }
+        self.project.ledger.write(&self.enabled_policy()?, |state| {
+            let Some(me) = self.caller.look(self.project, state)?.worker_id() else {
+                return Ok(());
+            };
+            self.notices.drain(..).try_for_each(|Notice { kind, scope, message }| {
+                notices::tell(state, me, kind, scope, message)
+            })
+        })
+    }
+
     pub fn enabled_policy(&mut self) -> Result<Policy> {
         self.policy()?.ok_or_else(|| Error::refused("Multi-agent mode is off").code(Code::ACC105))
     }

@@ -138,7 +138,7 @@ impl Caller {
     ) -> Result<()> {
         if self.name.is_some()
             || !matches!(self.unnamed, Unnamed::Tool { .. })
-            || self.session(state)?.is_some()
+            || self.session(state)?.is_some_and(|session| session.kind != Kind::Server)
         {
             return Ok(());
         }
@@ -179,7 +179,8 @@ fn in_shell(project: &Project, state: &State, at_terminal: bool) -> Result<Optio
     })
 }
 
-fn server_key() -> String {
+/// The key of this process's own session, if it is an MCP server.
+pub(super) fn server_key() -> String {
     format!("mcp {}", process::current().key())
 }
 

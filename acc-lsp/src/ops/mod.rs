@@ -91,6 +91,13 @@ pub fn run<O: Operation>(operation: O, project: &Project, caller: &Caller) -> Re
         call.diagnostics.extend(coded);
         Outcome::Failed(error)
     });
+    // An agent has no other way to hear, so whatever it asks brings its notices.
+    if !O::MULTI_AGENT && matches!(caller.unnamed, Unnamed::Tool { .. }) {
+        let _ = call.read(|_, _| Ok(()));
+    }
+    if caller.is_cancelled() {
+        let _ = call.put_notices_back();
+    }
     if !call.diagnostics.is_empty() {
         diagnostics::finish(&project.config(), &mut call.diagnostics);
     }
@@ -135,6 +142,11 @@ pub fn each(visitor: &mut impl Visitor) {
     visitor.visit::<context::Context>();
     visitor.visit::<impact::Impact>();
     visitor.visit::<log::Log>();
+}
+
+/// The first place that an operation's parameters name.
+pub fn first_path(params: &Json) -> Option<&str> {
+    params["path"].as_str().or(params["scopes"][0].as_str())
 }
 
 /// Runs an operation from JSON, as resident doors receive it. `worker`, `as_coordinator` and

@@ -1,17 +1,11 @@
 //! Which processes run on this machine.
 
-use std::ffi::OsString;
 use std::sync::LazyLock;
 
-use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
-
+use super::platform::processes;
 use crate::rules::records::Process;
 
-/// A container shares its host's name at times, and never its process numbers.
-static HOST: LazyLock<String> = LazyLock::new(|| {
-    let namespace = std::fs::read_link("/proc/self/ns/pid").unwrap_or_default();
-    format!("{} {}", System::host_name().unwrap_or_default(), namespace.display())
-});
+static HOST: LazyLock<String> = LazyLock::new(processes::host);
 
 static CURRENT: LazyLock<Process> = LazyLock::new(|| {
     let pid = std::process::id();
@@ -28,57 +22,44 @@ pub fn is_running(process: &Process) -> Option<bool> {
     (process.host == *HOST).then(|| is_same() || started(process.pid) == Some(process.started))
 }
 
-/// This process's parent, its parent, and so on. Each is looked up when it is reached.
+/// This process's parent, its parent, and so on, as they were when first asked for.
 pub fn ancestors() -> impl Iterator<Item = Process> {
-    lineage().map(|seen| seen.process)
+    static ANCESTORS: LazyLock<Vec<Process>> =
+        LazyLock::new(|| lineage().map(|(process, _)| process).collect());
+    ANCESTORS.iter().cloned()
 }
 
 /// The program that started this one, past any shell that only carried the command.
 pub fn starter() -> Option<&'static Process> {
-    static STARTER: LazyLock<Option<Process>> =
-        LazyLock::new(|| lineage().find(|seen| !seen.is_carrier).map(|seen| seen.process));
+    static STARTER: LazyLock<Option<Process>> = LazyLock::new(|| {
+        lineage().find(|(process, name)| !is_carrier(process.pid, name)).map(|(process, _)| process)
+    });
     STARTER.as_ref()
 }
 
-fn lineage() -> impl Iterator<Item = Seen> {
+/// The ancestors with their programs' names. Each is looked up when it is reached.
+fn lineage() -> impl Iterator<Item = (Process, String)> {
     const MAX_DEPTH: usize = 64;
-    let mut next = look(std::process::id(), false).and_then(|own| own.parent);
+    let mut next = processes::parent();
     let step = move || {
-        let seen = look(next?, true)?;
+        let pid = next?;
+        let seen = processes::look(pid)?;
         next = seen.parent;
-        Some(seen)
+        Some((Process { host: HOST.clone(), pid, started: seen.started }, seen.name))
     };
     std::iter::from_fn(step).take(MAX_DEPTH)
 }
 
-struct Seen {
-    process: Process,
-    parent: Option<u32>,
-    is_carrier: bool,
-}
-
 fn started(pid: u32) -> Option<u64> {
-    look(pid, false).map(|seen| seen.process.started)
+    processes::look(pid).map(|seen| seen.started)
 }
 
-fn look(pid: u32, with_command: bool) -> Option<Seen> {
+fn is_carrier(pid: u32, name: &str) -> bool {
     const SHELLS: [&str; 10] =
         ["sh", "bash", "dash", "zsh", "fish", "ksh", "nu", "cmd", "powershell", "pwsh"];
-    let (mut system, id) = (System::new().ok()?, Pid::from_u32(pid));
-    let command = if with_command { UpdateKind::Always } else { UpdateKind::Never };
-    let wanted = ProcessRefreshKind::nothing().without_tasks().with_cmd(command);
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), false, wanted);
-    let found = system.process(id).filter(|found| found.status() != ProcessStatus::Zombie)?;
-    // Seconds after boot, which setting the clock does not move.
-    let started = found.start_time().saturating_sub(System::boot_time().ok()?);
-    let name = found.name().to_string_lossy().to_lowercase();
-    let gives_command = |word: &OsString| {
+    let gives_command = |word: &String| {
         ["-c", "-lc", "-ic", "/c", "-command"].iter().any(|flag| word.eq_ignore_ascii_case(flag))
     };
-    Some(Seen {
-        process: Process { host: HOST.clone(), pid, started },
-        parent: found.parent().map(Pid::as_u32),
-        is_carrier: SHELLS.contains(&name.trim_end_matches(".exe"))
-            && found.cmd().iter().any(gives_command),
-    })
+    SHELLS.contains(&name.to_lowercase().trim_end_matches(".exe"))
+        && processes::arguments(pid).iter().any(gives_command)
 }

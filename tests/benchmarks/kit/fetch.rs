@@ -21,7 +21,7 @@ pub(super) fn npm(name: &str, version: &str) -> PathBuf {
 
 /// An installed wheel, without its dependencies. Its programs are in `bin/`.
 pub(super) fn pypi(name: &str, version: &str) -> PathBuf {
-    // Nothing here is run by the local Python, so its version must not limit the choice.
+    // Most are never run by the local Python, so its version must not limit the choice.
     let options = "--no-deps --no-compile --only-binary :all: --ignore-requires-python";
     let install = |dir: &Path| {
         run(dir, &format!("python3 -m pip install {options} --target . {name}=={version}"));

@@ -7,7 +7,7 @@ mod report;
 mod timing;
 
 pub(crate) use self::inputs::Input;
-pub(crate) use self::peers::{Edges, Peer};
+pub(crate) use self::peers::{Edges, Peer, claim_plane};
 pub(crate) use self::report::{Report, Table};
 pub(crate) use self::timing::{Samples, cpu_time, peak_megabytes, race, show, stdout, time};
 

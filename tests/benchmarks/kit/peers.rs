@@ -1,4 +1,4 @@
-//! Other programs that list a project's imports, and how to read their answers.
+//! Other programs that do part of this one's job, and how to read their answers.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -70,6 +70,15 @@ impl Peer {
         edges.retain(|(from, to)| from != to && project.path(to).exists());
         edges
     }
+}
+
+/// An MCP server for claims, with a new database beside `project`.
+pub(crate) fn claim_plane(project: &Checkout) -> Command {
+    let mut command = project.command("python3");
+    command.env("PYTHONPATH", fetch::pypi("claim-plane", "0.37.31"));
+    command.args(["-m", "claim_plane.mcp.server", "--db"]);
+    command.arg(project.sandbox.root.join("claim-plane.db"));
+    command
 }
 
 /// Both paths from `root`, if both lie below it.

@@ -29,7 +29,8 @@ impl Samples {
 
 pub(crate) fn show(time: Duration) -> String {
     let milliseconds = time.as_secs_f64() * 1e3;
-    format!("{milliseconds:.*} ms", usize::from(milliseconds < 100.0))
+    let digits = usize::from(milliseconds < 100.0) + usize::from(milliseconds < 1.0);
+    format!("{milliseconds:.digits$} ms")
 }
 
 /// Each contender's median time. They take turns, so that other load on the machine falls on all

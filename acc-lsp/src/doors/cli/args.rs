@@ -75,6 +75,8 @@ pub(super) enum Command {
         /// Whose protocol to speak
         agent: Protocol,
     },
+    /// Serve the operations as a coding agent's tools, by MCP on standard input and output
+    Mcp,
     /// Explain a diagnostic code
     Explain {
         /// Such as ACC102

@@ -81,6 +81,7 @@ fn dispatch(command: Command, common: &Common) -> u8 {
         Command::Impact(operation) => run(operation, common),
         Command::Setup(operation) => run(operation, common),
         Command::Hook { agent } => super::hook::serve(agent, common.worker.clone()),
+        Command::Mcp => super::mcp::serve(common.root.as_deref(), common.worker.clone()),
         Command::Explain { code } => {
             let text = format!(
                 "{code} ({}): {}\n\n{}\n",

@@ -109,7 +109,7 @@ fn workspace_of(server: &Server, params: &mut Json) -> Result<Arc<Workspace>> {
     match fields.remove("root") {
         Some(Json::String(root)) => server.workspaces.pick(Some(&root)),
         None | Some(Json::Null) => {
-            let named = params["path"].as_str().or(params["scopes"][0].as_str());
+            let named = ops::first_path(params);
             let absolute = named.filter(|path| std::path::Path::new(path).is_absolute());
             server.workspaces.pick(absolute).or_else(|_| server.workspaces.pick(None))
         }

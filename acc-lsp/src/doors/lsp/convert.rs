@@ -19,14 +19,7 @@ pub(super) fn written_path(uri: &Uri) -> Option<PathBuf> {
     if !uri.scheme().as_str().eq_ignore_ascii_case("file") {
         return None;
     }
-    let host = uri
-        .authority()
-        .map(|authority| authority.host())
-        .filter(|host| !["", "localhost"].contains(host));
-    platform::path_of_uri(
-        host,
-        &percent_encoding::percent_decode_str(uri.path().as_str()).decode_utf8().ok()?,
-    )
+    platform::path_of_uri(uri.authority().map(|authority| authority.host()), uri.path().as_str())
 }
 
 /// The lines of a text, to count columns in.

@@ -43,9 +43,19 @@ pub(super) enum Job {
     Stop,
 }
 
+/// What a keeper keeps current. Each includes those below it.
+pub(super) enum Duty {
+    /// The typing and the presence of this worker.
+    Editor(Caller),
+    /// The change summaries of all checkouts, as nobody.
+    Checkouts,
+    /// The graph of this checkout.
+    Graph,
+}
+
 pub(super) struct Keeper {
     project: Arc<Project>,
-    caller: Caller,
+    duty: Duty,
     notify: Notify,
     watches: Watches,
     pending: Pending,
@@ -58,7 +68,7 @@ pub(super) struct Keeper {
 impl Keeper {
     pub(super) fn new(
         project: Arc<Project>,
-        caller: Caller,
+        duty: Duty,
         notify: Notify,
         jobs: mpsc::Sender<Job>,
         index: mpsc::Sender<()>,
@@ -67,7 +77,7 @@ impl Keeper {
         let pending = Pending::default();
         Self {
             project,
-            caller,
+            duty,
             notify,
             watches,
             pending,
@@ -75,6 +85,11 @@ impl Keeper {
             heartbeat: None,
             is_retrying: false,
         }
+    }
+
+    /// Watches this checkout from now on, whether or not it uses ACC.
+    pub(super) fn watch_own(&mut self) {
+        self.watches.cover_own(&mut self.pending, true);
     }
 
     pub(super) fn run(mut self, queue: &mpsc::Receiver<Job>) {
@@ -105,7 +120,10 @@ impl Keeper {
                 self.watches.sort(heard, &mut self.pending);
             }
         }
-        let policy = check::usable_policy(&self.project);
+        let policy = match self.duty {
+            Duty::Graph => Ok(None),
+            Duty::Editor(_) | Duty::Checkouts => check::usable_policy(&self.project),
+        };
         self.watches.cover_own(&mut self.pending, matches!(policy, Ok(Some(_))));
         (self.notify)(Update::Tick);
         let Some(policy) = policy? else {
@@ -173,7 +191,8 @@ impl Keeper {
 
     fn be_present(&mut self, present: bool, is_new: bool) -> Result<()> {
         self.heartbeat = Some(Instant::now());
-        Call::new(&self.project, &self.caller).write(|state, actor| {
+        let Duty::Editor(caller) = &self.duty else { return Ok(()) };
+        Call::new(&self.project, caller).write(|state, actor| {
             state.changed |= is_new || !present;
             if actor.worker.checkout.is_none() && actor.worker.person {
                 workers::settle_in(state, &actor.worker, &actor.checkout)?;
@@ -184,7 +203,8 @@ impl Keeper {
 
     fn record(&mut self, edit: Job) -> Result<()> {
         let lines = |text: &str| Lines::of(text.as_bytes());
-        let mut call = Call::new(&self.project, &self.caller);
+        let Duty::Editor(caller) = &self.duty else { return Ok(()) };
+        let mut call = Call::new(&self.project, caller);
         match edit {
             Job::Typed { path, before, after } => {
                 let (before, after) = (lines(&before), lines(&after));

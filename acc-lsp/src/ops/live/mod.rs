@@ -4,6 +4,7 @@
 //! neither holds up news from the ledger.
 
 mod buffers;
+mod desk;
 mod facts;
 mod keeper;
 mod watches;
@@ -14,8 +15,9 @@ use std::thread::{self, JoinHandle};
 use parking_lot::Mutex;
 
 use self::buffers::Buffers;
+pub use self::desk::Desk;
 pub use self::facts::{Dependent, Facts, Functionality, ImportFacts, Offer};
-use self::keeper::{Job, Keeper};
+use self::keeper::{Duty, Job, Keeper};
 use super::log::EventView;
 use super::{Call, Caller, Project, check};
 use crate::rules::claims;
@@ -80,7 +82,7 @@ impl Live {
         let (index, stale) = mpsc::channel();
         let keeper = Keeper::new(
             project.clone(),
-            caller.clone(),
+            Duty::Editor(caller.clone()),
             notify.clone(),
             jobs.clone(),
             index.clone(),

@@ -1,5 +1,7 @@
 //! All that differs between operating systems.
 
+pub(super) mod processes;
+
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -86,12 +88,28 @@ fn user_dirs() -> Result<impl BaseStrategy> {
     etcetera::choose_base_strategy().map_err(|error| Error::io("find the home directory", error))
 }
 
-/// The path in a `file:` URI. Only Windows reaches files on another `host`.
+/// The place that a `file:` URI's host and escaped path name. Only Windows reaches another host.
 pub fn path_of_uri(host: Option<&str>, path: &str) -> Option<PathBuf> {
-    match (cfg!(windows), host) {
+    let path = &*percent_encoding::percent_decode_str(path).decode_utf8().ok()?;
+    match (cfg!(windows), host.filter(|host| !["", "localhost"].contains(host))) {
         (true, Some(host)) => Some(format!("//{host}{path}").into()),
         (true, None) => path.strip_prefix('/').map(PathBuf::from),
         (false, Some(_)) => None,
         (false, None) => path.starts_with('/').then(|| path.into()),
     }
+}
+
+/// Resolves when the user or the parent process asks this one to end.
+pub async fn asked_to_end() -> std::io::Result<()> {
+    #[cfg(unix)]
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        let mut terminate = signal(SignalKind::terminate())?;
+        tokio::select! {
+            _ = terminate.recv() => Ok(()),
+            interrupted = tokio::signal::ctrl_c() => interrupted,
+        }
+    }
+    #[cfg(not(unix))]
+    tokio::signal::ctrl_c().await
 }

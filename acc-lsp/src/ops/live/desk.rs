@@ -1,0 +1,243 @@
+//! The checkouts that one agent's resident server works in.
+//!
+//! Agents start a server for every session, and most never call it. So nothing is opened before the
+//! first call, and nothing is watched before a call leaves something to keep current.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock, mpsc};
+use std::thread;
+
+use parking_lot::Mutex;
+use serde_json::Value as Json;
+
+use super::keeper::{Duty, Job, Keeper};
+use super::{Notify, Update};
+use crate::ops::{self, Caller, Operation, Project, check, identity};
+use crate::rules::config::Policy;
+use crate::rules::error::{Error, Result};
+use crate::rules::sessions::{self, Kind, Session};
+use crate::rules::{claims, workers};
+use crate::world::process;
+use crate::world::site::Site;
+
+pub struct Desk {
+    /// The agent's given name. Its sub-agents do not share it.
+    worker: Option<String>,
+    /// Where the server was started, and the project there.
+    start: Option<(PathBuf, Site)>,
+    /// Whether `start` was given, which rules out any other project.
+    is_fixed: bool,
+    /// The projects of the client's open folders.
+    folders: Mutex<Vec<Site>>,
+    /// The project of the latest absolute path that no folder accounts for.
+    named: Mutex<Option<Site>>,
+    open: Mutex<Vec<Arc<Open>>>,
+}
+
+struct Open {
+    project: Arc<Project>,
+    /// Whether its keeper is the one that looks at all checkouts of the repository.
+    surveys: bool,
+    keeper: OnceLock<mpsc::Sender<Job>>,
+    has_written: AtomicBool,
+    /// Whether the leases of the agent's given name are tied to this process.
+    is_attached: AtomicBool,
+}
+
+impl Desk {
+    pub fn new(root: Option<&Path>, worker: Option<String>) -> Result<Self> {
+        let start = match (root, dunce::canonicalize(".")) {
+            (Some(root), _) => Some(Site::locate(root, true)?).map(|it| (it.root().to_owned(), it)),
+            (None, cwd) => cwd.ok().and_then(|cwd| project_at(&cwd).map(|site| (cwd, site))),
+        };
+        let (folders, named, open) = Default::default();
+        let worker = worker.filter(|name| !name.is_empty());
+        Ok(Self { worker, start, is_fixed: root.is_some(), folders, named, open })
+    }
+
+    /// Whether the client's folders could change which project a call means.
+    pub fn needs_folders(&self, params: &Json) -> bool {
+        let is_enough = |(_, site): &(PathBuf, Site)| {
+            uses_acc(site) && absolute_path(params).is_none_or(|path| path.starts_with(site.root()))
+        };
+        !self.is_fixed && !self.start.as_ref().is_some_and(is_enough)
+    }
+
+    pub fn set_folders(&self, folders: &[PathBuf]) {
+        let sites = folders.iter().filter_map(|folder| Site::locate(folder, false).ok());
+        *self.folders.lock() = sites.collect();
+    }
+
+    /// Runs an operation that claims nothing.
+    pub fn read<O: Operation>(&self, params: Json, mut caller: Caller) -> Result<Json> {
+        let open = self.seat(&params, &mut caller)?;
+        if !O::MULTI_AGENT {
+            // It builds a graph, and no change may slip between that and the watching.
+            open.keep_current();
+        }
+        ops::run_json::<O>(params, &open.project, &caller)
+    }
+
+    /// Runs an operation after which the agent has news to expect.
+    pub fn write<O: Operation>(&self, params: Json, mut caller: Caller) -> Result<Json> {
+        let open = self.seat(&params, &mut caller)?;
+        let result = ops::run_json::<O>(params, &open.project, &caller)?;
+        if result["status"] == "disabled" {
+            return Ok(result);
+        }
+        // The write has happened, and its answer must not be lost to a failure here.
+        if let Err(error) = caller.name.map_or(Ok(()), |name| open.attach(&name)) {
+            tracing::warn!("{error}");
+        }
+        let all = self.open.lock();
+        if let Some(surveyor) =
+            all.iter().find(|other| other.surveys && other.shares(&open.project))
+            && !surveyor.has_written.swap(true, Ordering::Relaxed)
+        {
+            let surveyor = surveyor.clone();
+            thread::spawn(move || surveyor.keep_current());
+        }
+        Ok(result)
+    }
+
+    /// Ends this server's session in each repository where it had one.
+    pub fn close(&self) -> Result<()> {
+        for Open { project, .. } in self.open.lock().iter().map(Arc::as_ref) {
+            let policy = check::usable_policy(project)?.filter(|_| project.ledger.exists());
+            let Some(policy) = policy else { continue };
+            project.ledger.write(&policy, |state| {
+                let Some(own) = state.get::<Session>(identity::server_key())? else {
+                    return Ok(());
+                };
+                state.cause.worker = Some(workers::name_of(state, own.worker)?);
+                sessions::end(state, &own)?;
+                claims::settle(state)
+            })?;
+        }
+        Ok(())
+    }
+
+    /// The checkout that a call acts on: the one where hooks last saw its agent, if they have.
+    fn seat(&self, params: &Json, caller: &mut Caller) -> Result<Arc<Open>> {
+        let mut open = self.open(self.site_for(params)?)?;
+        let ledger = &open.project.ledger;
+        // An operation that needs the ledger reports what is wrong with it, and the others go on.
+        let session =
+            ledger.exists().then(|| ledger.read(&Policy::default(), |it| caller.session(it)));
+        let session = session.and_then(Result::ok).flatten().filter(|it| it.kind != Kind::Server);
+        if session.as_ref().is_none_or(|session| session.kind != Kind::Sub) {
+            caller.name.clone_from(&self.worker);
+        }
+        let moved_to = session.filter(|session| Path::new(&session.root) != open.project.root());
+        if let Some(site) = moved_to.and_then(|it| Site::locate(it.root.as_ref(), false).ok())
+            && site.main_root == open.project.site.main_root
+        {
+            open = self.open(site)?;
+        }
+        let start = self.start.as_ref().filter(|(_, site)| site.root() == open.project.root());
+        caller.cwd = start.map(|(cwd, _)| cwd.clone());
+        Ok(open)
+    }
+
+    fn site_for(&self, params: &Json) -> Result<Site> {
+        let start = self.start.as_ref().map(|(_, site)| site);
+        if let Some(site) = start.filter(|_| !self.needs_folders(params)) {
+            return Ok(site.clone());
+        }
+        let (folders, mut named) = (self.folders.lock(), self.named.lock());
+        // A server that is started in a home directory may find a repository of settings there.
+        let known =
+            || start.filter(|site| uses_acc(site)).into_iter().chain(&*folders).chain(start);
+        let home = known().find(|site| uses_acc(site));
+        if let Some(meant) = absolute_path(params).and_then(project_at) {
+            let same = known().filter(|site| site.main_root == meant.main_root);
+            match same.min_by_key(|site| site.root() != meant.root()) {
+                Some(site) => return Ok(site.clone()),
+                None if home.is_none() => *named = Some(meant),
+                None => {}
+            }
+        }
+        home.or(named.as_ref()).or(known().next()).cloned().ok_or_else(|| {
+            Error::usage("This server was started outside any project")
+                .hint("Give an absolute path in the project; later calls then use that project.")
+        })
+    }
+
+    fn open(&self, site: Site) -> Result<Arc<Open>> {
+        let mut all = self.open.lock();
+        all.retain(|open| open.project.root().exists());
+        if let Some(open) = all.iter().find(|open| open.project.root() == site.root()) {
+            return Ok(open.clone());
+        }
+        if !site.root().exists() {
+            return Err(Error::usage(format!("{} no longer exists", site.root().display())));
+        }
+        let project = Arc::new(Project::at(site)?);
+        let surveys = !all.iter().any(|other| other.surveys && other.shares(&project));
+        let (keeper, has_written, is_attached) = Default::default();
+        let open = Arc::new(Open { project, surveys, keeper, has_written, is_attached });
+        all.push(open.clone());
+        Ok(open)
+    }
+}
+
+impl Open {
+    fn shares(&self, project: &Project) -> bool {
+        self.project.ledger.dir() == project.ledger.dir()
+    }
+
+    /// Returns once this checkout is watched.
+    fn keep_current(&self) {
+        self.keeper.get_or_init(|| {
+            let duty = if self.surveys { Duty::Checkouts } else { Duty::Graph };
+            let told = Mutex::new(String::new());
+            let notify: Notify = Arc::new(move |update| {
+                if let Update::Trouble(error) = update
+                    && std::mem::replace(&mut *told.lock(), error.message.clone()) != error.message
+                {
+                    tracing::warn!("{error}");
+                }
+            });
+            // Nothing listens to the index's channel: the graph catches up when it is next asked for.
+            let ((jobs, queue), (index, _)) = (mpsc::channel(), mpsc::channel());
+            let mut keeper = Keeper::new(self.project.clone(), duty, notify, jobs.clone(), index);
+            keeper.watch_own();
+            thread::spawn(move || keeper.run(&queue));
+            jobs
+        });
+    }
+
+    /// Keeps the leases of `name` while this process runs, once it is a worker.
+    fn attach(&self, name: &str) -> Result<()> {
+        if self.is_attached.load(Ordering::Relaxed) {
+            return Ok(());
+        }
+        let is_attached = self.project.ledger.write(&Policy::default(), |state| {
+            let Some(worker) = workers::named(state, name)? else { return Ok(false) };
+            workers::attach(state, worker.id, process::current(), true).map(|()| true)
+        })?;
+        self.is_attached.store(is_attached, Ordering::Relaxed);
+        Ok(())
+    }
+}
+
+impl Drop for Open {
+    fn drop(&mut self) {
+        self.keeper.get().into_iter().for_each(|jobs| drop(jobs.send(Job::Stop)));
+    }
+}
+
+fn uses_acc(site: &Site) -> bool {
+    site.main_root.join(".acc").is_dir()
+}
+
+/// The repository or configured folder that holds `path`, which need not exist.
+fn project_at(path: &Path) -> Option<Site> {
+    let site = Site::locate(path.ancestors().find(|dir| dir.is_dir())?, false).ok()?;
+    (site.common_dir.is_some() || uses_acc(&site)).then_some(site)
+}
+
+fn absolute_path(params: &Json) -> Option<&Path> {
+    ops::first_path(params).map(Path::new).filter(|path| path.is_absolute())
+}
