@@ -1,5 +1,7 @@
 //! `acc-lsp mcp`. The official client calls it in `tests/suites/mcp`.
 
+use std::fs::File;
+
 use acc_tests::{Checkout, Json, McpClient, binary, each, json, wait_for, wait_until_eq};
 
 use crate::fixture::{LOGIN, POOL, ROUTES, claimed_shop, plain_shop, shop, snapshot};
@@ -55,7 +57,8 @@ fn a_server_that_is_told_to_end_leaves_the_board() {
 fn any_reply_carries_the_notices_once() {
     let (main, ada) = claimed_shop();
     let mut server = main.mcp();
-    let mut notices = |tool: &str, arguments| each(&server.call(tool, arguments)["notices"], "kind");
+    let mut notices =
+        |tool: &str, arguments| each(&server.call(tool, arguments)["notices"], "kind");
     notices("claim", json!({ "scopes": ["src/db"], "read": true }));
     notices("claim", json!({ "scopes": [LOGIN], "queue": true }));
     ada.acc("release").ok();
@@ -188,4 +191,65 @@ fn bad_input_is_explained_and_the_server_goes_on() {
     server.write("this is not JSON\n");
     let nulls = json!({ "scopes": [POOL], "read": null, "note": null });
     assert_eq!(server.call("claim", nulls)["status"], "granted");
+}
+
+/// Reports an event of Claude Code, whose process is this one. Returns what the hook printed.
+fn hook(at: &Checkout, event: &str, mut fields: Json) -> String {
+    fields["hook_event_name"] = json!(event);
+    (fields["session_id"], fields["cwd"]) = (json!("one"), json!(at.root));
+    let home = at.sandbox.folder("home");
+    home.write("event.json", fields.to_string());
+    let mut command = at.command(binary());
+    command.args(["hook", "claude-code"]).stdin(File::open(home.path("event.json")).unwrap());
+    String::from_utf8(command.output().unwrap().stdout).unwrap()
+}
+
+fn may_edit(at: &Checkout, file: &str) -> bool {
+    let edit = json!({ "tool_name": "Edit", "tool_input": { "file_path": at.path(file) } });
+    !hook(at, "PreToolUse", edit).contains("deny")
+}
+
+#[test]
+fn hooks_and_tools_are_one_worker_whichever_speaks_first() {
+    for hook_is_first in [true, false] {
+        let main = shop();
+        let mut server = main.mcp();
+        assert!(!hook_is_first || may_edit(&main, LOGIN));
+        assert_eq!(claim(&mut server, "src/auth")["status"], "granted");
+        assert!(may_edit(&main, LOGIN));
+        assert_eq!(server.call("owner", json!({ "path": LOGIN }))["mine"], true);
+        let workers = on_board(&main, "workers", "name");
+        assert_eq!(workers.len(), 1);
+
+        server.call("release", json!({}));
+        server.close();
+        assert_eq!(on_board(&main, "workers", "name"), workers, "the agent is still there");
+    }
+}
+
+#[test]
+fn sub_agents_are_told_apart_and_act_in_their_own_checkouts() {
+    let main = shop();
+    let aside = main.worktree("aside");
+    let mut named = main.command(binary());
+    let mut server = McpClient::start(named.args(["mcp", "--worker", "ada"]), &[]);
+    for (at, agent, call) in
+        [(&main, None, "c0"), (&main, Some("a"), "c1"), (&aside, Some("b"), "c2")]
+    {
+        let tool = json!({
+            "tool_name": "mcp__acc__claim", "tool_use_id": call,
+            "agent_id": agent, "agent_type": agent,
+        });
+        hook(at, "PreToolUse", tool);
+    }
+    let mut granted = |scope: &str, meta: Json| {
+        server.call_with("claim", json!({ "scopes": [scope] }), meta)["claims"][0].take()
+    };
+    assert_eq!(granted(ROUTES, json!({ "claudecode/toolUseId": "c0" }))["worker"], "ada");
+    let first = granted(LOGIN, json!({ "claudecode/toolUseId": "c1" }));
+    assert_says(&first["worker"], "/a-");
+    assert_eq!(first["branch"], "main");
+    let second = granted(POOL, json!({ "threadId": "b" }));
+    assert_says(&second["worker"], "/b-");
+    assert_eq!(second["branch"], "aside");
 }

@@ -18,7 +18,7 @@ pub struct Check {
     /// Report nothing milder than this
     #[arg(long)]
     pub severity: Option<Severity>,
-    /// Report only this code; may be repeated
+    /// Report only these codes
     #[arg(long, value_delimiter = ',')]
     pub code: Vec<String>,
     /// Exit with 0 even if there are errors

@@ -48,7 +48,7 @@ pub struct Claim {
     /// If a scope is held, join the queue for it
     #[arg(long)]
     pub queue: bool,
-    /// If a scope is held, wait in the queue this long
+    /// If a scope is held, wait in the queue this many seconds
     #[arg(long, value_name = "SECS")]
     pub wait: Option<u32>,
     /// Claim for another worker (coordinators only)
