@@ -1,5 +1,6 @@
 /** The entry point: starts the server and puts the views on top of it. */
 
+import { delimiter } from "node:path";
 import * as vscode from "vscode";
 
 import { type Api, createApi } from "./api";
@@ -32,6 +33,13 @@ export function activate(context: vscode.ExtensionContext): Api {
       if (change.affectsConfiguration("acc.codeLens")) server.refreshLenses();
     }),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.failure && server.restart()),
+  );
+  // For agents in the editor's terminals. It comes last, so that an installed acc-lsp wins.
+  context.environmentVariableCollection.description = "Makes the acc-lsp command available";
+  context.environmentVariableCollection.persistent = false;
+  context.environmentVariableCollection.append(
+    "PATH",
+    delimiter + context.asAbsolutePath("server"),
   );
   running = server;
   void server.restart();

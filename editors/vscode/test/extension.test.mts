@@ -309,7 +309,23 @@ describe("in a large repository without ACC, opened below its root", () => {
       .first()
       .click();
     await eventually(() => assert.ok(fs.existsSync(pidFile)));
-    await window.page.keyboard.press("Escape");
+    await window.page
+      .locator(".monaco-modal-editor-block")
+      .getByRole("button", { name: /^Close/ })
+      .first()
+      .click();
+  });
+
+  step("agents in its terminals find the bundled server", async () => {
+    await window.command("Terminal: Create New Terminal");
+    const terminal = window.page.locator(".terminal-wrapper .xterm");
+    // What is typed before the shell has started may be lost.
+    await eventually(async () => {
+      await terminal.click();
+      await window.page.keyboard.type("acc-lsp claim core/new.ts --worker plugin-agent\n");
+      await window.page.waitForTimeout(500);
+      assert.ok(board().claims.some(({ scope }) => scope === "app/core/new.ts"));
+    });
   });
 
   step("a crashed server is restarted, until it has crashed three times", async () => {

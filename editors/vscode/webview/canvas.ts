@@ -1,31 +1,23 @@
-/** The drawing itself: layout, selection and highlighting. */
+/** The drawing itself: boxes, lines, selection and highlighting. */
 
 import cytoscape from "cytoscape";
-import dagre from "cytoscape-dagre";
 
 import type { Box, Picture } from "../src/graph/messages";
+import { arrange } from "./layout";
 import { BOX_HEIGHT, styleSheet, widthOf } from "./theme";
 
-cytoscape.use(dagre);
-
-/** Past this many, lines are a tangle in any layout, and only those of one box are drawn. */
-const MAX_ARROWS = 24;
-/** A layered layout that would have to shrink further gives way to a grid. */
-const MIN_READABLE_ZOOM = 0.7;
 const PADDING = 24;
-const GAP = 28;
 const BOX_MARGIN = 10;
 
 export interface Listener {
   select(box: Box | undefined): void;
   /** On a double click. */
   activate(box: Box): void;
+  /** In a grid, arrows are drawn only for the box that is pointed at or selected. */
+  arranged(isGrid: boolean): void;
 }
 
 export class Canvas {
-  /** Whether arrows are drawn only for the box that is pointed at or selected. */
-  isDense = false;
-
   private readonly cy: cytoscape.Core;
   /** What the layout was made for, so that a change of owners moves nothing. */
   private shape = "";
@@ -100,46 +92,21 @@ export class Canvas {
     this.wasMovedByHand = false;
     cy.resize();
     if (cy.nodes().empty()) return;
-    const layered = (rankDir: "TB" | "LR"): number => {
-      const options: dagre.DagreLayoutOptions = {
-        name: "dagre",
-        rankDir,
-        nodeSep: 28,
-        edgeSep: 16,
-        rankSep: 40,
-        padding: PADDING,
-        useDagreEdgeControlPoints: true,
-        automaticDagreEdgeStyle: false,
-      };
-      cy.layout(options).run();
-      return cy.zoom();
-    };
-    const best = (): number => layered(layered("LR") > Math.min(layered("TB"), 1) ? "LR" : "TB");
-    cy.edges().removeClass("routed");
-    this.isDense = cy.edges().length > MAX_ARROWS || best() < MIN_READABLE_ZOOM;
-    if (this.isDense) this.grid();
-    cy.edges().toggleClass("spare", this.isDense).toggleClass("routed", !this.isDense);
+    const { positions, routes } = arrange(
+      cy.nodes().map((node) => node.id()),
+      cy.edges().map((edge): [string, string] => [edge.source().id(), edge.target().id()]),
+      { width: cy.nodes().first().width(), height: BOX_HEIGHT },
+      { width: cy.width() - 2 * PADDING, height: cy.height() - 2 * PADDING },
+    );
+    this.listener.arranged(!routes);
+    cy.batch(() => {
+      cy.nodes().positions((node, index) => positions[index] ?? node.position());
+      cy.edges().forEach((edge, index) => void edge.data(routes?.[index] ?? {}));
+      cy.edges().toggleClass("spare", !routes).toggleClass("routed", !!routes);
+    });
     cy.fit(undefined, PADDING);
     cy.zoom(Math.min(cy.zoom(), 1.1));
     cy.center();
-  }
-
-  /** In order of name, in as many columns as makes the boxes largest. */
-  private grid(): void {
-    const nodes = this.cy.nodes();
-    const [width, height] = [nodes.first().width() + GAP, BOX_HEIGHT + GAP];
-    const zoom = (columns: number): number =>
-      Math.min(
-        this.cy.width() / (columns * width),
-        this.cy.height() / (Math.ceil(nodes.length / columns) * height),
-      );
-    const columns = nodes
-      .map((_, index) => index + 1)
-      .reduce((best, next) => (zoom(next) > zoom(best) ? next : best));
-    nodes.positions((_, index) => ({
-      x: (index % columns) * width,
-      y: Math.floor(index / columns) * height,
-    }));
   }
 
   private highlight(id: string | undefined): void {

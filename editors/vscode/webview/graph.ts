@@ -17,6 +17,11 @@ const editor = acquireVsCodeApi();
 const filter = part("filter") as HTMLInputElement;
 const canvas = new Canvas(part("graph"), {
   select: showCard,
+  arranged: (isGrid) => {
+    part("arrows").textContent = isGrid
+      ? "Point at a box to see its dependencies."
+      : "Arrows lead to dependencies.";
+  },
   activate: ({ id, actions: [type = "open"] }) => send({ type, id }),
 });
 let shownTrail = "";
@@ -60,6 +65,7 @@ function show(picture: Picture): void {
   if (trail !== shownTrail) {
     if (shownTrail) filter.value = "";
     shownTrail = trail;
+    canvas.select(undefined);
     const steps = picture.trail.map(({ id, label }) =>
       element("button", label, () => send({ type: "expand", id })),
     );
@@ -74,11 +80,7 @@ function show(picture: Picture): void {
     }),
   );
   canvas.draw(picture);
-  const arrows = canvas.isDense
-    ? "Point at a box to see its dependencies."
-    : "Arrows lead to dependencies.";
-  const folds = picture.boxes.some(({ isFolded }) => isFolded) ? " Double borders expand." : "";
-  part("hint").textContent = `${arrows} Click a box for actions.${folds}`;
+  part("folds").hidden = !picture.boxes.some((box) => box.isFolded && !box.isOutside);
 }
 
 window.addEventListener("message", (event: MessageEvent<Picture>) => show(event.data));

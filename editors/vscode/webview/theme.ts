@@ -1,6 +1,6 @@
 /** The editor's theme as a Cytoscape style sheet. A canvas cannot use CSS variables itself. */
 
-import type { EdgeSingular, NodeSingular, StylesheetJson } from "cytoscape";
+import type { NodeSingular, StylesheetJson } from "cytoscape";
 
 import type { Box } from "../src/graph/messages";
 
@@ -91,11 +91,11 @@ export function styleSheet(): StylesheetJson {
       selector: "edge.routed",
       style: {
         "curve-style": "unbundled-bezier",
-        "edge-distances": "intersection",
-        "control-point-weights": (edge: EdgeSingular) =>
-          edge.scratch("controlPointWeights") as number[],
-        "control-point-distances": (edge: EdgeSingular) =>
-          edge.scratch("controlPointDistances") as number[],
+        "edge-distances": "node-position",
+        "source-endpoint": "data(start)",
+        "target-endpoint": "data(end)",
+        "control-point-weights": "data(weights)",
+        "control-point-distances": "data(distances)",
       },
     },
     { selector: "edge.spare", style: { visibility: "hidden" } },

@@ -161,7 +161,13 @@ function page(webview: vscode.Webview, dist: vscode.Uri): string {
     <main id="graph" aria-label="Functionality graph"></main>
     <footer aria-live="polite">
       <div id="card" hidden><div id="details"></div><div id="actions"></div></div>
-      <div id="key"><div id="legend"></div><div id="hint"></div></div>
+      <div id="key">
+        <div id="legend"></div>
+        <div id="hint">
+          <span id="arrows"></span> Click a box for actions.
+          <span id="folds" hidden>Double borders expand.</span>
+        </div>
+      </div>
     </footer>
     <script src="${asset("graph.js")}"></script>
   </body>

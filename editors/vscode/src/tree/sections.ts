@@ -48,7 +48,7 @@ function workerRow(project: Project, worker: Worker): Row {
       name,
       branch && `Branch: ${branch}`,
       checkout && `Checkout: ${checkout}`,
-      `Last seen: ${new Date(worker.last_seen).toLocaleString()}`,
+      name !== you && `Last seen: ${new Date(worker.last_seen).toLocaleString()}`,
     ],
     icon: worker.person ? "account" : "hubot",
     color: project.lookOf(name)?.color,

@@ -20,10 +20,14 @@ export function showTree(store: Store): vscode.Disposable {
     getTreeItem: itemOf,
   };
   const view = vscode.window.createTreeView("acc.board", { treeDataProvider });
+  let shown = "";
   const refresh = oneAtATime(async () => {
     const value = store.enabled.flatMap((project) => conflictsOf(store, project)).length;
     view.badge = { value, tooltip: count(value, "conflict") };
-    changed.fire(undefined);
+    // A needless refresh would close the hover that is being read.
+    const now = JSON.stringify(drawn(topRows(store)));
+    if (now !== shown) changed.fire(undefined);
+    shown = now;
     // Every language's diagnostics come this way, thousands at a time in a large project.
     await sleep(200);
   });
@@ -58,6 +62,10 @@ function withPaths(rows: Row[], parent: string): Row[] {
     const kind = row.children?.length ? "branch" : "leaf";
     return { ...row, key: `${parent}\n${kind} ${twins} ${row.key}` };
   });
+}
+
+function drawn(rows: Row[]): unknown[] {
+  return rows.map((row) => [itemOf(row), drawn(row.children ?? [])]);
 }
 
 function itemOf(row: Row): vscode.TreeItem {
