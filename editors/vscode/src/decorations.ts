@@ -10,7 +10,7 @@ export function showDecorations(store: Store): vscode.Disposable {
   let shown = "";
   // Every row is asked for again after a change, so the clock alone does not cause one.
   const update = (): void => {
-    const claims = store.enabled.map(({ root, guards, board }) => [
+    const claims = store.projects.map(({ root, guards, board }) => [
       root,
       guards.map((claim) => [claim.scope, claimLine(claim, board.you, false)]),
     ]);

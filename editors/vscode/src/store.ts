@@ -32,9 +32,18 @@ export class Store implements vscode.Disposable {
     );
   }
 
-  /** The projects where multi-agent mode is on. */
+  /**
+   * The projects of the workspace's folders. The server also opens that of any other file, such as
+   * another worktree's side of a comparison, whose board would be the same one again.
+   */
+  get inWorkspace(): Project[] {
+    const own = vscode.workspace.workspaceFolders?.map(({ uri }) => this.locate(uri)?.project);
+    return this.projects.filter((project) => own?.includes(project) ?? true);
+  }
+
+  /** Those of them where multi-agent mode is on. */
   get enabled(): Project[] {
-    return this.projects.filter((project) => project.isEnabled);
+    return this.inWorkspace.filter((project) => project.isEnabled);
   }
 
   /** In the innermost project that holds it. */
@@ -70,7 +79,7 @@ export class Store implements vscode.Disposable {
     this.projects = await Promise.all(listed?.projects.map(load) ?? []);
     const keys = {
       "acc.enabled": this.enabled.length > 0,
-      "acc.canEnable": this.enabled.length < this.projects.length,
+      "acc.canEnable": this.enabled.length < this.inWorkspace.length,
       "acc.holdsClaims": this.projects.some((project) => project.ownClaims.length > 0),
       "acc.failed": this.server.failure !== undefined,
     };

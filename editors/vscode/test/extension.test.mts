@@ -180,6 +180,9 @@ describe("in the demo", () => {
       failure: "refused",
       nameless: "A worker needs a name",
     });
+    await window.row("notes.txt").waitFor();
+    // Although a file of another worktree has been open, which is a project to the server.
+    assert.equal(await window.rows.filter({ hasText: "Workers" }).count(), 1);
     await heldBy("editor-agent", "notes.txt");
     acc("editor-agent", "release");
   });
@@ -287,6 +290,13 @@ describe("in a large repository without ACC, opened below its root", () => {
     await window.option("Claim file app/core/[id].ts").click();
     await heldBy("dev", "app/core/[id].ts");
     await eventually(async () => assert.equal((await window.badge("[id].ts")).badge, '"Me"'));
+  });
+
+  step("settings turn lenses and badges off", async () => {
+    await window.lens("Claimed by you").waitFor();
+    await window.command("Turn Lenses and Badges Off");
+    await window.lens("Claimed by you").waitFor({ state: "hidden" });
+    await eventually(async () => assert.equal((await window.badge("[id].ts")).badge, "none"));
   });
 
   step("the graph folds directories, and shows the claimed first", async () => {

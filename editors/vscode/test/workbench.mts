@@ -34,6 +34,8 @@ export class Workbench {
   private readonly env = {
     PATH: process.env.PATH,
     HOME: this.home,
+    // A terminal's shell would write its history while the home is being removed.
+    HISTFILE: "/dev/null",
     GIT_CONFIG_NOSYSTEM: "1",
     EXTENSIONS_GALLERY: "{}",
   };
@@ -109,10 +111,10 @@ export class Workbench {
   async stop(): Promise<void> {
     await this.browser?.close();
     this.kill();
-    fs.rmSync(this.home, { recursive: true, force: true, maxRetries: 10 });
+    await eventually(() => fs.rmSync(this.home, { recursive: true, force: true }));
   }
 
-  /** Replaces the user's settings. */
+  /** Replaces the user's settings, for windows that are opened afterwards. */
   configure(settings: object): void {
     this.write("data/User/settings.json", JSON.stringify({ ...SETTINGS, ...settings }));
   }

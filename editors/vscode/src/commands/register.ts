@@ -50,8 +50,8 @@ export function registerCommands(store: Store, graph: GraphPanel): vscode.Dispos
       vscode.commands.executeCommand(command, { root: project.root, path: `./${path}` }),
     );
   const stillOff = (): Project[] => {
-    const off = store.projects.filter((project) => !project.isEnabled);
-    return off.length > 0 ? off : store.projects;
+    const off = store.inWorkspace.filter((project) => !project.isEnabled);
+    return off.length > 0 ? off : store.inWorkspace;
   };
 
   const handlers: Record<string, Handler> = {

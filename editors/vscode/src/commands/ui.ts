@@ -32,7 +32,7 @@ export async function pick<T extends vscode.QuickPickItem>(
 /** The current file's project, else the only one, else the one that the user picks. */
 export async function pickProject(
   store: Store,
-  projects = store.projects,
+  projects = store.inWorkspace,
 ): Promise<Project | undefined> {
   if (projects.length === 0) throw new Error(store.server.failure ?? "Open a folder first.");
   const active = projects.find((project) => project === store.activeFile?.project);

@@ -28,4 +28,13 @@ async function work() {
   fs.writeFileSync(path.join(os.homedir(), "agent.json"), JSON.stringify(seen));
 }
 
-exports.activate = () => vscode.commands.registerCommand("agent.work", work);
+/** As the Settings editor would. code-server does not notice a change to the settings' file. */
+async function configure() {
+  for (const key of ["codeLens", "explorer.badges"])
+    await vscode.workspace.getConfiguration("acc").update(key, false, true);
+}
+
+exports.activate = () => {
+  vscode.commands.registerCommand("agent.work", work);
+  vscode.commands.registerCommand("agent.configure", configure);
+};
