@@ -51,8 +51,8 @@ class OfficialClient(unittest.IsolatedAsyncioTestCase):
 
         server = StdioServerParameters(command=BINARY, args=["mcp"], cwd=cwd, env=self.env)
         async with (
-            stdio_client(server) as streams,
-            ClientSession(*streams, list_roots_callback=roots) as session,
+            stdio_client(server) as (read, write),
+            ClientSession(read, write, list_roots_callback=roots) as session,
         ):
             await session.initialize()
             yield session

@@ -7,6 +7,7 @@ import { type Api, createApi } from "./api";
 import { registerCommands } from "./commands/register";
 import { showDecorations } from "./decorations";
 import { GraphPanel } from "./graph/panel";
+import { offerMcp } from "./mcp";
 import { Server } from "./server";
 import { showStatus } from "./status";
 import { Store } from "./store";
@@ -27,6 +28,7 @@ export function activate(context: vscode.ExtensionContext): Api {
     showDecorations(store),
     showTree(store),
     registerCommands(store, graph),
+    offerMcp(context, store),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (["acc.server", "acc.worker"].some((key) => change.affectsConfiguration(key)))
         void server.restart();

@@ -355,6 +355,13 @@ describe("in a large repository without ACC, opened below its root", () => {
     await window.status("workers", "2").waitFor();
   });
 
+  step("the editor's own agents are offered the MCP tools", async () => {
+    await eventually(async () => {
+      await window.command("Let the Agent List Tools");
+      assert.match(fs.readFileSync(workbench.path("tools.json"), "utf8"), /mcp_acc\w*_claim/);
+    });
+  });
+
   step("a missing server gets a message that says what to do", async () => {
     fs.rmSync(workbench.path("large/app/serve"));
     await window.command("ACC: Restart Server");

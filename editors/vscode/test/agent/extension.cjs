@@ -34,7 +34,17 @@ async function configure() {
     await vscode.workspace.getConfiguration("acc").update(key, false, true);
 }
 
+/** Has the editor start the MCP servers that it knows, as its own agent would. */
+async function listTools() {
+  await vscode.commands.executeCommand("workbench.mcp.startServer", "*", {
+    waitForLiveTools: true,
+  });
+  const names = vscode.lm.tools.map(({ name }) => name);
+  fs.writeFileSync(path.join(os.homedir(), "tools.json"), JSON.stringify(names));
+}
+
 exports.activate = () => {
   vscode.commands.registerCommand("agent.work", work);
   vscode.commands.registerCommand("agent.configure", configure);
+  vscode.commands.registerCommand("agent.listTools", listTools);
 };
