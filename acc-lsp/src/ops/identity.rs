@@ -120,6 +120,14 @@ impl Caller {
         Ok(Some((text::name("worker's name", &name)?, is_person)))
     }
 
+    /// Whether the caller's name is only that of the linked worktree's worker, which others may share.
+    pub(super) fn is_presumed(&self, project: &Project, state: &State) -> Result<bool> {
+        Ok(self.name.is_none()
+            && matches!(self.unnamed, Unnamed::Shell { .. })
+            && project.site.tree.name != checkouts::MAIN
+            && matches!(behind_shell(state)?, Behind::Nobody))
+    }
+
     /// The session that an MCP call belongs to, once there is one.
     pub fn session(&self, state: &State) -> Result<Option<Session>> {
         let Unnamed::Tool { ids, .. } = &self.unnamed else { return Ok(None) };
@@ -161,12 +169,16 @@ impl Caller {
     }
 }
 
-fn in_shell(project: &Project, state: &State, at_terminal: bool) -> Result<Option<(String, bool)>> {
+fn behind_shell(state: &State) -> Result<Behind> {
     let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
     // The commit guard is started by git, so its own arguments are not in the agent's command.
     let clue = Clue::Shell(words.chain(["acc-lsp", "commit"].map(String::from)).collect());
+    sessions::behind(state, process::ancestors(), &clue)
+}
+
+fn in_shell(project: &Project, state: &State, at_terminal: bool) -> Result<Option<(String, bool)>> {
     let tree = &project.site.tree;
-    Ok(match sessions::behind(state, process::ancestors(), &clue)? {
+    Ok(match behind_shell(state)? {
         Behind::Agent(session) => Some((workers::name_of(state, session.worker)?, false)),
         Behind::Several => None,
         Behind::Nobody if tree.name != checkouts::MAIN => {

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use super::{Call, Operation};
 use crate::rules::error::{Error, Result};
 use crate::rules::records::Filter;
-use crate::rules::text;
 use crate::rules::trespass::{self, Trespass};
 use crate::rules::workers::TooDeep;
+use crate::rules::{guard, text};
 
 /// Let another's edit inside your claim stand (ACC102)
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
@@ -45,16 +45,24 @@ impl Operation for Accept {
         call.write(|state, actor| {
             let mut open: Vec<Trespass> = state.find(Filter::All)?;
             open.retain(|open| self.id.map_or(within.covers(&open.path), |id| id == open.id));
-            if !state.cause.as_coordinator && open.iter().any(|open| open.holder == actor.worker.id)
-            {
-                open.retain(|open| open.holder == actor.worker.id);
+            let mut refused = guard::refused(state)?;
+            refused.retain(|offer| self.id.is_none() && within.covers(&offer.path));
+            let (me, holders) = (actor.worker.id, open.iter().map(|open| open.holder));
+            let mut holders = holders.chain(refused.iter().map(|offer| offer.holder));
+            if !state.cause.as_coordinator && holders.any(|holder| holder == me) {
+                open.retain(|open| open.holder == me);
+                refused.retain(|offer| offer.holder == me);
             }
-            if open.is_empty() {
+            if open.is_empty() && refused.is_empty() {
                 return Err(Error::refused("There is no such edit to accept")
                     .hint("`acc-lsp check` lists them as ACC102."));
             }
             open.iter().try_for_each(|open| trespass::accept(state, open, &actor.worker))?;
-            let closed: Vec<String> = open.into_iter().map(|open| open.path).collect();
+            refused.iter().try_for_each(|offer| guard::accept(state, offer, &actor.worker))?;
+            let paths = open.into_iter().map(|open| open.path);
+            let mut closed = Vec::from_iter(paths.chain(refused.into_iter().map(|it| it.path)));
+            closed.sort();
+            closed.dedup();
             Ok(Closed { message: format!("Accepted the edits to {}", text::list(&closed)), closed })
         })
     }

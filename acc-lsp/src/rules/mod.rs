@@ -8,6 +8,7 @@ pub mod contract;
 pub mod diagnostics;
 pub mod error;
 pub mod graph;
+pub mod guard;
 pub mod lines;
 pub mod memory;
 pub mod notices;

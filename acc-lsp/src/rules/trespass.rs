@@ -12,6 +12,7 @@ use super::changes::{self, Content, Edit};
 use super::checkouts::CheckoutId;
 use super::claims::{self, Held};
 use super::error::{Error, Result};
+use super::guard::{self, Work};
 use super::lines::{Hunk, Lines, Marks, touches};
 use super::notices::{self, NoticeKind};
 use super::records::{Record, State};
@@ -212,17 +213,22 @@ fn follow(
     Ok(())
 }
 
-/// Lets the change stand. That is for the holder or a coordinator to say.
+/// Lets the change stand, and be committed.
 pub fn accept(state: &mut State, trespass: &Trespass, by: &Worker) -> Result<()> {
-    if by.id != trespass.holder && !state.cause.as_coordinator {
-        let holder = workers::name_of(state, trespass.holder)?;
-        return Err(Error::refused(format!(
-            "The change to `{}` is for `{holder}` to accept",
-            trespass.path
-        ))
-        .hint("Ask the holder, revert the change, or pass --as-coordinator."));
-    }
+    may_accept(state, trespass.holder, &trespass.path, by)?;
+    let marks = state.linked::<Baseline>(trespass.id)?.marks;
+    guard::allow(state, trespass.holder, &trespass.path, Work { marks, ..Work::default() })?;
     close(state, trespass, &format!("was accepted by `{}`", by.name))
+}
+
+/// Accepting is for the holder or a coordinator.
+pub(super) fn may_accept(state: &State, holder: WorkerId, path: &str, by: &Worker) -> Result<()> {
+    if by.id == holder || state.cause.as_coordinator {
+        return Ok(());
+    }
+    let holder = workers::name_of(state, holder)?;
+    Err(Error::refused(format!("The change to `{path}` is for `{holder}` to accept"))
+        .hint("Ask the holder, revert the change, or pass --as-coordinator."))
 }
 
 pub(super) fn close(state: &mut State, trespass: &Trespass, how: &str) -> Result<()> {

@@ -47,7 +47,12 @@ impl<'a> Git<'a> {
     }
 
     pub fn run<S: AsRef<OsStr>>(self, args: impl IntoIterator<Item = S>) -> Result<String> {
-        let output = self.command(args).output().map_err(|error| self.failed(error))?;
+        self.output(self.command(args))
+    }
+
+    /// What `command` printed, if it succeeded.
+    pub fn output(self, mut command: Command) -> Result<String> {
+        let output = command.output().map_err(|error| self.failed(error))?;
         match output.status.success() {
             true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
             false => Err(self.failed(String::from_utf8_lossy(&output.stderr).trim())),

@@ -94,7 +94,8 @@ impl Site {
         last_name(self.top_of(&tree.root))
     }
 
-    fn top_of<'a>(&self, root: &'a Path) -> &'a Path {
+    /// The top of the working tree in which the project's root is `root`.
+    pub fn top_of<'a>(&self, root: &'a Path) -> &'a Path {
         root.ancestors().nth(self.prefix.components().count()).unwrap_or(root)
     }
 

@@ -27,7 +27,7 @@ pub struct Cli {
     pub(super) common: Common,
 }
 
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Options of every command")]
 pub(super) struct Common {
     /// Print one JSON document
@@ -48,6 +48,9 @@ pub(super) struct Common {
     /// Makes a write safe to retry: the same id gets the first answer again
     #[arg(long, global = true, value_name = "ID")]
     pub(super) request_id: Option<String>,
+    /// Whether git has started this command, which it does with no terminal on standard input.
+    #[arg(skip)]
+    pub(super) is_git_hook: bool,
 }
 
 #[derive(Subcommand)]
@@ -64,6 +67,8 @@ pub(super) enum Command {
     },
     Accept(review::Accept),
     Dismiss(review::Dismiss),
+    Guard(crate::ops::guard::Guard),
+    Doctor(crate::ops::doctor::Doctor),
     Log(log::Log),
     Check(check::Check),
     Graph(graph::Graph),

@@ -6,6 +6,7 @@ mod output;
 mod reports;
 mod text;
 mod text_graph;
+mod text_guard;
 mod text_setup;
 
 use std::io::IsTerminal;
@@ -74,6 +75,10 @@ fn dispatch(command: Command, common: &Common) -> u8 {
         },
         Command::Accept(operation) => run(operation, common),
         Command::Dismiss(operation) => run(operation, common),
+        Command::Guard(operation) => {
+            run(operation, &Common { quiet: true, is_git_hook: true, ..common.clone() })
+        }
+        Command::Doctor(operation) => run(operation, common),
         Command::Log(operation) => run(operation, common),
         Command::Check(operation) => run(operation, common),
         Command::Graph(operation) => run(operation, common),
@@ -130,12 +135,14 @@ fn caller(common: &Common, project: &Project) -> Caller {
     let cwd = dunce::canonicalize(".")
         .ok()
         .filter(|cwd| common.root.is_none() && cwd.starts_with(project.root()));
+    let at_terminal =
+        std::io::stdin().is_terminal() || (common.is_git_hook && std::io::stderr().is_terminal());
     Caller {
         name: common.worker.clone().filter(|name| !name.is_empty()),
         as_coordinator: common.as_coordinator,
         request_id: common.request_id.clone(),
         cwd,
-        ..Caller::new(Unnamed::Shell { at_terminal: std::io::stdin().is_terminal() })
+        ..Caller::new(Unnamed::Shell { at_terminal })
     }
 }
 

@@ -24,6 +24,8 @@ pub(super) fn parts(target: Target, level: Level, root: &Path) -> Result<Parts> 
         Box::new(Hooks { target, shape, tools, tool_events, other_events })
     };
     Ok(match target {
+        // Its hooks are no part of a settings file.
+        Target::Git => Vec::new(),
         Target::ClaudeCode => {
             let moved = variable("CLAUDE_CONFIG_DIR");
             let servers = match level {

@@ -4,6 +4,7 @@
 //! out before any is written, so a broken one leaves them all untouched.
 
 mod agents;
+mod git;
 mod hooks;
 mod json;
 mod plugin;
@@ -28,7 +29,7 @@ use crate::world::{files, spelling};
 const MAX_FILE_BYTES: u64 = 64 << 20;
 const BOM: &str = "\u{feff}";
 
-/// Make a coding agent take part: install the hooks and the MCP server in its settings
+/// Make a coding agent take part: install its hooks and MCP server. Or install the commit guard
 #[derive(Debug, clap::Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Setup {
@@ -56,6 +57,8 @@ pub enum Target {
     Cursor,
     Gemini,
     Opencode,
+    /// The commit guard, for this repository and all its worktrees
+    Git,
 }
 
 impl fmt::Display for Target {
@@ -84,7 +87,7 @@ pub struct Installed {
 #[derive(Debug, Serialize)]
 pub struct FileChange {
     pub path: String,
-    /// `create`, `update` or `delete`.
+    /// `create`, `update`, `delete`, or `rename` with a path of the form `OLD to NEW`.
     pub action: &'static str,
     /// In a dry run, the lines that would go and come, each after `-` or `+`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -124,13 +127,28 @@ impl Operation for Setup {
     type Output = Installed;
 
     fn run(self, call: &mut Call) -> Result<Installed> {
+        if self.target == Target::Git {
+            return git::run(&self, call.project);
+        }
         let level = if self.project { Level::Project } else { Level::User };
         let mut files = self.plan(call.project, level)?;
         files.retain(|file| file.after != file.before);
         if !self.dry_run {
             files.iter().try_for_each(|file| file.save(level))?;
         }
-        let (target, changed) = (self.target, !files.is_empty());
+        let changed = !files.is_empty();
+        let whose = if self.project { "this project" } else { "this user" };
+        Ok(Installed {
+            changed,
+            files: files.iter().map(|file| file.change(self.dry_run)).collect(),
+            message: self.message(changed, whose),
+            notes: if self.remove { Vec::new() } else { self.notes(call, changed) },
+        })
+    }
+}
+
+impl Setup {
+    fn message(&self, changed: bool, whose: &str) -> String {
         let state = match (self.remove, changed, self.dry_run) {
             (false, false, _) => "is already set up",
             (false, true, false) => "is now set up",
@@ -139,17 +157,9 @@ impl Operation for Setup {
             (true, true, false) => "is no longer set up",
             (true, true, true) => "would no longer be set up",
         };
-        let whose = if self.project { "this project" } else { "this user" };
-        Ok(Installed {
-            changed,
-            files: files.iter().map(|file| file.change(self.dry_run)).collect(),
-            message: format!("{target} {state} for {whose}"),
-            notes: if self.remove { Vec::new() } else { self.notes(call, changed) },
-        })
+        format!("{} {state} for {whose}", self.target)
     }
-}
 
-impl Setup {
     fn plan(&self, project: &Project, level: Level) -> Result<Vec<File>> {
         let (program, mut files) = (program::for_settings(level)?, Vec::<File>::new());
         for (path, part) in agents::parts(self.target, level, project.root())? {
@@ -184,6 +194,9 @@ impl Setup {
 
 /// Whether `target` is set up at `level`, wholly, and with a program that is there.
 pub fn health(project: &Project, target: Target, level: Level) -> Health {
+    if target == Target::Git {
+        return git::health(project);
+    }
     let look = || {
         let (mut is_present, mut faults) = (false, Vec::new());
         for (path, part) in agents::parts(target, level, project.root())? {

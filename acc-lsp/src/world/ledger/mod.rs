@@ -36,6 +36,11 @@ impl Ledger {
         sqlite::path(&self.dir).exists()
     }
 
+    /// Finds what would keep the ledger from being used or created, and changes nothing.
+    pub fn examine(&self) -> Result<()> {
+        sqlite::examine(&self.dir)
+    }
+
     /// Runs `read` on one snapshot. A ledger that does not exist reads as empty.
     pub fn read<T>(&self, policy: &Policy, read: impl FnOnce(&State) -> Result<T>) -> Result<T> {
         if !self.exists() {

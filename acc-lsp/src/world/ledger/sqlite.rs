@@ -10,7 +10,7 @@ use rusqlite::{Connection, OpenFlags, params, params_from_iter};
 use crate::rules::error::{Error, Kind, Result};
 use crate::rules::records::{Filter, Records, Row};
 use crate::rules::time::Time;
-use crate::world::platform::{Identity, identity};
+use crate::world::platform::{Identity, identity, may_write};
 
 /// Raise it, with a migration, for any change that an older build would misread.
 const SCHEMA_VERSION: u32 = 1;
@@ -191,6 +191,27 @@ impl Drop for Database {
             let _ = self.connection.busy_timeout(Duration::ZERO);
             let _ = self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
         }
+    }
+}
+
+pub(super) fn examine(dir: &Path) -> Result<()> {
+    let path = path(dir);
+    let nearest = dir.ancestors().find(|dir| dir.exists()).unwrap_or(Path::new("."));
+    if !nearest.is_dir() {
+        return Err(failed(&path, format!("{} is not a directory", nearest.display())));
+    }
+    let files = ["db", "db-wal", "db-shm"].map(|extension| path.with_extension(extension));
+    for place in files.iter().map(PathBuf::as_path).chain([nearest]).filter(|it| it.exists()) {
+        may_write(place).map_err(|why| failed(&path, format!("{}: {why}", place.display())))?;
+    }
+    if !path.exists() {
+        return Ok(());
+    }
+    let database = Database::open(dir)?;
+    database.check_version()?;
+    match &database.query("PRAGMA integrity_check(1)", [], |row| row.get::<_, String>(0))?[..] {
+        [verdict] if verdict == "ok" => Ok(()),
+        faults => Err(damaged(&path, faults.join("; "))),
     }
 }
 

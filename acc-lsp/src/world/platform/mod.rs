@@ -30,6 +30,39 @@ pub fn private() -> std::fs::OpenOptions {
     options
 }
 
+/// Whether git would run this file as a hook.
+pub fn is_executable(path: &Path) -> bool {
+    let is_marked = |found: std::fs::Metadata| {
+        #[cfg(unix)]
+        return found.is_file() && std::os::unix::fs::MetadataExt::mode(&found) & 0o111 != 0;
+        #[cfg(not(unix))]
+        found.is_file()
+    };
+    path.metadata().is_ok_and(is_marked)
+}
+
+/// Lets whoever may read a file run it.
+pub fn make_executable(path: &Path) -> std::io::Result<()> {
+    let permissions = path.metadata()?.permissions();
+    #[cfg(unix)]
+    let permissions = {
+        use std::os::unix::fs::PermissionsExt;
+        PermissionsExt::from_mode(permissions.mode() | (permissions.mode() & 0o444) >> 2)
+    };
+    std::fs::set_permissions(path, permissions)
+}
+
+/// Whether this process may write to a file or a directory, found without trying.
+pub fn may_write(path: &Path) -> std::io::Result<()> {
+    #[cfg(target_os = "linux")]
+    return Ok(rustix::fs::access(path, rustix::fs::Access::WRITE_OK)?);
+    #[cfg(not(target_os = "linux"))]
+    match path.metadata()?.permissions().readonly() {
+        true => Err(std::io::ErrorKind::PermissionDenied.into()),
+        false => Ok(()),
+    }
+}
+
 pub type Identity = (u64, Option<SystemTime>);
 
 /// Tells a file from another that later takes its name, without opening it: closing any handle

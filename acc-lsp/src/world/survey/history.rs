@@ -7,7 +7,7 @@ use crate::rules::error::Result;
 use crate::rules::time::Time;
 use crate::world::git::Git;
 
-const MAX_COMMITS_PER_FILE: usize = 32;
+pub(super) const MAX_COMMITS_PER_FILE: usize = 32;
 
 /// What one commit did to one file.
 #[derive(Debug)]

@@ -2,6 +2,7 @@
 //! nothing.
 
 mod history;
+pub mod staged;
 mod status;
 
 use std::collections::BTreeMap;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::rules::error::Result;
+use crate::rules::guard::Version;
 use crate::world::files;
 use crate::world::git::Git;
 
@@ -37,7 +38,8 @@ impl Base {
         Self { tips: branch.map(|branch| Self::tips_of(git, &branch)).unwrap_or_default(), meant }
     }
 
-    fn tips_of(git: Git, branch: &str) -> Vec<String> {
+    /// Empty if there is no such branch, here or on a remote.
+    pub fn tips_of(git: Git, branch: &str) -> Vec<String> {
         let local = format!("refs/heads/{branch}");
         let upstream = git.line(["for-each-ref", "--format=%(upstream)", &local]);
         let upstream = upstream.unwrap_or_else(|| format!("refs/remotes/origin/{branch}"));
@@ -143,19 +145,36 @@ pub(super) fn changed(
     Ok((position, entries))
 }
 
-/// The files in `--raw -z` output, with their old and new ids. Submodules are left out.
-pub(super) fn raw_diff(raw: &str) -> Vec<(&str, Option<String>, Option<String>)> {
+/// One entry of `--raw -z` output.
+pub(super) struct Step<'a> {
+    pub(super) path: &'a str,
+    pub(super) old: Option<Version>,
+    pub(super) new: Option<Version>,
+}
+
+pub(super) fn raw_steps(raw: &str) -> Vec<Step<'_>> {
+    let version = |mode: &str, id| {
+        Some(Version { mode: mode.trim_start_matches(':').to_owned(), id: object(id)? })
+    };
     let mut fields = raw.split('\0');
-    let mut files = Vec::new();
+    let mut steps = Vec::new();
     while let (Some(header), Some(path)) = (fields.next(), fields.next()) {
         if let [old_mode, new_mode, old, new, _] = header.split_whitespace().collect::<Vec<_>>()[..]
-            && ![old_mode, new_mode].iter().any(|mode| mode.ends_with("160000"))
-            && !path.contains('\n')
         {
-            files.push((path, object(old), object(new)));
+            steps.push(Step { path, old: version(old_mode, old), new: version(new_mode, new) });
         }
     }
-    files
+    steps
+}
+
+/// The files in `--raw -z` output, with their old and new ids. Submodules are left out.
+pub(super) fn raw_diff(raw: &str) -> Vec<(&str, Option<String>, Option<String>)> {
+    let is_file = |Step { path, old, new }: &Step| {
+        !path.contains('\n') && old.iter().chain(new).all(|version| version.mode != "160000")
+    };
+    let id = |version: Option<Version>| version.map(|version| version.id);
+    let files = raw_steps(raw).into_iter().filter(is_file);
+    files.map(|Step { path, old, new }| (path, id(old), id(new))).collect()
 }
 
 fn object(id: &str) -> Option<String> {

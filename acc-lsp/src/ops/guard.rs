@@ -1,0 +1,275 @@
+//! `guard`: the check that git runs before a commit.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::views::ClaimView;
+use super::{Call, Operation, committed, summaries};
+use crate::rules::checkouts::MAIN;
+use crate::rules::claims::{self, Held};
+use crate::rules::error::{Error, Result};
+use crate::rules::guard::{self, Committer, Staged, Work};
+use crate::rules::records::Filter;
+use crate::rules::text;
+use crate::rules::workers::WorkerId;
+use crate::world::git::Git;
+use crate::world::survey::staged::{self, Past, Works};
+
+const SKIP: &str = "`git commit --no-verify` skips this check.";
+
+/// Refuse a commit that touches another worker's write claim; `setup git` installs it
+#[derive(Debug, Default, clap::Args, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Guard {
+    /// Where git has prepared the commit
+    #[arg(long, env = "GIT_INDEX_FILE", hide = true)]
+    pub index: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    #[default]
+    Passed,
+    Refused,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Verdict {
+    pub status: Status,
+    /// Who is taken to be committing.
+    pub worker: Option<String>,
+    /// The files that stop the commit.
+    pub refused: Vec<Touched>,
+    /// The files that pass with a warning.
+    pub warned: Vec<Touched>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Touched {
+    pub path: String,
+    pub claim: ClaimView,
+}
+
+/// A staged file inside the claims of other workers.
+struct Suspect {
+    file: Staged,
+    claims: Vec<Crossed>,
+}
+
+struct Crossed {
+    held: Held,
+    view: ClaimView,
+    description: String,
+    /// Git's names for the holder's checkouts.
+    homes: Vec<String>,
+    accepted: Work,
+}
+
+/// A file, and a claim that its change goes against.
+type Offence<'a> = (&'a Staged, &'a Crossed);
+
+impl Operation for Guard {
+    const NAME: &'static str = "guard";
+    type Output = Verdict;
+
+    fn run(self, call: &mut Call) -> Result<Verdict> {
+        if call.project.site.common_dir.is_none() {
+            return Err(Error::usage(
+                "This is not a git repository, so there is no commit to judge",
+            ));
+        }
+        // What a hook prints may never be read.
+        call.caller.takes_notices = false;
+        self.judge(call).map_err(|error| {
+            let hint = error.hint.as_ref().map_or(SKIP.to_owned(), |hint| format!("{hint} {SKIP}"));
+            error.hint(hint)
+        })
+    }
+
+    fn is_refusal(verdict: &Verdict) -> bool {
+        verdict.status == Status::Refused
+    }
+}
+
+impl Guard {
+    fn judge(&self, call: &mut Call) -> Result<Verdict> {
+        let (project, policy) = (call.project, call.enabled_policy()?);
+        let git = Git::at(project.root());
+        let files = staged::files(git, self.index.as_deref())?;
+        committed::release_for(call)?;
+        summaries::look_for_activity(project, &policy, |state| state.find(Filter::All))?;
+        if project.ledger.exists() {
+            project.ledger.write(&policy, |state| summaries::drop_removed(state, &project.site))?;
+        }
+        let (worker, committer, mut suspects) = suspects(call, files)?;
+        let mut files: Vec<_> = suspects.iter_mut().map(|suspect| &mut suspect.file).collect();
+        staged::read_texts(git, &mut files)?;
+        let (refused, warned): (Vec<Offence>, Vec<Offence>) = offences(call, &suspects)?
+            .into_iter()
+            .partition(|(_, crossed)| committer.is_stopped_by(&crossed.held));
+
+        let mut verdict = Verdict {
+            worker,
+            refused: touched(&refused),
+            warned: touched(&warned),
+            ..Verdict::default()
+        };
+        let unknown = "; set ACC_WORKER to say who is committing";
+        let unknown = if committer.is_known { "" } else { unknown };
+        let warn = |what| format!("This commit changes {what}{unknown}");
+        verdict.warnings = by_claim(&warned).into_iter().map(warn).collect();
+        if !refused.is_empty() {
+            record(call, &committer, verdict.worker.clone(), &refused)?;
+            explain(&mut verdict, &refused, call.caller.name.is_some());
+        }
+        Ok(verdict)
+    }
+}
+
+/// Who is committing, and which of `files` others hold.
+fn suspects(
+    call: &mut Call,
+    files: Vec<Staged>,
+) -> Result<(Option<String>, Committer, Vec<Suspect>)> {
+    let (project, caller) = (call.project, call.caller.clone());
+    call.read(|state, viewer| {
+        let (name, is_person) = caller.identify(project, state)?.unzip();
+        let committer = Committer {
+            checkout: viewer.checkout_id(),
+            is_known: name.is_some() && !caller.is_presumed(project, state)?,
+            is_person: is_person == Some(true)
+                || viewer.worker.as_ref().is_some_and(|it| it.person),
+        };
+        let mut suspects = Vec::new();
+        for file in files {
+            let mut claims = Vec::new();
+            for held in claims::against(state, &file.path, committer.checkout, viewer.worker_id())?
+            {
+                claims.push(Crossed {
+                    view: ClaimView::of(state, &held)?,
+                    description: held.describe(state.now),
+                    homes: guard::homes(state, &held)?.into_iter().map(|it| it.name).collect(),
+                    accepted: guard::accepted(state, held.holder.id, &file.path)?,
+                    held,
+                });
+            }
+            suspects.extend((!claims.is_empty()).then_some(Suspect { file, claims }));
+        }
+        Ok((name, committer, suspects))
+    })
+}
+
+/// The changes that are the committer's own. Git is asked once for each holder.
+fn offences<'a>(call: &mut Call, suspects: &'a [Suspect]) -> Result<Vec<Offence<'a>>> {
+    if suspects.is_empty() {
+        return Ok(Vec::new());
+    }
+    let paths = suspects.iter().map(|suspect| suspect.file.path.as_str()).collect();
+    let past = Past { git: Git::at(call.project.root()), paths };
+    let base = summaries::base(call.project, &call.enabled_policy()?).tips;
+    let (mut allowed, mut found) = (BTreeMap::<&[String], Works>::new(), Vec::new());
+    for Suspect { file, claims } in suspects {
+        for crossed in claims {
+            let homes = crossed.homes.as_slice();
+            if !allowed.contains_key(homes) {
+                allowed.insert(homes, not_own(&past, &base, homes)?);
+            }
+            let mut work = allowed[homes].get(&file.path).cloned().unwrap_or_default();
+            work.add(&crossed.accepted);
+            if !file.is_within(&work) {
+                found.push((file, crossed));
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// What a commit can take from the base and from the holder's `homes`, or take back.
+fn not_own(past: &Past, base: &[String], homes: &[String]) -> Result<Works> {
+    let tip_of = |name: &String| match name.as_str() {
+        MAIN => staged::commit_of(past.git, "main-worktree/HEAD"),
+        name => staged::commit_of(past.git, &format!("worktrees/{name}/HEAD")),
+    };
+    let (head, holders) =
+        (staged::commit_of(past.git, "HEAD"), Vec::from_iter(homes.iter().filter_map(tip_of)));
+    let mut works = match head.as_ref().and_then(|head| Some((head, past.fork(head, base)?))) {
+        Some((head, fork)) => past.between(head, &fork)?,
+        None => Works::new(),
+    };
+    // This branch may have merged the holder's work, which is not for it to take back.
+    for (tip, fork) in holders.iter().filter_map(|tip| Some((tip, past.fork(tip, base)?))) {
+        for (path, theirs) in past.between(&fork, tip)? {
+            let undoing = works.remove(&path).unwrap_or_default();
+            works.insert(path, undoing.sparing(&theirs));
+        }
+    }
+    for tip in BTreeSet::from_iter(base.iter().chain(&holders)) {
+        for (path, work) in past.brought(tip, head.as_deref())? {
+            works.entry(path).or_default().add(&work);
+        }
+    }
+    Ok(works)
+}
+
+fn record(
+    call: &mut Call,
+    committer: &Committer,
+    worker: Option<String>,
+    refused: &[Offence],
+) -> Result<()> {
+    let Some(checkout) = committer.checkout else { return Ok(()) };
+    call.project.ledger.write(&call.enabled_policy()?, |state| {
+        state.cause.worker = worker;
+        guard::forget_old(state)?;
+        for (file, crossed) in refused {
+            guard::refuse(state, checkout, &crossed.held, file)?;
+        }
+        state.log("commit_refused", format!("A commit of {} was refused", paths(refused)))
+    })
+}
+
+fn explain(verdict: &mut Verdict, refused: &[Offence], is_named: bool) {
+    let by = verdict.worker.as_ref().map(|name| format!(" by `{name}`")).unwrap_or_default();
+    let name = if is_named { "" } else { " If you are the holder, set ACC_WORKER to that name." };
+    verdict.status = Status::Refused;
+    verdict.message = Some(format!("This commit{by} changes {}", by_claim(refused).join("; and ")));
+    verdict.hint = Some(format!(
+        "Leave those files out (`git restore --staged PATH`, and no `-a`), wait for the claim \
+         (`acc-lsp claim PATH --wait SECS`), or ask the holder to run `acc-lsp accept PATH`.{name}"
+    ));
+}
+
+/// "`a.ts`, `b.ts`, while `src` is claimed by `ada` (28m left)", for each claim.
+fn by_claim(offences: &[Offence]) -> Vec<String> {
+    let mut groups = BTreeMap::<(&str, WorkerId), Vec<Offence>>::new();
+    for (file, crossed) in offences {
+        let claim = (crossed.view.scope.as_str(), crossed.held.holder.id);
+        groups.entry(claim).or_default().push((file, crossed));
+    }
+    let describe =
+        |group: &Vec<Offence>| format!("{}, while {}", paths(group), group[0].1.description);
+    let mut lines: Vec<String> = groups.values().take(5).map(describe).collect();
+    let rest = groups.len() - lines.len();
+    lines.extend((rest > 0).then(|| format!("files in {}", text::count(rest, "more claim"))));
+    lines
+}
+
+fn paths(offences: &[Offence]) -> String {
+    text::list(BTreeSet::from_iter(offences.iter().map(|(file, _)| &file.path)))
+}
+
+fn touched(offences: &[Offence]) -> Vec<Touched> {
+    let view = |(file, crossed): &Offence| Touched {
+        path: file.path.clone(),
+        claim: crossed.view.clone(),
+    };
+    offences.iter().map(view).collect()
+}

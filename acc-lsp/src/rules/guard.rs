@@ -1,0 +1,174 @@
+//! Whether a commit may touch a file inside another worker's write claim.
+//!
+//! It may if the change is not the committer's own: every line comes from the base or the holder's
+//! branch, takes back what this branch did, or was accepted.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::checkouts::{Checkout, CheckoutId};
+use super::claims::Held;
+use super::error::Result;
+use super::lines::{Lines, Marks};
+use super::records::{Filter, Record, State};
+use super::time::{Period, Time};
+use super::workers::{self, Worker, WorkerId};
+
+/// How long an acceptance lasts, and how long a refused change can be accepted.
+const MEMORY: Period = Period::seconds(7 * 24 * 3600);
+
+/// A file as git stores it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Version {
+    pub mode: String,
+    pub id: String,
+}
+
+/// What the commit does to one file. A rename is a deletion and an addition.
+#[derive(Debug)]
+pub struct Staged {
+    pub path: String,
+    /// `None` where there is no such file.
+    pub old: Option<Version>,
+    pub new: Option<Version>,
+    /// For a submodule, or a file past the size limit, the text is its id.
+    pub old_text: Vec<u8>,
+    pub new_text: Vec<u8>,
+}
+
+/// What some work did to one file.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Work {
+    pub marks: Marks,
+    /// What it made of the file; `None` if it deleted it.
+    pub versions: BTreeSet<Option<Version>>,
+}
+
+impl Work {
+    pub fn add(&mut self, other: &Self) {
+        self.marks.extend(&other.marks);
+        self.versions.extend(other.versions.iter().cloned());
+    }
+
+    /// This without the work that would take `other` back.
+    pub fn sparing(mut self, other: &Self) -> Self {
+        self.marks.retain(|mark| !other.marks.contains(&-mark));
+        if !other.versions.is_empty() {
+            self.versions.clear();
+        }
+        self
+    }
+}
+
+impl Staged {
+    pub fn work(&self) -> Work {
+        let marks = Lines::of(&self.old_text).all_marks(&Lines::of(&self.new_text));
+        Work { marks, versions: [self.new.clone()].into() }
+    }
+
+    /// Whether the commit does nothing to the file that `allowed` did not.
+    pub fn is_within(&self, allowed: &Work) -> bool {
+        if allowed.versions.contains(&self.new) {
+            return true;
+        }
+        let keeps_mode = self.old.as_ref().zip(self.new.as_ref()).is_none_or(|(old, new)| {
+            old.mode == new.mode || allowed.versions.iter().flatten().any(|it| it.mode == new.mode)
+        });
+        let marks = self.work().marks;
+        // Two diffs of one change may disagree on which of several equal lines has moved.
+        let is_explained = |mark| allowed.marks.contains(mark) || marks.contains(&-mark);
+        keeps_mode && !marks.is_disjoint(&allowed.marks) && marks.iter().all(is_explained)
+    }
+}
+
+pub struct Committer {
+    pub checkout: Option<CheckoutId>,
+    /// False if it could be any of the workers in this checkout.
+    pub is_known: bool,
+    pub is_person: bool,
+}
+
+impl Committer {
+    /// Whether a change inside `held` stops the commit, rather than earning a warning.
+    pub fn is_stopped_by(&self, held: &Held) -> bool {
+        let terms = &held.claim.terms;
+        match self.is_known {
+            // People commit what their agents wrote, which is how an automatic claim ends.
+            true => !(terms.automatic && self.is_person),
+            false => terms.checkout.is_some() && terms.checkout != self.checkout,
+        }
+    }
+}
+
+/// The checkouts whose branches hold the work of the holder of `held`.
+pub fn homes(state: &State, held: &Held) -> Result<Vec<Checkout>> {
+    let mut all: Vec<Checkout> = state.find(Filter::All)?;
+    all.retain(|it| Some(it.id) == held.claim.terms.checkout || it.worker == Some(held.holder.id));
+    Ok(all)
+}
+
+/// A change inside a claim that its holder has accepted, or may yet.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Offer {
+    pub holder: WorkerId,
+    pub path: String,
+    /// Where its commit was refused; `None` once it is accepted, which holds in every checkout.
+    refused_in: Option<CheckoutId>,
+    work: Work,
+    at: Time,
+}
+
+impl Record for Offer {
+    const KIND: &'static str = "offer";
+    const QUIET: bool = true;
+
+    fn id(&self) -> String {
+        key(self.holder, self.refused_in, &self.path)
+    }
+}
+
+fn key(holder: WorkerId, refused_in: Option<CheckoutId>, path: &str) -> String {
+    format!("{holder}:{}:{path}", refused_in.unwrap_or(0))
+}
+
+pub fn accepted(state: &State, holder: WorkerId, path: &str) -> Result<Work> {
+    let found = state.get::<Offer>(key(holder, None, path))?;
+    Ok(found.filter(|it| state.now < it.at + MEMORY).map(|it| it.work).unwrap_or_default())
+}
+
+/// Lets `work` be committed inside the claim of `holder`.
+pub fn allow(state: &mut State, holder: WorkerId, path: &str, mut work: Work) -> Result<()> {
+    work.add(&accepted(state, holder, path)?);
+    state.put(&Offer { holder, path: path.to_owned(), refused_in: None, work, at: state.now })
+}
+
+/// Keeps a refused change for its holder to accept. Not every one is an ACC102: it may be older
+/// than the claim, or lie in the holder's own checkout.
+pub fn refuse(state: &mut State, checkout: CheckoutId, held: &Held, file: &Staged) -> Result<()> {
+    let (holder, path) = (held.holder.id, file.path.clone());
+    state.put(&Offer { holder, path, refused_in: Some(checkout), work: file.work(), at: state.now })
+}
+
+/// The refused changes that can still be accepted.
+pub fn refused(state: &mut State) -> Result<Vec<Offer>> {
+    forget_old(state)?;
+    let mut offers: Vec<Offer> = state.find(Filter::All)?;
+    offers.retain(|offer| offer.refused_in.is_some());
+    Ok(offers)
+}
+
+pub fn forget_old(state: &mut State) -> Result<()> {
+    let mut old: Vec<Offer> = state.find(Filter::All)?;
+    old.retain(|offer| offer.at + MEMORY <= state.now);
+    old.iter().try_for_each(|offer| state.delete(offer))
+}
+
+pub fn accept(state: &mut State, offer: &Offer, by: &Worker) -> Result<()> {
+    super::trespass::may_accept(state, offer.holder, &offer.path, by)?;
+    state.delete(offer)?;
+    allow(state, offer.holder, &offer.path, offer.work.clone())?;
+    let (holder, path) = (workers::name_of(state, offer.holder)?, &offer.path);
+    let what = format!("The refused commit of `{path}` inside the claim of `{holder}`");
+    state.log("commit_accepted", format!("{what} was accepted by `{}`", by.name))
+}
