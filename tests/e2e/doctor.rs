@@ -22,10 +22,16 @@ fn a_sound_project_has_no_problem_and_gains_no_file() {
     unborn.git(&["init"]);
     unborn.acc("init").ok();
     for project in [plain_shop(), shop(), unborn, Sandbox::default().folder("no-git")] {
-        let before = snapshot(&project.sandbox.root);
+        // Whoever reads a ledger writes to SQLite's shared memory.
+        let files = || {
+            let mut files = snapshot(&project.sandbox.root);
+            files.retain(|path, _| !path.ends_with("ledger.db-shm"));
+            files
+        };
+        let before = files();
         assert!(project.acc_text(&["doctor"]).ends_with("0 problems\n"));
         project.acc("doctor").ok();
-        assert!(snapshot(&project.sandbox.root) == before);
+        assert!(files() == before, "{:?}", project.root);
     }
 }
 
@@ -77,7 +83,8 @@ fn it_finds_a_git_that_is_missing_or_too_old() {
 
 #[test]
 fn it_finds_hooks_that_no_longer_run_and_its_fix_mends_them() {
-    let spoilers: [(&str, &dyn Fn(&Checkout)); 3] = [
+    type Spoil = dyn Fn(&Checkout);
+    let spoilers: [(&str, &Spoil); 3] = [
         ("git", &|main| main.write(".git/hooks/pre-commit", "#!/bin/sh\n")),
         ("git", &|main| drop(main.git(&["config", "core.hooksPath", "elsewhere"]))),
         ("cursor", &|main| {

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use acc_tests::{CONFIG, Checkout, Sandbox, each};
+use acc_tests::{CONFIG, Checkout, EditorBuilder, Sandbox, each, json, wait_until_eq};
 
 use crate::fixture::*;
 
@@ -31,6 +31,11 @@ pub(crate) fn is_refused(checkout: &Checkout, line: &str) -> String {
     assert!(!passed && said.contains("Refused: This commit"), "git {line}: {said}");
     assert_eq!(git(checkout, "rev-parse HEAD"), before);
     said
+}
+
+#[cfg(target_os = "linux")]
+fn commit_at_terminal(checkout: &Checkout) -> (bool, String) {
+    outcome(checkout.command("script").args(["-qec", "git commit -am x", "/dev/null"]))
 }
 
 /// The main checkout, the worktree from which `ada` holds `src/auth`, and that of `bob`.
@@ -231,15 +236,32 @@ fn an_unknown_committer_is_refused_only_for_claims_from_elsewhere() {
 #[cfg(target_os = "linux")]
 fn whoever_commits_at_a_terminal_is_the_person() {
     let [main, ..] = guarded();
-    let commit = || outcome(main.command("script").args(["-qec", "git commit -am x", "/dev/null"]));
+
     main.acc("claim src/db --worker Tester").ok();
     main.replace(POOL, "4", "5");
-    let (passed, said) = commit();
+    let (passed, said) = commit_at_terminal(&main);
     assert!(passed && !said.contains("Warning"), "{said}");
     main.acc("claim src/api --worker eve").ok();
     main.write(ROUTES, "changed\n");
-    let (passed, said) = commit();
+    let (passed, said) = commit_at_terminal(&main);
     assert!(!passed && said.contains("by `Tester`"), "{said}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_automatic_claim_stops_an_agent_and_warns_the_person() {
+    let main = shop();
+    main.acc("setup git").ok();
+    let options = json!({ "worker": "eve" });
+    let mut editor = EditorBuilder::new(&main).param("initializationOptions", options).start();
+    editor.open(POOL);
+    editor.replace(POOL, "4", "5");
+    wait_until_eq(|| main.claims(), [format!("eve {POOL}")]);
+    main.replace(POOL, "4", "6");
+    let (_, said) = outcome(main.command("git").env("ACC_WORKER", "joe").args(["commit", "-amx"]));
+    assert!(said.contains("Refused"), "{said}");
+    let (passed, said) = commit_at_terminal(&main);
+    assert!(passed && said.contains("being edited by `eve`"), "{said}");
 }
 
 #[test]

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use self::scripts::{DIR, GUARDED, KEPT, PASSED_ON, PASSED_ON_IF_USED};
 use self::steps::{Step, text_of};
-use super::{Health, Installed, Level, Setup, program};
+use super::{FileChange, Health, Installed, Level, Setup, program};
 use crate::ops::Project;
 use crate::rules::error::{Error, Result};
 use crate::world::git::Git;
@@ -30,7 +30,7 @@ pub(super) fn run(setup: &Setup, project: &Project) -> Result<Installed> {
     let (mut steps, notes) =
         if setup.remove { repository.removal() } else { repository.installation()? };
     steps.retain(Step::is_needed);
-    let files = steps.iter().map(|step| step.change(setup.dry_run)).collect();
+    let files = repository.report(&steps, setup);
     if !setup.dry_run {
         steps.iter().try_for_each(Step::take)?;
         if setup.remove {
@@ -154,6 +154,23 @@ impl<'a> Repository<'a> {
             format!("{} is yours and was left; git does not run it.", path.display())
         };
         (steps, left.map(note).collect())
+    }
+
+    /// Our own directory counts as one file, so that the user's stand out.
+    fn report(&self, steps: &[Step], setup: &Setup) -> Vec<FileChange> {
+        let changes = steps.iter().map(|step| step.change(setup.dry_run));
+        let (own, mut files): (Vec<_>, Vec<_>) =
+            changes.partition(|change| Path::new(&change.path).starts_with(&self.own));
+        let action = match own.first() {
+            None => return files,
+            Some(first) if setup.remove || !self.own.exists() => first.action,
+            Some(_) => "update",
+        };
+        files.insert(
+            0,
+            FileChange { path: self.own.display().to_string(), action, diff: Vec::new() },
+        );
+        files
     }
 
     /// Whether git takes its hooks from its own directory, and is likely to go on doing so.
