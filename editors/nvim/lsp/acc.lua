@@ -15,4 +15,7 @@ return {
   on_init = function(client)
     require('acc.attach').adopt(client)
   end,
+  on_exit = function(code, signal, id)
+    require('acc.crashes').on_exit(code, signal, id)
+  end,
 }

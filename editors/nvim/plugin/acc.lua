@@ -18,6 +18,7 @@ vim.api.nvim_create_autocmd('LspAttach', {
     local client = vim.lsp.get_client_by_id(event.data.client_id)
     if client and client.name == 'acc' then
       require('acc.attach').adopt(client)
+      require('acc.attach').give_back_defaults(event.buf)
     end
   end,
 })

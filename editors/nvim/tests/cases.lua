@@ -115,6 +115,8 @@ function cases.commands()
   for line, words in pairs({
     ['claim'] = '`src/auth` is claimed by `ada`',
     ['claim db --lease=soon'] = 'Invalid parameters',
+    ['claim db --wait'] = '`--wait` needs a value',
+    ['claim db --read=no'] = 'does not take `--read=no`',
     ['claim ../..'] = 'outside',
     ['release --all db'] = '--all takes no path',
     ['claim --force'] = 'does not take `--force`',
@@ -124,7 +126,8 @@ function cases.commands()
     vim.cmd('Acc ' .. line)
     t.says(words)
   end
-  vim.cmd('Acc claim --take-over')
+  vim.cmd('Acc claim --take-over --wait 5 --lease 3h --note=mine now')
+  t.shows('Claimed by you · mine now · 3h left', 1)
   t.ledger_has({ 'Tester src/auth/login.ts' })
   vim.cmd('enew | Acc claim')
   t.says('This buffer has no file')
@@ -167,6 +170,27 @@ function cases.views()
   -- The test runs two hours east of UTC.
   local hour, rest = t.agent('log', '-n', '1').events[1].at:match('T(%d+)(:%d+:%d+)')
   t.equal(vim.fn.getline(2):match('%d+:%d+:%d+'), ('%02d%s'):format((hour + 2) % 24, rest))
+end
+
+function cases.views_survive_edit_and_sessions()
+  t.start(t.LOGIN)
+  vim.cmd('Acc')
+  t.shows('Tester (you)')
+  vim.cmd.edit()
+  t.shows('Tester (you)')
+  t.agent('claim', 'src/db')
+  t.shows('ada           src/db')
+
+  vim.cmd('mksession ../session.vim')
+  t.type('q')
+  vim.cmd('source ../session.vim')
+  vim.cmd('Acc')
+  t.shows('ada           src/db')
+  t.shows('Free', 1)
+  t.equal(vim.fn.winnr('$'), 2)
+  vim.cmd.bdelete()
+  vim.cmd('Acc')
+  t.shows('ada           src/db')
 end
 
 function cases.hostile_text_stays_text()
@@ -248,7 +272,8 @@ function cases.any_file_and_no_other_buffer()
   t.start('NOTES')
   t.shows('Claimed by ada', 1)
   t.equal(vim.bo.filetype, '')
-  for _, name in ipairs({ 'other://' .. vim.fn.getcwd() .. '/a.ts', '../outside.ts' }) do
+  local foreign = 'other://' .. vim.fn.getcwd() .. '/a.ts'
+  for _, name in ipairs({ foreign, '../outside.ts', '.git/COMMIT_EDITMSG' }) do
     vim.cmd.edit(name)
     local buf = vim.api.nvim_get_current_buf()
     vim.cmd('edit ' .. t.LOGIN)
@@ -258,12 +283,27 @@ function cases.any_file_and_no_other_buffer()
   t.equal(#vim.lsp.get_clients(), 1)
 end
 
+function cases.a_file_type_keeps_its_help_and_completion()
+  local function defaults()
+    return { vim.fn.maparg('K', 'n') ~= '', vim.bo.omnifunc }
+  end
+  for file, wanted in pairs({
+    ['a.c'] = { false, 'ccomplete#Complete' },
+    ['NOTES'] = { false, '' },
+    ['AGENTS.md'] = { true, 'v:lua.vim.lsp.omnifunc' },
+  }) do
+    t.start(file)
+    t.shows('Free', 1)
+    t.equal(defaults(), wanted)
+  end
+end
+
 function cases.other_servers_keep_their_lenses()
   local asked = 0
   local function other()
     local start = { line = 1, character = 0 }
     local answers = {
-      initialize = { capabilities = { codeLensProvider = {} } },
+      initialize = { capabilities = { codeLensProvider = {}, hoverProvider = true } },
       ['textDocument/codeLens'] = {
         {
           range = { start = start, ['end'] = start },
@@ -291,7 +331,7 @@ function cases.other_servers_keep_their_lenses()
   t.start(t.LOGIN)
   vim.lsp.start({ name = 'other', cmd = other })
   t.shows('Free', 1)
-  t.equal(asked, 0)
+  t.equal({ asked, vim.fn.maparg('K', 'n') ~= '' }, { 0, true })
 
   if vim.lsp.codelens.enable then
     vim.lsp.codelens.enable(true)
@@ -349,12 +389,22 @@ function cases.a_dead_server_leaves_nothing_stale()
     failure = err
   end)
   t.shows('Queue')
-  vim.uv.kill(tonumber(vim.fn.readfile('../pid')[1]), 'sigkill')
+  local function crash()
+    vim.uv.kill(tonumber(vim.fn.readfile('../pid')[1]), 'sigkill')
+  end
+  -- Twice it comes back by itself, to the file and to the board.
+  for _, note in ipairs({ 'first', 'second' }) do
+    crash()
+    t.agent('claim', 'src/auth', '--note', note)
+    t.shows('Claimed by ada · ' .. note, 1)
+    t.shows('left  ' .. note)
+  end
+  t.equal(failure.message, 'The server has stopped')
+
+  crash()
+  t.says('crashed 3 times')
   t.hides('Claimed by ada')
   t.shows('The server has stopped')
-  t.wait_for('the failure', function()
-    return failure ~= nil
-  end)
   t.type('r')
   t.shows('Workers')
   t.shows('Claimed by ada', 1)

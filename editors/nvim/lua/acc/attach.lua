@@ -53,6 +53,35 @@ function M.adopt(client)
   client.server_capabilities.codeLensProvider = nil
   client.server_capabilities.inlayHintProvider = nil
   refresh_files()
+  refresh_views()
+end
+
+--- Neovim hands `K` and 'omnifunc' to any server that attaches, and this one attaches to every
+--- file. Outside its own files it gives them back, unless another server has a use for them.
+---@param buf integer
+function M.give_back_defaults(buf)
+  local name = vim.fs.normalize(vim.api.nvim_buf_get_name(buf))
+  if vim.fs.basename(name) == 'AGENTS.md' or name:find('/.acc/', 1, true) then
+    return
+  end
+  ---@param method vim.lsp.protocol.Method.ClientToServer
+  ---@return boolean
+  local function is_only_ours(method)
+    return vim.iter(vim.lsp.get_clients({ bufnr = buf, method = method })):all(function(client)
+      return client.name == 'acc'
+    end)
+  end
+  local is_mapped = vim.iter(vim.api.nvim_buf_get_keymap(buf, 'n')):any(function(map)
+    return map.lhs == 'K' and map.desc == 'vim.lsp.buf.hover()'
+  end)
+  if is_mapped and is_only_ours('textDocument/hover') then
+    vim.api.nvim_buf_del_keymap(buf, 'n', 'K')
+  end
+  local options = vim.bo[buf]
+  if options.omnifunc == 'v:lua.vim.lsp.omnifunc' and is_only_ours('textDocument/completion') then
+    -- Neovim replaces no other value than the file type's.
+    options.omnifunc = vim.filetype.get_option(options.filetype, 'omnifunc') --[[@as string]]
+  end
 end
 
 local group = vim.api.nvim_create_augroup('acc.attach', {})

@@ -22,12 +22,12 @@ function M.file_of(buf)
     or nil
 end
 
---- The project of a buffer's file.
+--- The project of a buffer's file. Git's own, such as a commit message, have none.
 ---@param buf integer
 ---@return string?
 function M.root_of(buf)
   local file = M.file_of(buf)
-  return file and root_above(file)
+  return file and not file:find('[/\\]%.git[/\\]') and root_above(file) or nil
 end
 
 --- The project of the current file or view, else of the working directory.
@@ -92,10 +92,10 @@ local function attach(buf)
   end
 end
 
---- Starts a project's server for a request. Files whose server had died get the new one.
+--- Starts a project's server. Files whose server had died get the new one.
 ---@param root string
 ---@return vim.lsp.Client?
-local function revive(root)
+function M.revive(root)
   for _, buf in ipairs(vim.lsp.is_enabled('acc') and vim.api.nvim_list_bufs() or {}) do
     if vim.api.nvim_buf_is_loaded(buf) and M.root_of(buf) == root then
       attach(buf)
@@ -179,7 +179,7 @@ function M.request(root, method, params, callback)
   local err = not root and { message = 'No `.git` or `.acc` marks a project here' }
     or not client and M.missing_server()
   if root and not client and not err then
-    client = revive(root)
+    client = M.revive(root)
   end
   if client then
     return M.send(client, method, params, callback)

@@ -207,17 +207,24 @@ local function dispatch(name, words, mods)
   local subcommand = SUBCOMMANDS[name]
     or refuse(('There is no `:Acc %s`. Try %s.'):format(name, table.concat(names(), ', ')))
   local invocation = { paths = {}, flags = {}, mods = mods } ---@type acc.Invocation
-  for index, word in ipairs(words) do
+  local flags, rest = subcommand.flags or {}, vim.iter(words)
+  for word in rest do
     local flag, equals, value = word:match('^%-%-([^=]*)(=?)(.*)$')
     if not flag then
       table.insert(invocation.paths, absolute(word))
-    elseif not vim.list_contains(subcommand.flags or {}, '--' .. flag .. equals) then
-      refuse(('`:Acc %s` does not take `%s`. See :help :Acc-%s.'):format(name, word, name))
-    elseif flag == 'note' then
-      invocation.flags.note = index < #words and table.concat(words, ' ', index + 1) or nil
+    elseif flag == 'note' and vim.list_contains(flags, '--note') then
+      local note = vim.trim(value .. ' ' .. rest:join(' '))
+      invocation.flags.note = note ~= '' and note or nil
       break
+    elseif vim.list_contains(flags, '--' .. flag .. '=') then
+      -- The server's hints spell it as the command line does: `--wait SECS`.
+      invocation.flags[flag] = equals ~= '' and value
+        or rest:next()
+        or refuse(('`%s` needs a value'):format(word))
+    elseif vim.list_contains(flags, word) then
+      invocation.flags[flag] = true
     else
-      invocation.flags[flag] = equals == '' or value
+      refuse(('`:Acc %s` does not take `%s`. See :help :Acc-%s.'):format(name, word, name))
     end
   end
   if #invocation.paths > (subcommand.max_paths or 0) then
@@ -250,7 +257,7 @@ function M.complete(lead, line)
   local subcommand = SUBCOMMANDS[name]
   if not name then
     return matching(names())
-  elseif not subcommand or not subcommand.max_paths or line:find(' %-%-note ') then
+  elseif not subcommand or not subcommand.max_paths or line:find(' %-%-note[ =]') then
     return {}
   elseif vim.startswith(lead, '-') then
     return matching(subcommand.flags or {})

@@ -232,8 +232,15 @@ end
 ---@param mods vim.api.keyset.cmd.mods
 ---@return integer buf
 local function create(view, mods)
+  local name = 'acc://' .. view.name
+  -- A restored session has an empty buffer in the place of each view.
+  for _, other in ipairs(vim.api.nvim_list_bufs()) do
+    if vim.api.nvim_buf_get_name(other) == name then
+      vim.api.nvim_buf_delete(other, { force = true })
+    end
+  end
   local buf = vim.api.nvim_create_buf(false, true)
-  vim.api.nvim_buf_set_name(buf, 'acc://' .. view.name)
+  vim.api.nvim_buf_set_name(buf, name)
   vim.bo[buf].bufhidden, vim.bo[buf].modeline, vim.bo[buf].undolevels = 'wipe', false, -1
   local split = (mods.split or '') ~= '' and mods.split or 'botright'
   vim.cmd.sbuffer({ buf, mods = { split = split, vertical = mods.vertical, tab = mods.tab } })
@@ -242,7 +249,16 @@ local function create(view, mods)
   options.list, options.spell, options.cursorline = false, false, true
   options.wrap, options.linebreak = view.filetype ~= nil, true
   map_keys(buf)
-  vim.api.nvim_create_autocmd('BufUnload', {
+  -- `:edit` empties the buffer.
+  vim.api.nvim_create_autocmd('BufReadCmd', {
+    buffer = buf,
+    callback = function()
+      open[buf].rows = {}
+      vim.bo[buf].filetype = view.filetype or 'acc'
+      reload(buf)
+    end,
+  })
+  vim.api.nvim_create_autocmd('BufWipeout', {
     buffer = buf,
     callback = function()
       open[buf] = nil
