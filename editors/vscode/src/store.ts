@@ -77,16 +77,24 @@ export class Store implements vscode.Disposable {
       return new Project(this.server, root, vscode.Uri.parse(uri), board ?? NO_BOARD, before);
     };
     this.projects = await Promise.all(listed?.projects.map(load) ?? []);
-    const keys = {
+    // Not in the midst of a restart: a view that is hidden for a moment does not come back.
+    if (listed ?? this.server.failure) {
+      this.setContext();
+      this.becomeReady?.();
+    }
+    this.changed.fire();
+  }
+
+  /** Sets the keys that the manifest tests: the true ones first, so that the board stays shown. */
+  private setContext(): void {
+    const keys = Object.entries({
       "acc.enabled": this.enabled.length > 0,
       "acc.canEnable": this.enabled.length < this.inWorkspace.length,
       "acc.holdsClaims": this.projects.some((project) => project.ownClaims.length > 0),
       "acc.failed": this.server.failure !== undefined,
-    };
-    for (const [key, value] of Object.entries(keys))
+    });
+    for (const [key, value] of keys.sort(([, a], [, b]) => Number(b) - Number(a)))
       void vscode.commands.executeCommand("setContext", key, value);
-    if (listed ?? this.server.failure) this.becomeReady?.();
-    this.changed.fire();
   }
 
   /** The server itself shows a broken config or ledger, once. */

@@ -339,6 +339,7 @@ describe("in a large repository without ACC, opened below its root", () => {
   });
 
   step("a crashed server is restarted, until it has crashed three times", async () => {
+    await window.showBoard();
     let killed = 0;
     for (let crash = 0; crash < 3; crash++) {
       const pid = await eventually(() => {
@@ -347,12 +348,15 @@ describe("in a large repository without ACC, opened below its root", () => {
         return pid;
       });
       await window.status("workers", "2").waitFor();
+      await window.row("plugin-agent").waitFor();
       process.kill(pid, "SIGKILL");
       killed = pid;
     }
     await window.status("owner", "ACC stopped").waitFor();
+    await window.page.getByText("The server is not running.").waitFor();
     await window.toast("crashed 3 times").getByRole("button", { name: "Restart" }).click();
     await window.status("workers", "2").waitFor();
+    await window.row("plugin-agent").waitFor();
   });
 
   step("the editor's own agents are offered the MCP tools", async () => {

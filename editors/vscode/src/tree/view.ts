@@ -13,10 +13,12 @@ import { SECTIONS } from "./sections";
 
 export function showTree(store: Store): vscode.Disposable {
   const changed = new vscode.EventEmitter<undefined>();
+  // VS Code asks a moment after it is told, and must get the rows that `shown` stands for.
+  let rows: Row[] = [];
 
   const treeDataProvider: vscode.TreeDataProvider<Row> = {
     onDidChangeTreeData: changed.event,
-    getChildren: (parent) => withPaths(parent?.children ?? topRows(store), parent?.key ?? ""),
+    getChildren: (parent) => withPaths(parent?.children ?? rows, parent?.key ?? ""),
     getTreeItem: itemOf,
   };
   const view = vscode.window.createTreeView("acc.board", { treeDataProvider });
@@ -24,8 +26,9 @@ export function showTree(store: Store): vscode.Disposable {
   const refresh = oneAtATime(async () => {
     const value = store.enabled.flatMap((project) => conflictsOf(store, project)).length;
     view.badge = { value, tooltip: count(value, "conflict") };
+    rows = topRows(store);
     // A needless refresh would close the hover that is being read.
-    const now = JSON.stringify(drawn(topRows(store)));
+    const now = JSON.stringify(drawn(rows));
     if (now !== shown) changed.fire(undefined);
     shown = now;
     // Every language's diagnostics come this way, thousands at a time in a large project.
