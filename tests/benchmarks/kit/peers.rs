@@ -76,7 +76,7 @@ impl Peer {
 pub(crate) fn claim_plane(project: &Checkout) -> Command {
     let mut command = project.command("python3");
     command.env("PYTHONPATH", fetch::pypi("claim-plane", "0.37.31"));
-    command.args(["-m", "claim_plane.mcp.server", "--db"]);
+    command.args(["-W", "ignore", "-m", "claim_plane.mcp.server", "--db"]);
     command.arg(project.sandbox.root.join("claim-plane.db"));
     command
 }
