@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Caller, Operation, Project, summaries};
+use super::{Call, Caller, Operation, Project, forecast, summaries};
 use crate::rules::config::Stance;
 use crate::rules::diagnostics::{self, Code, ConfigFile, Diagnostic, Severity};
 use crate::rules::diagnostics::{
@@ -154,6 +154,7 @@ pub fn coordination(project: &Project, caller: &Caller) -> Result<Vec<Diagnostic
             found.extend(limits::resources(file, stated));
             project.ledger.read(&policy, |state| {
                 let viewer = caller.look(project, state)?;
+                found.extend(forecast::diagnostics(project, state, &viewer)?);
                 found.extend(config_file::misspelt_base(file, state)?);
                 found.extend(limits::nesting(file, state)?);
                 found.extend(overdue_task::check(file, state)?);

@@ -11,7 +11,7 @@ use super::views::ClaimView;
 use super::{Call, Operation};
 use crate::rules::checkouts::{self, Checkout, CheckoutId};
 use crate::rules::claims::{self, Decision, Mode, Obstacle, OnConflict, Request, Terms};
-use crate::rules::diagnostics::limits;
+use crate::rules::diagnostics::{limits, missing_changes};
 use crate::rules::error::{Error, Result};
 use crate::rules::notices::{self, NoticeKind};
 use crate::rules::records::{Filter, State};
@@ -143,7 +143,7 @@ impl Claim {
             (false, false) => OnConflict::Refuse,
         };
         let may_delegate = call.require_coordinator("claim for another worker");
-        let site = &call.project.site;
+        let (project, site) = (call.project, &call.project.site);
         call.write(|state, actor| {
             let (worker, checkout) = self.beneficiary(state, actor, site, may_delegate)?;
             let mut own =
@@ -169,9 +169,9 @@ impl Claim {
             let mut decision = claims::request(state, &request, on_conflict, waiter.clone())?;
             if !matches!(decision, Decision::Granted { .. }) {
                 // What stands in the way may be left over from a worktree that was removed.
-                let checkouts = state.count::<Checkout>(Filter::All)?;
+                let checkouts = state.find::<Checkout>(Filter::All)?;
                 super::summaries::drop_removed(state, site)?;
-                if state.count::<Checkout>(Filter::All)? < checkouts {
+                if state.find::<Checkout>(Filter::All)? != checkouts {
                     decision = claims::request(state, &request, on_conflict, waiter)?;
                 }
             }
@@ -183,6 +183,14 @@ impl Claim {
                         format!("`{}` claimed {} for you", actor.worker.name, request.listed());
                     notices::tell(state, worker.id, NoticeKind::Granted, &scopes[0], news)?;
                 }
+            }
+            if let Decision::Granted { held, warnings } = &mut decision {
+                let lacks: Vec<_> = project
+                    .lacking(state, held)?
+                    .into_iter()
+                    .flat_map(|(_, lacks)| lacks)
+                    .collect();
+                warnings.extend(missing_changes::summarise(state, &lacks)?);
             }
             describe(state, &worker, &request, decision)
         })

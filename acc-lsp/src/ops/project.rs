@@ -7,6 +7,7 @@ use std::sync::Arc;
 use dashmap::DashMap;
 use parking_lot::Mutex;
 
+use super::forecast::Forecasts;
 use super::indexer::Indexer;
 use crate::rules::claims;
 use crate::rules::config::{self, Config, Policy, Recorded};
@@ -23,6 +24,7 @@ pub struct Project {
     /// The text of the files that an editor has open, by path from the root.
     pub buffers: DashMap<String, Arc<str>>,
     pub(super) indexer: Indexer,
+    pub(super) forecasts: Forecasts,
     /// The configs parsed last. The file is read every time, so that none can be stale.
     parsed: Mutex<Vec<Arc<Config>>>,
 }
@@ -40,6 +42,7 @@ impl Project {
             ledger,
             buffers: DashMap::new(),
             indexer: Indexer::default(),
+            forecasts: Forecasts::default(),
             parsed: Mutex::default(),
         })
     }

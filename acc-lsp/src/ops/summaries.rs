@@ -5,21 +5,22 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use super::Project;
-use crate::rules::changes::{self, Change, Sighting};
+use crate::rules::changes::{self, Change};
 use crate::rules::checkouts::{self, Checkout};
 use crate::rules::claims::{self, Claim};
 use crate::rules::config::{self, Policy};
 use crate::rules::error::Result;
+use crate::rules::forecast;
 use crate::rules::records::{Filter, State};
 use crate::rules::trespass::{self, Trespass};
 use crate::world::git::Git;
 use crate::world::site::{Site, Tree};
-use crate::world::survey::{self, Base, Known};
+use crate::world::survey::{self, Base, Known, Survey};
 
 /// A checkout to look at: all of it, or only some paths.
 pub type Look = (Tree, Option<Vec<String>>);
 
-type Seen = (Tree, Vec<Sighting>);
+type Seen = (Tree, Survey);
 
 pub fn register(state: &mut State, tree: &Tree) -> Result<Checkout> {
     checkouts::register(
@@ -43,7 +44,9 @@ pub fn refresh_all(project: &Project, policy: &Policy) -> Result<Vec<Tree>> {
     let looks: Vec<Look> =
         take_stock(project, policy)?.into_iter().map(|tree| (tree, None)).collect();
     project.ledger.write(policy, changes::tidy)?;
-    let again = refresh(project, policy, &base(project, policy), &looks)?;
+    let base = base(project, policy);
+    let again = refresh(project, policy, &base, &looks)?;
+    refresh_parked(project, policy, &base)?;
     Ok(again.into_iter().map(|(tree, _)| tree).collect())
 }
 
@@ -96,7 +99,7 @@ pub fn take_stock(project: &Project, policy: &Policy) -> Result<Vec<Tree>> {
 pub fn drop_removed(state: &mut State, site: &Site) -> Result<Vec<Tree>> {
     // Listed inside the transaction, or a worktree that joins meanwhile would seem gone.
     let trees = site.trees();
-    for checkout in state.find::<Checkout>(Filter::All)? {
+    for checkout in state.find::<Checkout>(Filter::All)?.into_iter().filter(|it| !it.is_parked()) {
         if trees.iter().all(|tree| tree.name != checkout.name || tree.birth() != checkout.birth) {
             checkouts::remove(state, &checkout)?;
         }
@@ -122,12 +125,50 @@ pub fn refresh(
     project.ledger.write(policy, |state| {
         let mut sightings = Vec::new();
         for (tree, seen) in found.into_iter().filter(|(tree, _)| tree.root.exists()) {
-            sightings.push((register(state, &tree)?, seen));
+            let checkout = register(state, &tree)?;
+            seen.behind
+                .map(|paths| changes::record_behind(state, checkout.id, paths))
+                .transpose()?;
+            sightings.push((checkout, seen.sightings));
         }
         changes::record_sightings(state, &sightings)?;
         config::record_misspelt_base(state, base.meant.clone())
     })?;
     Ok(again)
+}
+
+/// Follows the branches that checkouts have left, until each is merged, deleted, long idle or
+/// checked out again.
+pub fn refresh_parked(project: &Project, policy: &Policy, base: &Base) -> Result<()> {
+    let parked: Vec<(Checkout, Known)> = project.ledger.read(policy, |state| {
+        let all = state.find::<Checkout>(Filter::All)?.into_iter().filter(Checkout::is_parked);
+        all.map(|parked| known(state, &parked.name).map(|known| (parked, known))).collect()
+    })?;
+    let in_use: Vec<Option<String>> = if parked.is_empty() {
+        Vec::new()
+    } else {
+        project.site.trees().iter().map(Tree::branch).collect()
+    };
+    for (parked, known) in parked {
+        let branch = parked.branch.as_deref().filter(|_| !in_use.contains(&parked.branch));
+        let seen = branch
+            .map(|branch| survey::survey_branch(&project.site, branch, base, &known))
+            .transpose()?
+            .flatten();
+        project.ledger.write(policy, |state| {
+            // Another process may have got here first.
+            if state.get::<Checkout>(parked.id)?.is_none() {
+                return Ok(());
+            }
+            let Some(seen) = seen else { return checkouts::unpark(state, &parked) };
+            changes::record_sightings(state, &[(parked.clone(), seen)])?;
+            match forecast::active(state)?.iter().any(|(active, _)| active.id == parked.id) {
+                true => Ok(()),
+                false => checkouts::unpark(state, &parked),
+            }
+        })?;
+    }
+    Ok(())
 }
 
 /// What was seen, and the looks that found git at work.
@@ -139,7 +180,7 @@ fn survey_all(
 ) -> Result<(Vec<Seen>, Vec<Look>)> {
     let known: Vec<Known> = project
         .ledger
-        .read(policy, |state| looks.iter().map(|look| known(state, look)).collect())?;
+        .read(policy, |state| looks.iter().map(|(tree, _)| known(state, &tree.name)).collect())?;
     let survey = |((tree, within), known): (&Look, &Known)| {
         survey::survey(&project.site, tree, base, known, within.as_deref())
     };
@@ -147,7 +188,7 @@ fn survey_all(
     let (mut found, mut again) = (Vec::new(), Vec::new());
     for (look, survey) in looks.iter().zip(surveys).filter(|(look, _)| look.0.root.exists()) {
         match survey {
-            Ok(Some(sightings)) => found.push((look.0.clone(), sightings)),
+            Ok(Some(seen)) => found.push((look.0.clone(), seen)),
             Ok(None) => again.push(look.clone()),
             // One checkout that git cannot read must not hide the others.
             Err(error) => tracing::warn!("{error}"),
@@ -159,8 +200,8 @@ fn survey_all(
 /// Looks at the changed files in the other checkouts from which they are claimed.
 fn holders_copies(state: &State, project: &Project, found: &[Seen]) -> Result<Vec<Look>> {
     let mut paths = BTreeMap::<String, Vec<String>>::new();
-    for (tree, sightings) in found {
-        for sighting in sightings.iter().filter(|sighting| sighting.status.is_some()) {
+    for (tree, seen) in found {
+        for sighting in seen.sightings.iter().filter(|sighting| sighting.status.is_some()) {
             for home in trespass::homes(state, &sighting.path)? {
                 if let Some(home) = state.get::<Checkout>(home)?.filter(|it| it.name != tree.name) {
                     paths.entry(home.name).or_default().push(sighting.path.clone());
@@ -173,8 +214,8 @@ fn holders_copies(state: &State, project: &Project, found: &[Seen]) -> Result<Ve
     Ok(trees.into_iter().filter_map(look).collect())
 }
 
-fn known(state: &State, (tree, _): &Look) -> Result<Known> {
-    let Some(checkout) = checkouts::named(state, &tree.name)? else { return Ok(Known::new()) };
+fn known(state: &State, name: &str) -> Result<Known> {
+    let Some(checkout) = checkouts::named(state, name)? else { return Ok(Known::new()) };
     let followed =
         state.owned_by::<Trespass>(checkout.id)?.into_iter().map(|open| (open.path, String::new()));
     let changed = state

@@ -14,6 +14,10 @@ pub type CheckoutId = u64;
 /// What the ledger calls the main checkout. No linked worktree can have this name.
 pub const MAIN: &str = ".";
 
+/// Starts the name of a parked branch, which no worktree's name can.
+const PARKED: &str = "refs/heads/";
+
+/// A working tree, or a *parked* branch: one that a checkout has left with work on it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Checkout {
     pub id: CheckoutId,
@@ -44,14 +48,44 @@ impl Checkout {
         self.name == MAIN
     }
 
-    /// "the main checkout", "worktree `auth`".
+    pub fn is_parked(&self) -> bool {
+        self.name.starts_with(PARKED)
+    }
+
+    /// "the main checkout", "worktree `auth`", "branch `tokens`".
     pub fn label(&self) -> String {
-        if self.is_main() {
-            "the main checkout".into()
-        } else {
-            format!("worktree `{}`", self.name)
+        match self.name.strip_prefix(PARKED) {
+            Some(branch) => format!("branch `{branch}`"),
+            None if self.is_main() => "the main checkout".into(),
+            None => format!("worktree `{}`", self.name),
         }
     }
+
+    /// The same, with its worker unless it is named after that: "worktree `w1` (`auth-agent`)".
+    pub fn label_with_worker(&self, state: &State) -> Result<String> {
+        let worker = self.worker.map(|id| workers::name_of(state, id)).transpose()?;
+        let worker = worker.filter(|name| *name != self.name).map(|name| format!(" (`{name}`)"));
+        Ok(format!("{}{}", self.label(), worker.unwrap_or_default()))
+    }
+}
+
+/// Keeps following the branch that a checkout is leaving, since a later claim may lack its work.
+fn park(state: &mut State, checkout: &Checkout) -> Result<()> {
+    let Some(branch) = checkout.branch.clone().filter(|_| !checkout.is_parked()) else {
+        return Ok(());
+    };
+    let name = format!("{PARKED}{branch}");
+    if named(state, &name)?.is_none() {
+        let (id, (root, birth)) = (state.next_id::<Checkout>()?, Default::default());
+        state.put(&Checkout { id, name, root, branch: Some(branch), birth, worker: None })?;
+    }
+    Ok(())
+}
+
+/// Stops following a parked branch.
+pub fn unpark(state: &mut State, parked: &Checkout) -> Result<()> {
+    changes::forget(state, parked.id)?;
+    state.delete(parked)
 }
 
 pub fn named(state: &State, name: &str) -> Result<Option<Checkout>> {
@@ -68,7 +102,12 @@ pub fn register(
 ) -> Result<Checkout> {
     let known = named(state, name)?;
     let mut checkout = match known.clone() {
-        Some(known) if known.birth == birth => Checkout { root: root.to_owned(), branch, ..known },
+        Some(known) if known.birth == birth => {
+            if known.branch != branch {
+                park(state, &known)?;
+            }
+            Checkout { root: root.to_owned(), branch, ..known }
+        }
         earlier => {
             earlier.iter().try_for_each(|earlier| remove(state, earlier))?;
             let (id, [name, root, birth]) =
@@ -102,6 +141,7 @@ pub fn remove(state: &mut State, checkout: &Checkout) -> Result<()> {
         }
     }
     changes::forget(state, checkout.id)?;
+    park(state, checkout)?;
     state.delete(checkout)?;
     state.log("checkout_removed", format!("{label} was removed"))
 }

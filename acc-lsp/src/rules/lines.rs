@@ -44,11 +44,28 @@ impl Lines {
         format!("{:016x}", hasher.digest())
     }
 
+    pub fn count(&self) -> u32 {
+        self.0.len() as u32
+    }
+
+    pub fn append(&mut self, from: &Self, lines: &Range<u32>) {
+        self.0.extend(from.slice(lines));
+    }
+
     pub fn diff(&self, new: &Self) -> Vec<Hunk> {
+        self.diff_by(Algorithm::Myers, new)
+    }
+
+    /// The difference that git would merge by.
+    pub fn diff_to_merge(&self, new: &Self) -> Vec<Hunk> {
+        self.diff_by(Algorithm::Histogram, new)
+    }
+
+    fn diff_by(&self, algorithm: Algorithm, new: &Self) -> Vec<Hunk> {
         let mut input = InternedInput::default();
         input.update_before(self.0.iter().copied());
         input.update_after(new.0.iter().copied());
-        let mut diff = Diff::compute(Algorithm::Myers, &input);
+        let mut diff = Diff::compute(algorithm, &input);
         diff.postprocess_no_heuristic(&input);
         diff.hunks().map(|hunk| Hunk { old: hunk.before, new: hunk.after }).collect()
     }
@@ -76,7 +93,7 @@ impl Lines {
         Self(lines)
     }
 
-    fn slice(&self, range: &Range<u32>) -> &[u32] {
+    pub fn slice(&self, range: &Range<u32>) -> &[u32] {
         &self.0[range.start as usize..range.end as usize]
     }
 }

@@ -179,8 +179,12 @@ impl<'a> State<'a> {
     }
 
     pub fn delete<T: Record>(&mut self, record: &T) -> Result<()> {
+        self.delete_by_id::<T>(record.id())
+    }
+
+    pub fn delete_by_id<T: Record>(&mut self, id: impl ToString) -> Result<()> {
         self.changed |= !T::QUIET;
-        self.records.delete(T::KIND, &record.id())
+        self.records.delete(T::KIND, &id.to_string())
     }
 
     /// The next unused number for records of this kind.

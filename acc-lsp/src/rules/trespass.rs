@@ -114,7 +114,7 @@ pub(super) fn judge(state: &mut State, edit: &Edit) -> Result<()> {
 }
 
 /// The marks of the trespasses that are open on one file.
-pub(super) fn marks_on(state: &State, checkout: CheckoutId, path: &str) -> Result<Marks> {
+pub fn marks_on(state: &State, checkout: CheckoutId, path: &str) -> Result<Marks> {
     let mut marks = Marks::new();
     for open in state.at::<Trespass>(path)?.iter().filter(|open| open.checkout == checkout) {
         marks.extend(state.linked::<Baseline>(open.id)?.marks);
@@ -232,7 +232,7 @@ pub(super) fn may_accept(state: &State, holder: WorkerId, path: &str, by: &Worke
 }
 
 pub(super) fn close(state: &mut State, trespass: &Trespass, how: &str) -> Result<()> {
-    state.delete(&Baseline { trespass: trespass.id, ..Baseline::default() })?;
+    state.delete_by_id::<Baseline>(trespass.id)?;
     state.delete(trespass)?;
     let holder = workers::name_of(state, trespass.holder)?;
     let what = format!("The change to `{}` inside the claim of `{holder}`", trespass.path);

@@ -6,7 +6,9 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::doors::hook::Protocol;
 use crate::ops::setup;
-use crate::ops::{agents, check, claim, context, graph, impact, init, log, owner, release, review};
+use crate::ops::{
+    agents, check, claim, conflicts, context, graph, impact, init, log, owner, release, review,
+};
 use crate::rules::diagnostics::Code;
 
 /// Shows who owns what while people and coding agents share a repository.
@@ -65,6 +67,7 @@ pub(super) enum Command {
         #[command(subcommand)]
         command: Option<Agents>,
     },
+    Conflicts(conflicts::Conflicts),
     Accept(review::Accept),
     Dismiss(review::Dismiss),
     Guard(crate::ops::guard::Guard),

@@ -73,6 +73,7 @@ fn dispatch(command: Command, common: &Common) -> u8 {
             Agents::Leave(operation) => run(operation, common),
             Agents::Inspect(operation) => run(operation, common),
         },
+        Command::Conflicts(operation) => run(operation, common),
         Command::Accept(operation) => run(operation, common),
         Command::Dismiss(operation) => run(operation, common),
         Command::Guard(operation) => {

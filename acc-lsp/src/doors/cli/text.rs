@@ -4,8 +4,9 @@ use anstyle::Style;
 
 use crate::ops::log::EventView;
 use crate::ops::views::{ClaimView, WaitingView, WorkerView};
-use crate::ops::{Project, agents, claim, init, log, owner, release, review};
+use crate::ops::{Project, agents, claim, conflicts, init, log, owner, release, review};
 use crate::rules::claims::Mode;
+use crate::rules::forecast::Spot;
 use crate::rules::text::{self, plain};
 
 pub(super) trait Text {
@@ -218,5 +219,27 @@ impl Text for agents::Inspection {
 impl Text for log::Events {
     fn text(&self, _: &Project) -> String {
         if self.events.is_empty() { line("No events.") } else { events(&self.events) }
+    }
+}
+
+impl Text for conflicts::Open {
+    fn text(&self, _: &Project) -> String {
+        const MAX_PLACES: usize = 5;
+        let side = |side: &conflicts::SideView| {
+            let places: Vec<String> =
+                side.places.iter().take(MAX_PLACES).map(Spot::to_string).collect();
+            let more = if side.places.len() > MAX_PLACES { " …" } else { "" };
+            let who = side.worker.as_ref().or(side.branch.as_ref()).or(side.checkout.as_ref());
+            line(&format!("  {}: {}{more}", who.map_or("?", String::as_str), places.join(" ")))
+        };
+        let describe = |conflict: &conflicts::ConflictView| {
+            let heading = bold(&format!("{} {}", conflict.code, conflict.id));
+            let sides: String = conflict.sides.iter().map(side).collect();
+            format!("{heading} {}{sides}", line(&conflict.message))
+        };
+        match self.conflicts.is_empty() {
+            true => line("No conflicts."),
+            false => sections(self.conflicts.iter().map(describe)),
+        }
     }
 }

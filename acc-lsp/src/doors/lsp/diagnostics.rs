@@ -1,6 +1,7 @@
 //! Which diagnostics each file shows, and sending the files whose diagnostics have changed.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use tower_lsp_server::ls_types as lsp;
 
@@ -26,7 +27,8 @@ pub(super) struct Published {
     own: ByFile,
     /// The URI that each file's diagnostics were sent under.
     uris: BTreeMap<File, lsp::Uri>,
-    open: Vec<String>,
+    /// The text of each open file when its diagnostics were last looked at.
+    open: BTreeMap<String, Option<Arc<str>>>,
 }
 
 impl Published {
@@ -54,10 +56,17 @@ impl Published {
         let found = check::coordination(workspace.project(), &workspace.live.caller)?;
         let mut changed = replace(&mut self.coordination, by_file(workspace, found));
         // Editors drop a closed file's diagnostics, or spell its URI their own way once it is open.
-        let before = std::mem::replace(&mut self.open, workspace.open_paths());
-        let opened =
-            self.open.iter().filter(|path| !before.contains(path)).map(|path| (None, path.clone()));
-        changed.extend(opened.filter(|file| self.uris.contains_key(file)));
+        // And a range that runs to the end of its line grows with typing.
+        let with_text = |path: String| (path.clone(), workspace.project().buffer(&path));
+        let before = std::mem::replace(
+            &mut self.open,
+            workspace.open_paths().into_iter().map(with_text).collect(),
+        );
+        let is_stale = |file: &File| match before.get(&file.1) {
+            None => self.uris.contains_key(file),
+            known => self.coordination.contains_key(file) && known != self.open.get(&file.1),
+        };
+        changed.extend(self.open.keys().map(|path| (None, path.clone())).filter(is_stale));
         Ok(self.messages(workspace, changed))
     }
 

@@ -124,12 +124,14 @@ pub(super) fn after(visit: &mut Visit, paths: &[String]) -> Result<()> {
                 continue;
             };
             if let Some(before) = taken.before.take().filter(|before| before != after) {
+                let [before, after] =
+                    [before, after.clone()].map(|lines| changes::Version { lines, outline: None });
                 changes::record_edit(
                     state,
                     &at.checkout,
                     path,
                     Some(at.worker.id),
-                    (&before, after),
+                    (&before, &after),
                     None,
                 )?;
             }

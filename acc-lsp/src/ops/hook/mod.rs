@@ -3,6 +3,7 @@
 mod agent;
 mod briefing;
 mod edits;
+mod foresight;
 mod shell;
 
 use std::path::{Path, PathBuf};
@@ -125,7 +126,10 @@ fn decide_in(project: &Project, event: &Event, paths: &[String]) -> Result<Verdi
                 return Ok(Verdict::Deny(reason));
             }
         }
-        Step::AfterEdit(_) => edits::after(&mut visit, paths)?,
+        Step::AfterEdit(_) => {
+            edits::after(&mut visit, paths)?;
+            foresight::tell(&mut visit, paths, event.can_tell)?;
+        }
         Step::BeforeShell { call, command } => shell::before(&mut visit, call, command)?,
         Step::AfterShell { call } => shell::after(&mut visit, call)?,
         Step::BeforeTool { call } => {

@@ -8,12 +8,12 @@ use super::watches::{Pending, Watches};
 use super::{Notify, Update};
 use crate::ops::summaries::{self, Look};
 use crate::ops::{Call, Caller, Project, check};
+use crate::rules::changes::{self, Version};
 use crate::rules::claims::{self, OnConflict, Request, Terms, Waiting};
 use crate::rules::config::Policy;
 use crate::rules::error::Result;
-use crate::rules::lines::Lines;
 use crate::rules::records::Filter;
-use crate::rules::{changes, workers};
+use crate::rules::workers;
 use crate::world::process;
 use crate::world::survey::Base;
 use crate::world::watch::Heard;
@@ -141,6 +141,8 @@ impl Keeper {
         {
             self.be_present(!stops, is_new)?;
         }
+        let has_git_stirred =
+            is_new || self.pending.checkouts || self.pending.refs || self.pending.has_whole_looks();
         if is_new || std::mem::take(&mut self.pending.checkouts) {
             let trees = summaries::take_stock(&self.project, &policy)?;
             self.watches.cover_all(trees, &mut self.pending);
@@ -168,6 +170,11 @@ impl Keeper {
             self.record(edit)?;
         }
         self.look(!stops)?;
+        if let Some((_, base)) =
+            self.on.as_ref().filter(|_| has_git_stirred && !self.pending.has_looks())
+        {
+            summaries::refresh_parked(&self.project, &policy, base)?;
+        }
         if self.project.ledger.read(&policy, |state| state.count::<Waiting>(Filter::All))? > 0 {
             self.project.ledger.write(&policy, claims::settle)?;
         }
@@ -202,12 +209,12 @@ impl Keeper {
     }
 
     fn record(&mut self, edit: Job) -> Result<()> {
-        let lines = |text: &str| Lines::of(text.as_bytes());
         let Duty::Editor(caller) = &self.duty else { return Ok(()) };
         let mut call = Call::new(&self.project, caller);
         match edit {
             Job::Typed { path, before, after } => {
-                let (before, after) = (lines(&before), lines(&after));
+                let [before, after] =
+                    [before, after].map(|text| Version::of(&path, text.as_bytes()));
                 let scope = call.speller().scope(path.clone());
                 call.write(|state, actor| {
                     let (me, editor) = (actor.worker.id, Some(process::current().clone()));
@@ -230,14 +237,17 @@ impl Keeper {
                 })
             }
             Job::Clean { path, unsaved } => {
+                let unsaved = unsaved.map(|(typed, clean)| {
+                    [typed, clean].map(|text| Version::of(&path, text.as_bytes()))
+                });
                 call.write(|state, actor| {
-                    if let Some((typed, clean)) = &unsaved {
+                    if let Some([typed, clean]) = &unsaved {
                         changes::record_edit(
                             state,
                             &actor.checkout,
                             &path,
                             None,
-                            (&lines(typed), &lines(clean)),
+                            (typed, clean),
                             None,
                         )?;
                     }

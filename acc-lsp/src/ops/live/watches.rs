@@ -40,6 +40,10 @@ impl Pending {
         }
     }
 
+    pub(super) fn has_whole_looks(&self) -> bool {
+        !self.whole.is_empty()
+    }
+
     pub(super) fn has_looks(&self) -> bool {
         !self.whole.is_empty() || !self.paths.is_empty()
     }

@@ -142,6 +142,22 @@ codes! {
 
     ACC105 Info "Multi-agent mode is off"
     "Claims do nothing until `multi_agent.enabled` is true. `acc-lsp init` turns it on."
+
+    ACC106 Warn "Changes that will conflict"
+    "Git will not be able to merge this checkout's changes with another's: both change the same or \
+     adjoining lines, one deletes what the other changes, both add one file, or they move files in \
+     ways that disagree. The same change on both sides is no conflict. Both sides see it, on the \
+     lines that will conflict, from the moment that they are typed."
+
+    ACC107 Warn "Changes that will merge and then break"
+    "One checkout removes, renames, hides or incompatibly changes a symbol, and another adds a use \
+     of its old form. It is shown on each use, and on the definition with the uses as related \
+     locations. It ends when the use fits the new form or the change is made compatible."
+
+    ACC108 Warn "Claimed scope has changes elsewhere"
+    "A file that you claimed has changes that your checkout lacks: in another checkout, on the base \
+     branch, or on a branch that a checkout has left. Merge them before you edit. It ends when they \
+     arrive, or with the claim."
 }
 
 impl Code {

@@ -1,6 +1,7 @@
 //! Diagnostics, computed once for every door.
 
 mod codes;
+pub mod coming_conflict;
 pub mod config_file;
 mod contracts;
 pub mod findings;
@@ -8,6 +9,7 @@ pub mod forbidden;
 mod imports;
 pub mod layout;
 pub mod limits;
+pub mod missing_changes;
 pub mod overdue_task;
 pub mod trespassing_edit;
 

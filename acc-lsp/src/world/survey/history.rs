@@ -12,6 +12,7 @@ pub(super) const MAX_COMMITS_PER_FILE: usize = 32;
 /// What one commit did to one file.
 #[derive(Debug)]
 pub(super) struct Commit {
+    pub(super) id: String,
     pub(super) old: Option<String>,
     pub(super) new: Option<String>,
     /// The end of the second in which it was authored. A rebase does not move that.
@@ -45,7 +46,7 @@ pub(super) fn of(
         {
             let of_file = commits.entry(path.to_owned()).or_default();
             if of_file.len() < MAX_COMMITS_PER_FILE {
-                of_file.insert(0, Commit { old, new, latest, made_here });
+                of_file.insert(0, Commit { id: id.to_owned(), old, new, latest, made_here });
             }
         }
     }

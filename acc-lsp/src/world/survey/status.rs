@@ -60,17 +60,27 @@ pub(super) struct Position {
     pub(super) head: Option<String>,
     /// The last commit that it shares with the base.
     pub(super) fork: Option<String>,
-    /// The base's tips that it has not caught up with.
-    pub(super) base_tips: Vec<String>,
-    /// Those, and whatever else it may be pulling or merging.
+    /// What it may be pulling or merging, besides the base.
     pub(super) incoming: Vec<String>,
+    /// The files that the base has changed since, and that it does not have as the base has them.
+    pub(super) behind: Vec<String>,
 }
 
-/// The ids of a file's content at the fork and at `HEAD`.
+/// The ids of a file's content; `None` where it does not exist.
 #[derive(Debug, Default)]
 pub(super) struct Entry {
+    /// At the fork.
     pub(super) base: Option<String>,
     pub(super) head: Option<String>,
+    /// At each tip of the base that has changed it since.
+    pub(super) tips: Vec<Option<String>>,
+}
+
+impl Entry {
+    pub(super) fn stamp(&self) -> String {
+        let ids = [&self.base, &self.head].into_iter().chain(&self.tips);
+        ids.map(|id| id.as_deref().map_or("", |id| &id[..12])).collect::<Vec<_>>().join(":")
+    }
 }
 
 pub(super) fn changed(
@@ -110,39 +120,83 @@ pub(super) fn changed(
         if let Some(path) =
             files::relative(prefix, Path::new(path)).filter(|path| !path.contains('\n'))
         {
-            entries.entry(path).or_insert(Entry { base: head.clone(), head });
+            entries.entry(path).or_insert(Entry { base: head.clone(), head, tips: Vec::new() });
         }
     }
 
-    let Some(head) = position.head.clone() else { return Ok((position, entries)) };
+    compare_with_base(git, base, &paths().collect::<Vec<_>>(), &mut position, &mut entries)?;
+    if !entries.is_empty() {
+        let others = upstream.into_iter().chain(["MERGE_HEAD"]);
+        let others = others.filter_map(|name| git.line(["rev-parse", "-q", "--verify", name]));
+        let is_news =
+            |tip: &String| ![&position.head, &position.fork].contains(&&Some(tip.clone()));
+        position.incoming = others.filter(is_news).collect();
+    }
+    Ok((position, entries))
+}
+
+/// The same for a branch. `None` if there is no such branch.
+pub(super) fn on_branch(
+    git: Git,
+    branch: &str,
+    base: &Base,
+) -> Result<Option<(Position, BTreeMap<String, Entry>)>> {
+    let Some(head) = git.line(["rev-parse", "-q", "--verify", &format!("refs/heads/{branch}")])
+    else {
+        return Ok(None);
+    };
+    let (mut position, mut entries) =
+        (Position { head: Some(head), ..Position::default() }, BTreeMap::new());
+    compare_with_base(git, base, &["."], &mut position, &mut entries)?;
+    Ok(Some((position, entries)))
+}
+
+/// Finds the fork, and adds what the commits on either side have changed since.
+fn compare_with_base(
+    git: Git,
+    base: &Base,
+    paths: &[&str],
+    position: &mut Position,
+    entries: &mut BTreeMap<String, Entry>,
+) -> Result<()> {
+    let Some(head) = position.head.clone() else { return Ok(()) };
     let fork = match base.tips.contains(&head) {
         true => None,
         false => {
             git.line(["merge-base", &head].into_iter().chain(base.tips.iter().map(String::as_str)))
         }
     };
+    let is_related = fork.is_some() || base.tips.contains(&head);
     let fork = fork.unwrap_or_else(|| head.clone());
+    let between = |old: &str, new: &str| {
+        let options = ["diff-tree", "-r", "-z", "--no-renames", "--relative", old, new, "--"];
+        git.run(options.iter().chain(paths))
+    };
     if fork != head {
-        let options = ["diff-tree", "-r", "-z", "--no-renames", "--relative", &fork, &head, "--"];
-        for (path, base, head) in raw_diff(&git.run(options.into_iter().chain(paths()))?) {
-            entries.insert(path.to_owned(), Entry { base, head });
+        for (path, base, head) in raw_diff(&between(&fork, &head)?) {
+            entries.insert(path.to_owned(), Entry { base, head, tips: Vec::new() });
         }
     }
-    if !entries.is_empty() {
-        // A tip that the fork has already passed brings nothing in.
-        let is_ahead = |tip: &&String| {
-            **tip != fork
-                && (base.tips.len() == 1
-                    || git.run(["merge-base", "--is-ancestor", tip, &fork]).is_err())
+    for tip in base.tips.iter().filter(|tip| is_related && **tip != fork) {
+        // Of two tips, one may lie before the fork, or have left it earlier.
+        let shared = if base.tips.len() == 1 {
+            Some(fork.clone())
+        } else {
+            git.line(["merge-base", tip, &fork])
         };
-        position.base_tips = base.tips.iter().filter(is_ahead).cloned().collect();
-        let others = upstream.into_iter().chain(["MERGE_HEAD"]);
-        let others = others.filter_map(|name| git.line(["rev-parse", "-q", "--verify", name]));
-        position.incoming = position.base_tips.clone();
-        position.incoming.extend(others.filter(|tip| *tip != head && *tip != fork));
+        let Some(shared) = shared.filter(|shared| shared != tip) else { continue };
+        for (path, _, theirs) in raw_diff(&between(&shared, tip)?) {
+            let entry = entries.get_mut(path);
+            if entry.as_ref().is_none_or(|entry| entry.head != theirs) {
+                position.behind.push(path.to_owned());
+            }
+            entry.into_iter().for_each(|entry| entry.tips.push(theirs.clone()));
+        }
     }
+    position.behind.sort();
+    position.behind.dedup();
     position.fork = Some(fork);
-    Ok((position, entries))
+    Ok(())
 }
 
 /// One entry of `--raw -z` output.

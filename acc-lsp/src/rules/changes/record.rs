@@ -1,86 +1,24 @@
-//! Each checkout's change summary: what it has that the base has not.
+//! Writes what is seen on disk or typed into the summaries, and has each step judged.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
-
+use acc_analyzers::Revision;
 use serde::{Deserialize, Serialize};
 
-use super::checkouts::{Checkout, CheckoutId};
-use super::claims::{self, Mode};
-use super::error::Result;
-use super::lines::{Hunk, Lines, Mark, Marks, touches};
-use super::notices::{self, NoticeKind};
-use super::records::{Filter, Process, Record, State};
-use super::time::{Period, Time};
-use super::trespass::{self, Trespass};
-use super::workers::{self, WorkerId};
+use super::{
+    Behind, Change, Content, Edit, Edition, History, Interface, Sighting, Status, Version, Work,
+    key,
+};
+use crate::rules::checkouts::{Checkout, CheckoutId};
+use crate::rules::claims::{self, Mode};
+use crate::rules::error::Result;
+use crate::rules::lines::{Hunk, Lines, Mark, Marks, touches};
+use crate::rules::notices::{self, NoticeKind};
+use crate::rules::records::{Filter, Process, Record, State};
+use crate::rules::time::{Period, Time};
+use crate::rules::trespass::{self, Trespass};
+use crate::rules::workers::{self, WorkerId};
 
 /// A file remembers this many marks of its earlier versions before it starts again.
 const MAX_MARKS: usize = 20_000;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Status {
-    Added,
-    Modified,
-    Deleted,
-}
-
-/// One changed file of one checkout.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Change {
-    pub checkout: CheckoutId,
-    pub path: String,
-    pub status: Status,
-    pub hash: String,
-    /// From the base's version to this one.
-    pub hunks: Vec<Hunk>,
-    pub changed_at: Time,
-    /// The editor whose unsaved buffer this is. While it runs, the file on disk is not looked at.
-    pub unsaved_in: Option<Process>,
-    /// Equal for two looks at the file between which nothing happened.
-    pub stamp: String,
-    /// When the file was read, so that a slow look cannot overwrite a later one.
-    pub read_at: Time,
-}
-
-/// The bulk of a [`Change`], kept apart so that listing changes stays cheap.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Content {
-    id: String,
-    pub base: Lines,
-    pub lines: Lines,
-    /// What this version and earlier ones did to the file, to recognise it in other checkouts.
-    pub made: Marks,
-}
-
-pub fn key(checkout: CheckoutId, path: &str) -> String {
-    format!("{checkout}:{path}")
-}
-
-impl Record for Change {
-    const KIND: &'static str = "change";
-
-    fn id(&self) -> String {
-        key(self.checkout, &self.path)
-    }
-
-    fn place(&self) -> Option<&str> {
-        Some(&self.path)
-    }
-
-    fn owner(&self) -> Option<String> {
-        Some(self.checkout.to_string())
-    }
-}
-
-impl Record for Content {
-    const KIND: &'static str = "content";
-
-    fn id(&self) -> String {
-        self.id.clone()
-    }
-}
 
 /// Work that has left a checkout and offended nobody there. If it comes back, as from a stash, it
 /// is not new.
@@ -116,34 +54,6 @@ impl Record for Typist {
     }
 }
 
-/// One look at a file on disk.
-#[derive(Debug)]
-pub struct Sighting {
-    pub path: String,
-    /// `None` if the file is as the base has it.
-    pub status: Option<Status>,
-    pub base: Lines,
-    pub lines: Lines,
-    /// When each mark was made in this checkout. What a pull or merge brought in is absent.
-    pub made_at: BTreeMap<Mark, Time>,
-    pub modified_at: Time,
-    pub stamp: String,
-    pub read_at: Time,
-}
-
-/// A step from one version of a file to the next, as [`trespass`] judges it.
-pub struct Edit<'a> {
-    pub checkout: &'a Checkout,
-    pub path: &'a str,
-    pub author: Option<WorkerId>,
-    pub before: &'a Lines,
-    pub after: &'a Lines,
-    pub work: Vec<Work>,
-}
-
-/// One hunk of an edit: its lines afterwards, and the marks in it that are new work, with dates.
-pub type Work = (Range<u32>, Vec<(Mark, Time)>);
-
 /// Records what was found on disk. Nobody is known to have written it.
 pub fn record_sightings(state: &mut State, found: &[(Checkout, Vec<Sighting>)]) -> Result<()> {
     // Everything is stored before anything is judged, since content taken from another checkout
@@ -156,7 +66,8 @@ pub fn record_sightings(state: &mut State, found: &[(Checkout, Vec<Sighting>)]) 
             );
         }
     }
-    for (checkout, sighting, before) in steps {
+    // What is on a branch that no checkout has was judged when it was made.
+    for (checkout, sighting, before) in steps.into_iter().filter(|step| !step.0.is_parked()) {
         let Sighting { path, base, lines, made_at, .. } = sighting;
         let shelved = state
             .get::<Shelved>(key(checkout.id, path))?
@@ -182,16 +93,26 @@ fn store(state: &mut State, checkout: &Checkout, sighting: &Sighting) -> Result<
     let old = state.get::<Content>(&id)?;
     let before = old.as_ref().map_or(&sighting.base, |old| &old.lines).clone();
     if let Some(status) = sighting.status {
-        let mut content = Content { id, base: sighting.base.clone(), ..old.unwrap_or_default() };
+        let (base, widths) = (sighting.base.clone(), sighting.widths.clone());
+        let mut content = Content { id: id.clone(), base, widths, ..old.unwrap_or_default() };
         content.made.extend(sighting.made_at.keys());
         let change = Change {
             status,
+            vanished: sighting.vanished.clone(),
             changed_at: sighting.modified_at,
             stamp: sighting.stamp.clone(),
             read_at: sighting.read_at,
-            ..advance(state, checkout, &sighting.path, &mut content, &sighting.lines)?
+            ..advance(
+                state,
+                checkout,
+                &sighting.path,
+                &mut content,
+                &sighting.lines,
+                sighting.revision.clone(),
+            )?
         };
-        state.put(&change)?;
+        state.put(&History { id, versions: sighting.history.clone() })?;
+        publish(state, &change)?;
     } else if let Some(known) = known {
         let offending = trespass::marks_on(state, checkout.id, &known.path)?;
         let marks = &old.map(|old| old.base.all_marks(&old.lines)).unwrap_or_default() - &offending;
@@ -207,22 +128,31 @@ pub fn record_edit(
     checkout: &Checkout,
     path: &str,
     author: Option<WorkerId>,
-    (before, after): (&Lines, &Lines),
+    (old, new): (&Version, &Version),
     unsaved_in: Option<Process>,
 ) -> Result<()> {
     let id = key(checkout.id, path);
+    let (before, after) = (&old.lines, &new.lines);
     let stored = state.get::<Content>(&id)?;
+    let revision = match (state.get::<Interface>(&id)?, &new.outline) {
+        (Some(known), Some(outline)) => Some(known.revision.advance(Some(outline))),
+        (None, Some(outline)) if stored.is_none() => Some(Revision::between(
+            old.outline.as_ref().filter(|_| before.count() > 0),
+            Some(outline),
+        )),
+        (known, _) => known.map(|known| known.revision),
+    };
     let mut content = stored.unwrap_or(Content { id, base: before.clone(), ..Content::default() });
     if content.lines != *before {
         // Someone else's writes came first; they must not be taken for this author's.
         let work = Vec::new();
         judge(state, &Edit { checkout, path, author: None, before, after: before, work })?;
     }
-    let change = advance(state, checkout, path, &mut content, after)?;
+    let change = advance(state, checkout, path, &mut content, after, revision)?;
     if let Some(editor) = unsaved_in.clone() {
         state.put(&Typist { checkout: checkout.id, editor })?;
     }
-    state.put(&Change { unsaved_in, ..change })?;
+    publish(state, &Change { unsaved_in, ..change })?;
     let now = author.map(|_| state.now);
     let work = new_work(&content.base, before, after, |_| now);
     judge(state, &Edit { checkout, path, author, before, after, work })
@@ -243,6 +173,7 @@ fn advance(
     path: &str,
     content: &mut Content,
     lines: &Lines,
+    revision: Option<Revision>,
 ) -> Result<Change> {
     if content.made.len() > MAX_MARKS {
         content.made.clear();
@@ -251,7 +182,14 @@ fn advance(
     content.made.extend(hunks.iter().flat_map(|hunk| content.base.marks(lines, hunk)));
     content.lines = lines.clone();
     state.put(content)?;
+    let may_break = revision.as_ref().is_some_and(Revision::may_break);
+    match revision {
+        Some(revision) => state.put(&Interface { id: content.id.clone(), revision })?,
+        None => state.delete_by_id::<Interface>(&content.id)?,
+    }
     Ok(Change {
+        may_break,
+        vanished: None,
         checkout: checkout.id,
         path: path.to_owned(),
         status: if content.base == Lines::default() { Status::Added } else { Status::Modified },
@@ -262,6 +200,27 @@ fn advance(
         stamp: String::new(),
         read_at: state.now,
     })
+}
+
+fn publish(state: &mut State, change: &Change) -> Result<()> {
+    state.put(change)?;
+    renew_edition(state, change.checkout, change.changed_at)
+}
+
+fn renew_edition(state: &mut State, checkout: CheckoutId, changed_at: Time) -> Result<()> {
+    let known = state.get::<Edition>(checkout)?;
+    // Later than the last even if the clock has been set back.
+    let at = state.now.max(known.as_ref().map_or(Time(0), |known| Time(known.at.0 + 1)));
+    let changed_at = changed_at.max(known.map_or(Time(0), |known| known.changed_at));
+    state.put(&Edition { checkout, at, changed_at })
+}
+
+pub fn record_behind(state: &mut State, checkout: CheckoutId, paths: Vec<String>) -> Result<()> {
+    if state.get::<Behind>(checkout)?.map(|known| known.paths).unwrap_or_default() == paths {
+        return Ok(());
+    }
+    state.put(&Behind { checkout, paths })?;
+    renew_edition(state, checkout, Time(0))
 }
 
 /// The hunks from `before` to `after`. A mark in one is new work if it also sets the file apart
@@ -304,8 +263,12 @@ fn judge(state: &mut State, edit: &Edit) -> Result<()> {
 }
 
 fn remove(state: &mut State, change: &Change) -> Result<()> {
-    state.delete(&Content { id: change.id(), ..Content::default() })?;
-    state.delete(change)
+    let id = change.id();
+    state.delete_by_id::<Content>(&id)?;
+    state.delete_by_id::<Interface>(&id)?;
+    state.delete_by_id::<History>(&id)?;
+    state.delete(change)?;
+    renew_edition(state, change.checkout, Time(0))
 }
 
 /// Whether an editor has ended that may have left unsaved text in a summary.
@@ -339,5 +302,6 @@ pub fn forget(state: &mut State, checkout: CheckoutId) -> Result<()> {
     for open in state.owned_by::<Trespass>(checkout)? {
         trespass::close(state, &open, "went with its checkout")?;
     }
-    Ok(())
+    state.delete_by_id::<Behind>(checkout)?;
+    state.delete_by_id::<Edition>(checkout)
 }

@@ -1,0 +1,170 @@
+//! `conflicts`: all that stands between the checkouts' changes and a clean merge.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value as Json, json};
+
+use super::forecast::Patience;
+use super::{Call, Operation, Project};
+use crate::rules::checkouts::{Checkout, CheckoutId};
+use crate::rules::config::Strategy;
+use crate::rules::diagnostics::{Code, Range, coming_conflict};
+use crate::rules::error::Result;
+use crate::rules::forecast::{Conflict, Spot};
+use crate::rules::records::{Filter, State};
+use crate::rules::trespass::Trespass;
+use crate::rules::workers::{self, WorkerId};
+
+/// List the changes of different checkouts that collide, or that merge and then break
+#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Conflicts {
+    /// Only those that this checkout has a part in
+    #[arg(long)]
+    pub mine: bool,
+    /// Answer from what the ledger knows, without looking at the checkouts first
+    #[arg(long)]
+    pub cached: bool,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Open {
+    pub conflicts: Vec<ConflictView>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ConflictView {
+    pub id: String,
+    pub code: Code,
+    /// The first side's file.
+    pub path: String,
+    pub message: String,
+    /// Its `kind`, and for ACC107 the `symbol` with its `old` and `new` signature.
+    #[serde(flatten)]
+    pub what: Json,
+    /// First the claim's holder (ACC102), or the side that changed the interface (ACC107).
+    pub sides: [SideView; 2],
+    /// What `conflict_policy` proposes.
+    pub strategy: Strategy,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct SideView {
+    pub worker: Option<String>,
+    /// The checkout's root.
+    pub checkout: Option<String>,
+    pub branch: Option<String>,
+    pub places: Vec<Spot>,
+}
+
+impl Operation for Conflicts {
+    const NAME: &'static str = "conflicts";
+    type Output = Open;
+
+    fn run(self, call: &mut Call) -> Result<Open> {
+        if !self.cached {
+            call.survey()?;
+        }
+        let here = call.read(|_, viewer| Ok(viewer.checkout_id()))?;
+        let (project, party) = (call.project, here.filter(|_| self.mine));
+        let conflicts = project
+            .ledger
+            .read(&call.enabled_policy()?, |state| open(project, state, party, Patience::Wait))?;
+        Ok(Open { conflicts })
+    }
+}
+
+/// All open conflicts, or those that `party` is in.
+pub fn open(
+    project: &Project,
+    state: &State,
+    party: Option<CheckoutId>,
+    patience: Patience,
+) -> Result<Vec<ConflictView>> {
+    let mut found = Vec::new();
+    for trespass in state.find::<Trespass>(Filter::All)?.iter().filter(|open| !open.is_away) {
+        if party.is_none() || [Some(trespass.checkout), trespass.home].contains(&party) {
+            found.push(ConflictView::of_trespass(state, trespass)?);
+        }
+    }
+    for conflict in project.conflicts(state, party, patience)? {
+        found.push(ConflictView::of(state, &conflict)?);
+    }
+    found.sort_by(|a, b| (&a.path, a.code, &a.message).cmp(&(&b.path, b.code, &b.message)));
+    Ok(found)
+}
+
+impl ConflictView {
+    fn of(state: &State, conflict: &Conflict) -> Result<Self> {
+        let [first, second] = &conflict.parties;
+        let label = |id: CheckoutId| state.linked::<Checkout>(id)?.label_with_worker(state);
+        Ok(Self {
+            id: conflict.id(),
+            code: conflict.code(),
+            path: first.spots[0].path.clone(),
+            message: coming_conflict::message(
+                conflict,
+                &[label(first.checkout)?, label(second.checkout)?],
+            ),
+            what: json!(conflict.kind),
+            sides: [
+                SideView::of(state, Some(first.checkout), None, first.spots.clone())?,
+                SideView::of(state, Some(second.checkout), None, second.spots.clone())?,
+            ],
+            strategy: state.policy.conflict_policy,
+        })
+    }
+
+    fn of_trespass(state: &State, trespass: &Trespass) -> Result<Self> {
+        let Trespass { path, scope, hunks, .. } = trespass;
+        let spots = |is_new: bool| {
+            let range = |hunk: &crate::rules::lines::Hunk| {
+                Range::of_lines(if is_new { &hunk.new } else { &hunk.old })
+            };
+            hunks
+                .iter()
+                .take(100)
+                .map(|hunk| Spot { path: path.clone(), range: Some(range(hunk)) })
+                .collect()
+        };
+        let sides = [
+            SideView::of(state, trespass.home, Some(trespass.holder), spots(false))?,
+            SideView::of(state, Some(trespass.checkout), trespass.author, spots(true))?,
+        ];
+        let by = sides[1].worker.as_ref().map(|name| format!(" by `{name}`")).unwrap_or_default();
+        let (place, holder) = (
+            state.linked::<Checkout>(trespass.checkout)?.label(),
+            workers::name_of(state, trespass.holder)?,
+        );
+        Ok(Self {
+            id: trespass.id.to_string(),
+            code: Code::ACC102,
+            path: path.clone(),
+            message: format!(
+                "`{path}` was changed{by} in {place}, inside the claim of `{holder}` on `{scope}`"
+            ),
+            what: json!({ "kind": "trespass" }),
+            sides,
+            strategy: state.policy.conflict_policy,
+        })
+    }
+}
+
+impl SideView {
+    fn of(
+        state: &State,
+        checkout: Option<CheckoutId>,
+        worker: Option<WorkerId>,
+        places: Vec<Spot>,
+    ) -> Result<Self> {
+        let checkout = checkout.map(|id| state.get::<Checkout>(id)).transpose()?.flatten();
+        let worker = worker.or(checkout.as_ref().and_then(|checkout| checkout.worker));
+        let (checkout, branch) = checkout.map_or((None, None), |it| (Some(it.root), it.branch));
+        Ok(Self {
+            worker: worker.map(|id| workers::name_of(state, id)).transpose()?,
+            checkout,
+            branch,
+            places,
+        })
+    }
+}

@@ -1,0 +1,176 @@
+//! Each checkout's change summary: what it has that the base has not.
+
+mod record;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use acc_analyzers::{Outline, Revision};
+use serde::{Deserialize, Serialize};
+
+pub use self::record::{
+    end_buffer, forget, has_orphans, record_behind, record_edit, record_sightings, tidy,
+};
+use super::checkouts::{Checkout, CheckoutId};
+use super::lines::{Hunk, Lines, Mark, Marks};
+use super::records::{Process, Record};
+use super::time::Time;
+use super::workers::WorkerId;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Added,
+    Modified,
+    Deleted,
+}
+
+/// One changed file of one checkout.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Change {
+    pub checkout: CheckoutId,
+    pub path: String,
+    pub status: Status,
+    pub hash: String,
+    /// From the base's version to this one.
+    pub hunks: Vec<Hunk>,
+    /// Whether it changes anything that code elsewhere could depend on.
+    pub may_break: bool,
+    /// For a deleted file, the outermost directory that went with it.
+    pub vanished: Option<String>,
+    pub changed_at: Time,
+    /// The editor whose unsaved buffer this is. While it runs, the file on disk is not looked at.
+    pub unsaved_in: Option<Process>,
+    /// Equal for two looks at the file between which nothing happened.
+    pub stamp: String,
+    /// When the file was read, so that a slow look cannot overwrite a later one.
+    pub read_at: Time,
+}
+
+/// The bulk of a [`Change`], kept apart so that listing changes stays cheap.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Content {
+    id: String,
+    pub base: Lines,
+    pub lines: Lines,
+    /// What this version and earlier ones did to the file, to recognise it in other checkouts.
+    pub made: Marks,
+    /// For an added or a deleted file, the bytes in each line. Git finds renames by them.
+    pub widths: Vec<u16>,
+}
+
+/// What a change does to a source file's symbols, and the uses that it adds.
+#[derive(Serialize, Deserialize)]
+pub struct Interface {
+    id: String,
+    pub revision: Revision,
+}
+
+/// The versions of a changed file that its checkout's commits made, oldest first, by commit.
+#[derive(Default, Serialize, Deserialize)]
+pub struct History {
+    id: String,
+    pub versions: Vec<(String, Lines)>,
+}
+
+/// The files that the base has changed since a checkout left it.
+#[derive(Serialize, Deserialize)]
+pub struct Behind {
+    checkout: CheckoutId,
+    pub paths: Vec<String>,
+}
+
+/// Renewed with every write to a checkout's summary, so that forecasts know when they are stale.
+#[derive(Serialize, Deserialize)]
+pub struct Edition {
+    pub checkout: CheckoutId,
+    pub at: Time,
+    /// The date of the checkout's latest change.
+    pub changed_at: Time,
+}
+
+pub fn key(checkout: CheckoutId, path: &str) -> String {
+    format!("{checkout}:{path}")
+}
+
+impl Record for Change {
+    const KIND: &'static str = "change";
+
+    fn id(&self) -> String {
+        key(self.checkout, &self.path)
+    }
+
+    fn place(&self) -> Option<&str> {
+        Some(&self.path)
+    }
+
+    fn owner(&self) -> Option<String> {
+        Some(self.checkout.to_string())
+    }
+}
+
+macro_rules! keyed_by {
+    ($($record:ty: $kind:literal $field:ident,)*) => {
+        $(impl Record for $record {
+            const KIND: &'static str = $kind;
+
+            fn id(&self) -> String {
+                self.$field.to_string()
+            }
+        })*
+    };
+}
+
+keyed_by! {
+    Content: "content" id,
+    Interface: "interface" id,
+    History: "history" id,
+    Behind: "behind" checkout,
+    Edition: "edition" checkout,
+}
+
+/// One version of a file's text.
+#[derive(Default)]
+pub struct Version {
+    pub lines: Lines,
+    /// `None` if no analyzer reads it, or it was not looked at for its symbols.
+    pub outline: Option<Outline>,
+}
+
+impl Version {
+    pub fn of(path: &str, bytes: &[u8]) -> Self {
+        Self { lines: Lines::of(bytes), outline: Outline::of(path, bytes) }
+    }
+}
+
+/// One look at a file on disk.
+#[derive(Debug, Default)]
+pub struct Sighting {
+    pub path: String,
+    /// `None` if the file is as the base has it.
+    pub status: Option<Status>,
+    pub base: Lines,
+    pub lines: Lines,
+    /// When each mark was made in this checkout. What a pull or merge brought in is absent.
+    pub made_at: BTreeMap<Mark, Time>,
+    pub revision: Option<Revision>,
+    pub history: Vec<(String, Lines)>,
+    pub widths: Vec<u16>,
+    pub vanished: Option<String>,
+    pub modified_at: Time,
+    pub stamp: String,
+    pub read_at: Time,
+}
+
+/// A step from one version of a file to the next, as [`trespass`] judges it.
+pub struct Edit<'a> {
+    pub checkout: &'a Checkout,
+    pub path: &'a str,
+    pub author: Option<WorkerId>,
+    pub before: &'a Lines,
+    pub after: &'a Lines,
+    pub work: Vec<Work>,
+}
+
+/// One hunk of an edit: its lines afterwards, and the marks in it that are new work, with dates.
+pub type Work = (Range<u32>, Vec<(Mark, Time)>);

@@ -1,0 +1,80 @@
+//! ACC106 and ACC107: a forecast conflict, as each of its two sides sees it.
+
+use serde_json::json;
+
+use super::{Diagnostic, Location};
+use crate::rules::checkouts::{Checkout, CheckoutId};
+use crate::rules::error::Result;
+use crate::rules::forecast::{Conflict, Kind, Spot};
+use crate::rules::records::State;
+
+const MAX_RELATED: usize = 20;
+
+/// Nothing, unless `here` is one of the sides.
+pub fn describe(state: &State, conflict: &Conflict, here: CheckoutId) -> Result<Vec<Diagnostic>> {
+    let Some(side) = conflict.parties.iter().position(|party| party.checkout == here) else {
+        return Ok(Vec::new());
+    };
+    let (own, other) = (&conflict.parties[side], &conflict.parties[1 - side]);
+    let checkout: Checkout = state.linked(other.checkout)?;
+    let mut names = ["this checkout".to_owned(), checkout.label_with_worker(state)?];
+    names.rotate_left(side);
+    let message = message(conflict, &names);
+    let mut detail = json!(conflict.kind);
+    detail["id"] = json!(conflict.id());
+    detail["checkout"] = json!(checkout.root);
+    detail["branch"] = json!(checkout.branch);
+
+    let (remark, pairs_up) = match (&conflict.kind, side) {
+        (Kind::Interface(_), 0) => ("A use of the old form", false),
+        (Kind::Interface(_), _) => ("The change", false),
+        _ => ("The other side", own.spots.len() == other.spots.len()),
+    };
+    let diagnose = |(at, spot): (usize, &Spot)| {
+        let location = Location::new(&spot.path, spot.range);
+        let diagnostic =
+            Diagnostic::new(conflict.code(), location, &message).detail(detail.clone());
+        let theirs = if pairs_up { &other.spots[at..=at] } else { &other.spots };
+        theirs.iter().take(MAX_RELATED).fold(diagnostic, |diagnostic, spot| {
+            let checkout = Some(checkout.root.clone());
+            diagnostic
+                .related(Location { checkout, ..Location::new(&spot.path, spot.range) }, remark)
+        })
+    };
+    Ok(own.spots.iter().enumerate().map(diagnose).collect())
+}
+
+/// `names` stand for the two parties, in their order.
+pub fn message(conflict: &Conflict, [one, other]: &[String; 2]) -> String {
+    let [first, second] = [0, 1].map(|side| &conflict.parties[side].spots[0].path);
+    let what = match &conflict.kind {
+        Kind::Interface(interface) => {
+            let uses = crate::rules::text::count(conflict.parties[1].spots.len(), "use");
+            return format!(
+                "Will break when merged: {one} {}, and {other} adds {uses} of the old form",
+                interface.describe()
+            );
+        }
+        Kind::Content if first == second => {
+            format!("{one} and {other} change the same lines of `{first}`")
+        }
+        Kind::Content => format!(
+            "{one} and {other} change the same lines of `{second}`, which the first moves to `{first}`"
+        ),
+        Kind::BothAdded => format!("{one} and {other} both add `{first}`, with different content"),
+        Kind::DeleteModify => format!("{one} deletes `{first}`, and {other} changes it"),
+        Kind::RenameDelete => {
+            format!("{one} moves `{second}` to `{first}`, and {other} deletes it")
+        }
+        Kind::BothRenamed => {
+            format!("{one} moves a file to `{first}`, and {other} moves it to `{second}`")
+        }
+        Kind::FileDirectory => {
+            format!("{one} has a file `{first}`, and {other} has a directory there")
+        }
+        Kind::MovedDirectory => {
+            format!("{one} moves away the directory in which {other} adds `{second}`")
+        }
+    };
+    format!("Will conflict when merged: {what}")
+}

@@ -1,0 +1,131 @@
+//! Where git would stop, merging two checkouts' changes: the facts behind ACC106.
+
+use std::ops::Range as Span;
+
+use super::side::{File, Side};
+use super::{Conflict, Kind, Party, Spot, renames};
+use crate::rules::changes::Status;
+use crate::rules::diagnostics::Range;
+use crate::rules::error::Result;
+use crate::rules::lines::{Lines, touches};
+use crate::rules::records::State;
+use crate::rules::{merge, scope};
+
+/// A generated file can clash in thousands of places; the first of them make the point.
+const MAX_SPOTS: usize = 100;
+
+pub fn collisions(state: &State, a: &Side, b: &Side) -> Result<Vec<Conflict>> {
+    let mut found = Vec::new();
+    for (ours, theirs) in
+        a.files.values().filter_map(|ours| Some((ours.as_ref(), b.get(ours.path())?)))
+    {
+        found.extend(same_path(state, [(a, ours), (b, theirs)])?);
+    }
+    for (one, other) in [(a, b), (b, a)] {
+        for added in other.having(Status::Added) {
+            found.extend(lost_place(state, one, (other, added))?);
+        }
+    }
+    let mut ids = std::collections::BTreeSet::new();
+    found.retain(|conflict| ids.insert(conflict.id()));
+    Ok(found)
+}
+
+fn same_path(state: &State, mut both: [(&Side, &File); 2]) -> Result<Option<Conflict>> {
+    both.sort_by_key(|(_, file)| !file.is_deleted());
+    let [(a, ours), (b, theirs)] = both;
+    let base = ours.ancestor(state, theirs)?;
+    match (ours.is_deleted(), theirs.is_deleted()) {
+        (true, true) => {
+            match (renames::target(state, a, ours)?, renames::target(state, b, theirs)?) {
+                (Some(ours), Some(theirs)) if ours.path() == theirs.path() => {
+                    contents(state, base, [ours, theirs])
+                }
+                (Some(ours), Some(theirs)) => Ok(Some(whole(Kind::BothRenamed, [ours, theirs]))),
+                (Some(moved), None) => Ok(Some(whole(Kind::RenameDelete, [moved, theirs]))),
+                (None, Some(moved)) => Ok(Some(whole(Kind::RenameDelete, [moved, ours]))),
+                (None, None) => Ok(None),
+            }
+        }
+        _ if a.includes(state, theirs)? || b.includes(state, ours)? => Ok(None),
+        (true, false) => match renames::target(state, a, ours)? {
+            Some(moved) => contents(state, base, [moved, theirs]),
+            None => {
+                let edited = theirs.change.hunks.iter().map(|hunk| hunk.new.clone());
+                let parties = [party(ours, []), party(theirs, edited)];
+                Ok(Some(Conflict { kind: Kind::DeleteModify, parties }))
+            }
+        },
+        _ if ours.change.status == Status::Added && *base == Lines::default() => {
+            // If both moved one file here, they are merged from that file.
+            for gone in a
+                .having(Status::Deleted)
+                .filter(|gone| b.get(gone.path()).is_some_and(File::is_deleted))
+            {
+                if renames::target(state, a, gone)?.is_some_and(|moved| moved.path() == ours.path())
+                    && renames::target(state, b, gone)?
+                        .is_some_and(|moved| moved.path() == ours.path())
+                {
+                    return Ok(None);
+                }
+            }
+            let found = contents(state, base, [ours, theirs])?;
+            Ok(found.map(|conflict| Conflict { kind: Kind::BothAdded, ..conflict }))
+        }
+        _ => contents(state, base, [ours, theirs]),
+    }
+}
+
+fn contents(state: &State, base: &Lines, files: [&File; 2]) -> Result<Option<Conflict>> {
+    let [ours, theirs] = [files[0].content(state)?, files[1].content(state)?];
+    let Err(mut clashes) = merge::merge(base, [&ours.lines, &theirs.lines]) else {
+        return Ok(None);
+    };
+    // Where the two left the base at different commits, what the base did in between is neither's.
+    if ours.base != theirs.base {
+        let is_own = |side: usize, lines: &Span<u32>| {
+            files[side].change.hunks.iter().any(|hunk| touches(&hunk.new, lines))
+        };
+        clashes.retain(|[ours, theirs]| is_own(0, ours) && is_own(1, theirs));
+    }
+    let parties =
+        [0, 1].map(|side| party(files[side], clashes.iter().map(|clash| clash[side].clone())));
+    Ok((!clashes.is_empty()).then_some(Conflict { kind: Kind::Content, parties }))
+}
+
+/// Whether `one` has left no place for a file that the other side added.
+fn lost_place(
+    state: &State,
+    one: &Side,
+    (other, added): (&Side, &File),
+) -> Result<Option<Conflict>> {
+    let is_file = |dir: &&str| {
+        one.get(dir).is_some_and(|file| !file.is_deleted()) && other.get(dir).is_none()
+    };
+    if let Some(file) =
+        scope::ancestors(added.path()).skip(1).find(is_file).and_then(|dir| one.get(dir))
+    {
+        return Ok(Some(whole(Kind::FileDirectory, [file, added])));
+    }
+    let dir = scope::parent(added.path()).unwrap_or(scope::ROOT);
+    let moved =
+        if one.get(added.path()).is_some() { None } else { renames::out_of(state, one, dir)? };
+    Ok(moved.map(|moved| whole(Kind::MovedDirectory, [moved, added])))
+}
+
+fn whole(kind: Kind, files: [&File; 2]) -> Conflict {
+    Conflict { kind, parties: files.map(|file| party(file, [])) }
+}
+
+fn party(file: &File, lines: impl IntoIterator<Item = Span<u32>>) -> Party {
+    let spot = |range| Spot { path: file.path().to_owned(), range };
+    let mut spots: Vec<Spot> = lines
+        .into_iter()
+        .take(MAX_SPOTS)
+        .map(|lines| spot(Some(Range::of_lines(&lines))))
+        .collect();
+    if spots.is_empty() {
+        spots.push(spot(Some(Range::of_lines(&(0..1)))));
+    }
+    Party { checkout: file.change.checkout, spots }
+}

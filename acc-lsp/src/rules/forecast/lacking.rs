@@ -1,0 +1,61 @@
+//! Changes inside a claim that its holder's checkout does not have: the facts behind ACC108.
+
+use std::ops::Range;
+
+use super::side::{File, Side};
+use crate::rules::changes::Change;
+use crate::rules::checkouts::{Checkout, CheckoutId};
+use crate::rules::claims::Held;
+use crate::rules::error::Result;
+use crate::rules::lines::{self, Marks};
+use crate::rules::records::State;
+use crate::rules::{trespass, workers};
+
+pub struct Lack {
+    pub path: String,
+    /// Where the changes are; `None` for the base branch.
+    pub source: Option<Checkout>,
+    /// The first of them, in the holder's copy and in the source's.
+    pub lines: Option<[Range<u32>; 2]>,
+}
+
+/// What the checkout of a claim lacks within its scope. `active` are the checkouts that count.
+pub fn within(state: &State, held: &Held, own: &Side, active: &[Checkout]) -> Result<Vec<Lack>> {
+    let scope = &held.claim.scope;
+    let on_base = own.behind.iter().filter(|path| scope.covers(path)).cloned();
+    let mut found: Vec<Lack> =
+        on_base.map(|path| Lack { path, source: None, lines: None }).collect();
+    for change in state.around::<Change>(&scope.path)? {
+        let Some(source) =
+            active.iter().find(|it| it.id == change.checkout && it.id != own.checkout)
+        else {
+            continue;
+        };
+        // The holder's children work inside its claim by right.
+        let is_family =
+            source.worker.map(|worker| workers::descends_from(state, worker, held.holder.id));
+        let theirs = File::new(change);
+        if !scope.covers(theirs.path())
+            || (is_family.transpose()? == Some(true) && source.worker != Some(held.holder.id))
+            || own.includes(state, &theirs)?
+            || is_all_trespass(state, source.id, &theirs)?
+        {
+            continue;
+        }
+        let shift = own.get(theirs.path()).map_or(&[][..], |own| &own.change.hunks);
+        let lines = theirs
+            .change
+            .hunks
+            .first()
+            .map(|hunk| [lines::follow(shift, &hunk.old), hunk.new.clone()]);
+        found.push(Lack { path: theirs.change.path, source: Some(source.clone()), lines });
+    }
+    Ok(found)
+}
+
+/// Then it is ACC102, and not this.
+fn is_all_trespass(state: &State, checkout: CheckoutId, file: &File) -> Result<bool> {
+    let offending: Marks = trespass::marks_on(state, checkout, file.path())?;
+    let content = file.content(state)?;
+    Ok(!offending.is_empty() && content.base.all_marks(&content.lines).is_subset(&offending))
+}

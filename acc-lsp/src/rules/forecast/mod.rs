@@ -1,0 +1,84 @@
+//! What will go wrong when two checkouts' changes meet. It is worked out from their summaries
+//! alone, so no checkout is touched and none need be at hand.
+
+pub mod breaks;
+mod collisions;
+pub mod lacking;
+mod renames;
+mod side;
+
+use std::fmt;
+
+use serde::Serialize;
+use xxhash_rust::xxh3::xxh3_64;
+
+pub use self::collisions::collisions;
+pub use self::side::{Side, active};
+use super::checkouts::CheckoutId;
+use super::diagnostics::{Code, Range};
+
+/// An ACC106 or an ACC107.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Conflict {
+    pub kind: Kind,
+    /// For a broken interface, the side that changed it comes first.
+    pub parties: [Party; 2],
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Party {
+    pub checkout: CheckoutId,
+    /// Where to show it in that checkout. There is at least one.
+    pub spots: Vec<Spot>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Spot {
+    pub path: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub range: Option<Range>,
+}
+
+impl fmt::Display for Spot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.path)?;
+        self.range.iter().try_for_each(|range| write!(f, ":{}", range.start.line))
+    }
+}
+
+/// Where the sides differ in what they did, the first party did the first thing named.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Kind {
+    Content,
+    BothAdded,
+    DeleteModify,
+    RenameDelete,
+    BothRenamed,
+    FileDirectory,
+    /// A directory was moved, and a file was added to it.
+    MovedDirectory,
+    Interface(breaks::Interface),
+}
+
+impl Conflict {
+    pub fn code(&self) -> Code {
+        if matches!(self.kind, Kind::Interface(_)) { Code::ACC107 } else { Code::ACC106 }
+    }
+
+    /// Stays the same while both sides go on editing.
+    pub fn id(&self) -> String {
+        let (symbol, places) = match &self.kind {
+            Kind::Interface(interface) => (interface.symbol.as_str(), 1),
+            _ => ("", 2),
+        };
+        let mut parties: Vec<_> = (self.parties.iter().enumerate())
+            .map(|(at, party)| {
+                (party.checkout, if at < places { party.spots[0].path.as_str() } else { "" })
+            })
+            .collect();
+        parties.sort_unstable();
+        let identity = format!("{} {parties:?} {symbol}", self.code());
+        format!("c{:07x}", xxh3_64(identity.as_bytes()) >> 36)
+    }
+}

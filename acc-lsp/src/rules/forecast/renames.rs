@@ -1,0 +1,74 @@
+//! Which of a checkout's deleted files live on as added ones, by git's measure.
+
+use std::collections::BTreeMap;
+
+use super::side::{File, Side};
+use crate::rules::changes::Status;
+use crate::rules::error::Result;
+use crate::rules::lines::Lines;
+use crate::rules::records::State;
+use crate::rules::scope;
+
+/// As git, which past a number of its own looks for unchanged files only.
+const MAX_CANDIDATES: usize = 7000;
+
+/// The added file that `deleted` became: the most alike, of those that keep half its bytes.
+pub(super) fn target<'a>(
+    state: &State,
+    side: &'a Side,
+    deleted: &File,
+) -> Result<Option<&'a File>> {
+    let old = deleted.content(state)?;
+    let same_name = |file: &File| scope::file_name(file.path()) == scope::file_name(deleted.path());
+    let hash = old.base.hash();
+    let copies = side.having(Status::Added).filter(|added| added.change.hash == hash);
+    // Git takes no empty file for a renamed one.
+    if old.base.count() == 0 {
+        return Ok(None);
+    }
+    if let Some(copy) = copies.min_by_key(|copy| !same_name(copy)) {
+        return Ok(Some(copy));
+    }
+    let weights = weigh(&old.base, &old.widths);
+    let mut best = None;
+    for added in side.having(Status::Added).take(MAX_CANDIDATES) {
+        let new = added.content(state)?;
+        let theirs = weigh(&new.lines, &new.widths);
+        let kept: u64 = weights
+            .iter()
+            .map(|(line, bytes)| theirs.get(line).map_or(0, |other| *bytes.min(other)))
+            .sum();
+        let percent = 100 * kept / weights.values().sum::<u64>().max(theirs.values().sum()).max(1);
+        if percent >= 50
+            && best.as_ref().is_none_or(|(rank, _)| (percent, same_name(added)) > *rank)
+        {
+            best = Some(((percent, same_name(added)), added));
+        }
+    }
+    Ok(best.map(|(_, added)| added))
+}
+
+/// How many bytes a file spends on each distinct line.
+fn weigh(lines: &Lines, widths: &[u16]) -> BTreeMap<u32, u64> {
+    // An unsaved buffer comes without widths.
+    const USUAL: u16 = 32;
+    let mut weights = BTreeMap::new();
+    for (at, line) in lines.slice(&(0..lines.count())).iter().enumerate() {
+        *weights.entry(*line).or_default() += u64::from(*widths.get(at).unwrap_or(&USUAL));
+    }
+    weights
+}
+
+/// A file that `side` moved out of `dir`, if it has moved that whole directory away.
+pub(super) fn out_of<'a>(state: &State, side: &'a Side, dir: &str) -> Result<Option<&'a File>> {
+    let emptied = |file: &&File| {
+        scope::contains(dir, file.path())
+            && file.change.vanished.as_ref().is_some_and(|gone| scope::contains(gone, dir))
+    };
+    for deleted in side.having(Status::Deleted).filter(emptied) {
+        if let Some(added) = target(state, side, deleted)? {
+            return Ok(Some(added));
+        }
+    }
+    Ok(None)
+}

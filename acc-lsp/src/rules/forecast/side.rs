@@ -1,0 +1,153 @@
+//! One checkout's changes, as a forecast reads them.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+use acc_analyzers::Revision;
+
+use crate::rules::changes::{self, Behind, Change, Content, Edition, History, Interface, Status};
+use crate::rules::checkouts::{Checkout, CheckoutId};
+use crate::rules::error::Result;
+use crate::rules::lines::Lines;
+use crate::rules::records::{Filter, State};
+use crate::rules::time::Period;
+use crate::rules::workers::{self, Worker};
+use crate::rules::{claims, merge};
+
+/// A checkout with no live worker drops out of every forecast this long after its last change.
+const IDLE: Period = Period::seconds(7 * 24 * 3600);
+
+/// The checkouts and parked branches that have changes and are still being worked on.
+pub fn active(state: &State) -> Result<Vec<(Checkout, Edition)>> {
+    let mut found = Vec::new();
+    for edition in state.find::<Edition>(Filter::All)? {
+        let checkout: Checkout = state.linked(edition.checkout)?;
+        if state.count::<Change>(Filter::Owner(&checkout.id.to_string()))? > 0
+            && (state.now < edition.changed_at + IDLE || has_live_worker(state, &checkout)?)
+        {
+            found.push((checkout, edition));
+        }
+    }
+    found.sort_by(|a, b| a.0.name.cmp(&b.0.name));
+    Ok(found)
+}
+
+fn has_live_worker(state: &State, checkout: &Checkout) -> Result<bool> {
+    let is_here = |worker: &Worker| worker.checkout == Some(checkout.id);
+    for worker in workers::present(state)?.into_iter().filter(is_here) {
+        if worker.is_running(state) || !claims::held_by(state, worker.id)?.is_empty() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+pub struct Side {
+    pub checkout: CheckoutId,
+    pub(super) files: BTreeMap<String, Arc<File>>,
+    /// The files that the base has changed since.
+    pub(super) behind: Vec<String>,
+}
+
+/// The bulk of a changed file is read when a forecast first needs it.
+pub(super) struct File {
+    pub(super) change: Change,
+    content: OnceLock<Content>,
+    history: OnceLock<History>,
+    revision: OnceLock<Option<Revision>>,
+}
+
+impl Side {
+    /// What has been read of the files that are as they were in `earlier` is kept.
+    pub fn load(state: &State, checkout: CheckoutId, earlier: Option<&Self>) -> Result<Self> {
+        let file = |change: Change| {
+            let known = earlier.and_then(|earlier| earlier.files.get(&change.path));
+            let same = known.filter(|known| {
+                known.change.read_at == change.read_at && known.change.hash == change.hash
+            });
+            (change.path.clone(), same.cloned().unwrap_or_else(|| Arc::new(File::new(change))))
+        };
+        let behind = state.get::<Behind>(checkout)?.map(|behind| behind.paths).unwrap_or_default();
+        Ok(Self {
+            checkout,
+            behind,
+            files: state.owned_by(checkout)?.into_iter().map(file).collect(),
+        })
+    }
+
+    pub(super) fn having(&self, status: Status) -> impl Iterator<Item = &File> {
+        self.files.values().map(Arc::as_ref).filter(move |file| file.change.status == status)
+    }
+
+    pub(super) fn get(&self, path: &str) -> Option<&File> {
+        self.files.get(path).map(Arc::as_ref)
+    }
+
+    /// Whether this side has all of another side's work on a file.
+    pub(super) fn includes(&self, state: &State, other: &File) -> Result<bool> {
+        let Some(own) = self.get(other.path()) else { return Ok(false) };
+        if own.is_deleted() == other.is_deleted() && own.change.hash == other.change.hash {
+            return Ok(true);
+        }
+        let theirs = &other.content(state)?.lines;
+        let base = own.ancestor(state, other)?;
+        let has_committed_it =
+            own.history(state)?.versions.iter().any(|(_, lines)| lines == theirs);
+        Ok(has_committed_it
+            || (!own.is_deleted()
+                && !other.is_deleted()
+                && merge::includes(base, &own.content(state)?.lines, theirs)))
+    }
+}
+
+impl File {
+    pub(super) fn new(change: Change) -> Self {
+        let (content, history, revision) = Default::default();
+        Self { change, content, history, revision }
+    }
+
+    pub(super) fn path(&self) -> &str {
+        &self.change.path
+    }
+
+    pub(super) fn is_deleted(&self) -> bool {
+        self.change.status == Status::Deleted
+    }
+
+    fn key(&self) -> String {
+        changes::key(self.change.checkout, self.path())
+    }
+
+    pub(super) fn content(&self, state: &State) -> Result<&Content> {
+        once(&self.content, || state.linked(self.key()))
+    }
+
+    fn history(&self, state: &State) -> Result<&History> {
+        once(&self.history, || Ok(state.get(self.key())?.unwrap_or_default()))
+    }
+
+    pub(super) fn revision(&self, state: &State) -> Result<Option<&Revision>> {
+        let read = || Ok(state.get::<Interface>(self.key())?.map(|found| found.revision));
+        Ok(once(&self.revision, read)?.as_ref())
+    }
+
+    /// The version from the latest commit that both have, where one branch grew out of the other.
+    pub(super) fn shared_version(&self, state: &State, other: &Self) -> Result<Option<&Lines>> {
+        let theirs = &other.history(state)?.versions;
+        let is_shared =
+            |(commit, _): &&(String, Lines)| theirs.iter().any(|(same, _)| same == commit);
+        Ok(self.history(state)?.versions.iter().rfind(is_shared).map(|(_, lines)| lines))
+    }
+
+    /// The version that both started from.
+    pub(super) fn ancestor(&self, state: &State, other: &Self) -> Result<&Lines> {
+        Ok(self.shared_version(state, other)?.unwrap_or(&self.content(state)?.base))
+    }
+}
+
+fn once<T>(cell: &OnceLock<T>, read: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(known) => Ok(known),
+        None => read().map(|value| cell.get_or_init(|| value)),
+    }
+}

@@ -1,0 +1,157 @@
+//! From the versions of one changed file to what the ledger keeps of it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use acc_analyzers::{Language, Outline, Revision};
+
+use super::history::Commit;
+use super::status::{Entry, Position};
+use super::{MAX_BYTES, disk};
+use crate::rules::changes::{Sighting, Status};
+use crate::rules::error::Result;
+use crate::rules::lines::Lines;
+use crate::rules::merge;
+use crate::rules::time::Time;
+use crate::world::git::{Blob, Git};
+
+/// The file as the checkout or branch has it now.
+pub(super) struct Current {
+    /// `None` if it is not there.
+    pub(super) bytes: Option<Vec<u8>>,
+    /// No earlier than the last thing done to it.
+    pub(super) touched_at: Time,
+}
+
+pub(super) fn sight(
+    path: &str,
+    entry: &Entry,
+    current: &Current,
+    commits: &[Commit],
+    versions: &Versions,
+    position: &Position,
+) -> Sighting {
+    let (base, exists) = (versions.lines(entry.base.as_deref()), current.bytes.is_some());
+    let lines = Lines::of(current.bytes.as_deref().unwrap_or_default());
+    // The base may have taken the change, squashed or not, and gone further since.
+    let has_landed = |tip: &Option<String>| {
+        tip.is_some() == exists && merge::includes(base, versions.lines(tip.as_deref()), &lines)
+    };
+    let status = match (entry.base.is_some(), exists) {
+        (false, false) => None,
+        (true, true) if *base == lines => None,
+        _ if entry.tips.iter().any(has_landed) => None,
+        (false, true) => Some(Status::Added),
+        (true, true) => Some(Status::Modified),
+        (true, false) => Some(Status::Deleted),
+    };
+
+    let mut made_at = BTreeMap::new();
+    for commit in commits {
+        // A commit is dated to the second, and its edits were made no later than the last write.
+        let at = commit.latest.min(current.touched_at);
+        for mark in
+            versions.lines(commit.old.as_deref()).all_marks(versions.lines(commit.new.as_deref()))
+        {
+            match commit.made_here {
+                true => made_at.insert(mark, at),
+                false => made_at.remove(&mark),
+            };
+        }
+    }
+    let mut uncommitted = versions.lines(entry.head.as_deref()).all_marks(&lines);
+    for incoming in incoming(path, entry, position) {
+        uncommitted = &uncommitted - &base.all_marks(versions.lines(incoming.as_deref()));
+    }
+    made_at.extend(uncommitted.into_iter().map(|mark| (mark, current.touched_at)));
+
+    let unchanged = Sighting {
+        path: path.to_owned(),
+        base: lines.clone(),
+        lines,
+        made_at,
+        ..Sighting::default()
+    };
+    let Some(status) = status else { return unchanged };
+    let sides = [versions.bytes(entry.base.as_deref()), current.bytes.as_deref()];
+    let version =
+        |commit: &Commit| (commit.id.clone(), versions.lines(commit.new.as_deref()).clone());
+    let widths = |bytes: &[u8]| {
+        let lines = bytes.split_inclusive(|byte| *byte == b'\n');
+        lines.map(|line| line.len().try_into().unwrap_or(u16::MAX)).collect()
+    };
+    Sighting {
+        status: Some(status),
+        base: base.clone(),
+        revision: revision(path, sides),
+        history: commits.iter().map(version).collect(),
+        widths: sides[0].xor(sides[1]).map(widths).unwrap_or_default(),
+        ..unchanged
+    }
+}
+
+/// `None` unless every version that exists can be read as source.
+fn revision(path: &str, sides: [Option<&[u8]>; 2]) -> Option<Revision> {
+    Language::of(path)?;
+    let outline =
+        |bytes: Option<&[u8]>| bytes.map_or(Some(None), |bytes| Outline::of(path, bytes).map(Some));
+    Some(Revision::between(outline(sides[0])?.as_ref(), outline(sides[1])?.as_ref()))
+}
+
+/// The names of the versions that a pull or merge under way may have brought in.
+fn incoming<'a>(
+    path: &'a str,
+    entry: &'a Entry,
+    position: &'a Position,
+) -> impl Iterator<Item = Option<String>> + 'a {
+    let others = position.incoming.iter().map(move |commit| Some(format!("{commit}:./{path}")));
+    entry.tips.iter().cloned().chain(others)
+}
+
+/// Versions of files that git has, by the name they were asked for.
+#[derive(Default)]
+pub(super) struct Versions {
+    lines: BTreeMap<String, Lines>,
+    /// Only of the versions at the fork and at the head.
+    bytes: BTreeMap<String, Vec<u8>>,
+    nothing: Lines,
+}
+
+impl Versions {
+    pub(super) fn read(
+        git: Git,
+        position: &Position,
+        files: &[(&String, &Entry)],
+        commits: &BTreeMap<String, Vec<Commit>>,
+    ) -> Result<Self> {
+        let ends = files.iter().flat_map(|(_, entry)| [&entry.base, &entry.head]);
+        let ends: BTreeSet<&str> = ends.flatten().map(String::as_str).collect();
+        let mut names: BTreeSet<String> = ends.iter().map(ToString::to_string).collect();
+        for (path, entry) in files {
+            names.extend(incoming(path, entry, position).flatten());
+            let steps = commits.get(*path).into_iter().flatten();
+            names.extend(steps.flat_map(|commit| [&commit.old, &commit.new]).flatten().cloned());
+        }
+        let mut versions = Self::default();
+        git.blobs(&Vec::from_iter(names), MAX_BYTES, |name, blob| {
+            let bytes = match blob {
+                Blob::Missing => return,
+                Blob::Huge(id) => disk::unread(&id),
+                Blob::Bytes(bytes) => bytes,
+            };
+            versions.lines.insert(name.to_owned(), Lines::of(&bytes));
+            if ends.contains(name) {
+                versions.bytes.insert(name.to_owned(), bytes);
+            }
+        })?;
+        Ok(versions)
+    }
+
+    /// A version that does not exist has no lines.
+    fn lines(&self, name: Option<&str>) -> &Lines {
+        name.and_then(|name| self.lines.get(name)).unwrap_or(&self.nothing)
+    }
+
+    pub(super) fn bytes(&self, name: Option<&str>) -> Option<&[u8]> {
+        self.bytes.get(name?).map(Vec::as_slice)
+    }
+}
