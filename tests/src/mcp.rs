@@ -52,12 +52,12 @@ impl McpClient {
     #[track_caller]
     pub fn call_with(&mut self, tool: &str, arguments: Json, meta: Json) -> Json {
         let params = json!({ "name": tool, "arguments": arguments, "_meta": meta });
-                let answer = self.request("tools/call", params);
+        let answer = self.request("tools/call", params);
         let text = answer["result"]["content"][0]["text"].as_str();
         serde_json::from_str(text.unwrap_or_else(|| panic!("{answer}"))).unwrap()
     }
 
-/// The whole response.
+    /// The whole response.
     #[track_caller]
     pub fn request(&mut self, method: &str, params: Json) -> Json {
         let id = self.begin(method, params);

@@ -173,7 +173,10 @@ fn behind_shell(state: &State) -> Result<Behind> {
     let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
     // The commit guard is started by git, so its own arguments are not in the agent's command.
     let clue = Clue::Shell(words.chain(["acc-lsp", "commit"].map(String::from)).collect());
-    sessions::behind(state, process::ancestors(), &clue)
+    // A sandbox hides a command's ancestors, but not the id that the agent gives it.
+    let threads = ["CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID"].map(std::env::var);
+    let hosts = sessions::hosts(state, &Vec::from_iter(threads.into_iter().flatten()))?;
+    sessions::behind(state, process::ancestors().chain(hosts), &clue)
 }
 
 fn in_shell(project: &Project, state: &State, at_terminal: bool) -> Result<Option<(String, bool)>> {

@@ -11,10 +11,7 @@ fn tool(payload: &Payload) -> Option<Tool> {
     let command = payload.argument(&["command"]);
     match payload.tool() {
         "apply_patch" => Some(Tool::Edit(patch::files(command?))),
-        "Bash" => {
-            let (command, dir) = (command?, payload.argument(&["workdir"]).unwrap_or_default());
-            Some(Tool::Shell(command.to_owned(), patch::files_in_command(command, dir.as_ref())))
-        }
+        "Bash" => Some(Tool::Shell(command?.to_owned(), patch::files_in_command(command?))),
         name => name.starts_with("mcp__acc__").then_some(Tool::Ours),
     }
 }

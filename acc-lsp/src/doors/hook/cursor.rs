@@ -11,6 +11,11 @@ pub(super) fn read(payload: &Payload) -> Option<Report> {
         "preToolUse" => (false, payload.steps(When::Before, tool(payload)?)),
         "postToolUse" => (true, payload.steps(When::After, tool(payload)?)),
         "postToolUseFailure" => (false, payload.steps(When::After, tool(payload)?)),
+        // A sub-agent has a conversation of its own, and nothing says which.
+        "subagentStop" => {
+            let edited = payload.0["modified_files"].as_array().into_iter().flatten();
+            (false, vec![Step::Returned(edited.filter_map(Json::as_str).map(Into::into).collect())])
+        }
         "stop" => (false, vec![Step::Idle]),
         "sessionEnd" => (false, vec![Step::End]),
         _ => return None,

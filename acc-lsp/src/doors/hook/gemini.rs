@@ -1,10 +1,12 @@
 //! Gemini CLI's hooks.
 
+use std::path::Path;
+
 use serde_json::{Value as Json, json};
 
 use super::claude;
 use super::payload::{Payload, Report, Tool, When};
-use crate::ops::hook::{Step, Verdict};
+use crate::ops::hook::{Step, Verdict, guess};
 
 pub(super) fn read(payload: &Payload) -> Option<Report> {
     let (can_tell, steps) = match payload.event() {
@@ -20,10 +22,19 @@ pub(super) fn read(payload: &Payload) -> Option<Report> {
 
 fn tool(payload: &Payload) -> Option<Tool> {
     match payload.tool() {
-        "write_file" | "replace" => payload.edit(&["file_path"]),
+        "write_file" => Some(Tool::Edit(vec![path(payload)?.into()])),
+        "replace" => Some(Tool::Edit(guess::by_ending(payload.cwd(), path(payload)?))),
         "run_shell_command" => payload.shell(),
         name => name.starts_with("mcp_acc_").then_some(Tool::Ours),
     }
+}
+
+/// Gemini CLI drops the `@` with which its users mention a file, unless a name really starts so.
+fn path(payload: &Payload) -> Option<&Path> {
+    let written = payload.argument(&["file_path"])?;
+    let is_literal = payload.cwd().join(written.split('/').next()?).exists();
+    let mentioned = written.strip_prefix('@').filter(|_| !is_literal);
+    Some(mentioned.map_or(written, |path| path.trim_start_matches('/')).as_ref())
 }
 
 pub(super) fn write(payload: &Payload, verdict: Verdict) -> Option<Json> {

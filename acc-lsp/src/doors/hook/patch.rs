@@ -1,6 +1,6 @@
 //! The files that a patch in the `apply_patch` format touches. Codex and OpenCode both use it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 const BEGIN: &str = "*** Begin Patch";
 const END: &str = "*** End Patch";
@@ -23,10 +23,10 @@ pub(super) fn files(patch: &str) -> Vec<PathBuf> {
     files
 }
 
-/// The same for each patch that a shell command in `dir` hands to `apply_patch`, as in
+/// The same for each patch that a shell command hands to `apply_patch`, as in
 /// `cd src && apply_patch <<'EOF'`.
-pub(super) fn files_in_command(command: &str, dir: &Path) -> Vec<PathBuf> {
-    let (mut found, mut dir, mut rest) = (Vec::new(), dir.to_owned(), command);
+pub(super) fn files_in_command(command: &str) -> Vec<PathBuf> {
+    let (mut found, mut dir, mut rest) = (Vec::new(), PathBuf::new(), command);
     while let Some((script, after)) = rest.split_once(BEGIN) {
         let (patch, after) = after.split_once(&format!("\n{END}")).unwrap_or((after, ""));
         let mut applies = false;
@@ -68,7 +68,7 @@ mod tests {
 
     #[test]
     fn only_a_patch_that_is_applied_counts() {
-        let first = |command: String| files_in_command(&command, "".as_ref()).into_iter().next();
+        let first = |command: String| files_in_command(&command).into_iter().next();
         for (command, wanted) in [
             (format!("apply_patch <<'EOF'\n{PATCH}\nEOF"), Some("a b.rs")),
             (format!("cd 'my dir' && applypatch<<EOF\n{PATCH}\nEOF"), Some("my dir/a b.rs")),

@@ -1,6 +1,6 @@
 //! What the agents' payloads have in common, and from there to the events of `ops::hook`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value as Json;
 use xxhash_rust::xxh3::xxh3_64;
@@ -51,6 +51,10 @@ impl Payload {
         self.text("hook_event_name").unwrap_or_default()
     }
 
+    pub(super) fn cwd(&self) -> &Path {
+        self.text("cwd").unwrap_or(".").as_ref()
+    }
+
     pub(super) fn tool(&self) -> &str {
         self.text("tool_name").unwrap_or_default()
     }
@@ -83,7 +87,7 @@ impl Payload {
     }
 
     pub(super) fn report(&self, agent: Agent, can_tell: bool, steps: Vec<Step>) -> Report {
-        Report { agent, cwd: self.text("cwd").unwrap_or(".").into(), can_tell, steps }
+        Report { agent, cwd: self.cwd().into(), can_tell, steps }
     }
 
     pub(super) fn steps(&self, when: When, tool: Tool) -> Vec<Step> {

@@ -21,7 +21,8 @@ pub(super) fn start(visit: &mut Visit) -> Result<()> {
             "Other agents and people may be working in this repository. You are worker `{}`. A file \
              that you edit is held for you until it is committed or you end, and an edit to a file \
              that another worker holds is refused. Before a larger change, claim its directory: \
-             `acc-lsp claim DIR --note WHY`, and later `acc-lsp release`.",
+             `acc-lsp claim DIR --note WHY`, and later `acc-lsp release`; or use the MCP tools of \
+             those names.",
             at.worker.name
         ));
         let mut held = claims::all(state)?;

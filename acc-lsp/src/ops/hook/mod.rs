@@ -4,7 +4,9 @@ mod agent;
 mod briefing;
 mod edits;
 mod foresight;
+pub mod guess;
 mod shell;
+mod turns;
 
 use std::path::{Path, PathBuf};
 
@@ -13,9 +15,12 @@ pub use self::agent::{Agent, Sub};
 use super::{Call, Caller, Project, Unnamed, check};
 use crate::rules::error::Result;
 use crate::rules::sessions::errands;
-use crate::rules::workers;
+
 use crate::world::site::Site;
 use crate::world::spelling;
+
+/// 255 characters of UTF-16, the most that a file system allows, as UTF-8.
+const MAX_NAME_BYTES: usize = 3 * 255;
 
 #[derive(Debug)]
 pub struct Event {
@@ -53,6 +58,8 @@ pub enum Step {
     },
     /// The agent has answered, and waits for its user.
     Idle,
+    /// A sub-agent that passed for an agent of its own has ended, and edited these files.
+    Returned(Vec<PathBuf>),
     End,
 }
 
@@ -95,7 +102,9 @@ fn projects(event: &Event) -> Vec<(Project, Vec<String>)> {
                 let real = spelling::resolve(&event.cwd.join(path), &mut 0)?;
                 let site = site(&real)?;
                 let path = crate::world::files::relative(site.root(), &real)?;
-                (!real.is_dir() && path.split('/').all(|name| name != ".git"))
+                // No file has such a name, and git could not be asked about it.
+                let is_name = |name: &str| name.len() <= MAX_NAME_BYTES && !name.contains('\0');
+                (!real.is_dir() && path.split('/').all(|name| name != ".git" && is_name(name)))
                     .then_some((site, path))
             };
             for (site, path) in paths.iter().filter_map(place) {
@@ -138,15 +147,8 @@ fn decide_in(project: &Project, event: &Event, paths: &[String]) -> Result<Verdi
         Step::AfterTool { call } => {
             visit.write(|state, at| errands::finish(state, &at.session, call).map(drop))?;
         }
-        Step::Idle => {
-            super::committed::release_for(&mut visit.call)?;
-            visit.write(|state, at| {
-                errands::clear(state, &at.session)?;
-                // An editor outlives its conversations, so there only a turn keeps the leases.
-                let hosted = at.session.agent().filter(|_| event.agent.shares_process);
-                hosted.map_or(Ok(()), |host| workers::attach(state, at.worker.id, host, false))
-            })?;
-        }
+        Step::Idle => turns::idle(&mut visit, event)?,
+        Step::Returned(edited) => turns::returned(&mut visit, event, edited)?,
         Step::End if project.ledger.exists() => visit.leave()?,
         Step::End => {}
     }

@@ -57,7 +57,7 @@ pub(super) fn parts(target: Target, level: Level, root: &Path) -> Result<Parts> 
                 Shape::Flat,
                 "^(Write|Delete|Shell|MCP:.*)$",
                 &["preToolUse", "postToolUse", "postToolUseFailure"],
-                &["sessionStart", "stop", "sessionEnd"],
+                &["sessionStart", "subagentStop", "stop", "sessionEnd"],
             );
             vec![
                 (dir.join("hooks.json"), hooks),

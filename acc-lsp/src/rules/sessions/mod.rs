@@ -27,7 +27,8 @@ pub enum Kind {
     Sub,
     /// An MCP server whose agent no hook has reported.
     Server,
-    /// Over, with claims left. A session that continues it in the same process takes its worker.
+    /// Over, with claims left. It takes its worker again if it is resumed, and so does a session
+    /// that continues it in the same process.
     Ended,
 }
 
@@ -160,7 +161,9 @@ pub fn end(state: &mut State, session: &Session) -> Result<()> {
     let holds = !claims::held_by(state, worker.id)?.is_empty()
         || !state.owned_by::<claims::Waiting>(worker.id)?.is_empty();
     match (holds, session.kind) {
-        (true, Kind::Main) => state.put(&Session { kind: Kind::Ended, ..session.clone() }),
+        (true, Kind::Main | Kind::Ended) => {
+            state.put(&Session { kind: Kind::Ended, ..session.clone() })
+        }
         // One that was given a place in a team keeps it.
         (false, kind) if !worker.left && (kind == Kind::Sub || !worker.was_introduced()) => {
             workers::leave(state, &worker, &worker).map(drop)
@@ -175,7 +178,10 @@ pub fn reap(state: &mut State) -> Result<()> {
         let is_dead = session.agent().is_some_and(|agent| state.has_ended(agent));
         let is_old = state.linked::<Worker>(session.worker)?.last_seen + FORGOTTEN < state.now;
         if (is_dead || is_old) && state.get::<Session>(&session.key)?.is_some() {
-            end(state, &Session { kind: Kind::Ended, ..session })?;
+            end(state, &session)?;
+            if is_old {
+                state.delete(&session)?;
+            }
         }
     }
     Ok(())

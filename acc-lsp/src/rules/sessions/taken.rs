@@ -10,6 +10,9 @@ use crate::rules::lines::Lines;
 use crate::rules::records::{Record, State};
 use crate::rules::workers::WorkerId;
 
+/// A stamp that no file has.
+pub const NO_EDIT_DUE: &str = "-";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Taken {
     pub session: String,

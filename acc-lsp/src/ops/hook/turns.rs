@@ -1,0 +1,50 @@
+//! The end of a turn, and of a sub-agent that has no known parent.
+
+use std::path::PathBuf;
+
+use super::Event;
+use super::agent::Visit;
+use crate::ops::committed;
+use crate::rules::error::Result;
+use crate::rules::sessions::taken::{self, Taken};
+use crate::rules::sessions::{Session, errands};
+use crate::rules::workers;
+use crate::world::{files, spelling};
+
+pub(super) fn idle(visit: &mut Visit, event: &Event) -> Result<()> {
+    visit.write(|state, at| {
+        errands::clear(state, &at.session)?;
+        // An edit that failed or was declined will not come now, so a clean file is given back.
+        for taken in state.owned_by::<Taken>(&at.session.key)? {
+            state.put(&Taken { stamp: taken::NO_EDIT_DUE.to_owned(), before: None, ..taken })?;
+        }
+        // An editor outlives its conversations, so there only a turn keeps the leases.
+        let hosted = at.session.agent().filter(|_| event.agent.shares_process);
+        hosted.map_or(Ok(()), |host| workers::attach(state, at.worker.id, host, false))
+    })?;
+    committed::release_for(&mut visit.call)
+}
+
+/// Any other session of the agent's process may be the one that has ended. The files that it is
+/// said to have edited are given back, and the rest are left to their leases.
+pub(super) fn returned(visit: &mut Visit, event: &Event, edited: &[PathBuf]) -> Result<()> {
+    let root = visit.call.project.root();
+    let place =
+        |path: &PathBuf| files::relative(root, &spelling::resolve(&event.cwd.join(path), &mut 0)?);
+    let edited: Vec<String> = edited.iter().filter_map(place).collect();
+    visit.write(|state, at| {
+        let Some(host) = at.session.agent() else { return Ok(()) };
+        let mut others: Vec<Session> = state.owned_by(host.key())?;
+        others.retain(|other| other.worker != at.worker.id);
+        for other in others {
+            // One that is still at work is tied to the process again by its next hook.
+            workers::attach(state, other.worker, host, false)?;
+            for path in &edited {
+                let found = taken::by(state, &other, at.checkout.id, path)?;
+                found.iter().try_for_each(|taken| taken::give_back(state, taken))?;
+            }
+        }
+        Ok(())
+    })?;
+    Ok(())
+}
