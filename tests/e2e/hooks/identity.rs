@@ -1,6 +1,6 @@
 //! One agent is one worker, and each sub-agent another.
 
-use acc_tests::{each, json};
+use acc_tests::{Reply, each, json};
 
 use super::agent::{Agent, MAKES, Make, worker_in};
 use crate::fixture::*;
@@ -16,6 +16,18 @@ fn an_agent_is_one_worker_in_its_hooks_and_its_shell() {
         agent.write(SESSION, "x").passes();
         other.write("src/auth/new.ts", "x").denies(&agent.name);
     }
+}
+
+#[test]
+fn a_command_that_cannot_see_its_ancestors_is_known_by_the_agents_variable() {
+    let main = shop();
+    let codex = Agent::start(Make::Codex, &main);
+    let claim = |id: &str| {
+        let output = main.acc_command(&["claim", "src"]).env("CODEX_THREAD_ID", id).output();
+        Reply::from(output.unwrap())
+    };
+    claim("unknown").exits(2).says("Nothing says which worker");
+    claim(&codex.session).ok().says(&codex.name);
 }
 
 #[test]

@@ -102,7 +102,10 @@ impl Part for Hooks {
                 // One that is there keeps its place, and what the user has added, such as a timeout.
                 match stale.iter().position(fits) {
                     Some(at) => json::set(&stale.remove(at).handler, "command", json!(command)),
-                    None => drop(entries.append(self.entry(matcher, &command))),
+                    None => {
+                        entries.ensure_multiline();
+                        entries.append(self.entry(matcher, &command));
+                    }
                 }
             }
             stale.into_iter().for_each(|found| found.remove(root));

@@ -135,6 +135,14 @@ pub fn behind(
     Ok(Behind::Nobody)
 }
 
+/// The processes that the agents with these ids run in.
+pub fn hosts(state: &State, threads: &[String]) -> Result<Vec<Process>> {
+    let mut all: Vec<Session> =
+        if threads.is_empty() { Vec::new() } else { state.find(Filter::All)? };
+    all.retain(|session| threads.contains(&session.thread));
+    Ok(all.into_iter().filter_map(|session| session.process).collect())
+}
+
 /// Ends a session. What its hooks took is released, and nothing else; a worker left with nothing
 /// leaves the board.
 pub fn end(state: &mut State, session: &Session) -> Result<()> {

@@ -3,8 +3,8 @@
 
 mod disk;
 mod history;
-pub mod staged;
 mod sight;
+pub mod staged;
 mod status;
 
 use std::collections::BTreeMap;
