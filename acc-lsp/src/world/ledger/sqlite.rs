@@ -256,7 +256,7 @@ fn failed(path: &Path, cause: impl Into<Box<dyn std::error::Error>>) -> Error {
     match cause.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code) {
         Some(DatabaseCorrupt | NotADatabase) => damaged(path, cause),
         _ => Error::new(Kind::Ledger, format!("Cannot use the ledger {}: {cause}", path.display()))
-            .hint("Check that its directory is writable and its disk has room. ACC_STATE_DIR names another place."),
+            .hint("Check that its directory is writable and its disk has room. In an agent's sandbox, use the MCP tools. ACC_STATE_DIR moves it, and must be the same for every worker."),
     }
 }
 
