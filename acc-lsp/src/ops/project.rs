@@ -40,7 +40,8 @@ impl Project {
         Ok(Self {
             site,
             ledger,
-            buffers: DashMap::new(),
+            // The default asks the system for its CPU quota, in several reads that a hook feels.
+            buffers: DashMap::with_shard_amount(8),
             indexer: Indexer::default(),
             forecasts: Forecasts::default(),
             parsed: Mutex::default(),

@@ -3,6 +3,8 @@
 //! A database implements [`Records`] and knows nothing of claims; the rules use [`State`] and
 //! know nothing of SQL.
 
+use std::cell::RefCell;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -96,8 +98,9 @@ pub struct State<'a> {
     pub now: Time,
     pub policy: &'a Policy,
     pub cause: Cause,
-    /// Whether a process runs; `None` if that cannot be seen from here.
-    pub is_running: fn(&Process) -> Option<bool>,
+    is_running: fn(&Process) -> Option<bool>,
+    /// Its answers so far. Hundreds of claims may hang on one process.
+    running: RefCell<Vec<(Process, Option<bool>)>>,
     /// Whether resident processes should hear of this transaction.
     pub changed: bool,
 }
@@ -109,11 +112,24 @@ impl<'a> State<'a> {
         policy: &'a Policy,
         is_running: fn(&Process) -> Option<bool>,
     ) -> Self {
-        Self { records, now, policy, cause: Cause::default(), is_running, changed: false }
+        let (cause, running) = Default::default();
+        Self { records, now, policy, cause, is_running, running, changed: false }
+    }
+
+    /// Whether a process runs; `None` if that cannot be seen from here. Like `now`, the answer
+    /// stands for the whole transaction.
+    pub fn is_running(&self, process: &Process) -> Option<bool> {
+        let mut running = self.running.borrow_mut();
+        if let Some((_, answer)) = running.iter().find(|(known, _)| known == process) {
+            return *answer;
+        }
+        let answer = (self.is_running)(process);
+        running.push((process.clone(), answer));
+        answer
     }
 
     pub fn has_ended(&self, process: &Process) -> bool {
-        (self.is_running)(process) == Some(false)
+        self.is_running(process) == Some(false)
     }
 
     pub fn find<T: Record>(&self, filter: Filter) -> Result<Vec<T>> {

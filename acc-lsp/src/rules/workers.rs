@@ -71,7 +71,7 @@ impl Worker {
     }
 
     pub fn is_running(&self, state: &State) -> bool {
-        self.processes.iter().any(|process| (state.is_running)(process) == Some(true))
+        self.processes.iter().any(|process| state.is_running(process) == Some(true))
     }
 }
 

@@ -29,7 +29,7 @@ impl Samples {
 
 pub(crate) fn show(time: Duration) -> String {
     let milliseconds = time.as_secs_f64() * 1e3;
-    let digits = usize::from(milliseconds < 100.0) + usize::from(milliseconds < 1.0);
+    let digits = usize::from(milliseconds < 100.0) + usize::from(milliseconds < 2.0);
     format!("{milliseconds:.digits$} ms")
 }
 

@@ -145,6 +145,10 @@ impl Keeper {
             is_new || self.pending.checkouts || self.pending.refs || self.pending.has_whole_looks();
         if is_new || std::mem::take(&mut self.pending.checkouts) {
             let trees = summaries::take_stock(&self.project, &policy)?;
+            // An agent hears from the ledger when it next asks.
+            if matches!(self.duty, Duty::Editor(_)) {
+                self.watches.cover_ledger();
+            }
             self.watches.cover_all(trees, &mut self.pending);
         }
         if is_new || std::mem::take(&mut self.pending.refs) {

@@ -101,10 +101,15 @@ impl Watches {
         }
     }
 
-    /// Watches the ledger, git's own state and exactly these checkouts.
+    /// Watches the ledger. Every page that anyone writes to it then wakes the watcher's thread.
+    pub(super) fn cover_ledger(&mut self) {
+        self.watch(self.project.clone().ledger.dir());
+    }
+
+    /// Watches git's own state and exactly these checkouts.
     pub(super) fn cover_all(&mut self, trees: Vec<Tree>, pending: &mut Pending) {
         let project = self.project.clone();
-        self.watch(project.ledger.dir());
+
         if let Some(common_dir) = &project.site.common_dir {
             ["", "worktrees", "reftable", "info"]
                 .iter()

@@ -54,7 +54,11 @@ impl Waiting {
         let worker = state.linked(self.worker())?;
         let is_leased =
             || self.request.terms.expiry(state, &worker, self.since, state.now).is_some();
-        Ok(self.waiter.as_ref().and_then(state.is_running).unwrap_or_else(is_leased))
+        Ok(self
+            .waiter
+            .as_ref()
+            .and_then(|waiter| state.is_running(waiter))
+            .unwrap_or_else(is_leased))
     }
 }
 
