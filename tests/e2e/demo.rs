@@ -8,7 +8,7 @@ use crate::fixture::*;
 fn the_demo_is_a_real_repository_with_claims_and_a_collision() {
     let sandbox = Sandbox::default();
     let demo = sandbox.folder("home").acc("demo ../demo").ok();
-    assert!(each(&demo["diagnostics"], "code").contains(&"ACC102".to_owned()));
+    assert_eq!(each(&demo["diagnostics"], "code"), ["ACC107", "ACC102"]);
 
     let main = sandbox.folder("demo/shop");
     assert_eq!(demo["root"], main.root.to_str().unwrap());

@@ -1,4 +1,4 @@
-//! `demo`: a scratch repository with real worktrees, claims and a collision.
+//! `demo`: a scratch repository with real worktrees, claims, a trespass and a coming break.
 
 use std::path::{Path, PathBuf};
 
@@ -82,6 +82,19 @@ pub fn build(dir: Option<PathBuf>) -> Result<Project> {
 
     edit(&dir.join(auth).join("src/auth/session.ts"), "60 * 60", "15 * 60")?;
     edit(&dir.join(api).join(FIRST_FILE), "\"Unknown user\"", "`Unknown user ${email}`")?;
+    // Each of these two builds alone, and git merges them without a word.
+    edit(
+        &dir.join(db).join("src/db/pool.ts"),
+        "connect(url: string)",
+        "connect(url: string, timeout: number)",
+    )?;
+    edit(&dir.join(db).join("src/db/pool.ts"), "Pool(url)", "Pool(`${url}?timeout=${timeout}`)")?;
+    edit(&dir.join(db).join("src/main.ts"), "/shop\")", "/shop\", 30)")?;
+    edit(
+        &dir.join(auth).join(FIRST_FILE),
+        "import type { Pool } from \"../db/pool\";",
+        "import { connect, type Pool } from \"../db/pool\";\n\nexport const tokens = connect(\"postgres://localhost/tokens\");",
+    )?;
     let project = Project::open(&main, false)?;
     project.policy()?.map(|policy| super::summaries::refresh_all(&project, &policy)).transpose()?;
     Ok(project)
