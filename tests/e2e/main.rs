@@ -21,6 +21,7 @@ mod limits;
 mod mcp;
 mod neovim;
 mod neovim_plugin;
+mod picture;
 mod protocol;
 mod queue;
 mod scopes;

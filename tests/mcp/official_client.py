@@ -24,6 +24,7 @@ CALLS: dict[str, tuple[dict[str, Any], str]] = {
     "release": ({"scopes": ["notes.txt"]}, "released"),
     "agents": ({}, "workers"),
     "check": ({"severity": "warn"}, "diagnostics"),
+    "conflicts": ({}, "conflicts"),
     "accept": ({"path": "src", "as_coordinator": True}, "closed"),
     "context": ({"path": LOGIN}, "sections"),
     "impact": ({"path": LOGIN}, "affected_tests"),

@@ -5,12 +5,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use super::forecast::Patience;
-use super::{Call, Operation, Project};
+use super::{Call, Operation, Project, Unnamed};
 use crate::rules::checkouts::{Checkout, CheckoutId};
 use crate::rules::config::Strategy;
-use crate::rules::diagnostics::{Code, Range, coming_conflict};
+use crate::rules::diagnostics::{Code, Range, coming_conflict, trespassing_edit};
 use crate::rules::error::Result;
 use crate::rules::forecast::{Conflict, Spot};
+use crate::rules::lines::{Hunk, follow};
 use crate::rules::records::{Filter, State};
 use crate::rules::trespass::Trespass;
 use crate::rules::workers::{self, WorkerId};
@@ -55,6 +56,8 @@ pub struct SideView {
     pub checkout: Option<String>,
     pub branch: Option<String>,
     pub places: Vec<Spot>,
+    /// Its part in the conflict: "deletes this file".
+    pub does: String,
 }
 
 impl Operation for Conflicts {
@@ -67,9 +70,12 @@ impl Operation for Conflicts {
         }
         let here = call.read(|_, viewer| Ok(viewer.checkout_id()))?;
         let (project, party) = (call.project, here.filter(|_| self.mine));
+        // A board must not wait for the index. The editor is told when that is there, and asks again.
+        let is_board = self.cached && matches!(call.caller.unnamed, Unnamed::Person(_));
+        let patience = if is_board { Patience::IfReady } else { Patience::Wait };
         let conflicts = project
             .ledger
-            .read(&call.enabled_policy()?, |state| open(project, state, party, Patience::Wait))?;
+            .read(&call.enabled_policy()?, |state| open(project, state, party, patience))?;
         Ok(Open { conflicts })
     }
 }
@@ -97,6 +103,7 @@ pub fn open(
 impl ConflictView {
     fn of(state: &State, conflict: &Conflict) -> Result<Self> {
         let [first, second] = &conflict.parties;
+        let [one, other] = coming_conflict::deeds(conflict);
         let label = |id: CheckoutId| state.linked::<Checkout>(id)?.label_with_worker(state);
         Ok(Self {
             id: conflict.id(),
@@ -108,8 +115,8 @@ impl ConflictView {
             ),
             what: json!(conflict.kind),
             sides: [
-                SideView::of(state, Some(first.checkout), None, first.spots.clone())?,
-                SideView::of(state, Some(second.checkout), None, second.spots.clone())?,
+                SideView::of(state, Some(first.checkout), None, first.spots.clone(), one)?,
+                SideView::of(state, Some(second.checkout), None, second.spots.clone(), other)?,
             ],
             strategy: state.policy.conflict_policy,
         })
@@ -117,19 +124,20 @@ impl ConflictView {
 
     fn of_trespass(state: &State, trespass: &Trespass) -> Result<Self> {
         let Trespass { path, scope, hunks, .. } = trespass;
-        let spots = |is_new: bool| {
-            let range = |hunk: &crate::rules::lines::Hunk| {
-                Range::of_lines(if is_new { &hunk.new } else { &hunk.old })
+        let shift = trespassing_edit::shift(state, trespass, trespass.home)?;
+        let spots = |checkout: Option<CheckoutId>| {
+            let spot = |hunk: &Hunk| {
+                let is_there = checkout == Some(trespass.checkout);
+                let lines = if is_there { hunk.new.clone() } else { follow(&shift, &hunk.old) };
+                Spot { path: path.clone(), range: Some(Range::of_lines(&lines)) }
             };
-            hunks
-                .iter()
-                .take(100)
-                .map(|hunk| Spot { path: path.clone(), range: Some(range(hunk)) })
-                .collect()
+            hunks.iter().take(100).map(spot).collect()
         };
+        let side =
+            |checkout, worker, does| SideView::of(state, checkout, worker, spots(checkout), does);
         let sides = [
-            SideView::of(state, trespass.home, Some(trespass.holder), spots(false))?,
-            SideView::of(state, Some(trespass.checkout), trespass.author, spots(true))?,
+            side(trespass.home, Some(trespass.holder), format!("holds `{scope}`"))?,
+            side(Some(trespass.checkout), trespass.author, "edits inside that claim".to_owned())?,
         ];
         let by = sides[1].worker.as_ref().map(|name| format!(" by `{name}`")).unwrap_or_default();
         let (place, holder) = (
@@ -156,6 +164,7 @@ impl SideView {
         checkout: Option<CheckoutId>,
         worker: Option<WorkerId>,
         places: Vec<Spot>,
+        does: String,
     ) -> Result<Self> {
         let checkout = checkout.map(|id| state.get::<Checkout>(id)).transpose()?.flatten();
         let worker = worker.or(checkout.as_ref().and_then(|checkout| checkout.worker));
@@ -165,6 +174,7 @@ impl SideView {
             checkout,
             branch,
             places,
+            does,
         })
     }
 }

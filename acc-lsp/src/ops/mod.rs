@@ -10,6 +10,7 @@ pub mod committed;
 pub mod conflicts;
 pub mod context;
 pub mod demo;
+pub mod diff;
 pub mod doctor;
 pub mod forecast;
 pub mod graph;
@@ -142,6 +143,7 @@ pub fn each(visitor: &mut impl Visitor) {
     visitor.visit::<review::Accept>();
     visitor.visit::<review::Dismiss>();
     visitor.visit::<conflicts::Conflicts>();
+    visitor.visit::<diff::Diff>();
     visitor.visit::<check::Check>();
     visitor.visit::<graph::Graph>();
     visitor.visit::<context::Context>();

@@ -6,7 +6,6 @@ use crate::rules::checkouts::{Checkout, CheckoutId};
 use crate::rules::claims::{Held, Mode, Waiting};
 use crate::rules::error::Result;
 use crate::rules::records::State;
-use crate::rules::time::Period;
 use crate::rules::workers::{self, Worker};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -23,12 +22,16 @@ pub struct ClaimView {
     pub granted_at: String,
     pub expires_at: String,
     pub seconds_left: u64,
+    /// The same as people read it, such as `1h 30m`.
+    #[serde(default)]
+    pub time_left: String,
 }
 
 impl ClaimView {
     pub fn of(state: &State, held: &Held) -> Result<Self> {
         let terms = &held.claim.terms;
         let (checkout, branch) = place(state, terms.checkout)?;
+        let left = held.expires_at - state.now;
         Ok(Self {
             scope: held.claim.scope.to_string(),
             worker: held.holder.name.clone(),
@@ -40,16 +43,13 @@ impl ClaimView {
             branch,
             granted_at: held.claim.granted_at.to_string(),
             expires_at: held.expires_at.to_string(),
-            seconds_left: (held.expires_at - state.now).as_seconds(),
+            seconds_left: left.as_seconds(),
+            time_left: left.to_string(),
         })
     }
 
     pub fn all(state: &State, held: &[Held]) -> Result<Vec<Self>> {
         held.iter().map(|held| Self::of(state, held)).collect()
-    }
-
-    pub fn time_left(&self) -> Period {
-        Period::seconds(self.seconds_left)
     }
 }
 

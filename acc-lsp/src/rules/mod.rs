@@ -14,6 +14,7 @@ pub mod lines;
 pub mod memory;
 pub mod merge;
 pub mod notices;
+pub mod patch;
 pub mod records;
 pub mod replies;
 pub mod scope;

@@ -1,6 +1,7 @@
 //! Coding agents that take part through their hooks.
 
 mod agent;
+mod foresight;
 mod identity;
 mod payloads;
 mod plugin;

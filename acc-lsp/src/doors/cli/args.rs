@@ -68,6 +68,7 @@ pub(super) enum Command {
         command: Option<Agents>,
     },
     Conflicts(conflicts::Conflicts),
+    Diff(crate::ops::diff::Diff),
     Accept(review::Accept),
     Dismiss(review::Dismiss),
     Guard(crate::ops::guard::Guard),

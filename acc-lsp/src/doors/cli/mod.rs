@@ -5,6 +5,7 @@ mod excerpts;
 mod output;
 mod reports;
 mod text;
+mod text_diff;
 mod text_graph;
 mod text_guard;
 mod text_setup;
@@ -74,6 +75,7 @@ fn dispatch(command: Command, common: &Common) -> u8 {
             Agents::Inspect(operation) => run(operation, common),
         },
         Command::Conflicts(operation) => run(operation, common),
+        Command::Diff(operation) => run(operation, common),
         Command::Accept(operation) => run(operation, common),
         Command::Dismiss(operation) => run(operation, common),
         Command::Guard(operation) => {

@@ -78,7 +78,7 @@ pub(super) fn claims(claims: &[ClaimView]) -> String {
             claim.scope.clone(),
             claim.worker.clone(),
             mode.into(),
-            claim.time_left().to_string(),
+            claim.time_left.clone(),
             note.join(" "),
         ]
     };

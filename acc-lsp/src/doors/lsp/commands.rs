@@ -26,6 +26,9 @@ pub(super) const CONTRACT: &str = "contract";
 /// Lists the files that depend on a file, and returns their locations.
 pub(super) const DEPENDENTS: &str = "dependents";
 
+/// Opens what another checkout is changing in a file.
+pub(super) const DIFF: &str = ops::diff::Diff::NAME;
+
 type Runner = fn(Json, &Project, &Caller) -> Result<Json>;
 
 /// Each operation by name, with the name of its request.
@@ -58,7 +61,10 @@ pub(super) fn offer_requests(builder: LspServiceBuilder<Server>) -> LspServiceBu
 async fn projects(server: &Server, _: Json) -> jsonrpc::Result<Json> {
     let describe = |workspace: &Arc<Workspace>| {
         let uri = workspace.uri(&Location::new(ROOT, None))?;
-        Some(json!({ "root": workspace.project().root().to_string_lossy(), "uri": uri }))
+        let project = workspace.project();
+        let [root, ledger] =
+            [project.root(), project.ledger.dir()].map(|dir| dir.to_string_lossy());
+        Some(json!({ "root": root, "uri": uri, "ledger": ledger }))
     };
     let projects: Vec<Json> = server.workspaces.all().iter().filter_map(describe).collect();
     Ok(json!({ "projects": projects }))
@@ -120,6 +126,14 @@ fn workspace_of(server: &Server, params: &mut Json) -> Result<Arc<Workspace>> {
 pub(super) async fn execute(server: &Server, params: lsp::ExecuteCommandParams) -> Result<Json> {
     let name = params.command.strip_prefix(PREFIX).unwrap_or_default();
     let mut argument = params.arguments.into_iter().next().unwrap_or(json!({}));
+    if name == DIFF {
+        let quiet = argument.as_object_mut().and_then(|fields| fields.remove("quiet"));
+        let result = perform(server, name, argument).await?;
+        if quiet != Some(Json::Bool(true)) {
+            super::elsewhere::show(server, result.clone()).await?;
+        }
+        return Ok(result);
+    }
     if OPERATIONS.contains_key(name) {
         return perform(server, name, argument).await;
     }
@@ -152,16 +166,7 @@ pub(super) async fn execute(server: &Server, params: lsp::ExecuteCommandParams) 
             tokio::spawn(async move { choose(&server, &workspace, facts).await });
         }
         (CONTRACT, Some(functionality)) => match functionality.contract.as_deref().and_then(uri) {
-            Some(uri) => {
-                let params = lsp::ShowDocumentParams {
-                    uri,
-                    external: None,
-                    take_focus: Some(true),
-                    selection: None,
-                };
-                let client = server.client.clone();
-                tokio::spawn(async move { client.show_document(params).await });
-            }
+            Some(uri) => server.show_document(uri),
             None => server.say(
                 MessageType::INFO,
                 &format!(

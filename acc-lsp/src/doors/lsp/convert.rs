@@ -1,6 +1,7 @@
 //! Between the core's terms and the protocol's: paths and URIs, columns and UTF-16.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use tower_lsp_server::jsonrpc;
 use tower_lsp_server::ls_types::{self as lsp, Uri};
@@ -95,10 +96,24 @@ pub(super) fn error(error: Error) -> jsonrpc::Error {
     }
 }
 
-/// Text for a lens, a title or a message. VS Code draws `$(name)` there as an icon and
-/// `[a](b)` as a link; a zero-width space stops both.
+/// Whether this process's one client reads no markup in labels, and draws a zero-width space.
+static IS_TERMINAL: AtomicBool = AtomicBool::new(false);
+
+/// Any client that is not known may be built on VS Code.
+pub(super) fn note_client(name: &str) {
+    let is_terminal = ["neovim", "helix"].iter().any(|known| name.eq_ignore_ascii_case(known));
+    IS_TERMINAL.store(is_terminal, Ordering::Relaxed);
+}
+
+/// What keeps VS Code from drawing `$(name)` as an icon and `[a](b)` as a link.
+fn separator() -> &'static str {
+    if IS_TERMINAL.load(Ordering::Relaxed) { "" } else { "\u{200b}" }
+}
+
+/// Text for a lens, a title or a message.
 pub(super) fn label(text: &str) -> String {
-    plain(text).replace("$(", "$\u{200b}(").replace("](", "]\u{200b}(")
+    let gap = separator();
+    plain(text).replace("$(", &format!("${gap}(")).replace("](", &format!("]{gap}("))
 }
 
 /// Text for Markdown.
@@ -107,5 +122,5 @@ pub(super) fn escaped(text: &str) -> String {
     let fence = "`".repeat(1 + text.split(|c| c != '`').map(str::len).max().unwrap_or(0));
     // In a code span nothing is markup, and a bare address is not turned into a link.
     let pad = if fence.len() > 1 { " " } else { "" };
-    format!("{fence}{pad}{}{pad}{fence}", text.replace("$(", "$\u{200b}("))
+    format!("{fence}{pad}{}{pad}{fence}", text.replace("$(", &format!("${}(", separator())))
 }

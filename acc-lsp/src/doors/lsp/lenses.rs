@@ -1,10 +1,11 @@
 //! One file's facts in three forms: lenses, and for editors without them, inlay hints and hover.
 
-use serde_json::json;
+use serde_json::{Value as Json, json};
 use tower_lsp_server::ls_types::{self as lsp, CodeLens, Hover, InlayHint};
 
-use super::commands::{self, CHOOSE, CONTRACT, DEPENDENTS};
+use super::commands::{self, CHOOSE, CONTRACT, DEPENDENTS, DIFF};
 use super::convert::{Columns, escaped, label};
+use super::elsewhere;
 use super::workspaces::Workspace;
 use crate::ops::live::Facts;
 use crate::ops::owner::Ownership;
@@ -13,19 +14,32 @@ use crate::rules::claims::Mode;
 use crate::rules::error::Result;
 use crate::rules::text::{count, shorten};
 
-/// One thing to say on a line, and the command that a click on it runs for `path`.
+/// One thing to say on a line, and the command that a click on it runs.
 struct Remark {
     line: u32,
     text: String,
     command: &'static str,
-    path: String,
+    params: Json,
+    /// For a client that draws lenses itself: their `kind`, and the `note` that it may shorten.
+    data: Json,
+}
+
+impl Remark {
+    fn new(kind: &str, line: u32, text: String, command: &'static str, path: &str) -> Self {
+        let (params, data) = (json!({ "path": format!("./{path}") }), json!({ "kind": kind }));
+        Self { line, text, command, params, data }
+    }
 }
 
 fn remarks(facts: &Facts) -> Vec<Remark> {
-    let top = |text, command| Remark { line: 1, text, command, path: facts.path.clone() };
+    let top = |text, command| Remark::new(command, 1, text, command, &facts.path);
     let mut remarks = Vec::new();
     // The owner comes first: it is what must not be cut off in a narrow window.
-    remarks.extend(facts.ownership.iter().map(|ownership| top(ownership_line(ownership), CHOOSE)));
+    remarks.extend(facts.ownership.iter().map(|ownership| {
+        let note = ownership.claim.as_ref().and_then(note).map(|note| label(&note));
+        let data = json!({ "kind": "owner", "note": note });
+        Remark { data, ..top(ownership_line(ownership), CHOOSE) }
+    }));
     if let Some(functionality) = &facts.functionality {
         let name = if functionality.id == "." { "project root" } else { &functionality.id };
         remarks.push(top(name.to_owned(), CONTRACT));
@@ -49,17 +63,27 @@ fn remarks(facts: &Facts) -> Vec<Remark> {
             ));
         }
     }
-    remarks.extend(facts.imports.iter().map(|import| Remark {
-        line: import.line,
-        text: format!(
-            "{}: {}",
-            import.claim.scope,
-            claim_line(&import.claim, &import.claim.worker)
-        ),
-        command: CHOOSE,
-        path: import.target.to_string(),
-    }));
+    for (at, import) in facts.imports.iter().enumerate() {
+        let ClaimView { scope, worker, automatic, .. } = &import.claim;
+        let is_said = facts.imports[..at].iter().any(|earlier| earlier.claim.scope == *scope);
+        let text = match is_said && !automatic {
+            true => format!("{scope}: claimed by {worker}"),
+            false => format!("{scope}: {}", claim_line(&import.claim, worker)),
+        };
+        remarks.push(Remark::new("import", import.line, text, CHOOSE, &import.target));
+    }
+    for change in &facts.changes {
+        let mut remark =
+            Remark::new("change", change.line, elsewhere::title(change), DIFF, &facts.path);
+        (remark.params["of"], remark.params["cached"]) = (json!(change.checkout.root), json!(true));
+        remarks.push(remark);
+    }
+    remarks.sort_by_key(|remark| remark.line);
     remarks
+}
+
+fn note(claim: &ClaimView) -> Option<String> {
+    claim.note.as_ref().or(claim.task.as_ref()).map(|note| shorten(note, 60))
 }
 
 /// "claimed by ada · rewriting login · 28m left".
@@ -67,9 +91,8 @@ fn claim_line(claim: &ClaimView, who: &str) -> String {
     if claim.automatic {
         return format!("being edited by {who}");
     }
-    let note =
-        claim.note.as_ref().or(claim.task.as_ref()).map(|note| format!(" · {}", shorten(note, 60)));
-    format!("claimed by {who}{} · {} left", note.unwrap_or_default(), claim.time_left())
+    let note = note(claim).map(|note| format!(" · {note}"));
+    format!("claimed by {who}{} · {} left", note.unwrap_or_default(), claim.time_left)
 }
 
 pub(super) fn ownership_line(ownership: &Ownership) -> String {
@@ -100,9 +123,12 @@ pub(super) fn ownership_line(ownership: &Ownership) -> String {
 pub(super) fn lenses(workspace: &Workspace, path: &str) -> Result<Vec<CodeLens>> {
     let lens = |remark: Remark| {
         let start = lsp::Position::new(remark.line - 1, 0);
-        let params = json!({ "path": format!("./{}", remark.path) });
-        let command = commands::command(workspace, &remark.text, remark.command, params);
-        CodeLens { range: lsp::Range::new(start, start), command: Some(command), data: None }
+        let command = commands::command(workspace, &remark.text, remark.command, remark.params);
+        CodeLens {
+            range: lsp::Range::new(start, start),
+            command: Some(command),
+            data: Some(remark.data),
+        }
     };
     Ok(workspace.live.facts(path)?.iter().flat_map(remarks).map(lens).collect())
 }
@@ -149,7 +175,7 @@ pub(super) fn hover(
             "{} {verb} by {}, {} left",
             escaped(&claim.scope),
             escaped(&claim.worker),
-            claim.time_left()
+            claim.time_left
         );
         for (name, value) in [
             ("Note", &claim.note),
@@ -181,6 +207,8 @@ pub(super) fn hover(
     }
     let imports = facts.imports.iter().filter(|import| import.line - 1 == position.line);
     paragraphs.extend(imports.map(|import| describe(&import.claim)));
+    let changes = facts.changes.iter().filter(|change| change.line - 1 == position.line);
+    paragraphs.extend(changes.map(elsewhere::paragraph));
     Ok(markdown(paragraphs.join("\n\n")))
 }
 

@@ -5,6 +5,7 @@ mod authoring;
 mod commands;
 mod convert;
 mod diagnostics;
+mod elsewhere;
 mod lenses;
 mod publisher;
 mod server;

@@ -81,6 +81,19 @@ impl Server {
         tokio::spawn(async move { client.show_message(kind, message).await });
     }
 
+    pub(super) fn can_show_documents(&self) -> bool {
+        let window = self.handshake().capabilities.window.as_ref();
+        window.and_then(|window| window.show_document.as_ref()).is_some_and(|can| can.support)
+    }
+
+    /// Has the client open a file, without waiting for it.
+    pub(super) fn show_document(&self, uri: Uri) {
+        let params =
+            ShowDocumentParams { uri, external: None, take_focus: Some(true), selection: None };
+        let client = self.client.clone();
+        tokio::spawn(async move { client.show_document(params).await });
+    }
+
     fn add_folder(&self, uri: &Uri) {
         match self.workspaces.add_folder(uri, &self.handshake().identity) {
             Ok(opened) => self.publish(opened),
@@ -126,6 +139,7 @@ fn close(workspace: &Workspace) {
 
 impl LanguageServer for Server {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
+        params.client_info.iter().for_each(|client| convert::note_client(&client.name));
         // Lua writes an empty table as a list.
         let options = params
             .initialization_options

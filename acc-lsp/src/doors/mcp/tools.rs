@@ -12,7 +12,8 @@ use serde_json::{Value as Json, json};
 use super::answer::MAX_BYTES;
 use crate::ops::live::Desk;
 use crate::ops::{
-    Caller, Operation, agents, check, claim, context, graph, impact, owner, release, review,
+    Caller, Operation, agents, check, claim, conflicts, context, graph, impact, owner, release,
+    review,
 };
 use crate::rules::error::Result;
 
@@ -24,6 +25,7 @@ pub(crate) static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         Tool::writing::<review::Accept>(),
         Tool::reading::<owner::Owner>(),
         Tool::reading::<agents::Status>(),
+        Tool::reading::<conflicts::Conflicts>().unlisted(&["cached"]),
         Tool::reading::<check::Check>().unlisted(&["exit_zero"]),
         Tool::reading::<context::Context>()
             .unlisted(&["exclude", "markdown"])

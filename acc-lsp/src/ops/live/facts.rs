@@ -21,6 +21,7 @@ pub struct Facts {
     /// `None` while multi-agent mode is off.
     pub ownership: Option<Ownership>,
     pub imports: Vec<ImportFacts>,
+    pub changes: Vec<super::ChangeFacts>,
 }
 
 #[derive(Clone, Debug)]
@@ -97,6 +98,7 @@ impl Live {
                 }
             }
             facts.ownership = Some(owner::of(state, &viewer, &scope)?);
+            facts.changes = self.changes_elsewhere(state, &viewer, path)?;
             Ok(())
         })?;
         facts.imports.sort_by_key(|import| import.line);

@@ -5,6 +5,7 @@
 
 mod buffers;
 mod desk;
+mod elsewhere;
 mod facts;
 mod keeper;
 mod watches;
@@ -16,6 +17,7 @@ use parking_lot::Mutex;
 
 use self::buffers::Buffers;
 pub use self::desk::Desk;
+pub use self::elsewhere::ChangeFacts;
 pub use self::facts::{Dependent, Facts, Functionality, ImportFacts, Offer};
 use self::keeper::{Duty, Job, Keeper};
 use super::log::EventView;
@@ -47,6 +49,7 @@ pub struct Live {
     jobs: mpsc::Sender<Job>,
     index: mpsc::Sender<()>,
     buffers: Mutex<Buffers>,
+    parses: elsewhere::Parses,
     keeper: Mutex<Option<JoinHandle<()>>>,
     seen: Mutex<Seen>,
 }
@@ -96,6 +99,7 @@ impl Live {
             jobs,
             index,
             buffers: Mutex::default(),
+            parses: elsewhere::Parses::default(),
             keeper,
             seen: Mutex::new(Seen { cursor, holders: None }),
         }

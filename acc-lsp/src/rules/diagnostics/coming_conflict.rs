@@ -48,12 +48,9 @@ pub fn describe(state: &State, conflict: &Conflict, here: CheckoutId) -> Result<
 pub fn message(conflict: &Conflict, [one, other]: &[String; 2]) -> String {
     let [first, second] = [0, 1].map(|side| &conflict.parties[side].spots[0].path);
     let what = match &conflict.kind {
-        Kind::Interface(interface) => {
-            let uses = crate::rules::text::count(conflict.parties[1].spots.len(), "use");
-            return format!(
-                "Will break when merged: {one} {}, and {other} adds {uses} of the old form",
-                interface.describe()
-            );
+        Kind::Interface(_) => {
+            let [change, uses] = deeds(conflict);
+            return format!("Will break when merged: {one} {change}, and {other} {uses}");
         }
         Kind::Content if first == second => {
             format!("{one} and {other} change the same lines of `{first}`")
@@ -77,4 +74,22 @@ pub fn message(conflict: &Conflict, [one, other]: &[String; 2]) -> String {
         }
     };
     format!("Will conflict when merged: {what}")
+}
+
+/// What each party does, in words that follow its name and place.
+pub fn deeds(conflict: &Conflict) -> [String; 2] {
+    let deeds = match &conflict.kind {
+        Kind::Interface(interface) => {
+            let uses = crate::rules::text::count(conflict.parties[1].spots.len(), "use");
+            return [interface.describe(), format!("adds {uses} of the old form")];
+        }
+        Kind::Content => ["changes these lines", "changes the same lines"],
+        Kind::BothAdded => ["adds this file", "adds it with other content"],
+        Kind::DeleteModify => ["deletes this file", "changes it"],
+        Kind::RenameDelete => ["moves a file here", "deletes it"],
+        Kind::BothRenamed => ["moves a file here", "moves the same file here"],
+        Kind::FileDirectory => ["has a file here", "needs a directory there"],
+        Kind::MovedDirectory => ["moves a directory", "adds a file to the old one"],
+    };
+    deeds.map(String::from)
 }

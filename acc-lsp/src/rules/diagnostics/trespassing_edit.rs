@@ -58,12 +58,7 @@ fn describe(
     let detail = json!({
         "id": trespass.id, "scope": scope, "holder": holder, "author": author, "checkout": checkout.root,
     });
-    // Elsewhere the lines are found again through the version that both sides started from.
-    let own = here.filter(|_| !is_here).map(|id| state.get::<Content>(changes::key(id, path)));
-    let shift = match own.transpose()?.flatten() {
-        Some(own) => state.linked::<Baseline>(trespass.id)?.lines.diff(&own.lines),
-        None => Vec::new(),
-    };
+    let shift = shift(state, trespass, here)?;
     let home = trespass.home.filter(|home| is_here && *home != checkout.id);
     let home = home.map(|id| state.get::<Checkout>(id)).transpose()?.flatten();
 
@@ -83,4 +78,19 @@ fn describe(
         }
     };
     Ok(trespass.hunks.iter().take(MAX_HUNKS).map(diagnose).collect())
+}
+
+/// How the lines of a trespass have moved in another checkout's copy. They are found again through
+/// the version that both sides started from.
+pub fn shift(
+    state: &State,
+    trespass: &Trespass,
+    to: Option<CheckoutId>,
+) -> Result<Vec<crate::rules::lines::Hunk>> {
+    let other = to.filter(|id| *id != trespass.checkout);
+    let own = other.map(|id| state.get::<Content>(changes::key(id, &trespass.path)));
+    match own.transpose()?.flatten() {
+        Some(own) => Ok(state.linked::<Baseline>(trespass.id)?.lines.diff(&own.lines)),
+        None => Ok(Vec::new()),
+    }
 }

@@ -3,6 +3,7 @@
 
 pub mod breaks;
 mod collisions;
+pub mod elsewhere;
 pub mod lacking;
 mod renames;
 mod side;

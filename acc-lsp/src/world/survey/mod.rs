@@ -3,6 +3,7 @@
 
 mod disk;
 mod history;
+mod sides;
 mod sight;
 pub mod staged;
 mod status;
@@ -16,6 +17,7 @@ use rayon::prelude::*;
 use self::disk::{OnDisk, is_busy};
 pub use self::disk::{committed, lines};
 use self::history::Commit;
+pub use self::sides::sides;
 use self::sight::{Current, Versions, sight};
 pub use self::status::Base;
 use self::status::{Entry, Position};

@@ -1,0 +1,161 @@
+//! `diff`: what other checkouts have done to a file since they left the base.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Call, Operation, summaries};
+use crate::rules::changes::Status;
+use crate::rules::checkouts::Checkout;
+use crate::rules::error::{Error, Result};
+use crate::rules::forecast::elsewhere::{self, Changer};
+use crate::rules::records::{Filter, State};
+use crate::rules::{patch, workers};
+use crate::world::{files, survey};
+
+/// Show what other checkouts are changing in a file
+#[derive(Debug, clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Diff {
+    /// A file
+    pub path: String,
+    /// Only this worker's, worktree's or branch's change; or that of the checkout with this root
+    #[arg(long, value_name = "NAME")]
+    pub of: Option<String>,
+    /// Take the ledger's word for who changes the file, without looking at the checkouts first
+    #[arg(long)]
+    #[serde(default)]
+    pub cached: bool,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Diffs {
+    pub path: String,
+    pub diffs: Vec<DiffView>,
+    /// Set if there is none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct DiffView {
+    pub worker: Option<String>,
+    /// The checkout's root.
+    pub checkout: String,
+    pub branch: Option<String>,
+    /// Whose it is: "`ada` in worktree `auth`".
+    pub title: String,
+    pub status: Status,
+    pub unsaved: bool,
+    /// What the texts leave out.
+    pub note: Option<String>,
+    /// The file where the checkout left the base, and on its disk. `None` if absent, or not text.
+    pub base: Option<String>,
+    pub text: Option<String>,
+    pub patch: String,
+}
+
+impl Operation for Diff {
+    const NAME: &'static str = "diff";
+    type Output = Diffs;
+
+    fn run(self, call: &mut Call) -> Result<Diffs> {
+        let (project, path) = (call.project, call.speller().path(&self.path)?);
+        if project.root().join(&path).is_dir() {
+            return Err(Error::usage(format!("`{path}` is a directory")).hint(
+                "Name a file. `acc-lsp agents inspect NAME` lists a worker's changed files.",
+            ));
+        }
+        if !self.cached {
+            call.survey()?;
+        }
+        let changers = call.read(|state, viewer| {
+            let mut changers = elsewhere::changers(state, &path)?;
+            match &self.of {
+                Some(name) => keep_named(state, &mut changers, name)?,
+                None => changers.retain(|it| Some(it.checkout.id) != viewer.checkout_id()),
+            }
+            Ok(changers)
+        })?;
+        let (base, trees) =
+            (summaries::base(project, &call.enabled_policy()?), project.site.trees());
+        let mut diffs = Vec::new();
+        for changer in changers {
+            let tree = trees.iter().find(|it| it.name == changer.checkout.name && it.root.exists());
+            if let Some(tree) = tree {
+                let sides = survey::sides(&project.site, tree, &base, &path)?;
+                diffs.push(DiffView::of(changer, &path, sides));
+            }
+        }
+        let message = diffs.is_empty().then(|| match &self.of {
+            Some(name) => format!("`{name}` has no change to `{path}`"),
+            None => format!("No other checkout is changing `{path}`"),
+        });
+        Ok(Diffs { path, diffs, message })
+    }
+}
+
+/// A name that stands for nothing is refused, so that a slip is not taken for "no change".
+fn keep_named(state: &State, changers: &mut Vec<Changer>, name: &str) -> Result<()> {
+    let worker = workers::named(state, name)?;
+    let is_it = |checkout: &Checkout| {
+        [Some(&checkout.name), Some(&checkout.root), checkout.branch.as_ref()]
+            .into_iter()
+            .flatten()
+            .any(|it| it == name)
+            || worker.as_ref().is_some_and(|worker| checkout.worker == Some(worker.id))
+    };
+    if worker.is_none() && !state.find::<Checkout>(Filter::All)?.iter().any(is_it) {
+        return Err(Error::usage(format!(
+            "No worker, worktree or checked-out branch is called `{name}`"
+        ))
+        .hint("`acc-lsp agents` lists them."));
+    }
+    let is_author = |it: &Changer| {
+        worker.as_ref().is_some_and(|worker| it.worker.as_ref() == Some(&worker.name))
+    };
+    changers.retain(|it| is_it(&it.checkout) || is_author(it));
+    Ok(())
+}
+
+impl DiffView {
+    fn of(changer: Changer, path: &str, sides: [Option<Vec<u8>>; 2]) -> Self {
+        let decode = |bytes: Vec<u8>| {
+            let text =
+                files::decode(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
+            text.trim_start_matches('\u{feff}').to_owned()
+        };
+        let texts = sides.map(|bytes| bytes.map(decode));
+        let is_text = !texts.iter().flatten().any(|text| text.contains('\0'));
+        let [base, text] = texts.map(|text| text.filter(|_| is_text));
+        let patch = patch::unified(path, base.as_deref(), text.as_deref());
+        let note = match (is_text, changer.unsaved, patch.is_empty()) {
+            (false, ..) => Some("The file is binary, unreadable or too large to show."),
+            (_, true, true) => {
+                Some("All of this change is in an unsaved buffer, whose text only that editor has.")
+            }
+            (_, true, false) => Some(
+                "This is the saved file. Further edits are in an unsaved buffer, whose text only that editor has.",
+            ),
+            (_, false, _) => None,
+        };
+        let (status, Changer { checkout, worker, unsaved, .. }) = (changer.status(), changer);
+        let title = match &worker {
+            Some(name) if *name == checkout.name => format!("`{name}`"),
+            Some(name) => format!("`{name}` in {}", checkout.label()),
+            None => checkout.label(),
+        };
+        let Checkout { root, branch, .. } = checkout;
+        Self {
+            worker,
+            checkout: root,
+            branch,
+            title,
+            status,
+            unsaved,
+            note: note.map(String::from),
+            base,
+            text,
+            patch,
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! What other checkouts are changing in a file that the editor shows.
+
+use std::sync::Arc;
+
+use dashmap::DashMap;
+
+use super::Live;
+use crate::ops::call::Viewer;
+use crate::rules::changes::{Status, Version};
+use crate::rules::checkouts::Checkout;
+use crate::rules::error::Result;
+use crate::rules::forecast::elsewhere::{self, Part};
+use crate::rules::records::State;
+
+/// The last parse of each open buffer that needed one, with the text that it was made from.
+pub(super) type Parses = DashMap<String, (Arc<str>, Arc<Version>)>;
+
+#[derive(Clone, Debug)]
+pub struct ChangeFacts {
+    /// From 1.
+    pub line: u32,
+    pub part: Part,
+    pub status: Status,
+    pub worker: Option<String>,
+    pub checkout: Checkout,
+    pub unsaved: bool,
+}
+
+impl Live {
+    pub(super) fn changes_elsewhere(
+        &self,
+        state: &State,
+        viewer: &Viewer,
+        path: &str,
+    ) -> Result<Vec<ChangeFacts>> {
+        let mut changers = elsewhere::changers(state, path)?;
+        changers.retain(|changer| Some(changer.checkout.id) != viewer.checkout_id());
+        if changers.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (mine, mut found) = (self.parsed(path), Vec::new());
+        for changer in changers {
+            let parts = changer.parts(state, viewer.checkout_id(), &mine)?;
+            found.extend(parts.into_iter().map(|(line, part)| ChangeFacts {
+                line: line + 1,
+                part,
+                status: changer.status(),
+                worker: changer.worker.clone(),
+                checkout: changer.checkout.clone(),
+                unsaved: changer.unsaved,
+            }));
+        }
+        Ok(found)
+    }
+
+    /// Lenses are asked for far more often than the text changes.
+    fn parsed(&self, path: &str) -> Arc<Version> {
+        let text = self.project.text(path).unwrap_or_default();
+        if let Some(known) = self.parses.get(path).filter(|known| known.0 == text) {
+            return known.1.clone();
+        }
+        let version = Arc::new(Version::of(path, text.as_bytes()));
+        self.parses.insert(path.to_owned(), (text, version.clone()));
+        self.parses.retain(|path, _| self.project.buffers.contains_key(path));
+        version
+    }
+}

@@ -1,0 +1,31 @@
+//! The text behind one change, which the ledger does not keep.
+
+use super::disk::{self, OnDisk};
+use super::{Base, MAX_BYTES, status};
+use crate::rules::error::Result;
+use crate::world::git::{Blob, Git};
+use crate::world::site::{Site, Tree};
+
+/// A file where a checkout left the base, and on its disk now; `None` where it does not exist.
+pub fn sides(site: &Site, tree: &Tree, base: &Base, path: &str) -> Result<[Option<Vec<u8>>; 2]> {
+    let (git, file) = (Git::at(&tree.root), OnDisk::look(&tree.root, path));
+    // To git, a file behind a linked directory is not there.
+    let dir = file.path.parent().and_then(|dir| dunce::canonicalize(dir).ok());
+    let now = dir.filter(|dir| dir.starts_with(&tree.root)).and_then(|_| file.bytes());
+    let entry = match tree.git_dir {
+        Some(_) => {
+            status::changed(git, &site.prefix, base, Some(&[path.to_owned()]))?.1.remove(path)
+        }
+        None => None,
+    };
+    let Some(entry) = entry else { return Ok([now.clone(), now]) };
+    let mut before = None;
+    git.blobs(entry.base.as_slice(), MAX_BYTES, |_, blob| {
+        before = match blob {
+            Blob::Missing => None,
+            Blob::Huge(id) => Some(disk::unread(&id)),
+            Blob::Bytes(bytes) => Some(bytes),
+        };
+    })?;
+    Ok([before, now])
+}
