@@ -37,6 +37,8 @@ in_both_versions!(
     story,
     ownership_stays_in_view,
     import_lenses_follow_edits,
+    changes_elsewhere_open_a_diff,
+    conflicts_lead_to_both_sides,
     commands,
     views,
     views_survive_edit_and_sessions,

@@ -37,7 +37,7 @@ local function stage()
   end)
   vim.cmd('Acc status')
   wait_for('the board', function()
-    return vim.bo.filetype == 'acc'
+    return vim.bo.filetype == 'acc' and vim.fn.search('ACC107', 'nw') > 0
   end)
   vim.cmd('setlocal nocursorline | wincmd p | normal! gg')
   -- The first look at a cell resets the screen's highlights.

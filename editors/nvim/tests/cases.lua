@@ -21,8 +21,8 @@ function cases.story()
     return found and found.code == 'ACC102' and found.lnum == 2
   end)
   vim.cmd('Acc status')
-  t.shows('src/auth/login.ts:3  Changed inside the claim of `ada` on `src/auth`')
-  t.go_to('login.ts:3')
+  t.shows('ACC102  ada     src/auth/login.ts:3  holds src/auth')
+  t.go_to('edits inside that claim')
   t.type('<CR>')
   t.equal({ vim.fn.expand('%:.'), vim.fn.line('.') }, { t.LOGIN, 3 })
 
@@ -59,6 +59,11 @@ function cases.ownership_stays_in_view()
 
   vim.cmd('vsplit | vertical resize 20')
   t.shows(' Claimed by ada · 3>', 1)
+  t.agent('claim', 'src/auth', '--note', ('長い note '):rep(6))
+  vim.cmd('vertical resize 42')
+  t.shows('note… · 30m left', 1)
+  t.agent('release')
+  t.agent('claim', 'src/auth')
   vim.cmd('only | enew')
   t.equal(vim.wo.winbar, '')
 
@@ -87,6 +92,47 @@ function cases.import_lenses_follow_edits()
   t.shows('src/api/routes.ts|2 col 1')
 end
 
+local function edit_as_ada(path, old, new)
+  local text = table.concat(vim.fn.readfile('../ada/' .. path), '\n')
+  vim.fn.writefile(vim.split(text:gsub(old, new), '\n'), '../ada/' .. path)
+end
+
+function cases.changes_elsewhere_open_a_diff()
+  t.agent('claim', 'docs')
+  t.start(t.LOGIN)
+  edit_as_ada(t.LOGIN, '= 1', '= 11')
+  edit_as_ada(t.LOGIN, '= 6', '= 66')
+  t.shows('one = 1;  ada is changing one', 2)
+  t.shows('six = 6;  ada is changing six', 7)
+  t.choosing('ada is changing six')
+  t.type('6G')
+  vim.cmd('Acc lens')
+  t.shows('six = 66;')
+  t.shows('The base')
+  t.equal({ vim.fn.winnr('$'), vim.wo.diff, vim.bo.filetype }, { 2, true, 'typescript' })
+  t.equal({ vim.fn.line('$'), vim.bo.modifiable }, { 8, false })
+  t.type('q')
+  t.equal({ vim.fn.expand('%:.'), #vim.api.nvim_list_bufs() }, { t.LOGIN, 1 })
+end
+
+function cases.conflicts_lead_to_both_sides()
+  t.start(t.LOGIN)
+  t.shows('Free', 1)
+  vim.cmd('Acc conflicts')
+  t.shows('No conflicts.')
+  edit_as_ada(t.LOGIN, '= 6', '= 66')
+  t.type('<C-w>pggO// mine<Esc>7GA // too<Esc>:write<CR><C-w>p')
+  t.shows('ACC106  this checkout  src/auth/login.ts:7  changes these lines')
+  t.go_to('the same lines')
+  t.type('<CR>')
+  t.equal(vim.fn.getline('.'), 'export const six = 66;')
+  t.shows('Someone is changing six in the main')
+  t.type('<C-w>p')
+  t.go_to('these lines')
+  t.type('<CR>')
+  t.equal(vim.fn.getline('.'), 'export const six = 6; // too')
+end
+
 function cases.commands()
   t.start(t.LOGIN)
   t.shows('Free', 1)
@@ -96,7 +142,7 @@ function cases.commands()
   t.ledger_has({ 'Tester src/auth', 'Tester src/db/a b.ts' })
 
   for line, wanted in pairs({
-    ['Acc c'] = { 'claim', 'context' },
+    ['Acc c'] = { 'claim', 'conflicts', 'context' },
     ['vertical Acc st'] = { 'status' },
     ['Acc claim --r'] = { '--read' },
     ['Acc claim --note d'] = {},

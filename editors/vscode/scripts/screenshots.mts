@@ -8,7 +8,7 @@ import { BINARY, Workbench } from "../test/workbench.mts";
 import { REPOSITORY } from "./vsix.mts";
 
 const THEMES = { light: "Light Modern", dark: "Dark Modern" };
-const SIZE = { width: 1400, height: 800 };
+const SIZE = { width: 1500, height: 900 };
 
 const workbench = new Workbench();
 try {
@@ -34,7 +34,7 @@ try {
     const { page } = window;
     await window.lens("auth-agent").waitFor();
     await window.showBoard();
-    await window.row("Conflicts").waitFor();
+    await window.row("Will break").waitFor();
     for (const pane of ["Outline", "Timeline"])
       await window.menu(page.locator(".pane-header", { hasText: pane }), `Hide '${pane}'`);
     await window.command("ACC: Show Functionality Graph");
@@ -46,7 +46,7 @@ try {
     // The board gets the room that the Explorer's short names leave.
     for (const [part, side, by] of [
       ["sidebar", "right", -90],
-      ["auxiliarybar", "left", -80],
+      ["auxiliarybar", "left", -180],
     ] as const) {
       const x = await page
         .locator(`.part.${part}`)

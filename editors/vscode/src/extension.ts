@@ -6,6 +6,7 @@ import * as vscode from "vscode";
 import { type Api, createApi } from "./api";
 import { registerCommands } from "./commands/register";
 import { showDecorations } from "./decorations";
+import { provideDiffs } from "./diffs";
 import { GraphPanel } from "./graph/panel";
 import { offerMcp } from "./mcp";
 import { Server } from "./server";
@@ -27,6 +28,7 @@ export function activate(context: vscode.ExtensionContext): Api {
     showStatus(store),
     showDecorations(store),
     showTree(store),
+    provideDiffs(),
     registerCommands(store, graph),
     offerMcp(context, store),
     vscode.workspace.onDidChangeConfiguration((change) => {

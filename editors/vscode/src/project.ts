@@ -4,7 +4,7 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 
 import { type Look, looksOf } from "./looks";
-import type { Board, Claim, Params, Requests, Result } from "./protocol";
+import type { Board, Claim, Conflict, Params, Requests, Result } from "./protocol";
 import { contains, ROOT } from "./scopes";
 import type { Server } from "./server";
 
@@ -33,7 +33,10 @@ export class Project {
     readonly root: string,
     /** As the editor names it, which may be through a link. */
     readonly uri: vscode.Uri,
+    /** The same for all checkouts of one project. */
+    readonly ledger: string,
     readonly board: Board,
+    readonly conflicts: Conflict[],
     before?: Project,
   ) {
     this.name = path.basename(uri.fsPath);
@@ -45,8 +48,10 @@ export class Project {
     return this.server.request(name, { ...params, root: this.root });
   }
 
-  uriOf(scope: string): vscode.Uri {
-    return vscode.Uri.joinPath(this.uri, scope);
+  /** In this checkout, or in the one with that root. */
+  uriOf(scope: string, checkout?: string | null): vscode.Uri {
+    const root = checkout && checkout !== this.root ? vscode.Uri.file(checkout) : this.uri;
+    return vscode.Uri.joinPath(root, scope);
   }
 
   /** `undefined` for what lies outside the project. */

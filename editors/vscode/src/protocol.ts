@@ -12,6 +12,8 @@ export interface Claim {
   checkout: string | null;
   branch: string | null;
   seconds_left: number;
+  /** The same as people read it, such as `1h 30m`. */
+  time_left: string;
 }
 
 export interface Waiting {
@@ -120,6 +122,38 @@ export interface Inspection {
   changes: { path: string; status: string; unsaved: boolean }[];
 }
 
+export interface Side {
+  worker: string | null;
+  checkout: string | null;
+  branch: string | null;
+  /** Lines count from 1. */
+  places: { path: string; range?: { start: { line: number } } }[];
+  does: string;
+}
+
+export interface Conflict {
+  id: string;
+  code: "ACC102" | "ACC106" | "ACC107";
+  path: string;
+  message: string;
+  symbol?: string;
+  /** First the claim's holder, or the side that changed the interface. */
+  sides: [Side, Side];
+}
+
+export interface Diffs {
+  path: string;
+  message?: string;
+  diffs: {
+    title: string;
+    unsaved: boolean;
+    note: string | null;
+    base: string | null;
+    text: string | null;
+    patch: string;
+  }[];
+}
+
 type Done = Answer & { message: string };
 
 /** Each request's parameters and result, by its name after `acc/`. */
@@ -127,6 +161,8 @@ export interface Requests {
   accept: [{ id: number }, Done];
   agents: [object, Board];
   claim: [ClaimParams, Claimed];
+  conflicts: [{ mine?: boolean; cached?: boolean }, Answer & { conflicts: Conflict[] }];
+  diff: [{ path: string; of?: string; cached?: boolean }, Diffs];
   context: [{ path: string; depth?: number }, { sections: Record<string, unknown> }];
   graph: [{ path?: string; max_depth?: number; format: "json" }, Graph];
   impact: [{ path: string; max_depth?: number }, Impact];
@@ -136,7 +172,7 @@ export interface Requests {
   leave: [{ name?: string }, Done];
   log: [{ limit?: number }, { events: LedgerEvent[] }];
   owner: [{ path: string }, Ownership];
-  projects: [object, { projects: { root: string; uri: string }[] }];
+  projects: [object, { projects: { root: string; uri: string; ledger: string }[] }];
   release: [{ scopes?: string[] }, Done & { released: string[] }];
   renew: [{ scopes?: string[]; lease?: string }, Answer & { claims: Claim[] }];
 }

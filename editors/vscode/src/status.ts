@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 import type { Project } from "./project";
 import type { Ownership } from "./protocol";
 import type { Store } from "./store";
-import { claimLine, count, joined, plain, shorten, timeLeft } from "./text";
+import { claimLine, count, joined, plain, shorten } from "./text";
 import { oneAtATime } from "./updates";
 
 export function showStatus(store: Store): vscode.Disposable {
@@ -48,7 +48,7 @@ function showOwner(item: vscode.StatusBarItem, project: Project, ownership: Owne
   if (claim) {
     const who = joined(
       mine ? "You" : shorten(claim.worker, 24),
-      !claim.automatic && timeLeft(claim),
+      !claim.automatic && claim.time_left,
     );
     item.text = `$(${claim.automatic ? "edit" : writable ? "key" : "lock"}) ${who}`;
   } else {

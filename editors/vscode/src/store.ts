@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 
 import { NO_BOARD, type Place, Project } from "./project";
-import type { Result } from "./protocol";
+import type { Params, Requests, Result } from "./protocol";
 import type { Server } from "./server";
 import { messageOf } from "./text";
 import { oneAtATime } from "./updates";
@@ -46,6 +46,13 @@ export class Store implements vscode.Disposable {
     return this.inWorkspace.filter((project) => project.isEnabled);
   }
 
+  /** One of those for each ledger, since worktrees of one repository share their board. */
+  get boards(): Project[] {
+    return this.enabled.filter(
+      (project, _, all) => all.find(({ ledger }) => ledger === project.ledger) === project,
+    );
+  }
+
   /** In the innermost project that holds it. */
   locate(uri: vscode.Uri | undefined): Place | undefined {
     const places = this.projects.flatMap((project) => {
@@ -64,17 +71,19 @@ export class Store implements vscode.Disposable {
   }
 
   private async load(): Promise<void> {
-    const listed = this.server.isRunning
-      ? await this.server
-          .request<Result<"projects">>("projects", {})
-          .catch((error: unknown) => this.report(error))
-      : undefined;
-    const load = async ({ root, uri }: { root: string; uri: string }): Promise<Project> => {
-      const board = await this.server
-        .request<Result<"agents">>("agents", { root })
-        .catch((error: unknown) => this.report(error));
+    const listed = this.server.isRunning ? await this.ask("projects", {}) : undefined;
+    const load = async ({
+      root,
+      uri,
+      ledger,
+    }: Result<"projects">["projects"][0]): Promise<Project> => {
+      const [board, open] = await Promise.all([
+        this.ask("agents", { root }),
+        this.ask("conflicts", { root, cached: true }),
+      ]);
       const before = this.projects.find((project) => project.root === root);
-      return new Project(this.server, root, vscode.Uri.parse(uri), board ?? NO_BOARD, before);
+      const [at, conflicts] = [vscode.Uri.parse(uri), open?.conflicts ?? []];
+      return new Project(this.server, root, at, ledger, board ?? NO_BOARD, conflicts, before);
     };
     this.projects = await Promise.all(listed?.projects.map(load) ?? []);
     // Not in the midst of a restart: a view that is hidden for a moment does not come back.
@@ -98,8 +107,13 @@ export class Store implements vscode.Disposable {
   }
 
   /** The server itself shows a broken config or ledger, once. */
-  private report(error: unknown): undefined {
-    this.server.log.warn(messageOf(error));
-    return undefined;
+  private ask<Name extends keyof Requests>(
+    name: Name,
+    params: Params<Name>,
+  ): Promise<Result<Name> | undefined> {
+    return this.server.request<Result<Name>>(name, params).catch((error: unknown) => {
+      this.server.log.warn(messageOf(error));
+      return undefined;
+    });
   }
 }

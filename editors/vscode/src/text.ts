@@ -26,15 +26,6 @@ export function count(number: number, noun: string): string {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 }
 
-/** Rounded up as the server's lenses are, so that both show the same figure. */
-export function timeLeft({ seconds_left: seconds }: Claim): string {
-  const minutes = Math.ceil(seconds / 60);
-  if (seconds < 60) return `${seconds}s`;
-  if (minutes < 60) return `${minutes}m`;
-  if (minutes >= 2880) return `${Math.floor(minutes / 1440)}d`;
-  return `${Math.floor(minutes / 60)}h${minutes % 60 ? ` ${minutes % 60}m` : ""}`;
-}
-
 /** "Claimed by auth-agent · adding refresh tokens · 28m left". */
 export function claimLine(claim: Claim, you: string | null, withTime = true): string {
   const who = claim.worker === you ? "you" : claim.worker;
@@ -44,7 +35,7 @@ export function claimLine(claim: Claim, you: string | null, withTime = true): st
   return joined(
     `${verb} by ${who}`,
     note && shorten(note, 200),
-    withTime && `${timeLeft(claim)} left`,
+    withTime && `${claim.time_left} left`,
   );
 }
 

@@ -98,7 +98,7 @@ describe("in the demo", () => {
   step("typing puts ACC102 in the Problems panel and the tree, with no toast", async () => {
     await window.page.locator(".view-line", { hasText: "Wrong password" }).click();
     await window.page.keyboard.type("  ");
-    await window.row(/login\.ts:12.*held by login-agent/).waitFor();
+    await window.row(/login\.ts:12.*dev edits inside that claim/).waitFor();
     await window.page.keyboard.press("Control+Shift+M");
     await window.page
       .locator(".markers-panel .monaco-list-row", { hasText: /login-agent.*ACC102/ })
@@ -120,7 +120,7 @@ describe("in the demo", () => {
   });
 
   step("a conflict is accepted from the tree", async () => {
-    await window.rowAction("login.ts:12", "Accept This Edit");
+    await window.rowAction(/Edit inside a claim.*login\.ts:12/, "Accept This Edit");
     await window.confirm("Accept");
     await window.row("login.ts:12").waitFor({ state: "hidden" });
   });
@@ -158,10 +158,27 @@ describe("in the demo", () => {
     await window.command("ACC: Show Impact");
     await window.option("tests/login.test.ts").click();
     await window.lens("Claimed by auth-tests").waitFor();
-    await window.rowAction("api-agent", "Show Changed Files");
+    await window.rowAction(/^\s*api-agent/, "Show Changed Files");
     await window.option("src/auth/login.ts").click();
     await window.page.locator(".monaco-diff-editor .view-line", { hasText: "${email}" }).waitFor();
     await window.page.locator(".tab", { hasText: "their checkout" }).click({ button: "middle" });
+  });
+
+  step("a lens opens another's diff, and a conflict leads to both its sides", async () => {
+    const close = (hasText: string): Promise<void> =>
+      window.page.locator(".tab.active", { hasText }).click({ button: "middle" });
+    await window.file("login.ts").click();
+    await window.lens("api-agent is changing login").click();
+    await window.page.locator(".monaco-diff-editor .view-line", { hasText: "${email}" }).waitFor();
+    await close("base ↔ api-agent");
+
+    await window.row(/Will break when merged.*connect/).waitFor();
+    await window.row(/pool\.ts:11.*db-agent changes/).click();
+    await window.page.locator(".view-line", { hasText: /timeout:\snumber/ }).waitFor();
+    await window.page.getByText("Ln 11, Col 1").waitFor();
+    await window.row(/login\.ts:5.*auth-agent adds 1 use/).click();
+    await window.page.locator(".view-line", { hasText: "localhost/tokens" }).waitFor();
+    await close("login.ts");
   });
 
   step("an agent in the editor claims under its own name", async () => {
@@ -250,6 +267,20 @@ describe("in the demo", () => {
     await isPlain(page.locator(".monaco-dialog-box"), shownName);
     await window.confirm("Remove");
     await window.row("<b>").waitFor({ state: "hidden" });
+  });
+});
+
+describe("with two worktrees as folders", () => {
+  before(async () => {
+    const folders = ["shop", "db-agent"].map((name) => ({ path: name }));
+    workbench.write("demo/both.code-workspace", JSON.stringify({ folders }));
+    window = await workbench.open(workbench.path("demo/both.code-workspace"));
+  });
+  after(() => window.page.close());
+
+  step("the board is shown once", async () => {
+    await window.status("workers", "").click();
+    assert.equal(await window.row("Workers").getAttribute("aria-level"), "1");
   });
 });
 

@@ -103,7 +103,8 @@ export class Workbench {
     const opened = file
       ? [["openFile", `vscode-remote://${this.address}${path.join(folder, file)}`]]
       : [];
-    const query = `folder=${encodeURIComponent(folder)}&payload=${encodeURIComponent(JSON.stringify(opened))}`;
+    const kind = folder.endsWith(".code-workspace") ? "workspace" : "folder";
+    const query = `${kind}=${encodeURIComponent(folder)}&payload=${encodeURIComponent(JSON.stringify(opened))}`;
     await page.goto(`http://${this.address}/?${query}`);
     return new Window(page);
   }

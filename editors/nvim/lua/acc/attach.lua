@@ -116,7 +116,6 @@ on('LspDetach', function(event)
     refresh_views()
   end
 end)
-on('DiagnosticChanged', refresh_views)
 on('ColorScheme', require('acc.highlights').define)
 require('acc.highlights').define()
 

@@ -1,52 +1,37 @@
 --- The board: conflicts, workers with their claims, and the queue.
 
-local text = require('acc.text')
-
 local M = {}
-
----@class acc.Conflict
----@field path string From the root.
----@field line integer
----@field message string
-
---- A project's open conflicts: its ACC102 diagnostics, each changed file of a worker once.
----@param root string
----@return acc.Conflict[]
-local function conflicts_in(root)
-  local found = {} ---@type table<any, acc.Conflict>
-  for _, diagnostic in ipairs(vim.diagnostic.get()) do
-    if diagnostic.source == 'acc' and diagnostic.code == 'ACC102' then
-      local path = vim.fs.relpath(root, vim.api.nvim_buf_get_name(diagnostic.bufnr))
-      local id, line = diagnostic.user_data.lsp.data.id, diagnostic.lnum + 1
-      if path and (not found[id] or line < found[id].line) then
-        found[id] = { path = path, line = line, message = diagnostic.message }
-      end
-    end
-  end
-  local conflicts = vim.tbl_values(found)
-  table.sort(conflicts, function(a, b)
-    return a.path .. '\0' .. a.message < b.path .. '\0' .. b.message
-  end)
-  return conflicts
-end
 
 --- The cells that say what is claimed, for how long and why.
 ---@param claim acc.Claim
 ---@return acc.Chunk[]
 function M.claim_cells(claim)
-  local left = text.duration(claim.seconds_left) .. ' left'
+  local left = claim.time_left .. ' left'
   local term = claim.automatic and 'editing' or claim.mode == 'read' and 'reads, ' .. left or left
   return { { claim.scope, 'AccPath' }, { term, 'AccDim' }, { claim.note or claim.task or '' } }
 end
 
----@alias acc.BoardSection fun(board: acc.Board, root: string): acc.Section
-
----@type acc.BoardSection
-local function conflicts(_, root)
-  local rows = vim.tbl_map(function(conflict)
-    local place = { ('%s:%d'):format(conflict.path, conflict.line), 'AccConflict' }
-    return { cells = { place, { conflict.message } }, path = conflict.path, line = conflict.line }
-  end, conflicts_in(root))
+--- A row for each side of each conflict, which leads into that side's checkout.
+---@param open acc.Conflicts
+---@param root string
+---@return acc.Section
+function M.conflicts(open, root)
+  local rows, real_root = {}, vim.uv.fs_realpath(root) ---@type acc.Row[], string?
+  for _, conflict in ipairs(open.conflicts) do
+    for index, side in ipairs(conflict.sides) do
+      local place, is_here = side.places[1] or conflict, side.checkout == real_root
+      local line = place.range and place.range.start.line or 1
+      local who = side.worker or is_here and 'this checkout' or side.branch or 'another checkout'
+      local cells = {
+        { index == 1 and conflict.code or '', 'AccConflict' },
+        { who, 'AccWorker' },
+        { ('%s:%d'):format(place.path, line), 'AccPath' },
+        { (side.does:gsub('`', '')) },
+      }
+      local checkout = not is_here and side.checkout or nil
+      table.insert(rows, { cells = cells, path = place.path, line = line, checkout = checkout })
+    end
+  end
   return { title = 'Conflicts', rows = rows }
 end
 
@@ -59,7 +44,8 @@ local function title_of(worker, is_you)
   return #tags > 0 and ('%s (%s)'):format(worker.name, table.concat(tags, ', ')) or worker.name
 end
 
----@type acc.BoardSection
+---@param board acc.Board
+---@return acc.Section
 local function workers(board)
   local rows = {} ---@type acc.Row[]
   local claims, children = {}, {} ---@type table<string, acc.Claim[]>, table<string, acc.Worker[]>
@@ -97,7 +83,8 @@ local function workers(board)
   return { title = 'Workers', rows = rows }
 end
 
----@type acc.BoardSection
+---@param board acc.Board
+---@return acc.Section
 local function queue(board)
   local rows = vim.tbl_map(function(waiting)
     local name = { waiting.worker, waiting.worker == board.you and 'AccMine' or 'AccWorker' }
@@ -107,17 +94,12 @@ local function queue(board)
   return { title = 'Queue', rows = rows }
 end
 
---- From top to bottom.
----@type acc.BoardSection[]
-local SECTIONS = { conflicts, workers, queue }
-
 ---@param board acc.Board
 ---@param root string
+---@param open acc.Conflicts
 ---@return acc.Section[]
-function M.sections(board, root)
-  return vim.tbl_map(function(section)
-    return section(board, root)
-  end, SECTIONS)
+function M.sections(board, root, open)
+  return { M.conflicts(open, root), workers(board), queue(board) }
 end
 
 return M

@@ -8,6 +8,9 @@ local M = {}
 --- How long completion waits for the server.
 local COMPLETION_MS = 1000
 
+--- The server keeps the ledger current, so it need not look at every checkout first.
+local CONFLICTS = { operation = 'conflicts', params = { cached = true } }
+
 ---@class acc.Invocation
 ---@field paths string[] Absolute.
 ---@field flags table<string, string|true|nil> By name, without the dashes.
@@ -90,7 +93,7 @@ local function own_scopes()
 end
 
 ---@param invocation acc.Invocation
----@param view { name: string, operation: string, params?: table, sections: function, filetype?: string }
+---@param view { name: string, operation: string, params?: table, also?: table, sections: function, filetype?: string }
 local function show(invocation, view)
   local rooted = vim.tbl_extend('error', view, { root = client.current_root() })
   require('acc.view').open(rooted, invocation.mods)
@@ -133,10 +136,18 @@ local SUBCOMMANDS = {
   },
   status = {
     run = function(invocation)
-      show(
-        invocation,
-        { name = 'status', operation = 'agents', sections = require('acc.board').sections }
-      )
+      show(invocation, {
+        name = 'status',
+        operation = 'agents',
+        also = CONFLICTS,
+        sections = require('acc.board').sections,
+      })
+    end,
+  },
+  conflicts = {
+    run = function(invocation)
+      local view = { name = 'conflicts', sections = require('acc.reports').conflicts }
+      show(invocation, vim.tbl_extend('error', view, CONFLICTS))
     end,
   },
   impact = {

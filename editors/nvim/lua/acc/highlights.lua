@@ -6,6 +6,7 @@ local LINKS = {
   AccMine = 'DiagnosticOk',
   AccTheirs = 'DiagnosticWarn',
   AccLens = 'Comment',
+  AccChange = 'DiagnosticInfo',
   AccHeading = 'Title',
   AccWorker = 'Identifier',
   AccPath = 'Directory',

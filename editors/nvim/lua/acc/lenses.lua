@@ -1,4 +1,4 @@
---- A buffer's lenses: those about the whole file, and those on its imports.
+--- A buffer's lenses: those about the whole file, and those on its lines.
 
 local client = require('acc.client')
 local text = require('acc.text')
@@ -12,17 +12,14 @@ local namespace = vim.api.nvim_create_namespace('acc.lenses')
 ---@field title string
 ---@field group string Its highlight group.
 ---@field is_header boolean Whether it is about the whole file.
+---@field note? string The part of the title that may be shortened.
 ---@field command lsp.Command
 
 ---@type table<integer, acc.Lens[]>
 local by_buffer = {}
 
----@param lens lsp.CodeLens
----@return string
-local function path_of(lens)
-  local argument = lens.command.arguments[1] --[[@as { path: string }]]
-  return argument.path
-end
+--- The kinds of lens that are about the whole file.
+local HEADER = { owner = true, contract = true, dependents = true }
 
 ---@param buf integer
 ---@param lenses lsp.CodeLens[]
@@ -32,16 +29,19 @@ function M.set(buf, lenses, ownership)
   ---@param lens lsp.CodeLens
   ---@return acc.Lens
   local function convert(lens)
-    local command = lens.command --[[@as lsp.Command]]
+    local command, data = lens.command, lens.data or {} --[[@as { kind: string?, note: string? }]]
     return {
       row = lens.range.start.line,
-      title = text.label(command.title),
-      -- The server puts the file's owner first. An import's lens has the path that it leads to.
-      group = lens == lenses[1] and owned or 'AccLens',
-      is_header = path_of(lens) == path_of(lenses[1]),
+      title = text.plain(command.title),
+      group = data.kind == 'owner' and owned or data.kind == 'change' and 'AccChange' or 'AccLens',
+      is_header = HEADER[data.kind] == true,
+      note = data.note,
       command = command,
     }
   end
+  lenses = vim.tbl_filter(function(lens)
+    return lens.command ~= nil
+  end, lenses)
   by_buffer[buf] = #lenses > 0 and vim.tbl_map(convert, lenses) or nil
 end
 
@@ -92,13 +92,16 @@ end
 ---@param lens acc.Lens
 function M.run(lens)
   local root, name, arguments = client.current_root(), lens.command.command, lens.command.arguments
-  if name ~= 'acc-lsp.dependents' then
-    return client.execute(root, name, arguments)
+  local present = ({
+    ['acc-lsp.dependents'] = function(locations)
+      list(lens.title, locations)
+    end,
+    ['acc-lsp.diff'] = require('acc.diff').open,
+  })[name]
+  if present then
+    arguments = { vim.tbl_extend('force', arguments and arguments[1] or {}, { quiet = true }) }
   end
-  local quiet = vim.tbl_extend('force', assert(arguments)[1] --[[@as table]], { quiet = true })
-  client.execute(root, name, { quiet }, function(locations)
-    list(lens.title, locations)
-  end)
+  client.execute(root, name, arguments, present)
 end
 
 --- Offers the lenses of the cursor's line and of the file.

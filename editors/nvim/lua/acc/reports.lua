@@ -1,9 +1,16 @@
---- How the answers of `impact`, `context` and `log` are laid out.
+--- How the answers of `conflicts`, `impact`, `context` and `log` are laid out.
 
 local board = require('acc.board')
 local view = require('acc.view')
 
 local M = {}
+
+---@param open acc.Conflicts
+---@param root string
+---@return acc.Section[]
+function M.conflicts(open, root)
+  return { #open.conflicts > 0 and board.conflicts(open, root) or view.remark('No conflicts.') }
+end
 
 ---@param impact acc.Impact
 ---@return acc.Section[]

@@ -29,33 +29,10 @@ function M.for_statusline(text)
   return (M.plain(text):gsub('%%', '%%%%'))
 end
 
---- A title from the server, without the zero-width spaces that keep other editors from reading
---- markup into it. Neovim would draw them as `<200b>`.
----@param title string
----@return string
-function M.label(title)
-  return (M.plain(title):gsub('\226\128\139', ''))
-end
-
---- Rounded as in the lenses.
----@param seconds integer
----@return string
-function M.duration(seconds)
-  local minutes = math.ceil(seconds / 60)
-  if seconds < 60 then
-    return seconds .. 's'
-  elseif minutes < 60 then
-    return minutes .. 'm'
-  elseif minutes >= 2880 then
-    return math.floor(minutes / 1440) .. 'd'
-  end
-  return (('%dh %dm'):format(math.floor(minutes / 60), minutes % 60):gsub(' 0m$', ''))
-end
-
 ---@param message string
 ---@param level? integer
 function M.notify(message, level)
-  vim.notify('acc: ' .. M.label(message), level, { title = 'acc' })
+  vim.notify('acc: ' .. M.plain(message), level, { title = 'acc' })
 end
 
 return M

@@ -8,7 +8,7 @@
 ---@field note? string
 ---@field task? string
 ---@field automatic boolean
----@field seconds_left integer
+---@field time_left string
 
 ---@class acc.Waiting
 ---@field worker string
@@ -36,6 +36,34 @@
 ---@field workers acc.Worker[]
 ---@field claims acc.Claim[]
 ---@field queue acc.Waiting[]
+
+---@class acc.Side
+---@field worker? string
+---@field checkout? string
+---@field branch? string
+---@field places { path: string, range?: { start: { line: integer } } }[]
+---@field does string
+
+---@class acc.Conflict
+---@field code string
+---@field path string
+---@field sides acc.Side[]
+
+---@class acc.Conflicts
+---@field conflicts acc.Conflict[]
+
+---@class acc.Diff
+---@field title string
+---@field unsaved boolean
+---@field note? string
+---@field base? string
+---@field text? string
+---@field patch string
+
+---@class acc.Diffs
+---@field path string
+---@field message? string
+---@field diffs acc.Diff[]
 
 ---@class acc.Impact
 ---@field path string

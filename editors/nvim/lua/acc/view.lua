@@ -11,13 +11,14 @@ local namespace = vim.api.nvim_create_namespace('acc.view')
 local TICK_MS = 10000
 --- A longer cell pushes its own row out of line, rather than every row off the screen.
 local MAX_COLUMN = 40
-local MAX_HEIGHT = 15
+local MAX_HEIGHT = 20
 local KEYS = '<CR> open · a actions · q close · g? help '
 
 ---@class acc.Row
 ---@field cells acc.Chunk[] Lined up with those of the section's other rows.
 ---@field path? string What <CR> opens and `a` acts on, from the root.
 ---@field line? integer
+---@field checkout? string The root to open it under, if not the view's.
 
 ---@class acc.Section
 ---@field title? string
@@ -28,7 +29,8 @@ local KEYS = '<CR> open · a actions · q close · g? help '
 ---@field root string?
 ---@field operation string
 ---@field params? table
----@field sections fun(result: any, root: string): acc.Section[]
+---@field also? { operation: string, params: table } A second request, whose result comes last.
+---@field sections fun(result: any, root: string, also: any): acc.Section[]
 ---@field filetype? string
 
 ---@class acc.OpenView
@@ -142,7 +144,12 @@ local function load(view, callback)
       if result and result.status == 'disabled' then
         return callback({ M.remark(text.CLAIMS_OFF) })
       end
-      callback(result and view.sections(result, view.root), err)
+      if not result or not view.also then
+        return callback(result and view.sections(result, view.root), err)
+      end
+      client.request(view.root, 'acc/' .. view.also.operation, view.also.params, function(also, why)
+        callback(also and view.sections(result, view.root, also), why)
+      end)
     end
   )
 end
@@ -176,7 +183,7 @@ end
 ---@param row acc.Row
 ---@param root string
 local function visit(row, root)
-  local buf = vim.fn.bufadd(vim.fs.joinpath(root, row.path))
+  local buf = vim.fn.bufadd(vim.fs.joinpath(row.checkout or root, row.path))
   local previous = vim.fn.win_getid(vim.fn.winnr('#'))
   if previous ~= 0 and vim.bo[vim.api.nvim_win_get_buf(previous)].buftype == '' then
     vim.api.nvim_set_current_win(previous)

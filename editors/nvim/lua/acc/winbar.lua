@@ -40,12 +40,30 @@ function M.covers(buf)
   end)
 end
 
+--- A lens's title, with as much of its note as leaves room for the time left behind it.
+---@param lens acc.Lens
+---@return string
+local function fitted(lens)
+  -- One column is the margin, and one marks that the bar goes on.
+  local excess = vim.api.nvim_strwidth(lens.title) + 2 - vim.api.nvim_win_get_width(0)
+  local start, stop = lens.title:find(' · ' .. (lens.note or '') .. ' · ', 1, true)
+  if excess <= 0 or not start then
+    return lens.title
+  end
+  local note, room = lens.note, vim.api.nvim_strwidth(lens.note) - excess - 1
+  while note ~= '' and vim.api.nvim_strwidth(note) > room do
+    note = vim.fn.slice(note, 0, -1)
+  end
+  local kept = note ~= '' and ' · ' .. vim.trim(note) .. '…' or ''
+  return lens.title:sub(1, start - 1) .. kept .. ' · ' .. lens.title:sub(stop + 1)
+end
+
 ---@return string
 function M.render()
   local parts = {} ---@type string[]
   for index, lens in ipairs(lenses.header(vim.api.nvim_get_current_buf())) do
     local format = "%%#%s#%%%d@v:lua.require'acc.winbar'.click@%s%%X"
-    parts[index] = format:format(lens.group, index, text.for_statusline(lens.title))
+    parts[index] = format:format(lens.group, index, text.for_statusline(fitted(lens)))
   end
   -- With `%<` last, a narrow window loses the end and keeps the owner.
   return ' ' .. table.concat(parts, '%#AccLens# │ ') .. '%<'

@@ -2,9 +2,8 @@
 
 import * as vscode from "vscode";
 
-import type { Conflict } from "../conflicts";
 import type { Project } from "../project";
-import type { Claim, ClaimParams, Worker } from "../protocol";
+import type { Claim, ClaimParams, Conflict, Worker } from "../protocol";
 import { contains, overlaps } from "../scopes";
 import { claimLine, count, plain } from "../text";
 import { confirm, mention, pick } from "./ui";
@@ -108,10 +107,11 @@ export async function removeWorker(project: Project, { name }: Worker): Promise<
   mention((await project.ask("leave", { name, as_coordinator: true })).message);
 }
 
-export async function accept({ project, id, path, holder }: Conflict): Promise<void> {
+export async function accept(project: Project, { id, path, sides }: Conflict): Promise<void> {
+  const holder = sides[0].worker;
   const isHolder = holder === project.board.you;
   const detail = `It lies inside the claim of ${holder}. This is logged.`;
   if (!isHolder && !(await confirm(`Accept the edit to ${path} as coordinator?`, detail, "Accept")))
     return;
-  mention((await project.ask("accept", { id, as_coordinator: !isHolder })).message);
+  mention((await project.ask("accept", { id: Number(id), as_coordinator: !isHolder })).message);
 }

@@ -1,8 +1,9 @@
-/** Clicks on lenses. The server would answer two of them with a message; VS Code has better ways. */
+/** Clicks on lenses. The server would answer three of them with a message or a file; VS Code has better ways. */
 
 import * as vscode from "vscode";
 import type { Command, ExecuteCommandSignature, Location } from "vscode-languageclient/node";
 
+import { showDiff } from "../diffs";
 import { mention, pick } from "./ui";
 
 export async function lensCommands(
@@ -17,6 +18,8 @@ export async function lensCommands(
       return choose(await quietly());
     case "acc-lsp.dependents":
       return peek((await quietly<Location[] | null>()) ?? []);
+    case "acc-lsp.diff":
+      return showDiff(await quietly());
     default:
       return (await next(command, args)) as unknown;
   }

@@ -66,7 +66,8 @@ export function registerCommands(store: Store, graph: GraphPanel): vscode.Dispos
     showActivity: onProject(reports.showActivity),
     showGraph: onProject((project) => graph.show({ project, path: ROOT })),
     showInGraph: onPlace((place) => graph.show(place)),
-    reveal: (target) => target instanceof vscode.Uri && reveal(target),
+    reveal: (target, line) =>
+      target instanceof vscode.Uri && reveal(target, typeof line === "number" ? line : undefined),
 
     "row.release": onRow(({ project, claim }) => claim && claims.release(project, [claim.scope])),
     "row.leaveQueue": onRow(
@@ -81,9 +82,9 @@ export function registerCommands(store: Store, graph: GraphPanel): vscode.Dispos
       ({ project, worker }) => worker && reports.showChanges(project, worker),
     ),
     "row.remove": onRow(({ project, worker }) => worker && claims.removeWorker(project, worker)),
-    "row.accept": onRow(({ conflict }) => conflict && claims.accept(conflict)),
+    "row.accept": onRow(({ project, conflict }) => conflict && claims.accept(project, conflict)),
     "row.compare": onRow(
-      ({ conflict }) => conflict?.otherCopy && reports.compare(conflict, conflict.otherCopy),
+      ({ project, conflict }) => conflict && reports.compareSides(project, conflict),
     ),
   };
   // VS Code would show a thrown error by itself, but with any link in its text alive.

@@ -3,9 +3,10 @@
 import * as vscode from "vscode";
 
 import type { Place, Project } from "../project";
-import type { Worker } from "../protocol";
+import type { Conflict, Worker } from "../protocol";
 import { baseName } from "../scopes";
 import { claimLine, count, joined, plain } from "../text";
+import { otherSide, pathOf } from "../tree/conflicts";
 import { mention, pick, reveal } from "./ui";
 
 type Item = vscode.QuickPickItem & { path?: string };
@@ -67,14 +68,18 @@ export async function showChanges(project: Project, { name }: Worker): Promise<v
   const chosen = await pick(`Changes in the checkout of ${name}`, items);
   if (!chosen) return;
   if (worker.checkout === project.root) return reveal(project.uriOf(chosen.path));
-  await compare(
-    { project, path: chosen.path },
-    vscode.Uri.joinPath(vscode.Uri.file(worker.checkout), chosen.path),
-  );
+  await compare({ project, path: chosen.path }, project.uriOf(chosen.path, worker.checkout));
+}
+
+export async function compareSides(project: Project, conflict: Conflict): Promise<void> {
+  const side = otherSide(project, conflict);
+  if (!side) return;
+  const path = pathOf(conflict, side);
+  await compare({ project, path }, project.uriOf(path, side.checkout));
 }
 
 /** Shows this checkout's copy of a file beside another's, or the one of them that exists. */
-export async function compare({ project, path }: Place, other: vscode.Uri): Promise<void> {
+async function compare({ project, path }: Place, other: vscode.Uri): Promise<void> {
   const own = project.uriOf(path);
   const [hasOwn, hasOther] = await Promise.all([exists(own), exists(other)]);
   if (!hasOwn || !hasOther) return reveal(hasOwn ? own : other);

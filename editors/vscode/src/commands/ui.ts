@@ -45,13 +45,12 @@ export async function pickProject(
   return (await pick("Which project?", items))?.project;
 }
 
-/** Opens a file, or shows a directory in the Explorer. */
-export async function reveal(uri: vscode.Uri): Promise<void> {
+/** Opens a file, at a line counted from 1, or shows a directory in the Explorer. */
+export async function reveal(uri: vscode.Uri, line?: number): Promise<void> {
   const stat = await vscode.workspace.fs.stat(uri).then(undefined, () => undefined);
-  if (!stat) mention(`${vscode.workspace.asRelativePath(uri)} does not exist in this checkout`);
-  else
-    await vscode.commands.executeCommand(
-      stat.type & vscode.FileType.Directory ? "revealInExplorer" : "vscode.open",
-      uri,
-    );
+  const selection = line && new vscode.Range(line - 1, 0, line - 1, 0);
+  if (!stat) mention(`${vscode.workspace.asRelativePath(uri)} does not exist`);
+  else if (stat.type & vscode.FileType.Directory)
+    await vscode.commands.executeCommand("revealInExplorer", uri);
+  else await vscode.commands.executeCommand("vscode.open", uri, { selection });
 }

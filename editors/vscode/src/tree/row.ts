@@ -2,10 +2,8 @@
 
 import type * as vscode from "vscode";
 
-import type { Conflict } from "../conflicts";
 import type { Project } from "../project";
-import type { Claim, Waiting, Worker } from "../protocol";
-import type { Store } from "../store";
+import type { Claim, Conflict, Waiting, Worker } from "../protocol";
 
 /** What a row stands for. The commands in its menu get the row, and so these. */
 export interface Subject {
@@ -33,7 +31,7 @@ export interface Row extends Subject {
 }
 
 /** Gives a project's top-level rows of one kind. */
-export type Section = (project: Project, store: Store) => Row[];
+export type Section = (project: Project) => Row[];
 
 /** A heading with a count, or nothing if there are no rows to put under it. */
 export function group(

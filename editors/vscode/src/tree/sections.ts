@@ -1,14 +1,10 @@
 /** The tree's sections. */
 
-import { type Conflict, conflictsOf } from "../conflicts";
 import type { Project } from "../project";
 import type { Claim, Waiting, Worker } from "../protocol";
-import { baseName } from "../scopes";
-import { claimLine, joined, timeLeft } from "../text";
+import { claimLine, joined } from "../text";
+import { conflicts } from "./conflicts";
 import { group, type Row, type Section } from "./row";
-
-const conflicts: Section = (project, store) =>
-  group(project, "Conflicts", conflictsOf(store, project).map(conflictRow));
 
 const workers: Section = (project) => {
   const { workers, you } = project.board;
@@ -70,7 +66,7 @@ function claimRow(project: Project, claim: Claim): Row {
     label: scope,
     description: automatic
       ? "editing"
-      : joined(timeLeft(claim), mode === "read" && "reading", claim.note ?? claim.task),
+      : joined(claim.time_left, mode === "read" && "reading", claim.note ?? claim.task),
     tooltip: [scope, claimLine(claim, project.board.you)],
     icon: automatic ? "edit" : mode === "read" ? "eye" : "lock",
     color: project.lookOf(claim.worker)?.color,
@@ -91,26 +87,5 @@ function waitingRow(project: Project, waiting: Waiting): Row {
     icon: "watch",
     color: project.lookOf(waiting.worker)?.color,
     menu: waiting.worker === project.board.you ? "waiting.own" : undefined,
-  };
-}
-
-function conflictRow(conflict: Conflict): Row {
-  const { project, path, range, holder, author } = conflict;
-  const name = (worker: string): string => (worker === project.board.you ? "you" : worker);
-  return {
-    project,
-    conflict,
-    key: `${conflict.id}`,
-    label: `${baseName(path)}:${range.start.line + 1}`,
-    description: joined(author && `by ${name(author)}`, `held by ${name(holder)}`),
-    tooltip: [path, conflict.message],
-    icon: "warning",
-    color: "list.warningForeground",
-    menu: conflict.otherCopy ? "conflict.elsewhere" : "conflict.here",
-    command: {
-      title: "Open",
-      command: "vscode.open",
-      arguments: [project.uriOf(path), { selection: range }],
-    },
   };
 }

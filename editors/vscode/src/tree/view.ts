@@ -1,13 +1,10 @@
 /** The Board view, which draws the rows of `SECTIONS`. */
 
-import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 
-import { conflictsOf } from "../conflicts";
 import type { Project } from "../project";
 import type { Store } from "../store";
 import { count, plain } from "../text";
-import { oneAtATime } from "../updates";
 import type { Row } from "./row";
 import { SECTIONS } from "./sections";
 
@@ -23,29 +20,22 @@ export function showTree(store: Store): vscode.Disposable {
   };
   const view = vscode.window.createTreeView("acc.board", { treeDataProvider });
   let shown = "";
-  const refresh = oneAtATime(async () => {
-    const value = store.enabled.flatMap((project) => conflictsOf(store, project)).length;
+  const refresh = (): void => {
+    const value = store.boards.flatMap((project) => project.conflicts).length;
     view.badge = { value, tooltip: count(value, "conflict") };
     rows = topRows(store);
     // A needless refresh would close the hover that is being read.
     const now = JSON.stringify(drawn(rows));
     if (now !== shown) changed.fire(undefined);
     shown = now;
-    // Every language's diagnostics come this way, thousands at a time in a large project.
-    await sleep(200);
-  });
-  return vscode.Disposable.from(
-    view,
-    store.onDidChange(refresh),
-    vscode.languages.onDidChangeDiagnostics(refresh),
-  );
+  };
+  return vscode.Disposable.from(view, store.onDidChange(refresh));
 }
 
 function topRows(store: Store): Row[] {
-  const rowsOf = (project: Project): Row[] =>
-    SECTIONS.flatMap((section) => section(project, store));
-  if (store.enabled.length === 1) return store.enabled.flatMap(rowsOf);
-  return store.enabled.map((project) => ({
+  const rowsOf = (project: Project): Row[] => SECTIONS.flatMap((section) => section(project));
+  if (store.boards.length === 1) return store.boards.flatMap(rowsOf);
+  return store.boards.map((project) => ({
     project,
     key: project.root,
     label: project.name,
