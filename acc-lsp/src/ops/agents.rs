@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::log::EventView;
+use super::tasks::{Progress, TaskView};
 use super::views::{ClaimView, WaitingView, WorkerView};
 use super::{Call, Operation};
 use crate::rules::changes::{self, Change};
@@ -16,10 +17,15 @@ use crate::rules::{claims, text};
 /// A worker that holds nothing and runs nothing leaves the board after this long.
 const IDLE: Period = Period::seconds(24 * 3600);
 
-/// Show workers, their claims and the queue
+/// Show workers, their claims, the queue and the progress of tasks
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Status {}
+pub struct Status {
+    /// Keep showing it, as it changes
+    #[arg(long)]
+    #[serde(skip)]
+    pub watch: bool,
+}
 
 #[derive(Debug, Default, Serialize)]
 pub struct Board {
@@ -28,6 +34,9 @@ pub struct Board {
     pub workers: Vec<WorkerView>,
     pub claims: Vec<ClaimView>,
     pub queue: Vec<WaitingView>,
+    pub progress: Progress,
+    /// Those that are not finished.
+    pub tasks: Vec<TaskView>,
 }
 
 impl Operation for Status {
@@ -47,7 +56,12 @@ impl Operation for Status {
                     || worker.is_running(state)
             };
             let active = present.iter().filter(is_active);
+            let mut tasks = TaskView::all(state, &crate::rules::tasks::board(state)?)?;
+            let progress = Progress::of(&tasks);
+            tasks.retain(|task| !task.status.is_finished());
             Ok(Board {
+                progress,
+                tasks,
                 you: viewer.worker.as_ref().map(|worker| worker.name.clone()),
                 workers: active
                     .map(|worker| WorkerView::of(state, worker))

@@ -1,5 +1,6 @@
 //! One request, and its way into the ledger.
 
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde::Serialize;
@@ -79,6 +80,14 @@ impl<'a> Call<'a> {
         Speller::new(&self.project.site, self.caller.cwd.as_deref().unwrap_or(self.project.root()))
     }
 
+    /// A file that the caller names, which may lie outside the project.
+    pub fn locate(&self, file: &Path) -> PathBuf {
+        match self.caller.unnamed {
+            Unnamed::Shell { .. } => file.to_owned(),
+            _ => self.caller.cwd.as_deref().unwrap_or(self.project.root()).join(file),
+        }
+    }
+
     /// A path from the root that is on disk.
     pub fn existing_path(&self, written: &str) -> Result<String> {
         let path = self.speller().path(written)?;
@@ -126,6 +135,21 @@ impl<'a> Call<'a> {
             platform::outwait_file_clock(at.into());
         }
         Ok(output)
+    }
+
+    /// The same for a write that gives the caller nothing to hold, and so needs no name.
+    pub fn administer<T: Serialize + DeserializeOwned>(
+        &mut self,
+        write: impl FnOnce(&mut State) -> Result<T>,
+    ) -> Result<T> {
+        if self.caller.request_id.is_some() {
+            return self.write(|state, _| write(state));
+        }
+        let as_coordinator = self.caller.as_coordinator;
+        self.transact(false, |state, _, _| {
+            state.cause.as_coordinator = as_coordinator;
+            write(state)
+        })
     }
 
     /// Runs `read` as the caller. Asking is activity too: it renews leases and delivers notices.

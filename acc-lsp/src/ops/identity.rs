@@ -49,6 +49,8 @@ pub enum Unnamed {
     /// Over MCP: the hooked agent that started this server, else a worker named after `client`.
     /// `ids` are those that the request carries, of the agent's thread or of the call.
     Tool { client: String, ids: Vec<String> },
+    /// Nobody, whatever started this process.
+    Onlooker,
 }
 
 impl Caller {
@@ -107,6 +109,7 @@ impl Caller {
             }
             (Some(name), _) => (name.clone(), false),
             (None, Unnamed::Person(name)) => (name.clone(), true),
+            (None, Unnamed::Onlooker) => return Ok(None),
             (None, Unnamed::Hook(agent)) => (agent.name(state)?, false),
             (None, Unnamed::Tool { client, .. }) => match self.session(state)? {
                 Some(session) => (workers::name_of(state, session.worker)?, false),

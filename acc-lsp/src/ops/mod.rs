@@ -12,6 +12,7 @@ pub mod context;
 pub mod demo;
 pub mod diff;
 pub mod doctor;
+pub mod document;
 pub mod forecast;
 pub mod graph;
 pub mod guard;
@@ -23,11 +24,13 @@ pub mod init;
 pub mod live;
 pub mod log;
 pub mod owner;
+pub mod plan;
 pub mod project;
 pub mod release;
 pub mod review;
 pub mod setup;
 pub mod summaries;
+pub mod tasks;
 pub mod views;
 
 use std::fmt::Debug;
@@ -149,6 +152,17 @@ pub fn each(visitor: &mut impl Visitor) {
     visitor.visit::<context::Context>();
     visitor.visit::<impact::Impact>();
     visitor.visit::<log::Log>();
+    visitor.visit::<plan::Plan>();
+    visitor.visit::<tasks::List>();
+    visitor.visit::<tasks::Add>();
+    visitor.visit::<tasks::take::Available>();
+    visitor.visit::<tasks::take::Next>();
+    visitor.visit::<tasks::Move>();
+    visitor.visit::<tasks::Limit>();
+    visitor.visit::<tasks::brief::Brief>();
+    visitor.visit::<tasks::report::Report>();
+    visitor.visit::<tasks::handoff::Handoff>();
+    visitor.visit::<tasks::memory::Memory>();
 }
 
 /// The first place that an operation's parameters name.

@@ -1,6 +1,9 @@
 //! `.acc-memory.md`: notes that workers leave for each other. They never yield edges or owners.
 
+use super::config::TimestampFormat;
 use super::scope;
+use super::text::plain;
+use super::time::Time;
 
 pub const FILE_NAME: &str = ".acc-memory.md";
 
@@ -18,4 +21,19 @@ impl Memory {
     pub fn dir(&self) -> &str {
         scope::parent(&self.path).unwrap_or(scope::ROOT)
     }
+}
+
+/// An entry to append to a memory file.
+pub fn entry(at: Time, format: TimestampFormat, text: &str) -> String {
+    let at = at.to_string();
+    let heading = if format == TimestampFormat::Date { &at[..10] } else { &at };
+    // A line of the text must not pass for the heading of another entry.
+    let line = |line: &str| {
+        format!(
+            "{}{}\n",
+            if line.trim_start().starts_with('#') { "\\" } else { "" },
+            plain(line.trim_start())
+        )
+    };
+    format!("## {heading}\n\n{}", text.lines().map(line).collect::<String>())
 }

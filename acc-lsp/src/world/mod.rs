@@ -6,6 +6,7 @@ pub mod ledger;
 pub mod memory;
 pub mod platform;
 pub mod process;
+pub mod shell;
 pub mod site;
 pub mod spelling;
 pub mod survey;

@@ -35,8 +35,8 @@ pub struct Site {
 }
 
 impl Site {
-    /// The project that holds `start`: the nearest directory with `.acc/`, else the checkout.
-    /// With `exact`, a directory that no `.acc/` covers is a root of its own.
+    /// The project that holds `start`: the checkout's outermost directory with `.acc/`, so that one
+    /// further in hides no claim, else the checkout. With `exact` it is the nearest, else `start`.
     pub fn locate(start: &Path, exact: bool) -> Result<Self> {
         let start = dunce::canonicalize(start)
             .map_err(|error| Error::usage(format!("Cannot open {}: {error}", start.display())))?;
@@ -56,7 +56,9 @@ impl Site {
         let is_main = git_dir == common_dir;
         let main_top = if is_main { None } else { main_top(&common_dir) }.unwrap_or(top.to_owned());
         let inside = start.strip_prefix(top).unwrap_or(Path::new(""));
-        let configured = inside.ancestors().find(|dir| main_top.join(dir).join(".acc").is_dir());
+        let mut configured =
+            inside.ancestors().filter(|dir| main_top.join(dir).join(".acc").is_dir());
+        let configured = if exact { configured.next() } else { configured.last() };
         let prefix = configured.unwrap_or(if exact { inside } else { Path::new("") }).to_owned();
         let name = if is_main { MAIN.to_owned() } else { last_name(&git_dir) };
         Ok(Self {

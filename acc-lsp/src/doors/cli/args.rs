@@ -9,6 +9,7 @@ use crate::ops::setup;
 use crate::ops::{
     agents, check, claim, conflicts, context, graph, impact, init, log, owner, release, review,
 };
+use crate::ops::{plan, tasks};
 use crate::rules::diagnostics::Code;
 
 /// Shows who owns what while people and coding agents share a repository.
@@ -66,7 +67,17 @@ pub(super) enum Command {
     Agents {
         #[command(subcommand)]
         command: Option<Agents>,
+        #[command(flatten)]
+        status: agents::Status,
     },
+    Plan(plan::Plan),
+    /// List the tasks, or add, take and move them
+    Tasks {
+        #[command(subcommand)]
+        command: Option<Tasks>,
+    },
+    Handoff(tasks::handoff::Handoff),
+    Memory(tasks::memory::Memory),
     Conflicts(conflicts::Conflicts),
     Diff(crate::ops::diff::Diff),
     Accept(review::Accept),
@@ -104,4 +115,16 @@ pub(super) enum Agents {
     Join(agents::Join),
     Leave(agents::Leave),
     Inspect(agents::Inspect),
+}
+
+#[derive(Subcommand)]
+pub(super) enum Tasks {
+    List(tasks::List),
+    Add(tasks::Add),
+    Available(tasks::take::Available),
+    Next(tasks::take::Next),
+    Brief(tasks::brief::Brief),
+    Move(tasks::Move),
+    Limit(tasks::Limit),
+    Report(tasks::report::Report),
 }

@@ -9,6 +9,8 @@ mod text_diff;
 mod text_graph;
 mod text_guard;
 mod text_setup;
+mod text_tasks;
+mod watch;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
@@ -17,7 +19,7 @@ use clap::{CommandFactory, Parser};
 use serde_json::json;
 
 pub use self::args::Cli;
-use self::args::{Agents, Command, Common};
+use self::args::{Agents, Command, Common, Tasks};
 use self::output::Output;
 use self::text::Text;
 use crate::ops::{self, Caller, Operation, Outcome, Project, Reply, Unnamed, agents, check, demo};
@@ -68,7 +70,21 @@ fn dispatch(command: Command, common: &Common) -> u8 {
         Command::Release(operation) => run(operation, common),
         Command::Renew(operation) => run(operation, common),
         Command::Owner(operation) => run(operation, common),
-        Command::Agents { command } => match command.unwrap_or(Agents::Status(agents::Status {})) {
+        Command::Plan(operation) => run(operation, common),
+        Command::Tasks { command } => match command.unwrap_or(Tasks::List(ops::tasks::List {})) {
+            Tasks::List(operation) => run(operation, common),
+            Tasks::Add(operation) => run(operation, common),
+            Tasks::Available(operation) => run(operation, common),
+            Tasks::Next(operation) => run(operation, common),
+            Tasks::Brief(operation) => run(operation, common),
+            Tasks::Move(operation) => run(operation, common),
+            Tasks::Limit(operation) => run(operation, common),
+            Tasks::Report(operation) => run(operation, common),
+        },
+        Command::Handoff(operation) => run(operation, common),
+        Command::Memory(operation) => run(operation, common),
+        Command::Agents { command, status } => match command.unwrap_or(Agents::Status(status)) {
+            Agents::Status(agents::Status { watch: true }) => watch::board(common),
             Agents::Status(operation) => run(operation, common),
             Agents::Join(operation) => run(operation, common),
             Agents::Leave(operation) => run(operation, common),
@@ -159,8 +175,8 @@ fn show_demo(project: &Project, output: Output) -> Result<u8> {
             }
         }
     }
-    let nobody = Caller::new(Unnamed::Shell { at_terminal: false });
-    let board = answer(ops::run(agents::Status {}, project, &nobody))?;
+    let nobody = Caller::new(Unnamed::Onlooker);
+    let board = answer(ops::run(agents::Status::default(), project, &nobody))?;
     let holder = Project::open(&project.root().with_file_name(demo::HOLDER), false)?;
     let report = answer(ops::run(
         check::Check::default(),

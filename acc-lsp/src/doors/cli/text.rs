@@ -2,11 +2,13 @@
 
 use anstyle::Style;
 
+use super::text_tasks::task_table;
 use crate::ops::log::EventView;
 use crate::ops::views::{ClaimView, WaitingView, WorkerView};
-use crate::ops::{Project, agents, claim, conflicts, init, log, owner, release, review};
+use crate::ops::{Project, agents, claim, conflicts, init, log, owner, release, review, tasks};
 use crate::rules::claims::Mode;
 use crate::rules::forecast::Spot;
+use crate::rules::tasks::Status;
 use crate::rules::text::{self, plain};
 
 pub(super) trait Text {
@@ -139,7 +141,14 @@ macro_rules! says_its_message {
     };
 }
 
-says_its_message!(init::Initialised, release::Released, review::Closed);
+says_its_message!(
+    tasks::Added,
+    tasks::Moved,
+    tasks::Limited,
+    init::Initialised,
+    release::Released,
+    review::Closed
+);
 
 impl Text for claim::Claimed {
     fn text(&self, _: &Project) -> String {
@@ -188,7 +197,14 @@ impl Text for owner::Ownership {
 impl Text for agents::Board {
     fn text(&self, _: &Project) -> String {
         let held = if self.claims.is_empty() { line("No claims.") } else { claims(&self.claims) };
-        sections([workers(&self.workers), held, queue(&self.queue)])
+        // What waits its turn is in the count; `tasks` lists it.
+        let live = self
+            .tasks
+            .iter()
+            .filter(|task| !matches!(task.status, Status::Waiting | Status::Ready));
+        let progress =
+            (self.progress.total > 0).then(|| line(&self.progress.sentence())).unwrap_or_default();
+        sections([progress, task_table(live), workers(&self.workers), held, queue(&self.queue)])
     }
 }
 

@@ -8,6 +8,7 @@ use crate::rules::error::Result;
 use crate::rules::notices::NoticeKind;
 use crate::rules::records::{Process, Record, State};
 use crate::rules::scope::Scope;
+use crate::rules::tasks::Limit;
 use crate::rules::text;
 use crate::rules::workers::{self, Worker};
 
@@ -134,21 +135,27 @@ pub(super) fn rivals(state: &State, request: &Request) -> Result<(Vec<Held>, Vec
 }
 
 fn capacity(state: &State, terms: &Terms) -> Result<Option<Obstacle>> {
-    let limit = state.policy.max_concurrency as usize;
+    let limit = Limit::in_force(state)? as usize;
     let worker: Worker = state.linked(terms.worker)?;
     let needs_seat = terms.takes_seat() && worker.counts_as_agent();
     if !needs_seat || workers::seated_count(state)? < limit + usize::from(worker.seats > 0) {
         return Ok(None);
     }
+    let busy: Vec<String> = busy(state)?.into_iter().map(|worker| worker.name).collect();
+    // A seat counts while its lease lasts; one that has lapsed may have been given to another.
+    Ok((busy.len() >= limit && !busy.contains(&worker.name)).then_some(Obstacle::Capacity(busy)))
+}
+
+/// The agents who hold a live write claim that they asked for, by name.
+pub fn busy(state: &State) -> Result<Vec<Worker>> {
     let mut busy = Vec::new();
     for other in workers::seated(state)? {
         if held_by(state, other.id)?.iter().any(|held| held.claim.terms.takes_seat()) {
-            busy.push(other.name);
+            busy.push(other);
         }
     }
-    busy.sort();
-    // A seat counts while its lease lasts; one that has lapsed may have been given to another.
-    Ok((busy.len() >= limit && !busy.contains(&worker.name)).then_some(Obstacle::Capacity(busy)))
+    busy.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(busy)
 }
 
 /// Writes the claims, ending whatever still stands in their way.

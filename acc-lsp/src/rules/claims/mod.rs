@@ -10,9 +10,9 @@ mod tests;
 use serde::{Deserialize, Serialize};
 
 pub use self::ended::{forget_long_ended, formerly_against};
-pub use self::grant::{Decision, Obstacle, OnConflict, Request, request};
+pub use self::grant::{Decision, Obstacle, OnConflict, Request, busy, request};
 pub use self::queue::{Waiting, settle, waiting};
-pub use self::release::{end_automatic, force_release, release, release_all, renew};
+pub use self::release::{end_automatic, force_release, release, release_all, release_task, renew};
 use super::checkouts::CheckoutId;
 use super::error::Result;
 use super::notices::{self, NoticeKind};

@@ -32,6 +32,15 @@ pub fn release_all(state: &mut State, worker: &Worker) -> Result<Vec<String>> {
     end(state, worker, &claims, &waits)
 }
 
+/// Ends the claims that the worker holds for a task.
+pub fn release_task(state: &mut State, worker: &Worker, task: &str) -> Result<()> {
+    let mut claims: Vec<Claim> = state.owned_by(worker.id)?;
+    claims.retain(|claim| {
+        claim.terms.task.as_ref().is_some_and(|own| own.to_lowercase() == task.to_lowercase())
+    });
+    end(state, worker, &claims, &[]).map(drop)
+}
+
 /// Ends those of the worker's automatic claims on a file that `ends` picks, and no claim that it
 /// asked for.
 pub fn end_automatic(

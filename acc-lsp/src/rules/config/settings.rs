@@ -146,6 +146,75 @@ pub struct Policy {
     pub isolation_mode: String,
     /// The strategy proposed for a conflict.
     pub conflict_policy: Strategy,
+    /// The roles that workers can have, by name.
+    pub roles: BTreeMap<String, Role>,
+    /// Files that only a coordinator changes, such as the README: paths or globs.
+    pub coordinator_files: Vec<String>,
+    /// The phases that a task passes through, in order. Just `implement` if unset.
+    pub phases: Vec<String>,
+    /// The model that stands for each class that a task can ask for.
+    pub models: Models,
+    /// A task whose model cannot be enforced goes back to the coordinator, and never inherits one.
+    pub strict_cost: bool,
+    /// The workers' context, in tokens. From 500,000 on, a brief has earlier handoffs whole.
+    pub context_window: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Role {
+    /// What it may change: paths or globs. Everything if empty.
+    pub paths: Vec<String>,
+    /// What it may not change within those.
+    pub exclude: Vec<String>,
+    /// The phases that it may work in. All if empty.
+    pub phases: Vec<String>,
+    /// It changes nothing, as a reviewer.
+    pub read_only: bool,
+    /// It may change comments outside its paths too, as a writer of documentation.
+    pub comments_elsewhere: bool,
+    /// It may use a coordinator's powers. Once there are roles, only this and people may.
+    pub coordinator: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Models {
+    /// For routine work.
+    pub economy: Option<String>,
+    /// For most work.
+    pub balanced: Option<String>,
+    /// For the hardest work.
+    pub expert: Option<String>,
+}
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum ModelClass {
+    Economy,
+    Balanced,
+    Expert,
+    #[default]
+    Inherit,
+}
+
+impl Models {
+    pub fn name_of(&self, class: ModelClass) -> Option<&str> {
+        match class {
+            ModelClass::Economy => self.economy.as_deref(),
+            ModelClass::Balanced => self.balanced.as_deref(),
+            ModelClass::Expert => self.expert.as_deref(),
+            ModelClass::Inherit => None,
+        }
+    }
+}
+
+impl std::fmt::Display for ModelClass {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
 }
 
 /// Each mode, and whether it needs git. An unknown one is ACC100, not a broken config.
@@ -245,6 +314,12 @@ impl Default for Policy {
             resource_limits: ResourceLimits::default(),
             isolation_mode: "git_worktree".to_owned(),
             conflict_policy: Strategy::Sequentialize,
+            roles: BTreeMap::new(),
+            coordinator_files: Vec::new(),
+            phases: Vec::new(),
+            models: Models::default(),
+            strict_cost: false,
+            context_window: None,
         }
     }
 }

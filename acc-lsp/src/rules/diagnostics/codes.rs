@@ -137,7 +137,7 @@ codes! {
      refused. It stays on that setting until the parent leaves or `acc-lsp dismiss` clears it."
 
     ACC104 Warn "Task over its time"
-    "A task has run longer than `task_timeout`, counted from its first claim (`claim --task ID`). \
+    "A task has run longer than its `timeout`, or else `task_timeout`, counted from its first claim. \
      It appears by the clock and stops nothing. A claim with no task has only its lease."
 
     ACC105 Info "Multi-agent mode is off"

@@ -8,6 +8,7 @@ use super::{Code, ConfigFile, Diagnostic, Fix, Location};
 use crate::rules::claims::{self, Held};
 use crate::rules::error::Result;
 use crate::rules::records::State;
+use crate::rules::tasks::Task;
 
 /// One diagnostic for each scope that the task holds.
 pub fn check(file: ConfigFile, state: &State) -> Result<Vec<Diagnostic>> {
@@ -17,9 +18,10 @@ pub fn check(file: ConfigFile, state: &State) -> Result<Vec<Diagnostic>> {
             tasks.entry((held.holder.name.clone(), task)).or_default().push(held);
         }
     }
-    let budget = state.policy.task_budget();
     let mut found = Vec::new();
     for ((worker, task), held) in tasks {
+        let known = state.get::<Task>(task.to_lowercase())?;
+        let budget = known.map_or(state.policy.task_budget(), |known| known.budget(state.policy));
         let since = held.iter().map(|held| held.claim.task_since).min().unwrap_or(state.now);
         for Held { claim, .. } in held.iter().filter(|_| state.now > since + budget) {
             let scope = claim.scope.to_string();

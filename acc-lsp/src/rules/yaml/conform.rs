@@ -50,6 +50,8 @@ impl Reader {
     fn value(&mut self, node: &Node, schema: &Json, key: &str) -> Option<Json> {
         let kind = schema["type"].as_str().or(schema["type"][0].as_str())?;
         match (kind, &node.value) {
+            // A role with nothing under it is still a role.
+            ("object", Value::Null) if schema["required"].is_null() => Some(json!({})),
             (_, Value::Null) => None,
             ("object", Value::Map(_)) => self.object(node, schema, key),
             ("object", _) => self.invalid(node, key, "expected `key: value` lines"),

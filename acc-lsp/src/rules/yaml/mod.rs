@@ -1,12 +1,14 @@
 //! YAML and JSON files that users write, read with the place of every value.
 
 mod conform;
+mod document;
 mod edit;
 mod parse;
 
 use std::ops::Range;
 
 pub use self::conform::{Problem, ProblemKind, read, schema_for};
+pub use self::document::Document;
 pub use self::edit::{quoted, set};
 pub use self::parse::parse;
 

@@ -1,0 +1,55 @@
+//! `agents --watch`: the board, shown again whenever it changes.
+
+use std::io::{IsTerminal, Write};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use super::args::Common;
+use super::output::Output;
+use super::text::Text;
+use crate::ops::agents::Status;
+use crate::ops::{self, Caller, Operation, Outcome, Unnamed};
+use crate::world::watch::Watcher;
+
+/// Leases and tasks age with no signal.
+const TICK: Duration = Duration::from_secs(1);
+
+/// A terminal is redrawn; anything else gets each new board after the last, as JSON one a line.
+pub(super) fn board(common: &Common) -> u8 {
+    let output = Output::new(common, Status::NAME);
+    let project = match super::open(common) {
+        Ok(project) => project,
+        Err(error) => return output.fail(error),
+    };
+    // Watching is nobody's activity, and must not use up anyone's notices.
+    let onlooker = Caller::new(Unnamed::Onlooker);
+    let (wake, woken) = mpsc::channel();
+    let _watcher = Watcher::for_ledger(&project.ledger, move || _ = wake.send(()));
+    let mut shown = String::new();
+    loop {
+        let reply = ops::run(Status::default(), &project, &onlooker);
+        let Outcome::Done(board) = &reply.outcome else { return output.reply(&project, &reply) };
+        let text = board.text(&project);
+        if text != shown {
+            let mut stdout = std::io::stdout();
+            let divider = match (common.json, stdout.is_terminal()) {
+                (true, _) => "",
+                (false, true) => "\x1b[H\x1b[2J",
+                (false, false) => {
+                    if shown.is_empty() {
+                        ""
+                    } else {
+                        "\n"
+                    }
+                }
+            };
+            if stdout.write_all(divider.as_bytes()).and_then(|()| stdout.flush()).is_err() {
+                return 0;
+            }
+            output.reply(&project, &reply);
+            shown = text;
+        }
+        let _ = woken.recv_timeout(TICK);
+        woken.try_iter().for_each(drop);
+    }
+}

@@ -1,0 +1,179 @@
+//! `tasks`: adding a plan's tasks to the ledger, listing them, taking and moving them.
+
+pub mod brief;
+pub mod handoff;
+pub mod memory;
+pub mod report;
+pub mod take;
+mod view;
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+pub use self::view::{Progress, TaskView};
+use super::plan::{Waves, load};
+use super::{Call, Operation, document};
+use crate::rules::config::ModelClass;
+use crate::rules::error::Result;
+use crate::rules::tasks::flow::{self, Target};
+use crate::rules::tasks::{self, Limit as Lowered};
+use crate::rules::{text, workers};
+
+/// Add a plan's tasks, in the order that `plan` gives them
+#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Add {
+    /// A plan in YAML or JSON; - for standard input
+    #[arg(required = true)]
+    pub file: Option<PathBuf>,
+    /// The tasks themselves, instead of a file: [{id, outcome, scopes, depends_on?, accept?}]
+    #[arg(skip)]
+    pub tasks: Option<Json>,
+    /// Also order tasks by imports through files that no task changes
+    #[arg(long)]
+    pub transitive: bool,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Added {
+    /// The tasks that are new or changed. One that is as it was keeps its progress.
+    pub added: Vec<String>,
+    pub waves: Vec<Vec<String>>,
+    pub message: String,
+}
+
+impl Operation for Add {
+    const NAME: &'static str = "tasks_add";
+    type Output = Added;
+
+    fn run(self, call: &mut Call) -> Result<Added> {
+        let document = document::read(call, "plan", self.file.as_deref(), self.tasks.as_ref())?;
+        let loaded = load::load(call.project, &document, self.transitive)?;
+        let waves = Waves::of(&loaded).waves;
+        call.administer(|state| {
+            let added = tasks::add(state, &loaded.plan, &loaded.schedule)?;
+            let message = format!(
+                "Added {}; the plan has {}",
+                text::count(added.len(), "task"),
+                text::count(waves.len(), "wave")
+            );
+            Ok(Added { added, waves, message })
+        })
+    }
+}
+
+/// List the tasks, with where each stands
+#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct List {}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Listed {
+    pub tasks: Vec<TaskView>,
+}
+
+impl Operation for List {
+    const NAME: &'static str = "tasks";
+    type Output = Listed;
+
+    fn run(self, call: &mut Call) -> Result<Listed> {
+        call.read(|state, _| Ok(Listed { tasks: TaskView::all(state, &tasks::board(state)?)? }))
+    }
+}
+
+/// Move a task to its next phase, or to where you say
+#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Move {
+    /// The task
+    pub id: String,
+    /// A phase, or done, failed, person; for a coordinator also retry, skipped [default: the next phase]
+    pub to: Option<String>,
+    /// Why
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub note: Option<String>,
+    /// Reassign it to this worker (coordinators only)
+    #[arg(long = "for", value_name = "NAME")]
+    #[serde(rename = "for")]
+    pub for_worker: Option<String>,
+    /// The class of model for its next attempt (coordinators only)
+    #[arg(long, value_name = "CLASS")]
+    pub model: Option<ModelClass>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Moved {
+    pub task: TaskView,
+    pub message: String,
+}
+
+impl Operation for Move {
+    const NAME: &'static str = "tasks_move";
+    type Output = Moved;
+
+    fn run(self, call: &mut Call) -> Result<Moved> {
+        self.note
+            .as_deref()
+            .map(|note| text::within("note", note, text::MAX_NOTE_CHARS))
+            .transpose()?;
+        let assignee =
+            self.for_worker.as_deref().map(|name| text::name("worker's name", name)).transpose()?;
+        if assignee.is_some() || self.model.is_some() {
+            call.require_coordinator("reassign a task or change its model")?;
+        }
+        call.write(|state, actor| {
+            let mut task = tasks::named(state, &self.id)?;
+            task.class = self.model.unwrap_or(task.class);
+            if self.to.is_some() || (assignee.is_none() && self.model.is_none()) {
+                let target = Target::named(state.policy, &task, self.to.as_deref())?;
+                flow::authorise(state, &task, &actor.worker, &target)?;
+                flow::shift(state, &mut task, &target, true, self.note.clone())?;
+            }
+            match &assignee {
+                Some(name) => {
+                    let to = workers::enrol(state, name)?;
+                    flow::reassign(state, &mut task, &to)?;
+                }
+                None => state.put(&task)?,
+            }
+            let task = TaskView::named(state, task.name())?;
+            Ok(Moved { message: task.sentence(), task })
+        })
+    }
+}
+
+/// Lower how many agents may work at once, without changing the config (coordinators only)
+#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limit {
+    /// How many; without it, max_concurrency holds again
+    #[arg(value_name = "N")]
+    pub concurrency: Option<std::num::NonZeroU32>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Limited {
+    pub concurrency: u32,
+    pub message: String,
+}
+
+impl Operation for Limit {
+    const NAME: &'static str = "tasks_limit";
+    type Output = Limited;
+
+    fn run(self, call: &mut Call) -> Result<Limited> {
+        call.require_coordinator("change the concurrency")?;
+        call.administer(|state| {
+            Lowered::set(state, self.concurrency.map(u32::from))?;
+            let concurrency = Lowered::in_force(state)?;
+            let message = format!(
+                "At most {} may work at once; those at work go on",
+                text::count(concurrency as usize, "agent")
+            );
+            Ok(Limited { concurrency, message })
+        })
+    }
+}

@@ -1,0 +1,188 @@
+//! `tasks available` and `tasks next`.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Listed, Progress, TaskView, brief};
+use crate::ops::views::ClaimView;
+use crate::ops::{Call, Operation};
+use crate::rules::claims::Obstacle;
+use crate::rules::diagnostics::limits;
+use crate::rules::error::Result;
+use crate::rules::records::State;
+use crate::rules::tasks::flow::{self, Target};
+use crate::rules::tasks::take::{self, Cost};
+use crate::rules::tasks::{self, Effective, Standing, Status};
+use crate::rules::workers::{self, Worker};
+
+/// List the tasks that you may take now, nearest to completion first
+#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Available {
+    /// As a worker with this role would see them
+    #[arg(long)]
+    pub role: Option<String>,
+}
+
+impl Operation for Available {
+    const NAME: &'static str = "tasks_available";
+    type Output = Listed;
+
+    fn run(self, call: &mut Call) -> Result<Listed> {
+        call.read(|state, viewer| {
+            let worker = viewer.worker.clone().unwrap_or_default();
+            let worker = Worker {
+                role: self.role.or(worker.role),
+                checkout: viewer.checkout_id(),
+                ..worker
+            };
+            Ok(Listed { tasks: TaskView::all(state, &take::available(state, &worker)?)? })
+        })
+    }
+}
+
+/// Take the first available task with its claims, and get its brief
+#[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Next {
+    /// Take this task and no other
+    pub id: Option<String>,
+    /// The model that you run on
+    #[arg(long, value_name = "NAME")]
+    pub model: Option<String>,
+    /// The reasoning effort that you run with
+    #[arg(long)]
+    pub effort: Option<String>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Taken {
+    /// `granted`, `refused`, or `none` if no task is available.
+    pub status: String,
+    pub task: Option<TaskView>,
+    pub claims: Vec<ClaimView>,
+    pub brief: Option<String>,
+    pub message: String,
+    /// The agents who fill `max_concurrency`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub busy: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Operation for Next {
+    const NAME: &'static str = "tasks_next";
+    type Output = Taken;
+
+    fn run(self, call: &mut Call) -> Result<Taken> {
+        let project = call.project;
+        let mut taken = call.write(|state, actor| {
+            let worker = Worker { checkout: Some(actor.checkout.id), ..actor.worker.clone() };
+            let taken = self.attempt(state, &worker)?;
+            if taken.task.is_some() {
+                workers::settle_in(state, &actor.worker, &actor.checkout)?;
+            }
+            Ok(taken)
+        })?;
+        let policy = call.enabled_policy()?;
+        if let Some(task) = &taken.task {
+            taken.brief = Some(
+                project
+                    .ledger
+                    .read(&policy, |state| brief::write(project, state, &task.id, None))?
+                    .brief,
+            );
+        }
+        if !taken.busy.is_empty() {
+            call.diagnostics.push(limits::no_seat(
+                project.main_file(&project.main_config()),
+                &policy,
+                &taken.busy,
+            ));
+        }
+        Ok(taken)
+    }
+
+    fn is_refusal(taken: &Taken) -> bool {
+        taken.task.is_none()
+    }
+}
+
+impl Next {
+    fn attempt(&self, state: &mut State, worker: &Worker) -> Result<Taken> {
+        let effective = Effective { model: self.model.clone(), effort: self.effort.clone() };
+        let mut taken = Taken { status: "refused".into(), ..Taken::default() };
+        let mut why = None;
+        let candidates = match &self.id {
+            None => take::available(state, worker)?,
+            Some(id) => {
+                let (wanted, all) = (tasks::named(state, id)?, tasks::board(state)?);
+                let own: Vec<Standing> =
+                    all.iter().filter(|it| it.task.name() == wanted.name()).cloned().collect();
+                why = take::objection(state, &all, &own[0], worker)?;
+                if why.is_some() { Vec::new() } else { own }
+            }
+        };
+        for Standing { mut task, .. } in candidates {
+            match take::cost(state.policy, &task, &effective) {
+                Cost::Fine => {}
+                Cost::OtherModel(reason) => {
+                    why = Some(reason);
+                    continue;
+                }
+                Cost::Unenforceable(reason) => {
+                    taken.warnings.push(format!(
+                        "Task `{}` went back to the coordinator (strict_cost): {reason}",
+                        task.name()
+                    ));
+                    flow::shift(
+                        state,
+                        &mut task,
+                        &Target::End(Status::Returned),
+                        false,
+                        Some(reason.clone()),
+                    )?;
+                    why = Some(format!(
+                        "{reason}, so under strict_cost it went back to the coordinator"
+                    ));
+                    continue;
+                }
+            }
+            match take::take(state, &mut task, worker, worker.checkout, effective.clone())? {
+                Ok(held) => {
+                    let message = format!("`{}` took task `{}`", worker.name, task.name());
+                    let (task, claims) =
+                        (Some(TaskView::named(state, task.name())?), ClaimView::all(state, &held)?);
+                    return Ok(Taken { status: "granted".into(), task, claims, message, ..taken });
+                }
+                Err(Obstacle::Capacity(busy)) => {
+                    let message = format!(
+                        "`{}` would be one agent more than max_concurrency allows (ACC101)",
+                        worker.name
+                    );
+                    return Ok(Taken { busy, message, ..taken });
+                }
+                Err(_) => {
+                    why = Some(
+                        "another worker holds its scopes, or is ahead in the queue for them"
+                            .to_owned(),
+                    )
+                }
+            }
+        }
+        Ok(match (&self.id, why) {
+            (Some(id), Some(why)) => {
+                Taken { message: format!("Task `{id}` cannot be taken: {why}"), ..taken }
+            }
+            (_, why) => {
+                let progress =
+                    Progress::of(&TaskView::all(state, &tasks::board(state)?)?).sentence();
+                let why = why.map(|why| format!("; of one, {why}")).unwrap_or_default();
+                Taken {
+                    status: "none".into(),
+                    message: format!("No task is available to `{}` ({progress}){why}", worker.name),
+                    ..taken
+                }
+            }
+        })
+    }
+}

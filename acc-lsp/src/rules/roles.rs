@@ -1,0 +1,140 @@
+//! Roles, and the paths that each may change.
+
+use globset::{GlobBuilder, GlobMatcher};
+
+use super::config::{Policy, Role};
+use super::scope;
+
+impl Policy {
+    /// A role by its name in any letter case, with the config's spelling.
+    pub fn role(&self, name: &str) -> Option<(&str, &Role)> {
+        let is_it = |(known, _): &(&String, &Role)| known.to_lowercase() == name.to_lowercase();
+        self.roles.iter().find(is_it).map(|(name, role)| (name.as_str(), role))
+    }
+
+    /// What a worker with this role, or with none, may change.
+    pub fn domain(&self, role: Option<&Role>) -> Domain {
+        let reserved =
+            self.coordinator_files.iter().filter(|_| role.is_none_or(|role| !role.coordinator));
+        Domain {
+            paths: role
+                .iter()
+                .flat_map(|role| &role.paths)
+                .map(|path| Pattern::new(path))
+                .collect(),
+            excluded: role
+                .iter()
+                .flat_map(|role| &role.exclude)
+                .chain(reserved)
+                .map(|path| Pattern::new(path))
+                .collect(),
+        }
+    }
+}
+
+impl Role {
+    pub fn works_in(&self, phase: &str) -> bool {
+        self.phases.is_empty() || self.lists(phase)
+    }
+
+    pub fn lists(&self, phase: &str) -> bool {
+        self.phases.iter().any(|own| own.eq_ignore_ascii_case(phase))
+    }
+}
+
+/// A directory, a file, or a glob from the root. It covers all below what it names.
+pub enum Pattern {
+    Path(String),
+    Glob(GlobMatcher),
+}
+
+impl Pattern {
+    pub fn new(written: &str) -> Self {
+        let written = written.trim().replace('\\', "/");
+        let path = scope::join(scope::ROOT, written.trim_end_matches("/**")).unwrap_or(written);
+        let glob = path
+            .contains(['*', '?', '{'])
+            .then(|| GlobBuilder::new(&path).literal_separator(true).build());
+        glob.and_then(Result::ok)
+            .map_or(Self::Path(path), |glob| Self::Glob(glob.compile_matcher()))
+    }
+
+    pub fn covers(&self, path: &str) -> bool {
+        match self {
+            Self::Path(dir) => scope::contains(dir, path),
+            Self::Glob(glob) => {
+                scope::ancestors(path).any(|place| place != scope::ROOT && glob.is_match(place))
+            }
+        }
+    }
+
+    /// Its path, if that lies strictly inside `dir`.
+    fn below(&self, dir: &str) -> Option<&str> {
+        match self {
+            Self::Path(path) => (path != dir && scope::contains(dir, path)).then_some(path),
+            Self::Glob(_) => None,
+        }
+    }
+}
+
+pub struct Domain {
+    /// Everything, if empty.
+    paths: Vec<Pattern>,
+    excluded: Vec<Pattern>,
+}
+
+impl Domain {
+    /// Whether the place itself is inside. Something below a directory may still be excluded.
+    pub fn contains(&self, path: &str) -> bool {
+        (self.paths.is_empty() || self.paths.iter().any(|own| own.covers(path)))
+            && !self.excluded.iter().any(|excluded| excluded.covers(path))
+    }
+
+    /// A path inside `dir` that is excluded by name.
+    pub fn excluded_below(&self, dir: &str) -> Option<&str> {
+        self.excluded.iter().find_map(|excluded| excluded.below(dir))
+    }
+
+    /// The fewest directories and files that cover its part of `place`. `files` are those at or
+    /// below `place`.
+    pub fn carve(&self, place: &str, files: &[&str]) -> Vec<String> {
+        let outside: std::collections::BTreeSet<&str> = files
+            .iter()
+            .filter(|file| !self.contains(file))
+            .flat_map(|file| scope::ancestors(file))
+            .collect();
+        let is_whole = |path: &&str| {
+            self.contains(path) && !outside.contains(path) && self.excluded_below(path).is_none()
+        };
+        let named = self.paths.iter().filter_map(|own| own.below(place));
+        let outermost = |path: &str| {
+            let within = scope::ancestors(path).take_while(|above| scope::contains(place, above));
+            within.filter(is_whole).last().map(str::to_owned)
+        };
+        let parts = files.iter().copied().chain(named).chain([place]).filter_map(outermost);
+        Vec::from_iter(parts.collect::<std::collections::BTreeSet<_>>())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_domain_is_carved_around_its_exclusions() {
+        let list = |items: &[&str]| items.iter().map(ToString::to_string).collect();
+        let role = Role {
+            paths: list(&["./src/", "new", "**/*.md"]),
+            exclude: list(&["src/ext/**"]),
+            ..Role::default()
+        };
+        let policy = Policy { coordinator_files: list(&["README.md"]), ..Policy::default() };
+        let files =
+            ["README.md", "docs/a.md", "docs/a.png", "src/a.rs", "src/db/a.rs", "src/ext/a.rs"];
+        assert_eq!(
+            policy.domain(Some(&role)).carve(".", &files),
+            ["docs/a.md", "new", "src/a.rs", "src/db"]
+        );
+        assert_eq!(policy.domain(None).carve("lib", &[]), ["lib"]);
+    }
+}

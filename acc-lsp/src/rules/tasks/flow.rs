@@ -1,0 +1,164 @@
+//! Moving a task: through its phases, to an end, or to another worker.
+
+use super::{Effective, Status, Task, take};
+use crate::rules::claims;
+use crate::rules::config::Policy;
+use crate::rules::error::{Error, Result};
+use crate::rules::notices::{self, NoticeKind};
+use crate::rules::records::State;
+use crate::rules::text;
+use crate::rules::workers::{self, Worker};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Target {
+    Phase(String),
+    /// One of the statuses in which nobody works on it.
+    End(Status),
+    /// Ready again, in the phase that it is in.
+    Retry,
+}
+
+impl Target {
+    /// With no name, what follows the task's phase.
+    pub fn named(policy: &Policy, task: &Task, name: Option<&str>) -> Result<Self> {
+        let phases = policy.phases();
+        let Some(name) = name.map(|name| name.trim().to_lowercase()) else {
+            let next = phases.iter().skip_while(|phase| **phase != task.phase).nth(1);
+            return Ok(next.map_or(Self::End(Status::Done), |next| Self::Phase((*next).to_owned())));
+        };
+        Ok(match name.as_str() {
+            "done" => Self::End(Status::Done),
+            "failed" => Self::End(Status::Failed),
+            "skipped" | "skip" => Self::End(Status::Skipped),
+            "person" | "human" => Self::End(Status::Person),
+            "retry" => Self::Retry,
+            _ => match phases.iter().find(|phase| phase.eq_ignore_ascii_case(&name)) {
+                Some(phase) => Self::Phase((*phase).to_owned()),
+                None => {
+                    let known = [&phases[..], &super::ENDS].concat().join(", ");
+                    return Err(Error::usage(format!(
+                        "A task cannot move to `{}`",
+                        text::shorten(&name, 80)
+                    ))
+                    .hint(format!("It can move to: {known}.")));
+                }
+            },
+        })
+    }
+}
+
+/// A task's own worker may move it one phase on, back for rework, to `failed` or to a person. One
+/// that is with a person is any person's. All else takes a coordinator.
+pub fn authorise(state: &State, task: &Task, by: &Worker, target: &Target) -> Result<()> {
+    let is_own = match task.status {
+        Status::Running => {
+            task.worker.map(|worker| workers::descends_from(state, worker, by.id)).transpose()?
+                == Some(true)
+        }
+        status => status == Status::Person && by.person,
+    };
+    let phases = state.policy.phases();
+    let is_usual = match target {
+        Target::Phase(phase)
+            if phases
+                .iter()
+                .take_while(|earlier| **earlier != task.phase)
+                .any(|earlier| earlier == phase) =>
+        {
+            true
+        }
+        Target::End(Status::Failed | Status::Person) => true,
+        _ => by.person || *target == Target::named(state.policy, task, None)?,
+    };
+    let why = match (is_own, is_usual) {
+        _ if state.cause.as_coordinator => return Ok(()),
+        (true, true) => return Ok(()),
+        (true, false) => {
+            "a worker moves its task one phase on, back, to `failed` or to `person`".to_owned()
+        }
+        (false, _) => format!("it is {}, and not with `{}`", task.status.name(), by.name),
+    };
+    Err(Error::refused(format!("Task `{}` cannot be moved there: {why}", task.name()))
+        .hint("Take it first with `tasks next`, or pass --as-coordinator to force the move."))
+}
+
+/// Moves a task. Its worker keeps it through a change of phase if `may_keep` and its role works
+/// there; otherwise its claims are released.
+pub fn shift(
+    state: &mut State,
+    task: &mut Task,
+    target: &Target,
+    may_keep: bool,
+    reason: Option<String>,
+) -> Result<()> {
+    let holder = task.worker.filter(|_| task.status == Status::Running);
+    let holder: Option<Worker> = holder.map(|id| state.linked(id)).transpose()?;
+    let (status, place) = match target {
+        Target::Phase(phase) => {
+            task.phase.clone_from(phase);
+            let stays = |holder: &Worker| {
+                may_keep && take::role_objection(state.policy, task, phase, holder).is_none()
+            };
+            let status =
+                if holder.as_ref().is_some_and(stays) { Status::Running } else { Status::Ready };
+            (status, format!("moved to phase `{phase}`"))
+        }
+        Target::End(Status::Person) => (Status::Person, "was passed to a person".to_owned()),
+        Target::End(Status::Returned) => {
+            (Status::Returned, "went back to the coordinator".to_owned())
+        }
+        Target::End(status) => (*status, format!("is {}", status.name())),
+        Target::Retry => (Status::Ready, "is ready to be taken again".to_owned()),
+    };
+    let news = format!(
+        "Task `{}` {place}{}",
+        task.name(),
+        reason.as_ref().map(|why| format!(": {why}")).unwrap_or_default()
+    );
+    if let Some(holder) = holder.filter(|_| status != Status::Running) {
+        claims::release_task(state, &holder, task.name())?;
+        if state.cause.worker.as_ref() != Some(&holder.name) {
+            notices::tell(
+                state,
+                holder.id,
+                NoticeKind::Lost,
+                task.name(),
+                format!("{news}. It is no longer yours"),
+            )?;
+        }
+    }
+    if status == Status::Ready {
+        task.effective = Effective::default();
+    }
+    (task.status, task.reason) = (status, reason);
+    state.put(task)?;
+    state.log("task_moved", news)
+}
+
+/// Hands a task to another worker: at once with its claims if it is under way, else when it is ready.
+pub fn reassign(state: &mut State, task: &mut Task, to: &Worker) -> Result<()> {
+    if let Some(why) = take::role_objection(state.policy, task, &task.phase, to) {
+        return Err(Error::refused(format!(
+            "`{}` cannot have task `{}`: {why}",
+            to.name,
+            task.name()
+        )));
+    }
+    let was_running = task.status == Status::Running;
+    task.assignee = Some(to.id);
+    shift(state, task, &Target::Retry, false, Some(format!("reassigned to `{}`", to.name)))?;
+    let has_it =
+        was_running && take::take(state, task, to, to.checkout, Effective::default())?.is_ok();
+    let how = if has_it {
+        "is now yours, with its claims; `tasks brief` describes it"
+    } else {
+        "is kept for you; take it with `tasks next`"
+    };
+    notices::tell(
+        state,
+        to.id,
+        NoticeKind::Granted,
+        task.name(),
+        format!("Task `{}` {how}", task.name()),
+    )
+}
