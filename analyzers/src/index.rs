@@ -17,11 +17,11 @@ use rustc_hash::FxHashMap;
 use crate::{
     Change, Delta, Detail, Edge, Files, Language,
     extract::extract,
-    facts::Facts,
+    facts::{Facts, GLOB, Scope, Symbol, Visibility},
     language::Analyzer,
     link::{Key, Linker, Links, Resolver},
     path,
-    project::{Manifests, Project, Sources, Tree},
+    project::{Listing, Manifests, Project, Sources, Tree},
 };
 
 /// Fewer files than this are linked sooner than other threads wake.
@@ -40,6 +40,8 @@ pub struct Index {
     links: BTreeMap<Arc<str>, Links>,
     /// For each target its sorted dependents. Built on first use, then patched by updates.
     reverse: OnceLock<FxHashMap<Arc<str>, Vec<Arc<str>>>>,
+    /// For each name those under which it is re-exported. Built on first use.
+    aliases: OnceLock<FxHashMap<Symbol, BTreeSet<Box<str>>>>,
 }
 
 /// What an update has made out of date.
@@ -70,6 +72,7 @@ impl Index {
 
             links: BTreeMap::new(),
             reverse: OnceLock::new(),
+            aliases: OnceLock::new(),
         };
         for (file, facts) in index.analyse(index.tree.iter(), files) {
             index.store(file, facts);
@@ -95,6 +98,9 @@ impl Index {
             }
             stale.files.insert(file.clone());
             self.store(file, facts);
+        }
+        if stale.resolvers || !stale.names.is_empty() {
+            self.aliases.take();
         }
         if stale.resolvers {
             self.load_resolvers(files);
@@ -161,6 +167,38 @@ impl Index {
     pub fn skipped(&self) -> impl Iterator<Item = (&Arc<str>, &str)> {
         let all = self.skipped_sources.iter().chain(&self.broken_manifests);
         all.map(|(file, why)| (file, why.as_str())).collect::<BTreeMap<_, _>>().into_iter()
+    }
+
+    pub(crate) fn listing<'a>(&'a self, overlay: &'a BTreeMap<Arc<str>, bool>) -> Listing<'a> {
+        Listing { tree: &self.tree, overlay }
+    }
+
+    pub(crate) fn resolver(&self, language: Language) -> Option<&dyn Resolver> {
+        let found = self.resolvers.iter().find(|(it, _)| std::ptr::eq(*it, language.analyzer()));
+        found.map(|(_, resolver)| &**resolver)
+    }
+
+    /// Whether a file defines or imports a name, or has a glob that may.
+    pub(crate) fn may_offer(&self, file: &str, name: &str) -> bool {
+        self.sources.get(file).is_none_or(|facts| {
+            let binds = |name| facts.bound(Scope::default(), Symbol::of(name)).next().is_some();
+            facts.defines(Symbol::of(name), 0) || binds(name) || binds(GLOB)
+        })
+    }
+
+    /// The other names that files pass a name on under.
+    pub(crate) fn aliases(&self, name: &str) -> impl Iterator<Item = &str> + use<'_> {
+        let aliases = self.aliases.get_or_init(|| {
+            let mut aliases = FxHashMap::<_, BTreeSet<_>>::default();
+            let bindings = self.sources.values().flat_map(Facts::bindings);
+            for (_, _, name) in bindings.filter(|it| it.1.visibility != Visibility::Private) {
+                if let Some(alias) = name.alias.as_ref().filter(|_| !name.imported.is_empty()) {
+                    aliases.entry(Symbol::of(&*name.imported)).or_default().insert(alias.clone());
+                }
+            }
+            aliases
+        });
+        aliases.get(&Symbol::of(name)).into_iter().flatten().map(|alias| &**alias)
     }
 
     /// Updates the file list, and gives the written files that remain in it.

@@ -70,6 +70,8 @@ pub(crate) struct Syntax {
     pub(crate) grammar: fn(&str) -> tree_sitter::Language,
     /// Reports the definitions and imports under the root node.
     pub(crate) symbols: fn(&mut Reader, Node),
+    /// Reports the uses under the root node.
+    pub(crate) uses: fn(&mut Reader, Node),
 }
 
 impl Analyzer {

@@ -11,6 +11,7 @@
 //! Paths are POSIX and relative to the project root, which is `"."`.
 
 mod breaks;
+mod builtins;
 mod cursor;
 mod extract;
 mod facts;

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use crate::{
     Edge, EdgeKind,
     facts::{Facts, Site, Symbol, hash},
-    project::{Sources, Tree},
+    project::{Listing, Sources, Tree},
+    rust::ModuleTree,
 };
 
 /// A language's view of one state of the file list and manifests.
@@ -14,6 +15,29 @@ pub(crate) trait Resolver: Send + Sync {
 
     /// Drops whatever it remembers of the names that files offer, since some have changed.
     fn forget_names(&mut self) {}
+
+    /// The module that a specifier names from a file, among other files than it was loaded with.
+    /// In Rust the specifier is a crate's name, and the file a crate's root.
+    fn locate(&self, listing: Listing, from: &str, specifier: &str) -> Option<Module>;
+
+    fn crates(&self) -> Option<&ModuleTree> {
+        None
+    }
+}
+
+pub(crate) struct Module {
+    pub(crate) path: Arc<str>,
+    pub(crate) is_directory: bool,
+}
+
+impl Module {
+    pub(crate) fn file(path: Arc<str>) -> Self {
+        Self { path, is_directory: false }
+    }
+
+    pub(crate) fn directory(path: String) -> Self {
+        Self { path: path.into(), is_directory: true }
+    }
 }
 
 /// Stands for a name that was looked up in another file. When what a file offers under a name

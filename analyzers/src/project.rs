@@ -65,6 +65,47 @@ impl Tree {
     }
 }
 
+/// The file list, with some files added and some removed.
+#[derive(Copy, Clone)]
+pub(crate) struct Listing<'a> {
+    pub(crate) tree: &'a Tree,
+    /// Whether each file exists, for those of which the tree says otherwise.
+    pub(crate) overlay: &'a BTreeMap<Arc<str>, bool>,
+}
+
+impl<'a> From<&'a Tree> for Listing<'a> {
+    fn from(tree: &'a Tree) -> Self {
+        static NONE: BTreeMap<Arc<str>, bool> = BTreeMap::new();
+        Self { tree, overlay: &NONE }
+    }
+}
+
+impl<'a> Listing<'a> {
+    pub(crate) fn get(self, path: &str) -> Option<&'a Arc<str>> {
+        match self.overlay.get_key_value(path) {
+            Some((file, exists)) => exists.then_some(file),
+            None => self.tree.get(path),
+        }
+    }
+
+    /// The files at any depth in a directory.
+    pub(crate) fn under(self, dir: &str) -> impl Iterator<Item = &'a str> {
+        let kept = self.tree.under(dir).filter(move |it| !self.overlay.contains_key(*it));
+        kept.map(|file| &**file).chain(self.added(dir))
+    }
+
+    /// The files directly in a directory.
+    pub(crate) fn files_in(self, dir: &str) -> impl Iterator<Item = &'a str> {
+        self.under(dir).filter(move |file| path::parent(file) == dir)
+    }
+
+    /// The files at any depth in a directory that the tree lacks.
+    pub(crate) fn added(self, dir: &str) -> impl Iterator<Item = &'a str> {
+        let added = self.overlay.iter().filter(|(_, exists)| **exists).map(|(file, _)| &**file);
+        added.filter(move |file| path::below(dir, file).is_some())
+    }
+}
+
 /// What a resolver is loaded from.
 pub(crate) struct Project<'a> {
     pub(crate) tree: &'a Tree,

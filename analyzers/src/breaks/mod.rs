@@ -1,8 +1,27 @@
 //! Finds where two checkouts' changes merge cleanly and then break.
+//!
+//! A `sieve` picks, by names alone, the new uses that a change can concern. Each of these is
+//! resolved in two `world`s, the user's and the merged one. The `judge` reports it only if it
+//! works in the first and surely fails in the second, and if a change can be `blame`d for that.
 
-use std::collections::BTreeMap;
+mod blame;
+mod calls;
+mod crates;
+mod judge;
+mod members;
+mod names;
+mod sieve;
+mod types;
+mod values;
+mod world;
 
-use crate::{Files, Index, Outlines, Revision, Spot};
+use std::collections::{BTreeMap, BTreeSet};
+
+use self::{
+    sieve::Sieve,
+    world::{Storage, World},
+};
+use crate::{Files, Index, Language, Outlines, Revision, Spot, outline::model::Use};
 
 /// One checkout's changed source files, by path.
 #[derive(Clone, Debug, Default)]
@@ -11,6 +30,18 @@ pub struct Side<'a>(BTreeMap<&'a str, &'a Revision>);
 impl<'a> FromIterator<(&'a str, &'a Revision)> for Side<'a> {
     fn from_iter<T: IntoIterator<Item = (&'a str, &'a Revision)>>(files: T) -> Self {
         Self(files.into_iter().collect())
+    }
+}
+
+impl<'a> Side<'a> {
+    fn get(&self, path: &str) -> Option<&'a Revision> {
+        self.0.get(path).copied()
+    }
+
+    /// The files of a family of languages.
+    fn of(&self, family: Language) -> impl Iterator<Item = (&'a str, &'a Revision)> {
+        let files = self.0.iter().map(|(path, revision)| (*path, *revision));
+        files.filter(move |(path, _)| Language::of(path).map(Language::family) == Some(family))
     }
 }
 
@@ -88,7 +119,68 @@ pub struct Usage {
 }
 
 /// What `changer` breaks of the uses that are new in `user`.
-pub fn breaks(changer: &Side, user: &Side, _ground: &dyn Ground) -> Forecast {
-    let complete = user.0.is_empty() || !changer.0.values().any(|it| it.may_break());
-    Forecast { breaks: Vec::new(), complete }
+pub fn breaks(changer: &Side, user: &Side, ground: &dyn Ground) -> Forecast {
+    let families = Language::ALL.into_iter().filter(|it| it.family() == *it);
+    let families =
+        families.filter(|&it| user.of(it).any(|(_, revision)| !revision.uses.is_empty()));
+    let mut sieves: Vec<_> =
+        families.map(|it| (it, Sieve::new(it, changer, [user, ground.own()]))).collect();
+    sieves.retain(|(_, sieve)| !sieve.is_empty());
+    let need = if sieves
+        .iter()
+        .any(|(family, sieve)| caught(*family, sieve, changer, user, false).next().is_some())
+    {
+        Need::Likely
+    } else if sieves.iter().any(|(_, sieve)| sieve.may_be_aliased) {
+        Need::Remote
+    } else {
+        return Forecast { breaks: Vec::new(), complete: true };
+    };
+    let Some(index) = ground.index(need) else { return Forecast::default() };
+    sieves.iter_mut().for_each(|(_, sieve)| sieve.widen(Some(index)));
+    let storage = Storage::default();
+    let before = World::new([changer, user], None, ground, index, &storage);
+    let after = World::new([changer, user], Some(&before), ground, index, &storage);
+    let mut found = BTreeMap::<Break, BTreeSet<Usage>>::new();
+    for (family, sieve) in &sieves {
+        for (file, it) in caught(*family, sieve, changer, user, true) {
+            if let Some(broken) = judge::judge(&before, &after, file, it) {
+                found
+                    .entry(broken)
+                    .or_default()
+                    .insert(Usage { path: file.into(), at: it.at.clone() });
+            }
+        }
+    }
+    let breaks = found.into_iter().map(|(it, uses)| Break { uses: Vec::from_iter(uses), ..it });
+    Forecast { breaks: breaks.collect(), complete: true }
+}
+
+/// The user's new uses that the sieve catches, with those of subclasses if `wide`.
+fn caught<'a>(
+    family: Language,
+    sieve: &Sieve,
+    changer: &Side,
+    user: &Side<'a>,
+    wide: bool,
+) -> impl Iterator<Item = (&'a str, &'a Use)> {
+    // Git carries the changer's edits into a file that the user moved, so its uses are not new.
+    let deleted =
+        user.of(family).filter(|(file, it)| it.is_deletion() && changer.get(file).is_some());
+    let moved: BTreeMap<_, _> =
+        deleted.filter_map(|(file, it)| Some((user.destination(file, it)?, it))).collect();
+    let kept =
+        user.of(family).filter(|(file, _)| !changer.get(file).is_some_and(Revision::is_deletion));
+    kept.flat_map(move |(file, revision)| {
+        let imports = sieve::imports(revision);
+        let old = moved.get(file).map_or(&[][..], |it| &it.base_uses);
+        let uses = revision
+            .uses
+            .iter()
+            .filter(move |it| old.binary_search_by_key(&it.key, |old| old.0).is_err());
+        let uses = uses.filter(move |it| {
+            sieve.catches(file, &imports, it) || (wide && sieve.may_construct(it))
+        });
+        uses.map(move |it| (file, it))
+    })
 }

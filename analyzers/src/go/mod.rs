@@ -2,6 +2,7 @@
 
 mod modules;
 mod symbols;
+mod uses;
 
 use tree_sitter::Node;
 
@@ -18,7 +19,11 @@ pub(crate) static ANALYZER: Analyzer = Analyzer {
     read,
     load: |project| Box::new(modules::Modules::load(project)),
     is_test: |path| path.ends_with("_test.go"),
-    syntax: Syntax { grammar: |_| tree_sitter_go::LANGUAGE.into(), symbols: symbols::read },
+    syntax: Syntax {
+        grammar: |_| tree_sitter_go::LANGUAGE.into(),
+        symbols: symbols::read,
+        uses: uses::read,
+    },
 };
 
 /// Imports precede all other declarations, so the scan ends at the first of those.

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
-    link::{Linker, Resolver},
+    link::{self, Linker, Resolver},
     path,
-    project::Project,
+    project::{Listing, Project},
 };
 
 pub(super) struct Modules {
@@ -72,8 +72,13 @@ impl Modules {
         path::ancestors(file).find_map(|dir| self.modules.get_key_value(dir))
     }
 
-    fn package(&self, from: &str, import: &str) -> Option<&Arc<str>> {
-        let package = |dir: String| self.packages.get(path::public(&dir));
+    /// The first directory that an import may name and that `package` accepts.
+    fn package<T>(
+        &self,
+        from: &str,
+        import: &str,
+        package: impl Fn(String) -> Option<T>,
+    ) -> Option<T> {
         if import.starts_with('.') {
             return package(path::join(path::parent(from), import)?);
         }
@@ -90,9 +95,17 @@ impl Modules {
 }
 
 impl Resolver for Modules {
+    fn locate(&self, listing: Listing, from: &str, specifier: &str) -> Option<link::Module> {
+        self.package(from, specifier, |dir| {
+            let has_code = listing.files_in(&dir).any(|file| file.ends_with(".go"));
+            has_code.then(|| link::Module::directory(dir))
+        })
+    }
+
     fn link<'a>(&'a self, linker: &mut Linker<'a>) {
         for (statement, import) in linker.facts.imports() {
-            if let Some(package) = self.package(linker.file, &import.specifier) {
+            let indexed = |dir: String| self.packages.get(path::public(&dir));
+            if let Some(package) = self.package(linker.file, &import.specifier, indexed) {
                 linker.import(package, statement.place(import.site));
             }
         }

@@ -214,7 +214,7 @@ pub(super) fn ty(reader: &mut Reader, node: Option<Node>) -> Ty {
             "generic_type" => field("type"),
             "pointer_type" => Ty::of(Ty::REFERENCE, [ty(reader, node.named_child(0))]),
             "parenthesized_type" | "type_elem" => ty(reader, node.named_child(0)),
-            "type_identifier" | "qualified_type" | "identifier" => {
+            "type_identifier" | "qualified_type" | "identifier" | "selector_expression" => {
                 reader.named_type(reader.text(node), Vec::new())
             }
             _ => Ty::default(),

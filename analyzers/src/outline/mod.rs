@@ -9,6 +9,8 @@ mod positions;
 pub(crate) mod reader;
 mod revision;
 mod signature;
+mod stored;
+pub(crate) mod uses;
 
 use std::{ops::Range, sync::Arc};
 

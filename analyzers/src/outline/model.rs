@@ -12,6 +12,7 @@ use crate::facts::Visibility;
 /// What a file offers and imports.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Interface {
+    #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) symbols: Vec<Symbol>,
     /// Names without lines of their own, such as `self.a = 1` or what a macro may define.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -109,6 +110,12 @@ impl Ty {
     pub(crate) const NOTHING: &str = "#nothing";
     /// `null`, `nil`.
     pub(crate) const NULL: &str = "#null";
+    /// Python's `Sequence`, `Iterable` and the like.
+    pub(crate) const COLLECTION: &str = "#collection";
+    /// As a demand: whatever an operator or a pattern can combine with the argument.
+    pub(crate) const OPERAND: &str = "#operand";
+    /// As a demand: exactly one of Go's results.
+    pub(crate) const SINGLE: &str = "#single";
     pub(crate) const TEXT: &str = "#text";
     pub(crate) const INTEGER: &str = "#integer";
     pub(crate) const FLOAT: &str = "#float";
@@ -159,10 +166,13 @@ pub(crate) enum Step {
     #[serde(rename = "b")]
     Build,
     Await,
-    /// Rust's `?`.
-    Try,
-    /// What is in an `Option` or `Result`, a collection, or behind a pointer.
-    Inner,
+    /// What is in an `Option` or a `Result`.
+    Unwrap,
+    /// What is in a collection.
+    Element,
+    Deref,
+    /// A value with the same members, but perhaps of a narrower type or behind a reference.
+    Like,
     /// A part of a tuple.
     Part(usize),
     /// `&a`, or `&mut a` if true.
@@ -212,6 +222,10 @@ pub(crate) struct Use {
     pub(crate) chain: Chain,
     #[serde(rename = "a")]
     pub(crate) at: Spot,
+    /// The first step that is spelled out here. Those before come from a local name, or are uses
+    /// of their own.
+    #[serde(rename = "f", skip_serializing_if = "is_default")]
+    pub(crate) written: usize,
     /// The inline module or namespace around it.
     #[serde(rename = "s", skip_serializing_if = "is_default")]
     pub(crate) scope: String,
@@ -231,7 +245,7 @@ pub(crate) struct Use {
     pub(crate) key: u32,
     /// Stands for the symbol around it, which tells uses with one key apart.
     #[serde(skip)]
-    pub(crate) home: u8,
+    pub(crate) home: u16,
 }
 
 #[derive(Copy, Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -242,8 +256,6 @@ pub(crate) enum Role {
     /// An import, which takes all meanings of the name.
     Import,
     Macro,
-    /// The chain's names are written elsewhere, as for a local variable: only its type matters.
-    Result,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -10,9 +10,10 @@ use tree_sitter::{Node, ParseOptions, ParseState, Parser, Point, Tree};
 
 use super::{
     Outline, Spot, Symbol, SymbolKind,
-    model::{Binding, Chain, Definition, Interface, Step, Ty, Use, qualify},
+    model::{Binding, Chain, Definition, Interface, Step, Ty, qualify},
     positions::Positions,
     signature::signature,
+    uses::Uses,
 };
 use crate::{
     Language,
@@ -37,9 +38,13 @@ pub(crate) struct Reader<'a> {
     /// The class around what is reported next.
     pub(crate) class: String,
     /// The values of local names, innermost last. A type parameter's is a value of its bound.
-    pub(super) locals: FxHashMap<&'a str, Vec<Chain>>,
-    pub(super) declared: Vec<&'a str>,
-    pub(super) uses: Vec<Use>,
+    pub(super) locals: FxHashMap<String, Vec<Chain>>,
+    declared: Vec<String>,
+    /// Whether what is reported next is inside a function.
+    pub(crate) is_local: bool,
+    /// The type that the function around it returns.
+    pub(crate) returns: Ty,
+    pub(super) uses: Uses,
     pub(super) positions: Positions<'a>,
     damaged: Vec<String>,
     depth: usize,
@@ -73,7 +78,9 @@ impl<'a> Reader<'a> {
             class: String::new(),
             locals: FxHashMap::default(),
             declared: Vec::new(),
-            uses: Vec::new(),
+            is_local: false,
+            returns: Ty::default(),
+            uses: Uses::default(),
             positions: Positions::new(text.as_bytes()),
             damaged: Vec::new(),
             depth: 0,
@@ -85,9 +92,12 @@ impl<'a> Reader<'a> {
         // Go's grammar wants the last line ended.
         let tree = reader.parse(source.len() + 1)?;
         (syntax.symbols)(&mut reader, tree.root_node());
-        let errors = reader.errors(tree.root_node());
-        let Reader { mut interface, uses, damaged, .. } = reader;
-        interface.symbols.sort_by_key(|symbol| symbol.lines.start);
+        reader.interface.symbols.sort_by_key(|symbol| symbol.lines.start);
+        reader.uses = Uses::new(&reader.interface);
+        (syntax.uses)(&mut reader, tree.root_node());
+        let (uses, errors) = (reader.finish_uses(), reader.errors(tree.root_node()));
+        // A parse that was cut short would look like a removal.
+        let Reader { interface, damaged, fuel: 1.., .. } = reader else { return None };
         Some(Outline { interface: Arc::new(interface), uses, errors, damaged })
     }
 
@@ -111,7 +121,10 @@ impl<'a> Reader<'a> {
             end_point: Point::default(),
         };
         let end = self.text.len();
-        self.fuel = self.fuel.checked_sub(1 + bytes.len() / 256)?;
+        self.fuel = self.fuel.saturating_sub(1 + bytes.len() / 256);
+        if self.fuel == 0 {
+            return None;
+        }
         self.parser.reset();
         self.parser
             .set_included_ranges(&[range(bytes), range(end - TERMINATOR.len()..end)])
@@ -184,18 +197,20 @@ impl<'a> Reader<'a> {
 
     /// Runs a walk whose local names, scope and class end with it.
     pub(crate) fn scoped<T: Default>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = (self.declared.len(), self.scope.clone(), self.class.clone());
+        let (declared, is_local) = (self.declared.len(), self.is_local);
+        let outer = (self.scope.clone(), self.class.clone(), self.returns.clone());
         let result = self.nested(walk);
-        for name in self.declared.drain(outer.0..) {
-            self.locals.get_mut(name).and_then(Vec::pop);
+        for name in self.declared.drain(declared..) {
+            self.locals.get_mut(&name).and_then(Vec::pop);
         }
-        (self.scope, self.class) = (outer.1, outer.2);
+        (self.scope, self.class, self.returns) = outer;
+        self.is_local = is_local;
         result
     }
 
-    pub(crate) fn declare(&mut self, name: &'a str, value: Chain) {
-        self.declared.push(name);
-        self.locals.entry(name).or_default().push(value);
+    pub(crate) fn declare(&mut self, name: &str, value: Chain) {
+        self.declared.push(name.to_owned());
+        self.locals.entry(name.to_owned()).or_default().push(value);
     }
 
     pub(crate) fn local(&self, name: &str) -> Option<&Chain> {

@@ -7,23 +7,22 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Outline, Symbol,
-    model::{Binding, Interface, Use, is_default},
+    model::{Binding, Interface, Use},
+    stored::Stored,
 };
 
 /// A file before and after a checkout's changes: its signatures, its imports and the uses that are
 /// new. It holds no body, comment or value of a literal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(into = "Stored", try_from = "Stored")]
 pub struct Revision {
     pub(crate) base: Option<Arc<Interface>>,
     pub(crate) new: Option<Arc<Interface>>,
     /// The key and home of each use in the base, sorted.
-    base_uses: Vec<(u32, u8)>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    base_errors: Vec<u32>,
-    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) base_uses: Vec<(u32, u16)>,
+    pub(super) base_errors: Vec<u32>,
     pub(crate) uses: Vec<Use>,
     /// The names that have lost a meaning, sorted.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) changed: Vec<String>,
 }
 
@@ -93,7 +92,7 @@ impl Revision {
     /// The uses beyond those of the base. Of several with one key, those in the same symbol as
     /// before are the old ones.
     fn new_uses(&self, uses: &[Use]) -> Vec<Use> {
-        let mut left = FxHashMap::<u32, Vec<u8>>::default();
+        let mut left = FxHashMap::<u32, Vec<u16>>::default();
         self.base_uses.iter().for_each(|&(key, home)| left.entry(key).or_default().push(home));
         let mut uses: Vec<_> = uses.iter().collect();
         uses.retain(|it| {

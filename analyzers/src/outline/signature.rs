@@ -40,6 +40,8 @@ fn replacement(walk: &TreeCursor, end: usize, line: &str) -> Option<&'static str
         _ if !node.is_named() => None,
         _ if is_value && node.end_byte() <= end => Some("…"),
         "string" | "template_string" | "template_literal_type" => Some("\"…\""),
+        "number" | "integer" | "float" | "integer_literal" | "float_literal" | "int_literal"
+        | "char_literal" | "rune_literal" => Some("…"),
         kind if kind.ends_with("string_literal") => Some("\"…\""),
         _ => None,
     }

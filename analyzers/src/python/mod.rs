@@ -4,6 +4,7 @@ mod resolve;
 mod roots;
 mod symbols;
 mod syntax;
+mod uses;
 
 use crate::{
     language::{Analyzer, Syntax},
@@ -16,7 +17,11 @@ pub(crate) static ANALYZER: Analyzer = Analyzer {
     read: syntax::read,
     load: |project| Box::new(resolve::SearchPath::load(project)),
     is_test,
-    syntax: Syntax { grammar: |_| tree_sitter_python::LANGUAGE.into(), symbols: symbols::read },
+    syntax: Syntax {
+        grammar: |_| tree_sitter_python::LANGUAGE.into(),
+        symbols: symbols::read,
+        uses: uses::read,
+    },
 };
 
 /// The names that pytest, unittest and Django collect.

@@ -7,9 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::roots::{self, Projects};
 use crate::{
     facts::{Import, Name},
-    link::{Linker, Resolver},
+    link::{Linker, Module, Resolver},
     path,
-    project::{Project, Tree},
+    project::{Listing, Project, Tree},
     reexports::{self, Barrels, Modules, Target},
 };
 
@@ -93,7 +93,7 @@ impl SearchPath {
     }
 
     /// The submodule of that name, else the module.
-    fn locate(&self, candidates: &mut [(String, usize)], name: &str) -> Option<Target<'_>> {
+    fn find(&self, candidates: &mut [(String, usize)], name: &str) -> Option<Target<'_>> {
         candidates.iter_mut().find_map(|(module, _)| {
             let file = self.modules.get(module);
             if !name.is_empty() && file.is_none_or(|file| is_package(file)) {
@@ -126,7 +126,7 @@ impl Resolver for SearchPath {
             let module_site = statement.place(import.site);
             for name in &import.names {
                 let site = statement.place(name.site);
-                match self.locate(&mut candidates, &name.imported) {
+                match self.find(&mut candidates, &name.imported) {
                     Some(Target { file, whole: true }) => {
                         linker.import(file, site);
                         // The code behind a stub is not here, so its package stands for it too.
@@ -151,6 +151,31 @@ impl Resolver for SearchPath {
         }
     }
 
+    fn locate(&self, listing: Listing, from: &str, specifier: &str) -> Option<Module> {
+        let roots = self.roots(from);
+        let mut candidates = self.candidates(from, &roots, specifier);
+        // The roots may have a top-level name only in the overlay.
+        if !specifier.starts_with('.') {
+            let unindexed =
+                roots.declared.iter().filter(|root| listing.added(root).next().is_some());
+            candidates.extend(
+                unindexed.map(|root| (path::child(root, &specifier.replace('.', "/")), root.len())),
+            );
+        }
+        let file = |(stem, _): &(String, usize)| {
+            let package = path::child(stem, "__init__");
+            let mut files = [".py", ".pyi"]
+                .into_iter()
+                .flat_map(|end| [[&package, end].concat(), [stem, end].concat()]);
+            files.find_map(|file| listing.get(&file).cloned())
+        };
+        candidates.iter().find_map(file).map(Module::file).or_else(|| {
+            let is_namespace =
+                |dir: &String| listing.under(dir).any(|it| without_extension(it).is_some());
+            candidates.into_iter().map(|(dir, _)| dir).find(is_namespace).map(Module::directory)
+        })
+    }
+
     fn forget_names(&mut self) {
         self.barrels.clear();
     }
@@ -165,7 +190,7 @@ impl Modules for SearchPath {
         name: &Name,
     ) -> Option<Target<'a>> {
         let mut candidates = self.candidates(from, &self.roots(from), &import.specifier);
-        self.locate(&mut candidates, &name.imported)
+        self.find(&mut candidates, &name.imported)
     }
 
     fn barrels(&self) -> &Barrels {

@@ -48,6 +48,20 @@ pub(super) fn load(project: &mut Project) -> BTreeMap<String, Package> {
 }
 
 impl Package {
+    /// The name and root of each library that the package's crate with this root can use.
+    pub(super) fn libraries<'a>(
+        &'a self,
+        packages: &'a BTreeMap<String, Package>,
+        root: &str,
+    ) -> impl Iterator<Item = (&'a str, &'a Arc<str>)> {
+        let dependencies = self.dependencies.iter().filter_map(|dependency| {
+            let (name, root) = packages.get(&dependency.dir)?.library.as_ref()?;
+            Some((&**dependency.rename.as_ref().unwrap_or(name), root))
+        });
+        let own = self.library.iter().filter(move |(_, library)| **library != *root);
+        own.map(|(name, root)| (&**name, root)).chain(dependencies)
+    }
+
     fn read(tree: &Tree, (dir, manifest): Located, workspace: Located) -> Option<Self> {
         let name = text(manifest, "lib.name").or(text(manifest, "package.name"))?;
         let root = tree.find(dir, text(manifest, "lib.path").unwrap_or("src/lib.rs"));

@@ -4,12 +4,15 @@
 mod cargo;
 mod cfg;
 mod modules;
+mod overlay;
 mod read;
 mod resolve;
 mod scan;
 mod symbols;
 mod types;
+mod uses;
 
+pub(crate) use self::modules::ModuleTree;
 use crate::{
     language::{Analyzer, Syntax},
     path,
@@ -21,7 +24,11 @@ pub(crate) static ANALYZER: Analyzer = Analyzer {
     read: read::read,
     load: |project| Box::new(modules::ModuleTree::load(project)),
     is_test,
-    syntax: Syntax { grammar: |_| tree_sitter_rust::LANGUAGE.into(), symbols: symbols::read },
+    syntax: Syntax {
+        grammar: |_| tree_sitter_rust::LANGUAGE.into(),
+        symbols: symbols::read,
+        uses: uses::read,
+    },
 };
 
 fn is_test(file: &str) -> bool {

@@ -16,19 +16,21 @@ use super::{
 use crate::{
     facts::{Form, Import, Visibility},
     path,
-    project::{Project, Tree},
+    project::{Listing, Project, Tree},
 };
 
 pub(super) type ModuleId = usize;
 
 #[derive(Default)]
-pub(super) struct ModuleTree {
+pub(crate) struct ModuleTree {
     pub(super) modules: Vec<Module>,
     /// Each file's own module. Its inline modules follow it in [`Self::modules`].
     pub(super) files: FxHashMap<Arc<str>, ModuleId>,
     /// By root module.
     pub(super) crates: FxHashMap<ModuleId, Crate>,
     pub(super) hubs: Hubs,
+    /// By their directories.
+    pub(super) packages: BTreeMap<String, Package>,
 }
 
 pub(super) struct Module {
@@ -40,7 +42,7 @@ pub(super) struct Module {
     /// A name has several modules if `cfg` chooses between them.
     pub(super) children: FxHashMap<Box<str>, Vec<Child>>,
     /// Where the files of its children are; `None` if that is outside the project.
-    dir: Option<String>,
+    pub(super) dir: Option<String>,
 }
 
 pub(super) struct Child {
@@ -77,7 +79,7 @@ impl ModuleTree {
                 tree.connect(project, &packages, root);
             }
         }
-        tree
+        Self { packages, ..tree }
     }
 
     /// The sources without a module so far, with those first that may declare the others.
@@ -109,9 +111,7 @@ impl ModuleTree {
         if !inside.starts_with("src/") || inside.starts_with("src/bin/") {
             return None;
         }
-        let dir = path::parent(children_dir(file));
-        let owners = ["/mod.rs", ".rs", "/lib.rs", "/main.rs"].map(|it| [dir, it].concat());
-        owners.iter().find_map(|owner| self.files.get(tree.get(owner)?)).copied()
+        owners(file).iter().find_map(|owner| self.files.get(tree.get(owner)?)).copied()
     }
 
     /// Places a file that has no place yet, and all that it declares.
@@ -206,19 +206,10 @@ impl ModuleTree {
     fn connect(&mut self, project: &Project, packages: &BTreeMap<String, Package>, root: ModuleId) {
         let file = &self.modules[root].file;
         let this = self.crates.entry(root).or_default();
-        // A target's `path` may lead out of its package's directory.
-        let declaring = packages.values().find(|package| {
-            package.library.iter().map(|(_, it)| it).chain(&package.targets).any(|it| it == file)
-        });
-        if let Some(package) = declaring.or_else(|| Some(package_of(packages, file)?.1)) {
+        if let Some(package) = package_for(packages, file) {
             this.edition_2015 = package.edition_2015;
-            let dependencies = package.dependencies.iter().filter_map(|dependency| {
-                let (name, root) = packages.get(&dependency.dir)?.library.as_ref()?;
-                Some((dependency.rename.as_ref().unwrap_or(name), root))
-            });
-            let own = package.library.iter().filter(|(_, library)| library != file);
-            for (name, library) in own.map(|(name, root)| (name, root)).chain(dependencies) {
-                this.externs.insert(name.as_str().into(), self.files[library]);
+            for (name, library) in package.libraries(packages, file) {
+                this.externs.insert(name.into(), self.files[library]);
             }
         }
         // An `extern crate` item at the root makes its alias known throughout the crate.
@@ -239,6 +230,17 @@ impl Module {
     }
 }
 
+/// The package of a crate's root. A target's `path` may lead out of its package's directory.
+pub(super) fn package_for<'a>(
+    packages: &'a BTreeMap<String, Package>,
+    root: &str,
+) -> Option<&'a Package> {
+    let declaring = packages.values().find(|package| {
+        package.library.iter().map(|(_, it)| it).chain(&package.targets).any(|it| **it == *root)
+    });
+    declaring.or_else(|| Some(package_of(packages, root)?.1))
+}
+
 fn package_of<'a>(
     packages: &'a BTreeMap<String, Package>,
     file: &str,
@@ -252,22 +254,45 @@ fn module_files<'a>(
     dir: Option<&str>,
     path_base: Option<&str>,
 ) -> impl Iterator<Item = (&'a Arc<str>, &'a str)> {
-    import.names.iter().filter_map(move |location| {
-        if !location.imported.is_empty() {
-            let file = tree.find(path_base?, &location.imported)?;
-            return Some((file, path::parent(file)));
-        }
-        let stem = path::child(dir?, &import.specifier);
-        let file = [".rs", "/mod.rs"].iter().find_map(|end| tree.get(&[&stem, *end].concat()))?;
-        Some((file, children_dir(file)))
+    let locations = import.names.iter();
+    locations.filter_map(move |it| {
+        module_file(tree.into(), &import.specifier, &it.imported, dir, path_base)
     })
 }
 
-fn is_entry(file: &str) -> bool {
+/// The file of `mod name;` at a `path` attribute or, if that is empty, in the usual place.
+pub(super) fn module_file<'a>(
+    listing: Listing<'a>,
+    name: &str,
+    location: &str,
+    dir: Option<&str>,
+    path_base: Option<&str>,
+) -> Option<(&'a Arc<str>, &'a str)> {
+    if !location.is_empty() {
+        let file = listing.get(&path::join(path_base?, location)?)?;
+        return Some((file, path::parent(file)));
+    }
+    let stem = path::child(dir?, name);
+    let file = [".rs", "/mod.rs"].iter().find_map(|end| listing.get(&[&stem, *end].concat()))?;
+    Some((file, children_dir(file)))
+}
+
+/// The files that would declare a module in the usual way.
+pub(super) fn owners(file: &str) -> [String; 4] {
+    let dir = path::parent(children_dir(file));
+    [
+        path::child(dir, "mod.rs"),
+        format!("{dir}.rs"),
+        path::child(dir, "lib.rs"),
+        path::child(dir, "main.rs"),
+    ]
+}
+
+pub(super) fn is_entry(file: &str) -> bool {
     matches!(path::name(file), "lib.rs" | "main.rs")
 }
 
 /// Where the children of a module are, if it is in its usual place.
-fn children_dir(file: &str) -> &str {
+pub(super) fn children_dir(file: &str) -> &str {
     file.strip_suffix("/mod.rs").or(file.strip_suffix(".rs")).unwrap_or(file)
 }

@@ -11,8 +11,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::modules::{ModuleId, ModuleTree};
 use crate::{
     facts::{Form, GLOB, Import, Scope, Site, Symbol, Visibility},
-    link::{Key, Linker, Resolver},
+    link::{Key, Linker, Module, Resolver},
     path,
+    project::Listing,
 };
 
 /// How many re-exports and globs one path is followed through.
@@ -72,6 +73,14 @@ impl Resolver for ModuleTree {
                 }
             }
         }
+    }
+
+    fn locate(&self, _: Listing, from: &str, specifier: &str) -> Option<Module> {
+        self.library(from, specifier).map(Module::file)
+    }
+
+    fn crates(&self) -> Option<&ModuleTree> {
+        Some(self)
     }
 
     fn forget_names(&mut self) {

@@ -11,7 +11,9 @@ mod subpaths;
 mod symbols;
 mod tsconfig;
 mod types;
+mod uses;
 
+pub(crate) use self::symbols::WHOLE;
 use crate::{
     language::{Analyzer, Syntax},
     path,
@@ -24,7 +26,7 @@ pub(crate) static ANALYZER: Analyzer = Analyzer {
     read: read::read,
     load: |project| Box::new(resolve::Scripts::load(project)),
     is_test,
-    syntax: Syntax { grammar, symbols: symbols::read },
+    syntax: Syntax { grammar, symbols: symbols::read, uses: uses::read },
 };
 
 fn is_test(file: &str) -> bool {

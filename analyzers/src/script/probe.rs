@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::project::Tree;
+use crate::project::{Listing, Tree};
 
 /// The last three are found by Node and by bundlers, not by the compiler.
 const IMPLIED: [&str; 8] = [".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mjs", ".mts", ".json"];
@@ -21,7 +21,7 @@ const DECLARATIONS: [(&str, &str); 3] = [(".d.ts", ".js"), (".d.mts", ".mjs"), (
 
 #[derive(Copy, Clone)]
 pub(super) struct Probe<'a> {
-    pub(super) tree: &'a Tree,
+    pub(super) tree: Listing<'a>,
     /// tsconfig's `moduleSuffixes`.
     pub(super) suffixes: &'a [String],
 }

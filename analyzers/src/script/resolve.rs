@@ -13,9 +13,9 @@ use super::{
 };
 use crate::{
     facts::{Form, Import, Name},
-    link::{Linker, Resolver},
+    link::{Linker, Module, Resolver},
     path,
-    project::{Project, Tree},
+    project::{Listing, Project, Tree},
     reexports::{self, Barrels, Modules, Target},
 };
 
@@ -48,7 +48,7 @@ impl Scripts {
         Self { packages, configs, outputs, barrels: Barrels::default() }
     }
 
-    fn importer<'a, 'f>(&'a self, tree: &'a Tree, file: &'f str) -> Importer<'a, 'f> {
+    fn importer<'a, 'f>(&'a self, tree: Listing<'a>, file: &'f str) -> Importer<'a, 'f> {
         let config = self.configs.governing(file);
         Importer { scripts: self, file, config, probe: Probe { tree, suffixes: &config.suffixes } }
     }
@@ -56,7 +56,7 @@ impl Scripts {
 
 impl Resolver for Scripts {
     fn link<'a>(&'a self, linker: &mut Linker<'a>) {
-        let importer = self.importer(linker.tree, linker.file);
+        let importer = self.importer(linker.tree.into(), linker.file);
         for (statement, import) in linker.facts.imports() {
             let Some(file) = importer.resolve(import.form, &import.specifier) else { continue };
             let site = statement.place(import.site);
@@ -73,6 +73,10 @@ impl Resolver for Scripts {
                 linker.reference(file, mention.site);
             }
         }
+    }
+
+    fn locate(&self, listing: Listing, from: &str, specifier: &str) -> Option<Module> {
+        self.importer(listing, from).resolve(Form::Use, specifier).cloned().map(Module::file)
     }
 
     fn forget_names(&mut self) {
@@ -92,7 +96,7 @@ impl Modules for Scripts {
         import: &Import,
         name: &Name,
     ) -> Option<Target<'a>> {
-        let file = self.importer(tree, from).resolve(import.form, &import.specifier)?;
+        let file = self.importer(tree.into(), from).resolve(import.form, &import.specifier)?;
         Some(Target { file, whole: name.imported.is_empty() })
     }
 }

@@ -99,6 +99,7 @@ fn define(
     let kind = match node.kind() {
         _ if is_function(node) => {
             own = types::callable(reader, node, docs(reader, at.whole));
+            own.echo = implements_overloads(reader, node);
             SymbolKind::Function
         }
         _ if is_class(node) => {
@@ -132,6 +133,19 @@ fn define(
     Some(())
 }
 
+/// Whether a function is the body of the signatures before it, so that its own cannot be called.
+fn implements_overloads(reader: &Reader, node: Node) -> bool {
+    let outer = node.parent().filter(|it| it.kind() == "export_statement").unwrap_or(node);
+    let mut before = std::iter::successors(outer.prev_named_sibling(), Node::prev_named_sibling);
+    let previous = before.find(|it| !it.is_extra() && it.kind() != "decorator");
+    let previous = previous.map(|it| it.child_by_field_name("declaration").unwrap_or(it));
+    node.child_by_field_name("body").is_some()
+        && previous.is_some_and(|it| {
+            it.kind().ends_with("_signature")
+                && reader.field(it, "name") == reader.field(node, "name")
+        })
+}
+
 fn has_members(body: Node) -> bool {
     body.kind().ends_with("_body") || body.kind() == "object_type"
 }
@@ -161,6 +175,7 @@ fn member(reader: &mut Reader, owner: &str, node: Node, is_variant: bool) -> Opt
             if child(node, "get").or_else(|| child(node, "set")).is_some() {
                 own.parameters = None;
             }
+            own.echo = child(node, "set").is_some() || implements_overloads(reader, node);
             (SymbolKind::Method, at, own)
         }
         _ => {
@@ -312,7 +327,7 @@ pub(super) fn pattern_names(pattern: Node) -> Vec<(Node, Option<Node>)> {
 }
 
 /// What `require("a")` or `require("a").b` leads to.
-fn required(reader: &Reader, value: Node) -> Option<Chain> {
+pub(super) fn required(reader: &Reader, value: Node) -> Option<Chain> {
     let call = value.child_by_field_name("object").unwrap_or(value);
     let import = reader.read_imports(call).pop().filter(|it| it.form == Form::Require)?;
     let member =

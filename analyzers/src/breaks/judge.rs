@@ -1,0 +1,257 @@
+//! Whether one use that works in the user's world fails in the merged one.
+
+use super::{
+    Break, BreakKind,
+    calls::{Misfit, Signature},
+    names::{Place, Thing},
+    types::{Head, Type},
+    values::{Site, Stage},
+    world::{Touch, World},
+};
+use crate::{
+    Language,
+    outline::{
+        model::{Step, Ty, Use},
+        uses::literal,
+    },
+};
+
+/// One use in both worlds.
+struct Case<'a> {
+    before: &'a World<'a>,
+    after: &'a World<'a>,
+    it: &'a Use,
+    site: Site<'a>,
+    language: Language,
+    old: Vec<Stage<'a>>,
+    new: Vec<Stage<'a>>,
+    /// Whether the changer edited the code around the use, so that the types of its local names
+    /// may be others after the merge.
+    is_disturbed: bool,
+}
+
+/// The break that a use suffers, without its uses.
+pub(super) fn judge<'a>(
+    before: &'a World<'a>,
+    after: &'a World<'a>,
+    file: &'a str,
+    it: &'a Use,
+) -> Option<Break> {
+    let site = Site { place: Place::new(file, &it.scope), class: &it.class, role: it.role };
+    before.restart();
+    after.restart();
+    let old = before.stages(site, &it.chain);
+    if old.last()?.things.is_empty() {
+        return None;
+    }
+    let new = after.stages(site, &it.chain);
+    let is_disturbed = after.changer.disturbs(after.user, file, it.at.line);
+    let case =
+        Case { before, after, it, site, language: site.place.language, old, new, is_disturbed };
+    let found = case
+        .missing()
+        .or_else(|| case.receiver())
+        .or_else(|| case.call())
+        .or_else(|| case.demand());
+    found.filter(|_| !before.gave_up() && !after.gave_up())
+}
+
+impl<'a> Case<'a> {
+    /// What the user's world went through in one step.
+    fn touched(&self, step: usize) -> Vec<Touch<'a>> {
+        let start = step.checked_sub(1).map_or(0, |before| self.old[before].traced);
+        self.before.trace.borrow()[start..self.old[step].traced].to_vec()
+    }
+
+    /// Blames a changed type on the way to the first steps.
+    fn retyped(&self, steps: usize) -> Option<Break> {
+        let end = self.new[steps.checked_sub(1)?].traced;
+        self.after.changer.retyped(&self.after.trace.borrow()[..end]).filter(|_| !self.is_disturbed)
+    }
+
+    fn missing(&self) -> Option<Break> {
+        let step =
+            self.new.iter().position(|it| matches!(it.things[..], [] | [Thing::Inherited]))?;
+        if step < self.it.written || matches!(self.old[step].things[..], [Thing::Inherited]) {
+            return None;
+        }
+        let lost = self.after.changer.lost(&self.touched(step));
+        if self.new[step].things.is_empty() {
+            return lost.or_else(|| self.retyped(step));
+        }
+        // What overrides a foreign member keeps its name, and no such member is private.
+        let name = self.it.chain[step].name()?;
+        let is_private = if self.language == Language::Go {
+            name.starts_with(char::is_lowercase)
+        } else {
+            name.starts_with(['_', '#'])
+        };
+        lost.filter(|it| {
+            is_private || matches!(it.kind, BreakKind::Renamed { .. } | BreakKind::Hidden)
+        })
+    }
+
+    /// A member of a value whose type is now built in, or may now be absent.
+    fn receiver(&self) -> Option<Break> {
+        let step = self.it.written;
+        let (Step::Member(name), Some(object)) = (self.it.chain.get(step)?, step.checked_sub(1))
+        else {
+            return None;
+        };
+        let language = self.language;
+        let old = self.before.type_of(&self.old[object].things, language);
+        let new = self.after.type_of(&self.new[object].things, language);
+        let may_be_absent = |it: &Type| it.variants().iter().any(Type::is_absence);
+        let (from, to) = (old.bare(language), new.bare(language));
+        let is_definite = |it: &Type| {
+            it.kind(language).is_some_and(|it| {
+                !matches!(
+                    it,
+                    Ty::ANY | Ty::BOUNDED | Ty::UNION | Ty::OBJECT | Ty::COLLECTION | "error"
+                )
+            })
+        };
+        let is_other = is_definite(to)
+            && (matches!(from.head, Head::Own(_)) || is_definite(from))
+            && from.kind(language) != to.kind(language);
+        let is_sized = |it: &Type| {
+            !matches!(
+                it.kind(language),
+                Some(Ty::INTEGER | Ty::FLOAT | Ty::BOOLEAN | Ty::NOTHING | Ty::FUTURE)
+            )
+        };
+        let is_wrapper = |it: &Type| matches!(it.kind(language), Some("Option" | "Result"));
+        let may_share = is_sized(from) == is_sized(to) && is_wrapper(from) == is_wrapper(to);
+        let is_kept =
+            language.is_common_member(name) || (language.is_shared_member(name) && may_share);
+        let is_absent = old.is_known()
+            && !may_be_absent(&old)
+            && may_be_absent(&new)
+            && language != Language::Rust;
+        (is_absent || (is_other && !is_kept)).then(|| self.retyped(step))?
+    }
+
+    fn demand(&self) -> Option<Break> {
+        let clashes = |world: &World<'a>, stages: &[Stage<'a>]| {
+            let value = world.type_of(&stages.last()?.things, self.language);
+            Some(world.clashes(
+                &value,
+                &world.lower(self.site.place, &self.it.demand),
+                self.language,
+            ))
+        };
+        let is_broken = !self.it.demand.0.is_empty()
+            && clashes(self.after, &self.new)?
+            && !clashes(self.before, &self.old)?;
+        is_broken.then(|| self.retyped(self.new.len()))?
+    }
+
+    fn call(&self) -> Option<Break> {
+        let (step @ (Step::Call | Step::Build), named) = self.it.chain.split_last()? else {
+            return None;
+        };
+        let callee = named.len().checked_sub(1).filter(|_| self.it.demand.0.is_empty())?;
+        let signatures = |world: &World<'a>, stages: &[Stage<'a>]| {
+            let holder = callee.checked_sub(1).map_or(&[][..], |it| &stages[it].things);
+            world.signatures(holder, &stages[callee].things, step, self.language)
+        };
+        let (old, new) = (signatures(self.before, &self.old)?, signatures(self.after, &self.new)?);
+        let arguments = &self.it.arguments;
+        let given = |world: &World<'a>, index: usize| {
+            world.type_of(&world.evaluate(self.site, &arguments.list[index].1), self.language)
+        };
+        // The old forms that the use fits, each with the slots of its arguments.
+        let fitting = old.iter().filter_map(|it| Some((it, it.place(arguments).ok()?)));
+        let fits = |(it, slots): &(&Signature<'a>, Vec<usize>)| {
+            slots.iter().enumerate().all(|(index, &slot)| {
+                !self.before.clashes(&given(self.before, index), &it.slots[slot].ty, self.language)
+            })
+        };
+        let fitting: Vec<_> = fitting.filter(fits).collect();
+        let (was, old_slots) = fitting.first()?;
+        let misfit = |it: &Signature<'a>| {
+            // A decorator that comes or goes may make up for a change of parameters.
+            if it.of.symbol.definition.marks.iter().any(|mark| {
+                !mark.ends_with("method") && !was.of.symbol.definition.marks.contains(mark)
+            }) {
+                return None;
+            }
+            let slots = match it.place(arguments) {
+                // In Go, one call can supply all the arguments of another.
+                Err(_)
+                    if self.language == Language::Go
+                        && arguments.list.len() == 1
+                        && given(self.after, 0).is(Ty::TUPLE) =>
+                {
+                    return None;
+                }
+                Err(misfit) => return Some(misfit),
+                Ok(slots) => slots,
+            };
+            slots.into_iter().enumerate().find_map(|(argument, slot)| {
+                let value = given(self.after, argument);
+                let is_trusted =
+                    !self.is_disturbed || literal(&arguments.list[argument].1).is_some();
+                let is_rejected = |(old, slots): &(&Signature<'a>, Vec<usize>)| {
+                    self.rejects(&value, &old.slots[slots[argument]].ty, &it.slots[slot].ty)
+                };
+                (is_trusted && fitting.iter().all(is_rejected))
+                    .then_some(Misfit::Type { argument, slot })
+            })
+        };
+        let misfits: Vec<_> =
+            new.iter().map(|it| Some((it, misfit(it)?))).collect::<Option<_>>()?;
+        let &(now, misfit) =
+            misfits.iter().find(|it| matches!(it.1, Misfit::Type { .. })).or(misfits.first())?;
+        let changer = self.after.changer;
+        let (kind, field) = match misfit {
+            Misfit::Missing(slot) => (BreakKind::Parameters, now.slots[slot].field),
+            Misfit::Type { slot, .. } => (BreakKind::Types, now.slots[slot].field),
+            Misfit::Extra(argument) => {
+                let field = was.slots[old_slots[argument]].field.map(Touch::Symbol);
+                if let Some(lost) = changer.lost(field.as_slice()) {
+                    return Some(lost);
+                }
+                (BreakKind::Parameters, None)
+            }
+        };
+        changer
+            .reshaped(was, now, field, kind.clone())
+            .or_else(|| match misfit {
+                Misfit::Type { argument, .. } => {
+                    let start = self.after.trace.borrow().len();
+                    given(self.after, argument);
+                    changer.retyped(&self.after.trace.borrow()[start..])
+                }
+                _ => None,
+            })
+            .or_else(|| {
+                // The name now leads to another function.
+                let new_signature = Some(now.of.symbol.signature.clone());
+                let lost = changer.lost(&self.touched(callee)).filter(|_| was.of != now.of)?;
+                Some(Break {
+                    kind,
+                    old_signature: was.of.symbol.signature.clone(),
+                    new_signature,
+                    ..lost
+                })
+            })
+    }
+
+    /// Whether a value that was accepted as `old` is not accepted as `new`.
+    fn rejects(&self, value: &Type<'a>, old: &Type<'a>, new: &Type<'a>) -> bool {
+        let is_borrowed = |it: &Type| it.is(Ty::REFERENCE) || it.is(Ty::MUTABLE);
+        match &value.arguments[..] {
+            _ if !value.is_known() => self.after.are_disjoint(old, new, self.language),
+            [inner]
+                if is_borrowed(value)
+                    && !inner.is_known()
+                    && is_borrowed(new)
+                    && !self.after.clashes(value, new, self.language) =>
+            {
+                self.after.are_disjoint(old, new, self.language)
+            }
+            _ => self.after.clashes(value, new, self.language),
+        }
+    }
+}

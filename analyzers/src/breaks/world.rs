@@ -1,0 +1,238 @@
+//! The project as one side has it, or as it is after the merge: an overlay on the viewer's index.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeMap,
+    rc::Rc,
+    sync::Arc,
+};
+
+use rustc_hash::FxHashMap;
+use typed_arena::Arena;
+
+use super::{Ground, Side, names::Place};
+use crate::{
+    Index, Language, Revision, Symbol,
+    outline::model::{Binding, Interface},
+    project::Listing,
+};
+
+/// How many lookups one use may take, and how deep they may nest.
+const FUEL: usize = 20_000;
+const MAX_DEPTH: usize = 48;
+
+/// Holds what is loaded during one forecast.
+#[derive(Default)]
+pub(super) struct Storage {
+    paths: Arena<Arc<str>>,
+    interfaces: Arena<Arc<Interface>>,
+    overlays: Arena<BTreeMap<Arc<str>, bool>>,
+}
+
+/// One file in one world.
+#[derive(Default)]
+pub(super) struct View<'a> {
+    pub(super) symbols: Vec<&'a Symbol>,
+    pub(super) package: &'a str,
+    named: FxHashMap<&'a str, Vec<&'a Symbol>>,
+    all_bindings: Vec<&'a Binding>,
+    bindings: FxHashMap<&'a str, Vec<&'a Binding>>,
+}
+
+/// A symbol with its file.
+#[derive(Copy, Clone)]
+pub(super) struct Found<'a> {
+    pub(super) file: &'a str,
+    pub(super) symbol: &'a Symbol,
+}
+
+/// Something that a lookup went through, and that a side may be to blame for.
+#[derive(Copy, Clone)]
+pub(super) enum Touch<'a> {
+    Symbol(Found<'a>),
+    Binding(&'a str, &'a Binding),
+    /// A file or directory, as a module.
+    Module(&'a str),
+}
+
+pub(super) struct World<'a> {
+    pub(super) index: &'a Index,
+    pub(super) listing: Listing<'a>,
+    pub(super) changer: &'a Side<'a>,
+    pub(super) user: &'a Side<'a>,
+    /// For the merged world, the user's.
+    pub(super) before: Option<&'a World<'a>>,
+    pub(super) trace: RefCell<Vec<Touch<'a>>>,
+    /// The searches under way, each as a file, a scope and a name, which ends cycles.
+    pub(super) open: RefCell<Vec<[&'a str; 3]>>,
+    /// The Rust module that declares each file.
+    pub(super) parents: RefCell<FxHashMap<&'a str, Option<Place<'a>>>>,
+    ground: &'a dyn Ground,
+    storage: &'a Storage,
+    views: RefCell<FxHashMap<&'a str, Option<Rc<View<'a>>>>>,
+    texts: RefCell<FxHashMap<&'a str, Option<Rc<[u8]>>>>,
+    fuel: Cell<usize>,
+    depth: Cell<usize>,
+}
+
+impl<'a> World<'a> {
+    /// The user's world, or given that one as `before`, the merged world.
+    pub(super) fn new(
+        [changer, user]: [&'a Side<'a>; 2],
+        before: Option<&'a World<'a>>,
+        ground: &'a dyn Ground,
+        index: &'a Index,
+        storage: &'a Storage,
+    ) -> Self {
+        let undone =
+            ground.own().0.iter().chain(&changer.0).map(|(path, it)| (*path, it.base.is_some()));
+        let done = user.0.iter().map(|(path, it)| (*path, it.new.is_some()));
+        let merged = changer
+            .0
+            .iter()
+            .filter(|(_, it)| before.is_some() && it.base.is_some() != it.new.is_some());
+        let merged = merged.map(|(path, it)| (*path, it.new.is_some()));
+        let exists: BTreeMap<_, _> = undone.chain(done).chain(merged).collect();
+        let overlay = exists.into_iter().filter(|&(path, exists)| index.contains(path) != exists);
+        let overlay = storage.overlays.alloc(overlay.map(|(path, it)| (path.into(), it)).collect());
+        Self {
+            index,
+            listing: index.listing(overlay),
+            changer,
+            user,
+            before,
+            trace: RefCell::default(),
+            open: RefCell::default(),
+            parents: RefCell::default(),
+            ground,
+            storage,
+            views: RefCell::default(),
+            texts: RefCell::default(),
+            fuel: Cell::new(FUEL),
+            depth: Cell::new(0),
+        }
+    }
+
+    /// Forgets the last use's trace and work.
+    pub(super) fn restart(&self) {
+        self.fuel.set(FUEL);
+        self.trace.borrow_mut().clear();
+    }
+
+    /// Whether the lookups since the restart were cut short.
+    pub(super) fn gave_up(&self) -> bool {
+        self.fuel.get() == 0
+    }
+
+    /// Runs one level of a lookup, unless there have been too many.
+    pub(super) fn nested<T>(&self, lookup: impl FnOnce() -> T) -> Option<T> {
+        let left =
+            if self.depth.get() == MAX_DEPTH { 0 } else { self.fuel.get().saturating_sub(1) };
+        self.fuel.set(left);
+        if left == 0 {
+            return None;
+        }
+        self.depth.update(|depth| depth + 1);
+        let result = lookup();
+        self.depth.update(|depth| depth - 1);
+        Some(result)
+    }
+
+    pub(super) fn touch(&self, touch: Touch<'a>) {
+        self.trace.borrow_mut().push(touch);
+    }
+
+    pub(super) fn keep(&self, path: impl Into<Arc<str>>) -> &'a str {
+        self.storage.paths.alloc(path.into())
+    }
+
+    /// Whether the index and the viewer's files may not have the file as this world has it.
+    pub(super) fn is_revised(&self, file: &str) -> bool {
+        [self.user, self.changer, self.ground.own()].iter().any(|side| side.0.contains_key(file))
+    }
+
+    /// The bytes of a file that no side has changed.
+    pub(super) fn text(&self, file: &'a str) -> Option<Rc<[u8]>> {
+        if let Some(before) = self.before {
+            return before.text(file);
+        }
+        let read = || self.ground.files().read(file).ok().map(Into::into);
+        self.texts.borrow_mut().entry(file).or_insert_with(read).clone()
+    }
+
+    /// `None` if the file is missing, or cannot be outlined.
+    pub(super) fn view(&self, file: &'a str) -> Option<Rc<View<'a>>> {
+        if let Some(known) = self.views.borrow().get(file) {
+            return known.clone();
+        }
+        let view = match (self.before, self.changer.get(file)) {
+            (None, _) => self.interface(file).map(|it| View::of(it).into()),
+            (Some(before), None) => before.view(file),
+            (Some(before), Some(theirs)) => {
+                let ours = before.view(file);
+                let exists = self.listing.get(file).is_some();
+                exists.then(|| View::merged(&ours.unwrap_or_default(), theirs).into())
+            }
+        };
+        self.views.borrow_mut().insert(file, view.clone());
+        view
+    }
+
+    /// A file in the user's world.
+    fn interface(&self, file: &'a str) -> Option<&'a Interface> {
+        if let Some(revision) = self.user.get(file) {
+            return revision.new.as_deref();
+        }
+        if let Some(revision) = self.changer.get(file).or_else(|| self.ground.own().get(file)) {
+            return revision.base.as_deref();
+        }
+        Language::of(file)?;
+        let interface = self.ground.outlines().interface(file, &self.text(file)?)?;
+        Some(self.storage.interfaces.alloc(interface))
+    }
+}
+
+impl<'a> View<'a> {
+    fn of(interface: &'a Interface) -> Self {
+        Self::new(
+            interface.definitions().collect(),
+            interface.bindings.iter().collect(),
+            &interface.package,
+        )
+    }
+
+    fn new(symbols: Vec<&'a Symbol>, all_bindings: Vec<&'a Binding>, package: &'a str) -> Self {
+        let mut view = Self { package, ..Self::default() };
+        symbols.iter().for_each(|it| view.named.entry(&it.name).or_default().push(it));
+        all_bindings.iter().for_each(|it| view.bindings.entry(&it.name).or_default().push(it));
+        Self { symbols, all_bindings, ..view }
+    }
+
+    /// A three-way merge of definitions, which also serves if the sides' bases differ.
+    fn merged(ours: &Self, theirs: &'a Revision) -> Self {
+        let [base, new] =
+            [&theirs.base, &theirs.new].map(|it| it.as_deref().map(Self::of).unwrap_or_default());
+        let symbols = new.symbols.iter().filter(|it| ours.has(it) || !base.has(it));
+        let symbols = symbols.chain(ours.symbols.iter().filter(|it| !base.has(it) && !new.has(it)));
+        let bindings = new.all_bindings.iter().filter(|it| ours.binds(it) || !base.binds(it));
+        let bindings =
+            bindings.chain(ours.all_bindings.iter().filter(|it| !base.binds(it) && !new.binds(it)));
+        Self::new(symbols.copied().collect(), bindings.copied().collect(), new.package)
+    }
+
+    pub(super) fn named(&self, name: &str) -> &[&'a Symbol] {
+        self.named.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn bound(&self, name: &str) -> &[&'a Binding] {
+        self.bindings.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    fn has(&self, symbol: &Symbol) -> bool {
+        self.named(&symbol.name).iter().any(|it| it.same(symbol))
+    }
+
+    pub(super) fn binds(&self, binding: &Binding) -> bool {
+        self.bound(&binding.name).iter().any(|it| it.same(binding))
+    }
+}
