@@ -196,7 +196,8 @@ fn bad_input_is_explained_and_the_server_goes_on() {
 /// Reports an event of Claude Code, whose process is this one. Returns what the hook printed.
 fn hook(at: &Checkout, event: &str, mut fields: Json) -> String {
     fields["hook_event_name"] = json!(event);
-    (fields["session_id"], fields["cwd"]) = (json!("one"), json!(at.root));
+    fields["session_id"] = json!(fields["session_id"].as_str().unwrap_or("one"));
+    fields["cwd"] = json!(at.root);
     let home = at.sandbox.folder("home");
     home.write("event.json", fields.to_string());
     let mut command = at.command(binary());
@@ -225,6 +226,19 @@ fn hooks_and_tools_are_one_worker_whichever_speaks_first() {
         server.close();
         assert_eq!(on_board(&main, "workers", "name"), workers, "the agent is still there");
     }
+}
+
+#[test]
+fn a_server_stays_its_agent_when_a_second_session_starts_in_that_process() {
+    let main = shop();
+    let mut server = main.mcp();
+    assert!(may_edit(&main, LOGIN));
+    assert_eq!(claim(&mut server, "src/db")["status"], "granted");
+    hook(&main, "SessionStart", json!({ "session_id": "two" }));
+    assert_eq!(
+        server.call("release", json!({ "scopes": ["src/db"] }))["released"],
+        json!(["src/db"])
+    );
 }
 
 #[test]

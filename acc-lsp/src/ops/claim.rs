@@ -16,9 +16,9 @@ use crate::rules::error::{Error, Result};
 use crate::rules::notices::{self, NoticeKind};
 use crate::rules::records::{Filter, State};
 use crate::rules::scope::Scope;
-use crate::rules::text;
 use crate::rules::time::Period;
 use crate::rules::workers::{self, Worker};
+use crate::rules::{sessions, text};
 use crate::world::process;
 use crate::world::site::Site;
 use crate::world::watch::Watcher;
@@ -108,9 +108,7 @@ impl Operation for Claim {
             .map(|note| text::within("note", note, text::MAX_NOTE_CHARS))
             .transpose()?;
         self.task = self.task.map(|task| text::name("task id", &task)).transpose()?;
-        if self.take_over {
-            call.require_coordinator("take a claim over")?;
-        }
+
         let claimed = match self.wait {
             Some(seconds) => self.wait_for(call, &scopes, Duration::from_secs(seconds.into()))?,
             None => self.attempt(call, &scopes, self.queue)?,
@@ -143,9 +141,15 @@ impl Claim {
             (false, false) => OnConflict::Refuse,
         };
         let may_delegate = call.require_coordinator("claim for another worker");
+        let may_take = call.require_coordinator("take a claim over");
         let (project, site) = (call.project, &call.project.site);
         call.write(|state, actor| {
             let (worker, checkout) = self.beneficiary(state, actor, site, may_delegate)?;
+            if self.take_over && may_take.is_err() {
+                let is_rival = |terms: &Terms| terms.worker != worker.id && terms.guards(checkout);
+                let rivals = claims::holders(state, scopes, is_rival)?;
+                sessions::or_parent(state, may_take, actor.worker.id, &rivals)?;
+            }
             let mut own =
                 claims::covering(state, &scopes[0].path)?.into_iter().map(|held| held.claim);
             let own = own.find(|own| {
@@ -214,7 +218,8 @@ impl Claim {
         else {
             return Ok((actor.worker.clone(), Some(actor.checkout.id)));
         };
-        may_delegate?;
+        let known = Vec::from_iter(workers::named(state, &name)?.map(|worker| worker.id));
+        sessions::or_parent(state, may_delegate, actor.worker.id, &known)?;
         let worker = workers::enrol(state, &name)?;
         let is_theirs = |tree: &&crate::world::site::Tree| {
             tree.name != checkouts::MAIN

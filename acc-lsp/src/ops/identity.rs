@@ -12,11 +12,11 @@ use super::call::Viewer;
 use super::hook::Agent;
 use crate::rules::checkouts;
 use crate::rules::error::Result;
-use crate::rules::records::State;
+use crate::rules::records::{Filter, State};
 use crate::rules::sessions::errands::Clue;
 use crate::rules::sessions::{self, Behind, Kind, Session};
 use crate::rules::text;
-use crate::rules::workers::{self, WorkerId};
+use crate::rules::workers::{self, Worker, WorkerId};
 use crate::world::git::Git;
 use crate::world::process;
 
@@ -48,7 +48,8 @@ pub enum Unnamed {
     Hook(Agent),
     /// Over MCP: the hooked agent that started this server, else a worker named after `client`.
     /// `ids` are those that the request carries, of the agent's thread or of the call.
-    Tool { client: String, ids: Vec<String> },
+    /// `last` is the key of the session that the server spoke for before.
+    Tool { client: String, ids: Vec<String>, last: Option<String> },
     /// Nobody, whatever started this process.
     Onlooker,
 }
@@ -107,6 +108,9 @@ impl Caller {
             (Some(name), Unnamed::Person(person)) => {
                 (name.clone(), name.to_lowercase() == person.to_lowercase())
             }
+            (Some(name), Unnamed::Shell { .. }) => {
+                (heir_in_shell(state, name)?.unwrap_or_else(|| name.clone()), false)
+            }
             (Some(name), _) => (name.clone(), false),
             (None, Unnamed::Person(name)) => (name.clone(), true),
             (None, Unnamed::Onlooker) => return Ok(None),
@@ -133,8 +137,12 @@ impl Caller {
 
     /// The session that an MCP call belongs to, once there is one.
     pub fn session(&self, state: &State) -> Result<Option<Session>> {
-        let Unnamed::Tool { ids, .. } = &self.unnamed else { return Ok(None) };
-        match sessions::behind(state, process::ancestors(), &Clue::Tool(ids.clone()))? {
+        let Unnamed::Tool { ids, last, .. } = &self.unnamed else { return Ok(None) };
+        match sessions::behind(
+            state,
+            process::ancestors(),
+            &Clue::Tool { ids: ids.clone(), last: last.clone() },
+        )? {
             Behind::Agent(session) => Ok(Some(session)),
             Behind::Several | Behind::Nobody => state.get(server_key()),
         }
@@ -180,6 +188,21 @@ fn behind_shell(state: &State) -> Result<Behind> {
     let threads = ["CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID"].map(std::env::var);
     let hosts = sessions::hosts(state, &Vec::from_iter(threads.into_iter().flatten()))?;
     sessions::behind(state, process::ancestors().chain(hosts), &clue)
+}
+
+/// The sub-agent whose shell this is, if `name` is only the `ACC_WORKER` that it has from its parent.
+fn heir_in_shell(state: &State, name: &str) -> Result<Option<String>> {
+    let is_inherited = std::env::var("ACC_WORKER").is_ok_and(|inherited| inherited == name)
+        && !std::env::args_os().any(|word| word.to_string_lossy().starts_with("--worker"));
+    if !is_inherited || state.count::<Session>(Filter::All)? == 0 {
+        return Ok(None);
+    }
+    let Behind::Agent(Session { kind: Kind::Sub, worker, .. }) = behind_shell(state)? else {
+        return Ok(None);
+    };
+    let sub: Worker = state.linked(worker)?;
+    let is_parent = |parent: Worker| sub.parent == Some(parent.id);
+    Ok(workers::named(state, name.trim())?.is_some_and(is_parent).then_some(sub.name))
 }
 
 fn in_shell(project: &Project, state: &State, at_terminal: bool) -> Result<Option<(String, bool)>> {

@@ -7,8 +7,8 @@ use super::views::ClaimView;
 use super::{Call, Operation};
 use crate::rules::claims;
 use crate::rules::error::{Error, Result};
-use crate::rules::text;
 use crate::rules::time::Period;
+use crate::rules::{sessions, text};
 
 /// Give back claims, or places in the queue
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
@@ -50,6 +50,11 @@ impl Operation for Release {
             }
             if !held.is_empty() {
                 scopes = held;
+            }
+            let holders = claims::holders(state, &scopes, |_| true)?;
+            // An agent that holds something there itself means that, and not its sub-agents' claims.
+            if !holders.contains(&worker.id) && sessions::coordinates(state, worker.id, &holders)? {
+                state.cause.as_coordinator = true;
             }
             let mut released = match (scopes.is_empty(), state.cause.as_coordinator) {
                 (true, _) => claims::release_all(state, worker)?,

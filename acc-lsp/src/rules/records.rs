@@ -48,10 +48,20 @@ pub struct Row {
     pub body: String,
 }
 
+/// A record's id and keys, which are far cheaper to read than its body.
+pub struct Label {
+    pub id: String,
+    /// In lower case.
+    pub place: Option<String>,
+    pub owner: Option<String>,
+}
+
 /// One open transaction.
 pub trait Records {
     /// Bodies, in the order of their ids.
     fn select(&self, kind: &str, filter: Filter) -> Result<Vec<String>>;
+    /// In any order.
+    fn labels(&self, kind: &str, filter: Filter) -> Result<Vec<Label>>;
     fn count(&self, kind: &str, filter: Filter) -> Result<usize>;
     fn put(&self, kind: &str, row: Row) -> Result<()>;
     fn delete(&self, kind: &str, id: &str) -> Result<()>;
@@ -175,6 +185,18 @@ impl<'a> State<'a> {
         }
         let mut found = self.above(path)?;
         found.extend(self.find(Filter::Below(&path.to_lowercase()))?);
+        Ok(found)
+    }
+
+    /// The labels of the records at or below `dir`, by place and id.
+    pub fn labels_within<T: Record>(&self, dir: &str) -> Result<Vec<Label>> {
+        let dir = dir.to_lowercase();
+        let labels = |filter: Filter| self.records.labels(T::KIND, filter);
+        let mut found = labels(if dir == scope::ROOT { Filter::All } else { Filter::Below(&dir) })?;
+        if dir != scope::ROOT {
+            found.extend(labels(Filter::Place(&dir))?);
+        }
+        found.sort_unstable_by(|a, b| (&a.place, &a.id).cmp(&(&b.place, &b.id)));
         Ok(found)
     }
 

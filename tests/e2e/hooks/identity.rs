@@ -122,3 +122,63 @@ fn cursors_conversations_are_told_apart_in_its_one_process() {
     cursor.write(LOGIN, "y").passes();
     cursor.write(POOL, "y").denies("being edited by `cursor-");
 }
+
+#[test]
+fn a_named_agents_sub_agent_is_itself_in_its_shell_and_to_the_guard() {
+    let main = shop();
+    main.acc("setup git").ok();
+    let mut agent = Agent::start(Make::Claude, &main);
+    let named = format!("export ACC_WORKER={};", agent.name);
+    agent.sub = Some("one");
+    agent.write(LOGIN, "x").passes();
+    let printed = agent.shell(&format!("{named} $ACC claim src/auth")).1;
+    assert!(printed.contains("/explore-") && printed.contains("holds"), "{printed}");
+    assert_eq!(agent.shell(&format!("{named} git commit -qam Login; echo $?")).1, "0\n");
+    let printed = agent.shell(&format!("{named} $ACC claim src/db --worker $ACC_WORKER")).1;
+    assert!(printed.starts_with(&format!("`{}` holds", agent.name)), "{printed}");
+}
+
+#[test]
+fn an_agent_coordinates_its_own_sub_agents_and_nobody_else() {
+    let main = shop();
+    main.acc("claim src/api --worker ada").ok();
+    let mut agent = Agent::start(Make::Claude, &main);
+    agent.write(LOGIN, "x").passes();
+    agent.sub = Some("one");
+    let child = worker_in(&agent.hook("SubagentStart", json!({})).passes());
+    assert!(agent.shell("$ACC claim src/auth src/db").1.contains("holds"));
+    agent.sub = None;
+    for (command, code) in [
+        ("release src/api", "1"),
+        ("claim src --take-over", "1"),
+        ("claim docs --for ada", "1"),
+        ("release src/db", "0"),
+        ("claim src/auth --take-over", "0"),
+        (&format!("claim docs --for {child}"), "0"),
+    ] {
+        let printed = agent.shell(&format!("$ACC {command} >/dev/null 2>&1; echo $?")).1;
+        assert_eq!(printed.trim(), code, "{command}");
+    }
+    let name = &agent.name;
+    let held = [
+        format!("{child} docs"),
+        "ada src/api".to_owned(),
+        format!("{name} src/auth"),
+        format!("{name} {LOGIN}"),
+    ];
+    assert_eq!(main.claims(), held);
+}
+
+#[test]
+fn a_name_that_cannot_be_used_stops_no_edit() {
+    let main = shop();
+    let mut agent = Agent::start(Make::Claude, &main);
+    let mut payload = agent.writing(LOGIN, "x");
+    (payload["hook_event_name"], payload["session_id"]) =
+        (json!("PreToolUse"), json!(agent.session));
+    for name in [" ".to_owned(), "x".repeat(101)] {
+        let hook = format!("echo '{payload}' | ACC_WORKER='{name}' $ACC hook claude-code");
+        assert_eq!(agent.shell(&hook).1, "");
+    }
+    assert_eq!(main.claims(), [format!("{} {LOGIN}", agent.name)]);
+}

@@ -151,6 +151,44 @@ fn an_edit_that_slipped_into_a_claim_has_its_author() {
 }
 
 #[test]
+fn an_edit_with_no_hook_before_it_has_its_author_unless_it_failed() {
+    let main = shop();
+    main.acc("claim src/auth --worker ada").ok();
+    let mut agent = Agent::start(Make::Claude, &main);
+    main.replace(SESSION, "30", "45");
+    assert_eq!(agent.hook("PostToolUseFailure", agent.writing(SESSION, "")).passes(), "");
+    main.replace(LOGIN, "three = 3", "three = 33");
+    let told = agent.hook("PostToolUse", agent.writing(LOGIN, "")).passes();
+    assert!(told.contains("claimed by `ada`"), "{told}");
+    let found = main.check("ACC102");
+    assert_eq!(lines_of(&found), [3]);
+    assert!(each(&json!(found), "message")[0].contains(&agent.name), "{found:?}");
+}
+
+#[test]
+fn only_writers_in_the_same_functionality_are_neighbours() {
+    let main = shop();
+    main.write("lib/AGENTS.md", "# Lib\n");
+    main.write("lib/Inner/AGENTS.md", "# Inner\n");
+    main.acc("claim lib/Inner/a.ts lib/Inner/b.ts src/db/deep/a.ts --worker ada").ok();
+    main.acc("claim lib/a.ts --read --worker bob").ok();
+    main.acc("claim lib/Inner/c.ts lib/plain/deep/a.ts --worker cy").ok();
+    let mut agent = Agent::start(Make::Claude, &main);
+    assert_eq!(agent.write(POOL, "x").passes(), "");
+    let told = agent.write("lib/b.ts", "x").passes();
+    assert!(told.lines().count() == 1 && told.contains("`lib/plain/deep/a.ts`"), "{told}");
+}
+
+#[test]
+fn a_broken_config_is_reported_at_the_start() {
+    let main = plain_shop();
+    main.write(".acc/config/config.yaml", "multi_agent: [");
+    let mut agent = Agent::start(Make::Claude, &main);
+    assert!(agent.briefing.contains("not guarded"), "{}", agent.briefing);
+    assert_eq!(agent.write(LOGIN, "x").passes(), "");
+}
+
+#[test]
 fn a_commit_frees_the_file_whoever_makes_it() {
     let main = shop();
     let (mut first, mut second) =

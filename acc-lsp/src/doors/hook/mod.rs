@@ -69,7 +69,7 @@ fn answer(protocol: Protocol, worker: Option<String>) -> io::Result<Option<Json>
     let payload = Payload::parse(&input()?)?;
     let Some(report) = read(&payload) else { return Ok(None) };
     let mut said = Vec::new();
-    for event in report.events(worker.filter(|name| !name.is_empty())) {
+    for event in report.events(worker, payload.has_failed()) {
         match hook::decide(&event) {
             Verdict::Pass(text) => said.extend(text),
             denial => return Ok(write(&payload, denial)),

@@ -51,6 +51,10 @@ impl Payload {
         self.text("hook_event_name").unwrap_or_default()
     }
 
+    pub(super) fn has_failed(&self) -> bool {
+        self.event().ends_with("Failure") || self.event().ends_with(".error")
+    }
+
     pub(super) fn cwd(&self) -> &Path {
         self.text("cwd").unwrap_or(".").as_ref()
     }
@@ -121,7 +125,11 @@ impl Payload {
 }
 
 impl Report {
-    pub(super) fn events(self, worker: Option<String>) -> impl Iterator<Item = Event> {
+    pub(super) fn events(
+        self,
+        worker: Option<String>,
+        has_failed: bool,
+    ) -> impl Iterator<Item = Event> {
         let Self { agent, cwd, can_tell, steps } = self;
         let cwd = std::path::absolute(&cwd).unwrap_or(cwd);
         steps.into_iter().map(move |step| Event {
@@ -129,6 +137,7 @@ impl Report {
             worker: worker.clone(),
             cwd: cwd.clone(),
             can_tell,
+            has_failed,
             step,
         })
     }

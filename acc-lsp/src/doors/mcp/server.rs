@@ -147,7 +147,7 @@ fn caller(context: &RequestContext<RoleServer>) -> Caller {
     ];
     let ids = ids.into_iter().flatten().filter_map(Json::as_str).map(str::to_owned).collect();
     let client = stem(&context.client_info().map(|client| client.name).unwrap_or_default());
-    Caller::new(Unnamed::Tool { client, ids })
+    Caller::new(Unnamed::Tool { client, ids, last: None })
 }
 
 /// The start of a worker's name: `claude` for `claude-code`.

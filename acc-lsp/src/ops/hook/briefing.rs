@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::agent::{At, Visit};
 use crate::ops::{Project, committed};
-use crate::rules::claims::{self, Held, Mode};
+use crate::rules::claims::{self, Claim, Held, Mode};
 use crate::rules::error::Result;
-use crate::rules::records::State;
-use crate::rules::scope::{self, ROOT, Scope};
+use crate::rules::records::{Label, State};
+use crate::rules::scope::{self, ROOT};
 use crate::rules::{graph, text, workers};
 use crate::world::files;
 
@@ -44,38 +44,53 @@ pub(super) fn start(visit: &mut Visit) -> Result<()> {
 }
 
 /// Says who else is at work in the functionality of `path`, once for each of them.
+///
+/// This runs on every edit, so a claim is read only if its label leaves open that it is news.
 pub(super) fn neighbours(project: &Project, state: &State, at: &mut At, path: &str) -> Result<()> {
     if !at.can_tell {
         return Ok(());
     }
-    let functionality_of = |path: &str, is_dir: bool| {
-        let has_contract = |dir: &str| files::has_contract(&project.root().join(dir));
-        graph::functionality_among(path, is_dir, has_contract).to_owned()
-    };
-    let own = functionality_of(path, false);
-    // Everything lies below the root, so there only the claims beside the file are looked at.
-    let mut near = claims::overlapping(state, &Scope { path: own.clone(), ignore_case: false })?;
-    near.retain(|held| own != ROOT || scope::parent(&held.claim.scope.path) == Some(ROOT));
-    let mut settled = BTreeSet::from([at.worker.id]);
-    for held in near.iter().filter(|held| held.claim.terms.mode == Mode::Write) {
-        let (other, scope) = (&held.holder, &held.claim.scope.path);
-        let told = format!("{} {own}", other.id);
-        if settled.contains(&other.id)
-            || at.session.told.contains(&told)
-            || !scope::contains(&own, scope)
-            || functionality_of(scope, project.root().join(scope).is_dir()) != own
+    let has_contract = |dir: &str| dir != ROOT && files::has_contract(&project.root().join(dir));
+    let own = graph::functionality_among(path, false, has_contract);
+    let (own_place, has_subtree) = (own.to_lowercase(), has_contract(own));
+    let (mut settled, mut nested) = (BTreeSet::from([at.worker.id.to_string()]), None::<String>);
+    let most = at.said.len() + MAX_LISTED;
+    for Label { id, place, owner } in state.labels_within::<Claim>(own)? {
+        let Some((place, owner)) = place.zip(owner) else { continue };
+        let is_near =
+            has_subtree || place == own_place || scope::parent(&place) == Some(&own_place);
+        if !is_near
+            || settled.contains(&owner)
+            || nested.as_ref().is_some_and(|dir| scope::contains(dir, &place))
         {
             continue;
         }
-        settled.insert(other.id);
-        if !workers::descends_from(state, at.worker.id, other.id)?
-            && !workers::descends_from(state, other.id, at.worker.id)?
+        let told = format!("{owner} {own}");
+        if at.session.told.contains(&told) {
+            settled.insert(owner);
+            continue;
+        }
+        let held = claims::by_id(state, &id)?.filter(|held| held.claim.terms.mode == Mode::Write);
+        let Some(held) = held else { continue };
+        let (other, scope) = (held.holder.id, &held.claim.scope.path);
+        let theirs =
+            graph::functionality_among(scope, project.root().join(scope).is_dir(), has_contract);
+        if theirs != own {
+            nested = scope::contains(own, theirs).then(|| theirs.to_lowercase());
+            continue;
+        }
+        settled.insert(owner);
+        if !workers::descends_from(state, at.worker.id, other)?
+            && !workers::descends_from(state, other, at.worker.id)?
         {
             at.session.told.insert(told);
             at.said.push(format!(
                 "Another worker is at work in `{own}` too: {}. Keep the interfaces that it may use.",
                 held.describe(state.now)
             ));
+        }
+        if at.said.len() == most {
+            break;
         }
     }
     Ok(())

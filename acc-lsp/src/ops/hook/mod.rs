@@ -7,6 +7,7 @@ mod foresight;
 pub mod guess;
 mod shell;
 mod turns;
+mod unannounced;
 
 use std::path::{Path, PathBuf};
 
@@ -15,6 +16,7 @@ pub use self::agent::{Agent, Sub};
 use super::{Call, Caller, Project, Unnamed, check};
 use crate::rules::error::Result;
 use crate::rules::sessions::errands;
+use crate::rules::text;
 
 use crate::world::site::Site;
 use crate::world::spelling;
@@ -31,6 +33,8 @@ pub struct Event {
     pub cwd: PathBuf,
     /// Whether the protocol can show the agent a text at this step. If not, it waits for one that can.
     pub can_tell: bool,
+    /// Whether the tool call that this reports failed or was denied.
+    pub has_failed: bool,
     pub step: Step,
 }
 
@@ -121,9 +125,15 @@ fn projects(event: &Event) -> Vec<(Project, Vec<String>)> {
 }
 
 fn decide_in(project: &Project, event: &Event, paths: &[String]) -> Result<Verdict> {
-    let Some(policy) = check::usable_policy(project)? else { return Ok(Verdict::Pass(None)) };
+    let Some(policy) = check::usable_policy(project)? else {
+        // A broken config must not pass for multi-agent mode being off.
+        let broken = matches!(event.step, Step::Start).then(|| project.policy().err()).flatten();
+        let warn = |error| format!("Edits here are not guarded. Tell the user: {error}");
+        return Ok(Verdict::Pass(broken.map(warn)));
+    };
     let caller = Caller {
-        name: event.worker.clone(),
+        // A name that cannot be used is a usage error, and those stop no edit.
+        name: event.worker.as_deref().and_then(|name| text::name("name", name).ok()),
         takes_notices: false,
         ..Caller::new(Unnamed::Hook(event.agent.clone()))
     };
@@ -136,6 +146,9 @@ fn decide_in(project: &Project, event: &Event, paths: &[String]) -> Result<Verdi
             }
         }
         Step::AfterEdit(_) => {
+            for path in paths.iter().filter(|_| !event.has_failed) {
+                unannounced::record(&mut visit, path)?;
+            }
             edits::after(&mut visit, paths)?;
             foresight::tell(&mut visit, paths, event.can_tell)?;
         }

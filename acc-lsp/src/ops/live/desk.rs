@@ -13,7 +13,7 @@ use serde_json::Value as Json;
 
 use super::keeper::{Duty, Job, Keeper};
 use super::{Notify, Update};
-use crate::ops::{self, Caller, Operation, Project, check, identity};
+use crate::ops::{self, Caller, Operation, Project, Unnamed, check, identity};
 use crate::rules::config::Policy;
 use crate::rules::error::{Error, Result};
 use crate::rules::sessions::{self, Kind, Session};
@@ -33,6 +33,8 @@ pub struct Desk {
     /// The project of the latest absolute path that no folder accounts for.
     named: Mutex<Option<Site>>,
     open: Mutex<Vec<Arc<Open>>>,
+    /// The key of the main session that it last spoke for.
+    last: Mutex<Option<String>>,
 }
 
 struct Open {
@@ -51,9 +53,9 @@ impl Desk {
             (Some(root), _) => Some(Site::locate(root, true)?).map(|it| (it.root().to_owned(), it)),
             (None, cwd) => cwd.ok().and_then(|cwd| project_at(&cwd).map(|site| (cwd, site))),
         };
-        let (folders, named, open) = Default::default();
+        let (folders, named, open, last) = Default::default();
         let worker = worker.filter(|name| !name.is_empty());
-        Ok(Self { worker, start, is_fixed: root.is_some(), folders, named, open })
+        Ok(Self { worker, start, is_fixed: root.is_some(), folders, named, open, last })
     }
 
     /// Whether the client's folders could change which project a call means.
@@ -121,11 +123,17 @@ impl Desk {
     /// The checkout that a call acts on: the one where hooks last saw its agent, if they have.
     fn seat(&self, params: &Json, caller: &mut Caller) -> Result<Arc<Open>> {
         let mut open = self.open(self.site_for(params)?)?;
+        if let Unnamed::Tool { last, .. } = &mut caller.unnamed {
+            last.clone_from(&self.last.lock());
+        }
         let ledger = &open.project.ledger;
         // An operation that needs the ledger reports what is wrong with it, and the others go on.
         let session =
             ledger.exists().then(|| ledger.read(&Policy::default(), |it| caller.session(it)));
         let session = session.and_then(Result::ok).flatten().filter(|it| it.kind != Kind::Server);
+        if let Some(main) = session.as_ref().filter(|session| session.kind == Kind::Main) {
+            *self.last.lock() = Some(main.key.clone());
+        }
         if session.as_ref().is_none_or(|session| session.kind != Kind::Sub) {
             caller.name.clone_from(&self.worker);
         }

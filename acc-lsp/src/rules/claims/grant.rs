@@ -124,8 +124,9 @@ pub(super) fn rivals(state: &State, request: &Request) -> Result<(Vec<Held>, Vec
             if holder == terms.worker || was_let_in || !claim.terms.guards(terms.checkout) {
                 continue;
             }
-            let inside_ancestors =
-                claim.scope.contains(scope) && workers::descends_from(state, terms.worker, holder)?;
+            // A child may edit the file that its parent is editing, and so may claim around it.
+            let inside_ancestors = (claim.terms.automatic || claim.scope.contains(scope))
+                && workers::descends_from(state, terms.worker, holder)?;
             if !inside_ancestors {
                 rivals.insert(claim.id(), claim);
             }

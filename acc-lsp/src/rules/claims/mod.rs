@@ -154,6 +154,11 @@ pub fn all(state: &State) -> Result<Vec<Held>> {
     Ok(sort_out(state, state.find(Filter::All)?)?.0)
 }
 
+/// The claim with this id, if it is live.
+pub fn by_id(state: &State, id: &str) -> Result<Option<Held>> {
+    Ok(sort_out(state, state.find(Filter::Id(id))?)?.0.pop())
+}
+
 pub fn held_by(state: &State, worker: WorkerId) -> Result<Vec<Held>> {
     Ok(sort_out(state, state.owned_by(worker)?)?.0)
 }
@@ -167,6 +172,20 @@ pub fn covering(state: &State, path: &str) -> Result<Vec<Held>> {
 
 pub fn overlapping(state: &State, scope: &Scope) -> Result<Vec<Held>> {
     Ok(sort_out(state, touching(state, scope)?)?.0)
+}
+
+/// Who has a live claim that overlaps one of `scopes` and `counts`. One may come twice.
+pub fn holders(
+    state: &State,
+    scopes: &[Scope],
+    counts: impl Fn(&Terms) -> bool,
+) -> Result<Vec<WorkerId>> {
+    let mut found = Vec::new();
+    for scope in scopes {
+        let terms = overlapping(state, scope)?.into_iter().map(|held| held.claim.terms);
+        found.extend(terms.filter(&counts).map(|terms| terms.worker));
+    }
+    Ok(found)
 }
 
 /// Claims that overlap `scope`, lapsed or not.

@@ -11,7 +11,7 @@ use super::OnConflict::{Queue, Refuse, TakeOver};
 use super::*;
 use crate::rules::config::Policy;
 use crate::rules::error::Kind;
-use crate::rules::records::{Records, Row};
+use crate::rules::records::{Label, Records, Row};
 
 const NAMES: [&str; 5] = ["ada", "bob", "cy", "di", "ed"];
 const PATHS: [&str; 7] = ["a", "a/x", "a/y", "ab", "b", "a/x/deep", "."];
@@ -25,6 +25,11 @@ struct Tables {
 
 impl Records for RefCell<Tables> {
     fn select(&self, kind: &str, filter: Filter) -> Result<Vec<String>> {
+        let body = |label: Label| self.borrow().rows[&(kind.to_owned(), label.id)][2].clone();
+        Ok(self.labels(kind, filter)?.into_iter().filter_map(body).collect())
+    }
+
+    fn labels(&self, kind: &str, filter: Filter) -> Result<Vec<Label>> {
         let tables = self.borrow();
         let from = tables.rows.range((kind.to_owned(), String::new())..);
         let of_kind = from.take_while(|((other, _), _)| other == kind);
@@ -35,7 +40,13 @@ impl Records for RefCell<Tables> {
             Filter::Below(dir) => place.iter().any(|place| place.starts_with(&format!("{dir}/"))),
             Filter::Owner(wanted) => owner.as_deref() == Some(wanted),
         });
-        Ok(chosen.filter_map(|(_, [.., body])| body.clone()).collect())
+        Ok(chosen
+            .map(|((_, id), [place, owner, _])| Label {
+                id: id.clone(),
+                place: place.clone(),
+                owner: owner.clone(),
+            })
+            .collect())
     }
 
     fn count(&self, kind: &str, filter: Filter) -> Result<usize> {

@@ -61,8 +61,9 @@ pub fn key(session: &str, call: &str) -> String {
 pub enum Clue {
     /// Words that the shell command would hold.
     Shell(Vec<String>),
-    /// The ids that the MCP request carried, of its thread or of the call itself.
-    Tool(Vec<String>),
+    /// The ids that the MCP request carried, of its thread or of the call itself, and the key
+    /// of the session behind the request before it.
+    Tool { ids: Vec<String>, last: Option<String> },
 }
 
 /// How well a session explains a clue, the worst first.
@@ -70,6 +71,7 @@ pub enum Clue {
 pub(super) enum Fit {
     Unlikely,
     IsMain,
+    SpokeLast,
     /// It has such a call under way, which holds this many of the clue's words.
     IsBusy(usize),
     IsNamed,
@@ -81,12 +83,13 @@ impl Clue {
             (Self::Shell(words), Some(command)) => {
                 Fit::IsBusy(words.iter().filter(|word| command.contains(*word)).count())
             }
-            (Self::Tool(ids), None) if ids.contains(&errand.call) => Fit::IsNamed,
-            (Self::Tool(_), None) => Fit::IsBusy(0),
+            (Self::Tool { ids, .. }, None) if ids.contains(&errand.call) => Fit::IsNamed,
+            (Self::Tool { .. }, None) => Fit::IsBusy(0),
             _ => Fit::Unlikely,
         };
         let own = match self {
-            Self::Tool(ids) if ids.contains(&session.thread) => Fit::IsNamed,
+            Self::Tool { ids, .. } if ids.contains(&session.thread) => Fit::IsNamed,
+            Self::Tool { last: Some(last), .. } if *last == session.key => Fit::SpokeLast,
             _ if session.kind == Kind::Main => Fit::IsMain,
             _ => Fit::Unlikely,
         };

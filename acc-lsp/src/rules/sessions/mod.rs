@@ -143,6 +143,32 @@ pub fn hosts(state: &State, threads: &[String]) -> Result<Vec<Process>> {
     Ok(all.into_iter().filter_map(|session| session.process).collect())
 }
 
+/// Whether `agent` is known through hooks, and `others` are all its sub-agents, one at least. It is
+/// their coordinator.
+pub fn coordinates(state: &State, agent: WorkerId, others: &[WorkerId]) -> Result<bool> {
+    for other in others {
+        if !workers::descends_from(state, *other, agent)? {
+            return Ok(false);
+        }
+    }
+    let is_its = |session: &Session| session.worker == agent && session.kind == Kind::Main;
+    Ok(!others.is_empty() && state.find::<Session>(Filter::All)?.iter().any(is_its))
+}
+
+/// Lifts the refusal of a coordinator's power to an agent that [`coordinates`] all those concerned.
+pub fn or_parent(
+    state: &mut State,
+    allowed: Result<()>,
+    agent: WorkerId,
+    others: &[WorkerId],
+) -> Result<()> {
+    if allowed.is_err() && coordinates(state, agent, others)? {
+        state.cause.as_coordinator = true;
+        return Ok(());
+    }
+    allowed
+}
+
 /// Ends a session. What its hooks took is released, and nothing else; a worker left with nothing
 /// leaves the board.
 pub fn end(state: &mut State, session: &Session) -> Result<()> {

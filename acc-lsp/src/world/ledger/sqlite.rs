@@ -8,7 +8,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, params, params_from_iter};
 
 use crate::rules::error::{Error, Kind, Result};
-use crate::rules::records::{Filter, Records, Row};
+use crate::rules::records::{Filter, Label, Records, Row};
 use crate::rules::time::Time;
 use crate::world::platform::{Identity, identity, may_write};
 
@@ -145,6 +145,12 @@ impl Records for Database {
             self.filtered("id, body", kind, filter, |row| row.try_into())?;
         rows.sort_unstable();
         Ok(rows.into_iter().map(|(_, body)| body).collect())
+    }
+
+    fn labels(&self, kind: &str, filter: Filter) -> Result<Vec<Label>> {
+        self.filtered("id, place, owner", kind, filter, |row| {
+            Ok(Label { id: row.get(0)?, place: row.get(1)?, owner: row.get(2)? })
+        })
     }
 
     fn count(&self, kind: &str, filter: Filter) -> Result<usize> {

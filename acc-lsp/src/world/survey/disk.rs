@@ -10,12 +10,25 @@ use crate::rules::error::Result;
 use crate::rules::lines::Lines;
 use crate::rules::time::Time;
 use crate::world::files;
-use crate::world::git::Git;
+use crate::world::git::{Blob, Git};
 use crate::world::site::Tree;
 
 /// A file as it is on disk; no lines if it is not there.
 pub fn lines(root: &Path, path: &str) -> Lines {
     Lines::of(&OnDisk::look(root, path).bytes().unwrap_or_default())
+}
+
+/// A file as `HEAD` has it, unless git cannot say.
+pub fn committed_lines(root: &Path, path: &str) -> Option<Lines> {
+    let mut found = None;
+    let keep = |_: &str, blob: Blob| {
+        found = match blob {
+            Blob::Bytes(bytes) => Some(Lines::of(&bytes)),
+            Blob::Missing => Some(Lines::of(&[])),
+            Blob::Huge(_) => None,
+        }
+    };
+    Git::at(root).blobs(&[format!("HEAD:./{path}")], MAX_BYTES, keep).ok().and(found)
 }
 
 /// Those of `paths` that are as `HEAD` has them. Git is asked only about files that were last

@@ -15,7 +15,7 @@ use std::time::SystemTime;
 use rayon::prelude::*;
 
 use self::disk::{OnDisk, is_busy};
-pub use self::disk::{committed, lines};
+pub use self::disk::{committed, committed_lines, lines};
 use self::history::Commit;
 pub use self::sides::sides;
 use self::sight::{Current, Versions, sight};
