@@ -27,6 +27,7 @@ mod queue;
 mod scopes;
 mod setup_agents;
 mod setup_git;
+mod symbols;
 mod trespass;
 mod watching;
 mod workers;

@@ -45,7 +45,8 @@ local function act(words)
   vim.lsp.buf.code_action({
     apply = true,
     filter = function(action)
-      return vim.startswith(action.title, words)
+      -- The story is about the file, and the symbol at the cursor has actions of the same names.
+      return vim.startswith(action.title, words) and not action.title:find("#", 1, true)
     end,
   })
 end

@@ -26,11 +26,11 @@ use crate::world::watch::Watcher;
 /// How often a wait looks at the clock, for leases that lapse with no signal.
 const WAIT_POLL: Duration = Duration::from_millis(250);
 
-/// Claim directories or files, so that no other worker changes them
+/// Claim directories, files or symbols, so that no other worker changes them
 #[derive(Clone, Debug, Default, clap::Args, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Claim {
-    /// Directories, files or globs; they need not exist yet
+    /// Directories, files, globs or symbols (`src/db.rs#Pool.get`); they need not exist yet
     #[arg(value_name = "SCOPE", required = true)]
     pub scopes: Vec<String>,
     /// Block nobody; be told when the scopes change
@@ -109,10 +109,12 @@ impl Operation for Claim {
             .transpose()?;
         self.task = self.task.map(|task| text::name("task id", &task)).transpose()?;
 
-        let claimed = match self.wait {
+        let unknown = super::symbols::look_up(call.project, &scopes)?;
+        let mut claimed = match self.wait {
             Some(seconds) => self.wait_for(call, &scopes, Duration::from_secs(seconds.into()))?,
             None => self.attempt(call, &scopes, self.queue)?,
         };
+        claimed.warnings.extend(unknown);
         if let Some(policy) = call.policy()?.filter(|_| !claimed.busy.is_empty()) {
             let config = call.project.main_config();
             call.diagnostics.push(limits::no_seat(

@@ -10,7 +10,8 @@ use parking_lot::Mutex;
 use super::Project;
 use super::call::Viewer;
 use super::indexer::Guard;
-use crate::rules::changes::Edition;
+use super::symbols::Landed;
+use crate::rules::changes::{Behind, Edition};
 use crate::rules::checkouts::{self, Checkout, CheckoutId};
 use crate::rules::claims::{self, Held};
 use crate::rules::diagnostics::{Diagnostic, coming_conflict, missing_changes};
@@ -26,6 +27,7 @@ pub(super) struct Forecasts {
     sides: Mutex<BTreeMap<CheckoutId, Loaded>>,
     pairs: Mutex<BTreeMap<[CheckoutId; 2], Pair>>,
     outlines: Outlines,
+    landed: Landed,
 }
 
 /// A side, with the edition that it was loaded at.
@@ -165,10 +167,15 @@ impl Project {
         let mut found = Vec::new();
         for held in claims.iter().filter(|held| !held.claim.terms.automatic) {
             if let Some(home) = held.claim.terms.checkout {
-                found.push((
-                    held,
-                    lacking::within(state, held, &*self.side(state, home)?, &active)?,
-                ));
+                let mut lacks = lacking::within(state, held, &*self.side(state, home)?, &active)?;
+                let scope = &held.claim.scope;
+                if scope.symbol.is_some() && lacks.iter().any(|lack| lack.source.is_none()) {
+                    let spans = state.linked::<Behind>(home)?.spans;
+                    if !spans.iter().any(|span| self.forecasts.landed.touches(self, span, scope)) {
+                        lacks.retain(|lack| lack.source.is_some());
+                    }
+                }
+                found.push((held, lacks));
             }
         }
         Ok(found)

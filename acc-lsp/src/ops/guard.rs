@@ -12,6 +12,7 @@ use crate::rules::claims::{self, Held};
 use crate::rules::error::{Error, Result};
 use crate::rules::guard::{self, Committer, Staged, Work};
 use crate::rules::records::Filter;
+use crate::rules::scope::Scope;
 use crate::rules::text;
 use crate::rules::workers::WorkerId;
 use crate::world::git::Git;
@@ -109,9 +110,15 @@ impl Guard {
         if project.ledger.exists() {
             project.ledger.write(&policy, |state| summaries::drop_removed(state, &project.site))?;
         }
-        let (worker, committer, mut suspects) = suspects(call, files)?;
+        let (worker, committer, mut suspects) = find_suspects(call, files, |_, _| true)?;
         let mut files: Vec<_> = suspects.iter_mut().map(|suspect| &mut suspect.file).collect();
         staged::read_texts(git, &mut files)?;
+        if suspects.iter().flat_map(|it| &it.claims).any(|it| it.view.symbol.is_some()) {
+            // Only now can it be told which symbols the commit touches.
+            let files = suspects.into_iter().map(|suspect| suspect.file).collect();
+            let touches = |file: &Staged, it: &Scope| !file.marks(it.symbol.as_deref()).is_empty();
+            suspects = find_suspects(call, files, touches)?.2;
+        }
         let (refused, warned): (Vec<Offence>, Vec<Offence>) = offences(call, &suspects)?
             .into_iter()
             .partition(|(_, crossed)| committer.is_stopped_by(&crossed.held));
@@ -134,10 +141,11 @@ impl Guard {
     }
 }
 
-/// Who is committing, and which of `files` others hold.
-fn suspects(
+/// Who is committing, and which of `files` others hold, or hold a symbol of that it `touches`.
+fn find_suspects(
     call: &mut Call,
     files: Vec<Staged>,
+    touches: impl Fn(&Staged, &Scope) -> bool,
 ) -> Result<(Option<String>, Committer, Vec<Suspect>)> {
     let (project, caller) = (call.project, call.caller.clone());
     call.read(|state, viewer| {
@@ -151,7 +159,8 @@ fn suspects(
         let mut suspects = Vec::new();
         for file in files {
             let mut claims = Vec::new();
-            for held in claims::against(state, &file.path, committer.checkout, viewer.worker_id())?
+            let (here, me) = (committer.checkout, viewer.worker_id());
+            for held in claims::against_where(state, &file.path, here, me, |it| touches(&file, it))?
             {
                 claims.push(Crossed {
                     view: ClaimView::of(state, &held)?,
@@ -184,7 +193,7 @@ fn offences<'a>(call: &mut Call, suspects: &'a [Suspect]) -> Result<Vec<Offence<
             }
             let mut work = allowed[homes].get(&file.path).cloned().unwrap_or_default();
             work.add(&crossed.accepted);
-            if !file.is_within(&work) {
+            if !file.is_within(&work, crossed.view.symbol.as_deref()) {
                 found.push((file, crossed));
             }
         }
@@ -241,9 +250,13 @@ fn explain(verdict: &mut Verdict, refused: &[Offence], is_named: bool) {
     let name = if is_named { "" } else { " If you are the holder, set ACC_WORKER to that name." };
     verdict.status = Status::Refused;
     verdict.message = Some(format!("This commit{by} changes {}", by_claim(refused).join("; and ")));
+    let part = match refused.iter().any(|(_, crossed)| crossed.view.symbol.is_some()) {
+        true => " `git add -p` stages only a part of a file.",
+        false => "",
+    };
     verdict.hint = Some(format!(
         "Leave those files out (`git restore --staged PATH`, and no `-a`), wait for the claim \
-         (`acc-lsp claim PATH --wait SECS`), or ask the holder to run `acc-lsp accept PATH`.{name}"
+         (`acc-lsp claim PATH --wait SECS`), or ask the holder to run `acc-lsp accept PATH`.{part}{name}"
     ));
 }
 

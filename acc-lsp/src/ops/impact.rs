@@ -21,7 +21,7 @@ const SECTIONS: [&str; 4] = ["dependents", "tests", "constraints", "workers"];
 #[derive(Debug, clap::Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Impact {
-    /// A file or directory
+    /// A file or directory; a symbol stands for its file
     pub path: String,
     /// How many imports away to look [default: 3]
     #[arg(long, value_name = "N")]
@@ -69,7 +69,8 @@ impl Operation for Impact {
     type Output = Blast;
 
     fn run(self, call: &mut Call) -> Result<Blast> {
-        let path = call.existing_path(&self.path)?;
+        let place = call.speller().place(&self.path)?;
+        let path = call.existing_path(&call.project.root().join(place.path).to_string_lossy())?;
         let included = context::choose(&self.include, &SECTIONS)?;
         let is_wanted = |section| included.is_empty() || included.contains(&section);
         let mut blast = blast(&call.project.graph(), path, self.max_depth.unwrap_or(3));

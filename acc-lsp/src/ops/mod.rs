@@ -30,6 +30,7 @@ pub mod release;
 pub mod review;
 pub mod setup;
 pub mod summaries;
+mod symbols;
 pub mod tasks;
 pub mod views;
 

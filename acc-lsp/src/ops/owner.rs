@@ -11,11 +11,11 @@ use crate::rules::error::Result;
 use crate::rules::records::State;
 use crate::rules::scope::Scope;
 
-/// Show who holds a file or directory
+/// Show who holds a file, a directory or a symbol
 #[derive(Debug, clap::Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Owner {
-    /// A file or directory
+    /// A file, a directory or a symbol
     pub path: String,
 }
 
@@ -30,7 +30,7 @@ pub struct Ownership {
     pub mine: bool,
     /// Whether the caller may change the path: it is free, the caller's, or an ancestor's.
     pub writable: bool,
-    /// Every claim that overlaps the path, those of readers and those inside a directory too.
+    /// Every claim that overlaps the path, those of readers and those inside it too.
     pub claims: Vec<ClaimView>,
     pub queue: Vec<WaitingView>,
     /// The caller's name, once it is a worker.
@@ -42,8 +42,7 @@ impl Operation for Owner {
     type Output = Ownership;
 
     fn run(self, call: &mut Call) -> Result<Ownership> {
-        let speller = call.speller();
-        let scope = speller.scope(speller.path(&self.path)?);
+        let scope = call.speller().place(&self.path)?;
         super::committed::release_for(call)?;
         call.read(|state, viewer| of(state, viewer, &scope))
     }
@@ -52,13 +51,13 @@ impl Operation for Owner {
 pub fn of(state: &State, viewer: &Viewer, scope: &Scope) -> Result<Ownership> {
     let (here, me) = (viewer.checkout_id(), viewer.worker_id());
     let held = claims::overlapping(state, scope)?;
-    let against = claims::against(state, &scope.path, here, me)?;
+    let against = claims::against_where(state, &scope.path, here, me, |it| it.contains(scope))?;
     let guards = held
         .iter()
         .filter(|held| held.claim.terms.guards(here) && held.claim.scope.contains(scope));
     // Of the caller's own, the one that it asked for says more than the one its typing took.
     let own = guards.max_by_key(|held| {
-        (!held.claim.terms.automatic, held.claim.scope.path.len(), held.claim.granted_at)
+        (!held.claim.terms.automatic, held.claim.scope.key().len(), held.claim.granted_at)
     });
     let owner = against.last().or(own);
     let line = claims::waiting(state)?;

@@ -7,6 +7,7 @@ use super::views::ClaimView;
 use super::{Call, Operation};
 use crate::rules::claims;
 use crate::rules::error::{Error, Result};
+use crate::rules::scope::Scope;
 use crate::rules::time::Period;
 use crate::rules::{sessions, text};
 
@@ -33,8 +34,8 @@ impl Operation for Release {
 
     fn run(self, call: &mut Call) -> Result<Released> {
         let mut scopes = call.speller().scopes(&self.scopes)?;
-        let named: Vec<String> =
-            self.scopes.iter().filter_map(|written| call.speller().path(written).ok()).collect();
+        let named: Vec<Scope> =
+            self.scopes.iter().filter_map(|written| call.speller().place(written).ok()).collect();
         call.write(|state, actor| {
             let worker = &actor.worker;
             // A glob may match files by now that it did not when it was claimed.
@@ -42,7 +43,7 @@ impl Operation for Release {
             for scope in &scopes {
                 let may_release =
                     |held: &claims::Held| held.holder.id == worker.id || state.cause.as_coordinator;
-                if named.contains(&scope.path)
+                if named.contains(scope)
                     || claims::overlapping(state, scope)?.iter().any(may_release)
                 {
                     held.push(scope.clone());

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{Call, Operation};
 use crate::rules::error::{Error, Result};
 use crate::rules::records::Filter;
+use crate::rules::scope::Scope;
 use crate::rules::trespass::{self, Trespass};
 use crate::rules::workers::TooDeep;
 use crate::rules::{guard, text};
@@ -14,7 +15,7 @@ use crate::rules::{guard, text};
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Accept {
-    /// Accept the edits to this file, or within this directory
+    /// Accept the edits to this file or symbol, or within this directory
     #[arg(required_unless_present = "id")]
     pub path: Option<String>,
     /// Accept one edit, by the id in its diagnostic's detail
@@ -36,15 +37,18 @@ impl Operation for Accept {
     fn run(self, call: &mut Call) -> Result<Closed> {
         let within = match (&self.path, self.id) {
             (None, None) => return Err(Error::usage("Name a path or an id to accept")),
-            (path, _) => call.speller().path(path.as_deref().unwrap_or("."))?,
+            (path, _) => call.speller().place(path.as_deref().unwrap_or("."))?,
         };
-        let within = call.speller().scope(within);
+        let is_within = |open: &Trespass| {
+            let symbol = open.symbol.clone().map(|(name, _)| name);
+            within.contains(&Scope { path: open.path.clone(), symbol, ..within.clone() })
+        };
         if self.id.is_none() {
             call.survey()?;
         }
         call.write(|state, actor| {
             let mut open: Vec<Trespass> = state.find(Filter::All)?;
-            open.retain(|open| self.id.map_or(within.covers(&open.path), |id| id == open.id));
+            open.retain(|open| self.id.map_or(is_within(open), |id| id == open.id));
             let mut refused = guard::refused(state)?;
             refused.retain(|offer| self.id.is_none() && within.covers(&offer.path));
             let (me, holders) = (actor.worker.id, open.iter().map(|open| open.holder));

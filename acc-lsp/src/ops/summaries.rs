@@ -127,7 +127,7 @@ pub fn refresh(
         for (tree, seen) in found.into_iter().filter(|(tree, _)| tree.root.exists()) {
             let checkout = register(state, &tree)?;
             seen.behind
-                .map(|paths| changes::record_behind(state, checkout.id, paths))
+                .map(|behind| changes::record_behind(state, checkout.id, behind))
                 .transpose()?;
             sightings.push((checkout, seen.sightings));
         }

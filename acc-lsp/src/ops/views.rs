@@ -11,6 +11,9 @@ use crate::rules::workers::{self, Worker};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ClaimView {
     pub scope: String,
+    /// The scope without its symbol.
+    pub path: String,
+    pub symbol: Option<String>,
     pub worker: String,
     pub mode: Mode,
     pub note: Option<String>,
@@ -34,6 +37,8 @@ impl ClaimView {
         let left = held.expires_at - state.now;
         Ok(Self {
             scope: held.claim.scope.to_string(),
+            path: held.claim.scope.path.clone(),
+            symbol: held.claim.scope.symbol.clone(),
             worker: held.holder.name.clone(),
             mode: terms.mode,
             note: terms.note.clone(),
@@ -57,6 +62,8 @@ impl ClaimView {
 pub struct WaitingView {
     pub worker: String,
     pub scopes: Vec<String>,
+    /// The scopes without their symbols.
+    pub paths: Vec<String>,
     pub note: Option<String>,
     pub since: String,
 }
@@ -70,6 +77,7 @@ impl WaitingView {
             Ok(Self {
                 worker: workers::name_of(state, waiting.worker())?,
                 scopes: waiting.request.scopes.iter().map(ToString::to_string).collect(),
+                paths: waiting.request.scopes.iter().map(|scope| scope.path.clone()).collect(),
                 note: waiting.request.terms.note.clone(),
                 since: waiting.since.to_string(),
             })

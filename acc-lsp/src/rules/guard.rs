@@ -7,9 +7,11 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::changes;
 use super::checkouts::{Checkout, CheckoutId};
 use super::claims::Held;
 use super::error::Result;
+use super::layout;
 use super::lines::{Lines, Marks};
 use super::records::{Filter, Record, State};
 use super::time::{Period, Time};
@@ -62,20 +64,26 @@ impl Work {
 }
 
 impl Staged {
-    pub fn work(&self) -> Work {
-        let marks = Lines::of(&self.old_text).all_marks(&Lines::of(&self.new_text));
-        Work { marks, versions: [self.new.clone()].into() }
+    /// What it does to the file, or to one symbol of it.
+    pub fn marks(&self, symbol: Option<&str>) -> Marks {
+        let texts = [&self.old_text, &self.new_text];
+        let Some(symbol) = symbol else {
+            return Lines::of(texts[0]).all_marks(&Lines::of(texts[1]));
+        };
+        let [old, new] = texts.map(|text| changes::Version::of(&self.path, text));
+        let hunks = layout::touched(old.page(), new.page(), symbol);
+        hunks.iter().flat_map(|hunk| old.lines.marks(&new.lines, hunk)).collect()
     }
 
-    /// Whether the commit does nothing to the file that `allowed` did not.
-    pub fn is_within(&self, allowed: &Work) -> bool {
+    /// Whether the commit does nothing to the file, or to `symbol`, that `allowed` did not.
+    pub fn is_within(&self, allowed: &Work, symbol: Option<&str>) -> bool {
         if allowed.versions.contains(&self.new) {
             return true;
         }
         let keeps_mode = self.old.as_ref().zip(self.new.as_ref()).is_none_or(|(old, new)| {
             old.mode == new.mode || allowed.versions.iter().flatten().any(|it| it.mode == new.mode)
         });
-        let marks = self.work().marks;
+        let marks = self.marks(symbol);
         // Two diffs of one change may disagree on which of several equal lines has moved.
         let is_explained = |mark| allowed.marks.contains(mark) || marks.contains(&-mark);
         keeps_mode && !marks.is_disjoint(&allowed.marks) && marks.iter().all(is_explained)
@@ -147,7 +155,8 @@ pub fn allow(state: &mut State, holder: WorkerId, path: &str, mut work: Work) ->
 /// than the claim, or lie in the holder's own checkout.
 pub fn refuse(state: &mut State, checkout: CheckoutId, held: &Held, file: &Staged) -> Result<()> {
     let (holder, path) = (held.holder.id, file.path.clone());
-    state.put(&Offer { holder, path, refused_in: Some(checkout), work: file.work(), at: state.now })
+    let work = Work { marks: file.marks(None), versions: [file.new.clone()].into() };
+    state.put(&Offer { holder, path, refused_in: Some(checkout), work, at: state.now })
 }
 
 /// The refused changes that can still be accepted.

@@ -103,6 +103,10 @@ pub fn touches(a: &Range<u32>, b: &Range<u32>) -> bool {
     a.start <= b.end && b.start <= a.end
 }
 
+pub fn within(inner: &Range<u32>, outer: &Range<u32>) -> bool {
+    outer.start <= inner.start && inner.end <= outer.end
+}
+
 /// Where `lines` of the old version lie in the new one.
 pub fn follow(hunks: &[Hunk], lines: &Range<u32>) -> Range<u32> {
     let moved = |line: u32| match hunks.iter().rfind(|hunk| hunk.old.start <= line) {

@@ -7,11 +7,14 @@ use serde::{Deserialize, Serialize};
 
 pub const ROOT: &str = ".";
 
-/// A directory with its subtree, or a file. It need not exist.
+/// A directory with its subtree, a file, or a symbol with its members. It need not exist.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Scope {
     /// POSIX, from the root, with no `.`, `..` or link in it.
     pub path: String,
+    /// With all that holds it, joined by dots. Its letter case always matters.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub symbol: Option<String>,
     /// Whether the file system takes `A` and `a` for one name.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub ignore_case: bool,
@@ -20,15 +23,22 @@ pub struct Scope {
 impl Scope {
     /// The same for every spelling of this place.
     pub fn key(&self) -> Cow<'_, str> {
-        self.fold(&self.path)
+        let path = self.fold(&self.path);
+        match &self.symbol {
+            // No path has an empty name in it, and so a symbol sorts like a file below its own.
+            Some(symbol) => format!("{path}//{}", symbol.replace('.', "/")).into(),
+            None => path,
+        }
     }
 
+    /// Whether `path` lies in this scope, or for a symbol, is its file.
     pub fn covers(&self, path: &str) -> bool {
-        contains(&self.key(), &self.fold(path))
+        contains(&self.fold(&self.path), &self.fold(path))
     }
 
     pub fn contains(&self, other: &Self) -> bool {
-        self.covers(&other.path)
+        let has = |own: &String| other.symbol.as_ref().is_some_and(|other| holds(own, other));
+        self.covers(&other.path) && self.symbol.as_ref().is_none_or(has)
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {
@@ -42,7 +52,8 @@ impl Scope {
 
 impl fmt::Display for Scope {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.path)
+        f.write_str(&self.path)?;
+        self.symbol.iter().try_for_each(|symbol| write!(f, "#{symbol}"))
     }
 }
 
@@ -50,6 +61,11 @@ impl fmt::Display for Scope {
 pub fn contains(dir: &str, path: &str) -> bool {
     dir == ROOT
         || path.strip_prefix(dir).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// Whether the symbol `inner` is `outer` or a member of it.
+pub fn holds(outer: &str, inner: &str) -> bool {
+    inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 pub fn parent(path: &str) -> Option<&str> {
@@ -83,7 +99,7 @@ mod tests {
     use super::*;
 
     fn scope(path: &str, ignore_case: bool) -> Scope {
-        Scope { path: path.to_owned(), ignore_case }
+        Scope { path: path.to_owned(), symbol: None, ignore_case }
     }
 
     #[test]

@@ -30,6 +30,9 @@ pub struct Trespass {
     /// The claim's scope and checkout.
     pub scope: String,
     pub home: Option<CheckoutId>,
+    /// The claim's symbol, and a hash of its lines before the change.
+    #[serde(default)]
+    pub symbol: Option<(String, String)>,
     /// From the baseline to the file as last seen.
     pub hunks: Vec<Hunk>,
     /// The branch that the checkout was on when the change was last seen there.
@@ -78,20 +81,24 @@ pub(super) fn judge(state: &mut State, edit: &Edit) -> Result<()> {
     let (mut open, elsewhere): (Vec<_>, Vec<_>) = on_file.partition(|open| open.checkout == here);
 
     let writer = edit.author.or(edit.checkout.worker);
-    let mut guards = claims::against(state, edit.path, Some(here), writer)?;
+    let mut guards = claims::against_where(state, edit.path, Some(here), writer, |symbol| {
+        !edit.work_in(symbol).is_empty()
+    })?;
     if edit.author.is_none() && !edit.work.is_empty() {
         guards.extend(claims::formerly_against(state, edit.path, writer)?);
     }
-    let mut by_holder = BTreeMap::<WorkerId, (Held, Vec<Range<u32>>)>::new();
+    let mut by_holder = BTreeMap::<(WorkerId, Option<String>), (Held, Vec<Range<u32>>)>::new();
     for held in guards {
         let lines = offending_lines(state, edit, &held)?;
         if !lines.is_empty() {
-            by_holder.entry(held.holder.id).or_insert((held, Vec::new())).1.extend(lines);
+            let key = (held.holder.id, held.claim.scope.symbol.clone());
+            by_holder.entry(key).or_insert((held, Vec::new())).1.extend(lines);
         }
     }
     for (held, lines) in by_holder.into_values() {
         let is_same = |open: &Trespass| {
             open.holder == held.holder.id
+                && open.symbol.as_ref().map(|(name, _)| name) == held.claim.scope.symbol.as_ref()
                 && (!open.is_away || open.branch == edit.checkout.branch)
                 && (open.author == edit.author || open.author.is_none() || edit.author.is_none())
         };
@@ -130,16 +137,16 @@ pub fn homes(state: &State, path: &str) -> Result<BTreeSet<CheckoutId>> {
 }
 
 fn offending_lines(state: &State, edit: &Edit, held: &Held) -> Result<Vec<Range<u32>>> {
-    let home = held.claim.terms.checkout;
+    let (home, work) = (held.claim.terms.checkout, edit.work_in(&held.claim.scope));
     if home.is_none_or(|home| home == edit.checkout.id) {
         // Here the holder writes too, so only an edit with a known author can be another's.
-        let by_another = edit.work.iter().filter(|_| edit.author.is_some());
+        let by_another = work.iter().filter(|_| edit.author.is_some());
         return Ok(by_another.map(|(lines, _)| lines.clone()).collect());
     }
     let holders = home.map(|home| made_in(state, home, edit.path)).transpose()?.unwrap_or_default();
     let was_held = |at: Time| held.claim.granted_at < at && at.min(state.now) < held.expires_at;
     let offends = |(mark, at): &(_, _)| was_held(*at) && !holders.contains(mark);
-    let offending = edit.work.iter().filter(|(_, marks)| marks.iter().any(offends));
+    let offending = work.iter().filter(|(_, marks)| marks.iter().any(offends));
     Ok(offending.map(|(lines, _)| lines.clone()).collect())
 }
 
@@ -148,6 +155,7 @@ fn made_in(state: &State, checkout: CheckoutId, path: &str) -> Result<Marks> {
 }
 
 fn begin(state: &mut State, edit: &Edit, held: &Held) -> Result<Trespass> {
+    let as_it_was = |symbol: &String| (symbol.clone(), edit.before.text_of(symbol).hash());
     let trespass = Trespass {
         id: state.next_id::<Trespass>()?,
         checkout: edit.checkout.id,
@@ -156,13 +164,14 @@ fn begin(state: &mut State, edit: &Edit, held: &Held) -> Result<Trespass> {
         holder: held.holder.id,
         scope: held.claim.scope.to_string(),
         home: held.claim.terms.checkout,
+        symbol: held.claim.scope.symbol.as_ref().map(as_it_was),
         hunks: Vec::new(),
         branch: edit.checkout.branch.clone(),
         is_away: false,
     };
     state.put(&Baseline {
         trespass: trespass.id,
-        lines: edit.before.clone(),
+        lines: edit.before.lines.clone(),
         marks: Marks::new(),
     })?;
     let by = match edit.author.or(edit.checkout.worker) {
@@ -186,13 +195,20 @@ fn follow(
 ) -> Result<()> {
     let old: Baseline = state.linked(trespass.id)?;
     let by_offender = edit.author.is_some() && edit.author == trespass.author;
-    let mut hunks = old.lines.diff(edit.after);
+    let mut hunks = old.lines.diff(edit.after.lines);
     hunks.retain(|hunk| {
         let stays = trespass.hunks.iter().any(|known| touches(&known.old, &hunk.old))
             && (by_offender
-                || old.lines.marks(edit.after, hunk).any(|mark| old.marks.contains(&mark)));
+                || old.lines.marks(edit.after.lines, hunk).any(|mark| old.marks.contains(&mark)));
         stays || fresh.iter().any(|lines| touches(lines, &hunk.new))
     });
+    // What began as a comment on the symbol may have grown into a neighbour of it.
+    if let Some((symbol, hash)) = &trespass.symbol
+        && edit.after.layout.is_some()
+        && edit.after.text_of(symbol).hash() == *hash
+    {
+        hunks.clear();
+    }
     let has_switched = trespass.branch != edit.checkout.branch;
     match (hunks.is_empty(), has_switched) {
         (true, false) => return close(state, &trespass, "was reverted"),
@@ -200,9 +216,12 @@ fn follow(
         (true, true) => return state.put(&Trespass { is_away: true, ..trespass }),
         (false, _) => {}
     }
-    let marks = hunks.iter().flat_map(|hunk| old.lines.marks(edit.after, hunk)).collect();
-    let new =
-        Baseline { trespass: trespass.id, lines: old.lines.undo(edit.after, &mut hunks), marks };
+    let marks = hunks.iter().flat_map(|hunk| old.lines.marks(edit.after.lines, hunk)).collect();
+    let new = Baseline {
+        trespass: trespass.id,
+        lines: old.lines.undo(edit.after.lines, &mut hunks),
+        marks,
+    };
     if new != old || hunks != trespass.hunks || has_switched || trespass.is_away {
         (trespass.hunks, trespass.is_away) = (hunks, false);
         trespass.branch.clone_from(&edit.checkout.branch);

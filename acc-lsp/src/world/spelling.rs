@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use acc_analyzers::Language;
 use globset::GlobBuilder;
 
 use super::site::Site;
@@ -32,7 +33,12 @@ impl<'a> Speller<'a> {
     pub fn scopes(&self, written: &[String]) -> Result<Vec<Scope>> {
         let mut scopes = Vec::new();
         for written in written {
-            scopes.extend(self.expand(written)?.into_iter().map(|path| self.scope(path)));
+            match self.symbol(written)? {
+                Some(symbol) => scopes.push(symbol),
+                None => {
+                    scopes.extend(self.expand(written)?.into_iter().map(|path| self.scope(path)))
+                }
+            }
             if scopes.len() > MAX_SCOPES {
                 return Err(Error::usage(format!(
                     "A request may name at most {MAX_SCOPES} scopes"
@@ -47,7 +53,47 @@ impl<'a> Speller<'a> {
     }
 
     pub fn scope(&self, path: String) -> Scope {
-        Scope { path, ignore_case: self.ignore_case }
+        Scope { path, symbol: None, ignore_case: self.ignore_case }
+    }
+
+    /// One path or symbol, with no glob in it.
+    pub fn place(&self, written: &str) -> Result<Scope> {
+        self.symbol(written)?.map_or_else(|| Ok(self.scope(self.path(written)?)), Ok)
+    }
+
+    /// `None` unless `written` is `file#Symbol`. A `#` may also be part of a file's name, or of a
+    /// private member's.
+    fn symbol(&self, written: &str) -> Result<Option<Scope>> {
+        let name = written.rfind(['/', '\\']).map_or(0, |slash| slash + 1);
+        let marks = written.match_indices('#').filter(|(at, _)| *at > name);
+        let splits = Vec::from_iter(marks.map(|(at, _)| (&written[..at], &written[at + 1..])));
+        let exists = |path: &str| self.site.root().join(path).symlink_metadata().is_ok();
+        let Some((first, _)) = splits.first() else { return Ok(None) };
+        if exists(&self.path(written)?) {
+            return Ok(None);
+        }
+        let Some((file, symbol)) = splits.iter().find(|(file, _)| Language::of(file).is_some())
+        else {
+            let file = self.path(first)?;
+            if !exists(&file) && !scope::file_name(&file).contains('.') {
+                return Ok(None);
+            }
+            return Err(Error::usage(format!("No analyzer reads `{file}`, so it has no symbols"))
+                .hint(
+                    "Name all of it. Rust, TypeScript, JavaScript, Python and Go have symbols.",
+                ));
+        };
+        let (path, symbol) = (self.path(file)?, symbol.replace("::", "."));
+        if path.contains(['*', '?', '{']) && !exists(&path) {
+            return Err(unknown_syntax(written, "a symbol belongs to one file, not to a glob"));
+        }
+        let is_name = |name: &str| {
+            !name.is_empty() && !name.contains(|c: char| c.is_whitespace() || "()<>*,:".contains(c))
+        };
+        if !symbol.split('.').all(is_name) {
+            return Err(unknown_syntax(written, "`#` takes a name, such as `open` or `Pool.get`"));
+        }
+        Ok(Some(Scope { symbol: Some(symbol), ..self.scope(path) }))
     }
 
     /// One path from the root, with no glob in it.
@@ -100,9 +146,6 @@ impl<'a> Speller<'a> {
                 Some((file, _)) if self.site.root().join(file).is_file() => {
                     Err(unknown_syntax(written, "lines move, so they cannot be claimed"))
                 }
-                _ if scope::file_name(path).contains('#') => {
-                    Err(unknown_syntax(written, "`#` names a symbol, and claims cover whole files"))
-                }
                 _ => Ok(vec![path.clone()]),
             };
         }
@@ -133,7 +176,7 @@ impl<'a> Speller<'a> {
 
 fn unknown_syntax(written: &str, why: &str) -> Error {
     Error::usage(format!("`{written}` is not a scope: {why}"))
-        .hint("A scope is a directory, a file or a glob, such as `src/auth` or `src/*.rs`.")
+        .hint("A scope is a directory, a file, a glob or a symbol, such as `src/db.rs#Pool.get`.")
 }
 
 /// Like `canonicalize`, for a path that may not exist. `None` for a loop of links.

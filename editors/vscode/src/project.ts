@@ -86,7 +86,7 @@ export class Project {
   }
 
   claimsInside(scope: string): Claim[] {
-    return this.guards.filter((claim) => claim.scope !== scope && contains(scope, claim.scope));
+    return this.guards.filter((claim) => claim.scope !== scope && contains(scope, claim.path));
   }
 
   /** What the user has asked for, and so can release. */

@@ -1,8 +1,10 @@
 /** The server's `acc/*` requests, as far as the extension and its API name their fields. */
 
 export interface Claim {
-  /** A path from the project's root. */
+  /** A path from the project's root, or a symbol such as `src/db.ts#Pool.get`. */
   scope: string;
+  /** The scope without its symbol. */
+  path: string;
   worker: string;
   mode: "read" | "write";
   note: string | null;

@@ -209,7 +209,8 @@ impl Agent {
 
     pub(super) fn writing(&self, path: &str, text: &str) -> Json {
         let whole = self.checkout.path(path);
-        let patch = format!("*** Begin Patch\n*** Add File: {path}\n+{text}\n*** End Patch");
+        let added = text.trim_end().replace('\n', "\n+");
+        let patch = format!("*** Begin Patch\n*** Add File: {path}\n+{added}\n*** End Patch");
         match self.make {
             Make::Claude | Make::Cursor => {
                 self.call("Write", json!({ "file_path": whole, "content": text }))
@@ -222,6 +223,31 @@ impl Agent {
 
     pub(super) fn write(&mut self, path: &str, text: &str) -> Answer {
         self.around(&self.writing(path, text), |agent| agent.checkout.write(path, text))
+    }
+
+    /// A call that replaces the whole lines `old`. Cursor reports one as a write of all the file.
+    pub(super) fn editing(&self, path: &str, old: &str, new: &str) -> Json {
+        let whole = self.checkout.path(path);
+        let snake = json!({ "file_path": whole, "old_string": old, "new_string": new });
+        let marked =
+            |mark: &str, text: &str| format!("{mark}{}", text.replace('\n', &format!("\n{mark}")));
+        let (removed, added) = (marked("-", old), marked("+", new));
+        let patch = format!(
+            "*** Begin Patch\n*** Update File: {path}\n@@\n{removed}\n{added}\n*** End Patch"
+        );
+        match self.make {
+            Make::Claude => self.call("Edit", snake),
+            Make::Codex => self.call("apply_patch", json!({ "command": patch })),
+            Make::Cursor => self.writing(path, &self.checkout.read(path).replacen(old, new, 1)),
+            Make::Gemini => self.call("replace", snake),
+            Make::Opencode => {
+                self.call("edit", json!({ "filePath": whole, "oldString": old, "newString": new }))
+            }
+        }
+    }
+
+    pub(super) fn edit(&mut self, path: &str, old: &str, new: &str) -> Answer {
+        self.around(&self.editing(path, old, new), |agent| agent.checkout.replace(path, old, new))
     }
 
     /// `$ACC` is the binary. Returns what the command printed too.

@@ -22,8 +22,11 @@ pub(super) fn read(payload: &Payload) -> Option<Report> {
 
 fn tool(payload: &Payload) -> Option<Tool> {
     match payload.tool() {
-        "write_file" => Some(Tool::Edit(vec![path(payload)?.into()])),
-        "replace" => Some(Tool::Edit(guess::by_ending(payload.cwd(), path(payload)?))),
+        "write_file" => Some(Tool::Edit(vec![(path(payload)?.into(), payload.draft())])),
+        "replace" => {
+            let paths = guess::by_ending(payload.cwd(), path(payload)?);
+            Some(Tool::Edit(paths.into_iter().map(|path| (path, payload.draft())).collect()))
+        }
         "run_shell_command" => payload.shell(),
         name => name.starts_with("mcp_acc_").then_some(Tool::Ours),
     }

@@ -2,22 +2,43 @@
 
 use std::path::PathBuf;
 
+use crate::ops::hook::Target;
+use crate::rules::draft::Draft;
+
 const BEGIN: &str = "*** Begin Patch";
 const END: &str = "*** End Patch";
+const ADD: &str = "*** Add File:";
+const DELETE: &str = "*** Delete File:";
 const UPDATE: &str = "*** Update File:";
 const MOVE: &str = "*** Move to:";
 
 /// Every file that is added, updated or deleted, and both ends of a move.
-pub(super) fn files(patch: &str) -> Vec<PathBuf> {
-    let (mut files, mut in_update) = (Vec::new(), false);
+pub(super) fn files(patch: &str) -> Vec<Target> {
+    let (mut files, mut in_update, mut has_ended) = (Vec::<Target>::new(), false, false);
     for line in patch.lines() {
         // A header may be indented, except in an update, where a space begins a line of context.
         let line = if in_update { line } else { line.trim_start() };
-        for header in ["*** Add File:", "*** Delete File:", UPDATE, MOVE] {
-            if let Some(path) = line.strip_prefix(header) {
-                files.push(path.trim().into());
-                in_update = [UPDATE, MOVE].contains(&header);
+        let header = |header| Some((header, line.strip_prefix(header)?));
+        has_ended |= line.trim_end() == END;
+        match ([ADD, DELETE, UPDATE, MOVE].into_iter().find_map(header), files.last_mut()) {
+            (Some((header, path)), last) => {
+                let draft = match header {
+                    UPDATE => Draft::Patch(Vec::new()),
+                    MOVE => Draft::Unknown,
+                    _ => Draft::Whole(String::new()),
+                };
+                if let Some((_, moved)) = last.filter(|_| header == MOVE) {
+                    *moved = Draft::Whole(String::new());
+                }
+                files.push((path.trim().into(), draft));
+                (in_update, has_ended) = ([UPDATE, MOVE].contains(&header), false);
             }
+            _ if has_ended => {}
+            (None, Some((_, Draft::Patch(lines)))) => lines.push(line.to_owned()),
+            (None, Some((_, Draft::Whole(text)))) => {
+                text.extend(line.strip_prefix('+').into_iter().flat_map(|line| [line, "\n"]));
+            }
+            (None, _) => {}
         }
     }
     files
@@ -25,7 +46,7 @@ pub(super) fn files(patch: &str) -> Vec<PathBuf> {
 
 /// The same for each patch that a shell command hands to `apply_patch`, as in
 /// `cd src && apply_patch <<'EOF'`.
-pub(super) fn files_in_command(command: &str) -> Vec<PathBuf> {
+pub(super) fn files_in_command(command: &str) -> Vec<Target> {
     let (mut found, mut dir, mut rest) = (Vec::new(), PathBuf::new(), command);
     while let Some((script, after)) = rest.split_once(BEGIN) {
         let (patch, after) = after.split_once(&format!("\n{END}")).unwrap_or((after, ""));
@@ -41,7 +62,7 @@ pub(super) fn files_in_command(command: &str) -> Vec<PathBuf> {
         // A patch may also come first, through a pipe.
         applies |= after.lines().next().is_some_and(|line| line.contains("apply_patch"));
         if applies {
-            found.extend(files(patch).iter().map(|path| dir.join(path)));
+            found.extend(files(patch).into_iter().map(|(path, draft)| (dir.join(path), draft)));
         }
         rest = after;
     }
@@ -63,12 +84,19 @@ mod tests {
     #[test]
     fn headers_are_told_from_text() {
         let wanted = ["a b.rs", "gone.rs", "old.rs", "new.rs", "/last.rs"];
-        assert_eq!(files(PATCH), wanted.map(PathBuf::from));
+        let (paths, drafts): (Vec<_>, Vec<_>) = files(PATCH).into_iter().unzip();
+        assert_eq!(paths, wanted.map(PathBuf::from));
+        let whole = |text: &str| Draft::Whole(text.into());
+        let last = Draft::Patch(vec!["+y".into()]);
+        assert_eq!(
+            drafts,
+            [whole("*** Add File: text\n"), whole(""), whole(""), Draft::Unknown, last]
+        );
     }
 
     #[test]
     fn only_a_patch_that_is_applied_counts() {
-        let first = |command: String| files_in_command(&command).into_iter().next();
+        let first = |command: String| files_in_command(&command).into_iter().next().map(|it| it.0);
         for (command, wanted) in [
             (format!("apply_patch <<'EOF'\n{PATCH}\nEOF"), Some("a b.rs")),
             (format!("cd 'my dir' && applypatch<<EOF\n{PATCH}\nEOF"), Some("my dir/a b.rs")),

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use serde_json::Value as Json;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::ops::hook::{Agent, Event, Step, Sub};
+use crate::ops::hook::{Agent, Event, Step, Sub, Target};
+use crate::rules::draft::{Draft, Replacement};
 
 pub(super) struct Payload(pub(super) Json);
 
@@ -19,9 +20,9 @@ pub(super) struct Report {
 
 /// What one tool call does.
 pub(super) enum Tool {
-    Edit(Vec<PathBuf>),
+    Edit(Vec<Target>),
     /// A command, and the files that it is known to edit.
-    Shell(String, Vec<PathBuf>),
+    Shell(String, Vec<Target>),
     /// One of our MCP tools.
     Ours,
 }
@@ -71,7 +72,28 @@ impl Payload {
     }
 
     pub(super) fn edit(&self, path_names: &[&str]) -> Option<Tool> {
-        Some(Tool::Edit(vec![self.argument(path_names)?.into()]))
+        Some(Tool::Edit(vec![(self.argument(path_names)?.into(), self.draft())]))
+    }
+
+    /// What a tool that edits one file makes of it, under any agent's names for the arguments.
+    pub(super) fn draft(&self) -> Draft {
+        let input = &self.0["tool_input"];
+        let text = |of: &Json, names: [&str; 2]| {
+            names.iter().find_map(|it| of[it].as_str()).map(String::from)
+        };
+        let replacement = |edit: &Json| {
+            let flags = ["replace_all", "replaceAll", "allow_multiple"];
+            Some(Replacement {
+                old: text(edit, ["old_string", "oldString"])?,
+                new: text(edit, ["new_string", "newString"])?,
+                is_everywhere: flags.iter().any(|flag| edit[flag] == true)
+                    || edit["expected_replacements"].as_u64() > Some(1),
+            })
+        };
+        let edits = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
+        let replacements = edits.iter().map(replacement).collect::<Option<_>>();
+        let whole = || text(input, ["content", "contents"]).map(Draft::Whole);
+        replacements.map(Draft::Replacements).or_else(whole).unwrap_or(Draft::Unknown)
     }
 
     pub(super) fn shell(&self) -> Option<Tool> {
@@ -95,7 +117,7 @@ impl Payload {
     }
 
     pub(super) fn steps(&self, when: When, tool: Tool) -> Vec<Step> {
-        let edit = |paths: Vec<PathBuf>| {
+        let edit = |paths: Vec<Target>| {
             (!paths.is_empty()).then_some(match when {
                 When::Before => Step::BeforeEdit(paths),
                 When::After => Step::AfterEdit(paths),

@@ -6,6 +6,7 @@ use super::commands;
 use super::convert::{Columns, label};
 use super::diagnostics;
 use super::workspaces::Workspace;
+use crate::ops::live::Facts;
 use crate::rules::diagnostics::{Action, Code, Fix};
 use crate::rules::error::Result;
 
@@ -20,8 +21,16 @@ pub(super) fn at(
     let is_here = |range: &lsp::Range| {
         range.start.line <= params.range.end.line && params.range.start.line <= range.end.line
     };
-    let facts = workspace.live.facts(path)?;
-    let offers = facts.clone().unwrap_or_default().offers();
+    let is_asked = params.context.trigger_kind != Some(lsp::CodeActionTriggerKind::AUTOMATIC);
+    let file = workspace.live.facts(path)?.unwrap_or_default();
+    // Finding the symbols takes a parse, which is too much for every move of the cursor.
+    let mut places = match file.ownership.is_some() && (is_asked || !file.symbols.is_empty()) {
+        true => workspace.live.symbols_at(path, params.range.start.line)?,
+        false => Vec::new(),
+    };
+    let is_held = |it: &Facts| it.ownership.as_ref().is_some_and(|ownership| !ownership.writable);
+    places.insert(if is_held(&file) { 0 } else { places.len() }, file);
+    let offers: Vec<Fix> = places.iter().flat_map(Facts::offers).collect();
     let mut actions = Vec::new();
     let mut is_trespass = false;
     for (diagnostic, shown) in diagnostics::on_file(workspace, path)?
@@ -29,13 +38,9 @@ pub(super) fn at(
         .filter(|(_, shown)| is_here(&shown.range))
     {
         is_trespass |= diagnostic.code == Code::ACC102;
-        let held_by_another = facts
-            .as_ref()
-            .and_then(|facts| facts.ownership.as_ref())
-            .is_some_and(|ownership| !ownership.writable);
         // Asking for the claim is the gentlest way out, so it comes before overruling its holder.
-        let ways_out = offers.iter().filter(|_| diagnostic.code == Code::ACC102 && held_by_another);
-        for fix in ways_out.chain(&diagnostic.fixes) {
+        let held = places.iter().find(|it| diagnostic.code == Code::ACC102 && is_held(it));
+        for fix in held.map(Facts::offers).unwrap_or_default().iter().chain(&diagnostic.fixes) {
             let diagnostics = Some(vec![shown.clone()]);
             actions.extend(
                 action(workspace, fix, CodeActionKind::QUICKFIX)
@@ -44,7 +49,7 @@ pub(super) fn at(
         }
     }
     // Unasked, these would light the bulb on every line of every file.
-    if params.context.trigger_kind != Some(lsp::CodeActionTriggerKind::AUTOMATIC) || is_trespass {
+    if is_asked || is_trespass {
         actions.extend(offers.iter().filter_map(|offer| action(workspace, offer, OWNERSHIP)));
     }
     let is_wanted = |kind: &CodeActionKind| {

@@ -145,8 +145,12 @@ pub(super) async fn execute(server: &Server, params: lsp::ExecuteCommandParams) 
         argument["path"].as_str().ok_or_else(|| Error::usage("`path` is missing"))?.to_owned();
     let source = workspace.clone();
     let facts = blocking(move || {
-        let path = ops::Call::new(source.project(), &source.live.caller).speller().path(&path)?;
-        Ok(source.live.facts(&path)?.unwrap_or_default())
+        let place = ops::Call::new(source.project(), &source.live.caller).speller().place(&path)?;
+        let facts = match place.symbol {
+            Some(_) => source.live.facts_of_symbol(&place)?,
+            None => source.live.facts(&place.path)?,
+        };
+        Ok(facts.unwrap_or_default())
     })
     .await?;
     let uri = |path: &str| workspace.uri(&Location::new(path, None));

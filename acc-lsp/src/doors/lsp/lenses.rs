@@ -7,7 +7,7 @@ use super::commands::{self, CHOOSE, CONTRACT, DEPENDENTS, DIFF};
 use super::convert::{Columns, escaped, label};
 use super::elsewhere;
 use super::workspaces::Workspace;
-use crate::ops::live::Facts;
+use crate::ops::live::{Facts, SymbolFacts};
 use crate::ops::owner::Ownership;
 use crate::ops::views::ClaimView;
 use crate::rules::claims::Mode;
@@ -72,6 +72,14 @@ fn remarks(facts: &Facts) -> Vec<Remark> {
         };
         remarks.push(Remark::new("import", import.line, text, CHOOSE, &import.target));
     }
+    for SymbolFacts { line, name, claim, mine } in &facts.symbols {
+        let who = if *mine { "you" } else { &claim.worker };
+        let text = match claim.mode {
+            Mode::Write => format!("{name}: {}", claim_line(claim, who)),
+            Mode::Read => format!("{name}: read by {who}"),
+        };
+        remarks.push(Remark::new("symbol", *line, text, CHOOSE, &claim.scope));
+    }
     for change in &facts.changes {
         let mut remark =
             Remark::new("change", change.line, elsewhere::title(change), DIFF, &facts.path);
@@ -97,8 +105,12 @@ fn claim_line(claim: &ClaimView, who: &str) -> String {
 
 pub(super) fn ownership_line(ownership: &Ownership) -> String {
     let is_me = |name: &String| Some(name) == ownership.you.as_ref();
+    let is_part = |claim: &&ClaimView| claim.symbol.is_some() && claim.scope != ownership.path;
+    let symbols =
+        ownership.claims.iter().filter(is_part).filter(|it| it.mode == Mode::Write).count();
     let mut parts = vec![match &ownership.claim {
         Some(claim) => claim_line(claim, if ownership.mine { "you" } else { &claim.worker }),
+        None if symbols > 0 => format!("{} claimed", count(symbols, "symbol")),
         None => "free".to_owned(),
     }];
     match ownership.queue.iter().position(|waiting| is_me(&waiting.worker)) {
@@ -112,10 +124,18 @@ pub(super) fn ownership_line(ownership: &Ownership) -> String {
         .claims
         .iter()
         .filter(|claim| !is_me(&claim.worker) && Some(&claim.worker) != ownership.owner.as_ref());
-    parts.extend(others.take(2).filter_map(|claim| match claim.mode {
-        Mode::Read => Some(format!("read by {}", claim.worker)),
-        Mode::Write => claim.automatic.then(|| format!("{} is editing it elsewhere", claim.worker)),
-    }));
+    let here = ownership.claim.as_ref().filter(|claim| claim.automatic).map(|it| &it.checkout);
+    parts.extend(others.filter(|claim| !is_part(claim)).take(2).filter_map(
+        |claim| match claim.mode {
+            Mode::Write if claim.automatic && here == Some(&claim.checkout) => {
+                Some(format!("{} is editing it too", claim.worker))
+            }
+            Mode::Read => Some(format!("read by {}", claim.worker)),
+            Mode::Write => {
+                claim.automatic.then(|| format!("{} is editing it elsewhere", claim.worker))
+            }
+        },
+    ));
     let line = parts.join(" · ");
     format!("{}{}", line[..1].to_uppercase(), &line[1..])
 }
@@ -207,6 +227,9 @@ pub(super) fn hover(
     }
     let imports = facts.imports.iter().filter(|import| import.line - 1 == position.line);
     paragraphs.extend(imports.map(|import| describe(&import.claim)));
+    // The first line already lists every claim on the file.
+    let symbols = facts.symbols.iter().filter(|it| it.line > 1 && it.line - 1 == position.line);
+    paragraphs.extend(symbols.map(|symbol| describe(&symbol.claim)));
     let changes = facts.changes.iter().filter(|change| change.line - 1 == position.line);
     paragraphs.extend(changes.map(elsewhere::paragraph));
     Ok(markdown(paragraphs.join("\n\n")))

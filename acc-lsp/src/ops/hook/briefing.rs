@@ -22,7 +22,7 @@ pub(super) fn start(visit: &mut Visit) -> Result<()> {
              that you edit is held for you until it is committed or you end, and an edit to a file \
              that another worker holds is refused. Before a larger change, claim its directory: \
              `acc-lsp claim DIR --note WHY`, and later `acc-lsp release`; or use the MCP tools of \
-             those names.",
+             those names. To share a file with others, claim only your part: `FILE#Type.method`.",
             at.worker.name
         ));
         let mut held = claims::all(state)?;

@@ -1,8 +1,12 @@
 //! Before an edit: take the file, or say who has it. After it: record who wrote what.
 
+use std::time::{Duration, Instant};
+
 use super::agent::{At, Visit};
-use super::briefing;
+use super::sharing::{self, Denial};
+use super::{Edited, briefing};
 use crate::ops::committed;
+use crate::rules::changes::Version;
 use crate::rules::claims::{self, Decision, Held, Obstacle, OnConflict, Request, Terms};
 use crate::rules::error::Result;
 use crate::rules::records::State;
@@ -11,21 +15,28 @@ use crate::rules::sessions::taken::{self, Taken};
 use crate::rules::{changes, text, workers};
 use crate::world::{files, survey};
 
+/// How long an edit waits for another agent's write to the same file, and how often it looks.
+const PATIENCE: Duration = Duration::from_secs(1);
+const POLL: Duration = Duration::from_millis(25);
+
 /// Takes all the files or none. Returns the reason if it is none.
-pub(super) fn before(visit: &mut Visit, paths: &[String]) -> Result<Option<String>> {
+pub(super) fn before(visit: &mut Visit, edited: &[Edited]) -> Result<Option<String>> {
     let speller = visit.call.speller();
-    let scopes: Vec<Scope> = paths.iter().map(|path| speller.scope(path.clone())).collect();
-    let refusal = match attempt(visit, &scopes)? {
-        Some(_) => {
-            committed::release_within(&mut visit.call, &scopes)?;
-            attempt(visit, &scopes)?
+    let scopes: Vec<Scope> = edited.iter().map(|(path, _)| speller.scope(path.clone())).collect();
+    let mut denial = attempt(visit, &scopes, edited)?;
+    if denial.is_some() {
+        committed::release_within(&mut visit.call, &scopes)?;
+        let deadline = Instant::now() + PATIENCE;
+        denial = attempt(visit, &scopes, edited)?;
+        while denial.as_ref().is_some_and(|it| it.is_brief) && Instant::now() < deadline {
+            std::thread::sleep(POLL);
+            denial = attempt(visit, &scopes, edited)?;
         }
-        None => None,
-    };
-    Ok(refusal.or(visit.too_deep.take()).map(|reason| text::plain(&reason)))
+    }
+    Ok(denial.map(|it| it.reason).or(visit.too_deep.take()).map(|reason| text::plain(&reason)))
 }
 
-fn attempt(visit: &mut Visit, scopes: &[Scope]) -> Result<Option<String>> {
+fn attempt(visit: &mut Visit, scopes: &[Scope], edited: &[Edited]) -> Result<Option<Denial>> {
     let project = visit.call.project;
     let look = |scope: &Scope| {
         (
@@ -33,17 +44,28 @@ fn attempt(visit: &mut Visit, scopes: &[Scope]) -> Result<Option<String>> {
             survey::lines(project.root(), &scope.path),
         )
     };
-    let seen: Vec<_> = scopes.iter().map(look).collect();
+    let mut seen: Vec<_> = scopes.iter().map(|scope| (look(scope), None)).collect();
     let refusal = visit.write(|state, at| {
         let (me, here) = (at.worker.id, at.checkout.id);
         let mut unclaimed = Vec::new();
-        for scope in scopes {
+        for ((scope, (path, draft)), seen) in scopes.iter().zip(edited).zip(&mut seen) {
+            let mut held = claims::covering(state, path)?;
+            held.retain(|held| held.claim.terms.guards(Some(here)));
+            if held.iter().any(|held| held.claim.divides_file()) {
+                match sharing::judge(project, state, at, (path, draft), &held)? {
+                    Ok(layout) => *seen = (look(scope), layout),
+                    Err(denial) => {
+                        at.can_tell = false;
+                        return Ok(Some(denial));
+                    }
+                }
+            }
             let is_own = |held: &Held| {
                 held.holder.id == me
                     && !held.claim.terms.automatic
-                    && held.claim.terms.guards(Some(here))
+                    && held.claim.scope.symbol.is_none()
             };
-            let is_covered = claims::covering(state, &scope.path)?.iter().any(is_own)
+            let is_covered = held.iter().any(is_own)
                 && claims::against(state, &scope.path, Some(here), Some(me))?.is_empty();
             unclaimed.extend((!is_covered).then(|| scope.clone()));
         }
@@ -61,14 +83,15 @@ fn attempt(visit: &mut Visit, scopes: &[Scope]) -> Result<Option<String>> {
                 Decision::Refused(Obstacle::Held(held)) => {
                     // A denial carries only its reason, so notices keep for the next step.
                     at.can_tell = false;
-                    return denial(state, at, &request, &held).map(Some);
+                    let reason = denial(state, at, &request, &held)?;
+                    return Ok(Some(Denial { reason, is_brief: false }));
                 }
                 // An automatic claim waits in no queue and takes no seat.
                 Decision::Refused(_) | Decision::Queued { .. } => {}
             }
         }
         workers::settle_in(state, &at.worker, &at.checkout)?;
-        for (scope, (stamp, lines)) in scopes.iter().zip(seen) {
+        for (scope, ((stamp, lines), layout)) in scopes.iter().zip(seen) {
             let (session, path) = (at.session.key.clone(), scope.path.clone());
             state.put(&Taken {
                 session,
@@ -77,6 +100,7 @@ fn attempt(visit: &mut Visit, scopes: &[Scope]) -> Result<Option<String>> {
                 path,
                 stamp,
                 before: Some(lines),
+                layout,
                 written: None,
             })?;
             briefing::neighbours(project, state, at, &scope.path)?;
@@ -123,9 +147,16 @@ pub(super) fn after(visit: &mut Visit, paths: &[String]) -> Result<()> {
             let Some(mut taken) = taken::by(state, &at.session, at.checkout.id, path)? else {
                 continue;
             };
-            if let Some(before) = taken.before.take().filter(|before| before != after) {
-                let [before, after] =
-                    [before, after.clone()].map(|lines| changes::Version { lines, outline: None });
+            let layout = taken.layout.take();
+            if let Some(lines) = taken.before.take().filter(|before| before != after) {
+                taken::add_work(state, &taken, &lines.all_marks(after))?;
+                // Only a claim on a symbol is worth a parse.
+                let is_divided =
+                    claims::covering(state, path)?.iter().any(|it| it.claim.divides_file());
+                let parsed = is_divided.then(|| survey::version(project.root(), path));
+                let parsed = parsed.filter(|it| it.lines == *after).and_then(|it| it.layout);
+                let [before, after] = [(lines, layout), (after.clone(), parsed)]
+                    .map(|(lines, layout)| Version { lines, layout, outline: None });
                 changes::record_edit(
                     state,
                     &at.checkout,

@@ -5,6 +5,7 @@ mod briefing;
 mod edits;
 mod foresight;
 pub mod guess;
+mod sharing;
 mod shell;
 mod turns;
 mod unannounced;
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 use self::agent::Visit;
 pub use self::agent::{Agent, Sub};
 use super::{Call, Caller, Project, Unnamed, check};
+use crate::rules::draft::Draft;
 use crate::rules::error::Result;
 use crate::rules::sessions::errands;
 use crate::rules::text;
@@ -38,14 +40,20 @@ pub struct Event {
     pub step: Step,
 }
 
+/// A file that a tool call changes, and what it makes of it.
+pub type Target = (PathBuf, Draft);
+
+/// An edited file, from its project's root.
+type Edited<'a> = (String, &'a Draft);
+
 /// `call` is any id that is the same before and after one tool call.
 #[derive(Debug)]
 pub enum Step {
     /// Of the agent, or of its sub-agent.
     Start,
     /// The files that one tool call writes, creates or deletes; of a move, both ends.
-    BeforeEdit(Vec<PathBuf>),
-    AfterEdit(Vec<PathBuf>),
+    BeforeEdit(Vec<Target>),
+    AfterEdit(Vec<Target>),
     BeforeShell {
         call: String,
         command: String,
@@ -97,11 +105,11 @@ pub fn decide(event: &Event) -> Verdict {
 
 /// The projects that an event concerns, each with its edited files. A file belongs to the checkout
 /// that it lies in, wherever the agent stands.
-fn projects(event: &Event) -> Vec<(Project, Vec<String>)> {
+fn projects(event: &Event) -> Vec<(Project, Vec<Edited<'_>>)> {
     let site = |path: &Path| Site::locate(path.ancestors().find(|dir| dir.is_dir())?, false).ok();
-    let mut found = Vec::<(Site, Vec<String>)>::new();
+    let mut found = Vec::<(Site, Vec<Edited>)>::new();
     match &event.step {
-        Step::BeforeEdit(paths) | Step::AfterEdit(paths) => {
+        Step::BeforeEdit(targets) | Step::AfterEdit(targets) => {
             let place = |path: &PathBuf| {
                 let real = spelling::resolve(&event.cwd.join(path), &mut 0)?;
                 let site = site(&real)?;
@@ -111,11 +119,15 @@ fn projects(event: &Event) -> Vec<(Project, Vec<String>)> {
                 (!real.is_dir() && path.split('/').all(|name| name != ".git" && is_name(name)))
                     .then_some((site, path))
             };
-            for (site, path) in paths.iter().filter_map(place) {
+            for (path, draft) in targets {
+                let Some((site, path)) = place(path) else { continue };
                 match found.iter_mut().find(|(known, _)| known.root() == site.root()) {
-                    Some((_, paths)) if paths.contains(&path) => {}
-                    Some((_, paths)) => paths.push(path),
-                    None => found.push((site, vec![path])),
+                    Some((_, files)) => match files.iter_mut().find(|(known, _)| *known == path) {
+                        // The tools differ in what they make of a file that is named twice.
+                        Some((_, earlier)) => *earlier = &Draft::Unknown,
+                        None => files.push((path, draft)),
+                    },
+                    None => found.push((site, vec![(path, draft)])),
                 }
             }
         }
@@ -124,7 +136,7 @@ fn projects(event: &Event) -> Vec<(Project, Vec<String>)> {
     found.into_iter().filter_map(|(site, paths)| Some((Project::at(site).ok()?, paths))).collect()
 }
 
-fn decide_in(project: &Project, event: &Event, paths: &[String]) -> Result<Verdict> {
+fn decide_in(project: &Project, event: &Event, files: &[Edited]) -> Result<Verdict> {
     let Some(policy) = check::usable_policy(project)? else {
         // A broken config must not pass for multi-agent mode being off.
         let broken = matches!(event.step, Step::Start).then(|| project.policy().err()).flatten();
@@ -141,11 +153,12 @@ fn decide_in(project: &Project, event: &Event, paths: &[String]) -> Result<Verdi
     match &event.step {
         Step::Start => briefing::start(&mut visit)?,
         Step::BeforeEdit(_) => {
-            if let Some(reason) = edits::before(&mut visit, paths)? {
+            if let Some(reason) = edits::before(&mut visit, files)? {
                 return Ok(Verdict::Deny(reason));
             }
         }
         Step::AfterEdit(_) => {
+            let paths = &Vec::from_iter(files.iter().map(|(path, _)| path.clone()));
             for path in paths.iter().filter(|_| !event.has_failed) {
                 unannounced::record(&mut visit, path)?;
             }

@@ -6,6 +6,7 @@ use super::agent::Visit;
 use crate::ops::{Project, committed, summaries};
 use crate::rules::error::Result;
 use crate::rules::notices::{self, NoticeKind};
+use crate::rules::scope::Scope;
 use crate::rules::sessions::errands::{self, Snapshot};
 use crate::rules::sessions::taken::Taken;
 use crate::rules::trespass::Trespass;
@@ -20,17 +21,21 @@ const MAX_NAMED: usize = 10;
 pub(super) fn before(visit: &mut Visit, call: &str, command: &str) -> Result<()> {
     let found = visit.write(|state, at| {
         errands::begin(state, &at.session, call, Some(command))?;
-        let mut scopes = BTreeSet::new();
+        let (mut scopes, mut symbols) = (BTreeSet::new(), Vec::new());
         for held in claims::all(state)? {
             if held.claim.terms.guards(Some(at.checkout.id))
                 && !workers::descends_from(state, at.worker.id, held.holder.id)?
             {
-                scopes.insert(held.claim.scope.path);
+                let scope = held.claim.scope;
+                scopes.insert(scope.path.clone());
+                symbols.extend(scope.symbol.is_some().then_some(scope));
             }
         }
-        Ok((errands::key(&at.session.key, call), Vec::from_iter(scopes)))
+        Ok((errands::key(&at.session.key, call), Vec::from_iter(scopes), symbols))
     })?;
-    let Some((id, scopes)) = found.filter(|(_, scopes)| !scopes.is_empty()) else { return Ok(()) };
+    let Some((id, scopes, symbols)) = found.filter(|(_, scopes, _)| !scopes.is_empty()) else {
+        return Ok(());
+    };
     let project = visit.call.project;
     let listed = files_within(project, &scopes);
     let is_read = listed.len() <= MAX_READ;
@@ -40,18 +45,22 @@ pub(super) fn before(visit: &mut Visit, call: &str, command: &str) -> Result<()>
             if is_read { survey::lines(project.root(), &path).hash() } else { String::new() };
         (path, format!("{stamp} {hash}"))
     };
-    let snapshot = Snapshot { id, scopes, files: listed.into_iter().map(fingerprint).collect() };
+    let files = listed.into_iter().map(fingerprint).collect();
+    let snapshot = Snapshot { id, scopes, files, symbols: hashes_of(project, symbols) };
     visit.write(|state, _| state.put(&snapshot)).map(drop)
 }
 
 pub(super) fn after(visit: &mut Visit, call: &str) -> Result<()> {
     let snapshot = visit.write(|state, at| errands::finish(state, &at.session, call))?.flatten();
     let project = visit.call.project;
+    let symbols = snapshot.as_ref().map(|snapshot| snapshot.symbols.clone()).unwrap_or_default();
     let changed = snapshot.map(|snapshot| changed_since(project, snapshot)).unwrap_or_default();
     let policy = visit.call.enabled_policy()?;
     if changed.is_empty() {
         return committed::release(project, &policy);
     }
+    let now = hashes_of(project, symbols.iter().map(|(scope, _)| scope.clone()).collect());
+    let is_touched = |symbol: &Scope| now.iter().any(|it| it.0 == *symbol && !symbols.contains(it));
     let look = (project.site.tree.clone(), Some(changed.clone()));
     summaries::refresh(project, &policy, &summaries::base(project, &policy), &[look])?;
     visit.write(|state, at| {
@@ -68,7 +77,9 @@ pub(super) fn after(visit: &mut Visit, call: &str) -> Result<()> {
             if state.at::<Taken>(path)?.iter().any(explains) {
                 continue;
             }
-            for held in claims::against(state, path, Some(here), Some(at.worker.id))? {
+            for held in
+                claims::against_where(state, path, Some(here), Some(at.worker.id), is_touched)?
+            {
                 // Away from the holder's checkout the summary knows work from a pull or a switch.
                 let offends = held.claim.terms.checkout.is_none_or(|home| home == here)
                     || state.at::<Trespass>(path)?.iter().any(|open| open.checkout == here);
@@ -94,6 +105,19 @@ pub(super) fn after(visit: &mut Visit, call: &str) -> Result<()> {
         Ok(())
     })?;
     Ok(())
+}
+
+/// Each symbol with a hash of its lines. Those of one file lie together.
+fn hashes_of(project: &Project, symbols: Vec<Scope>) -> Vec<(Scope, String)> {
+    let mut hashes = Vec::new();
+    for of_file in symbols.chunk_by(|a, b| a.path == b.path) {
+        let path = &of_file[0].path;
+        let version = survey::version(project.root(), path);
+        let hash = |symbol: &str| version.page().text_of(symbol).hash();
+        hashes
+            .extend(of_file.iter().filter_map(|it| Some((it.clone(), hash(it.symbol.as_ref()?)))));
+    }
+    hashes
 }
 
 fn files_within(project: &Project, scopes: &[String]) -> Vec<String> {

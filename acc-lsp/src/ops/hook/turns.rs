@@ -16,7 +16,12 @@ pub(super) fn idle(visit: &mut Visit, event: &Event) -> Result<()> {
         errands::clear(state, &at.session)?;
         // An edit that failed or was declined will not come now, so a clean file is given back.
         for taken in state.owned_by::<Taken>(&at.session.key)? {
-            state.put(&Taken { stamp: taken::NO_EDIT_DUE.to_owned(), before: None, ..taken })?;
+            state.put(&Taken {
+                stamp: taken::NO_EDIT_DUE.to_owned(),
+                before: None,
+                layout: None,
+                ..taken
+            })?;
         }
         // An editor outlives its conversations, so there only a turn keeps the leases.
         let hosted = at.session.agent().filter(|_| event.agent.shares_process);

@@ -3,29 +3,46 @@
 
 use super::agent::Visit;
 use crate::rules::changes::{self, Content, Version};
-use crate::rules::claims;
 use crate::rules::error::Result;
+use crate::rules::scope::Scope;
 use crate::rules::sessions::taken;
+use crate::rules::{claims, layout};
 use crate::world::survey;
 
 pub(super) fn record(visit: &mut Visit, path: &str) -> Result<()> {
-    let held = visit.write(|state, at| {
+    let is_held = visit.write(|state, at| {
         let taken = taken::by(state, &at.session, at.checkout.id, path)?;
-        if taken.is_some_and(|taken| taken.before.is_some()) {
-            return Ok(None);
-        }
-        let against = claims::against(state, path, Some(at.checkout.id), Some(at.worker.id))?;
-        Ok(against.first().map(|held| held.describe(state.now)))
+        Ok(taken.is_none_or(|taken| taken.before.is_none())
+            && !claims::against(state, path, Some(at.checkout.id), Some(at.worker.id))?.is_empty())
     })?;
-    let Some(held) = held.flatten() else { return Ok(()) };
-    let root = visit.call.project.root();
-    let (committed, after) = (survey::committed_lines(root, path), survey::lines(root, path));
+    if is_held != Some(true) {
+        return Ok(());
+    }
+    let project = visit.call.project;
+    let (committed, new) =
+        (survey::committed_lines(project.root(), path), survey::version(project.root(), path));
+    let new = Version { outline: None, ..new };
     visit.write(|state, at| {
         // Nobody saw the file just before, so the last version that was seen stands in.
         let seen = state.get::<Content>(changes::key(at.checkout.id, path))?;
-        let before = seen.map(|content| content.lines).or(committed);
-        let Some(before) = before.filter(|before| *before != after) else { return Ok(()) };
-        let [old, new] = [before, after].map(|lines| Version { lines, ..Version::default() });
+        let before = seen.map(|it| (it.lines, it.layout)).or(committed.map(|lines| (lines, None)));
+        let Some((lines, layout)) = before.filter(|(lines, _)| *lines != new.lines) else {
+            return Ok(());
+        };
+        let old = Version { lines, layout, outline: None };
+        let is_touched = |scope: &Scope| {
+            scope.symbol.iter().any(|it| !layout::touched(old.page(), new.page(), it).is_empty())
+        };
+        let against = claims::against_where(
+            state,
+            path,
+            Some(at.checkout.id),
+            Some(at.worker.id),
+            is_touched,
+        )?;
+        let Some(held) = against.first().map(|held| held.describe(state.now)) else {
+            return Ok(());
+        };
         at.said.push(format!(
             "You changed `{path}`, and {held}. Undo only your own change, without discarding \
              theirs, and tell the user."

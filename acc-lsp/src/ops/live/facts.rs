@@ -22,6 +22,9 @@ pub struct Facts {
     pub ownership: Option<Ownership>,
     pub imports: Vec<ImportFacts>,
     pub changes: Vec<super::ChangeFacts>,
+    pub symbols: Vec<super::SymbolFacts>,
+    /// Whether `path` names a symbol, of which only the ownership is known.
+    pub is_symbol: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -85,7 +88,7 @@ impl Live {
                 // The file's own lens already names a claim that covers it, and one lens says
                 // enough about each other claim on a line, or behind the file's other references.
                 let is_said = |known: &ImportFacts| {
-                    known.claim.scope == held.claim.scope.path
+                    known.claim.path == held.claim.scope.path
                         && (known.line == edge.line
                             || edge.kind == acc_analyzers::EdgeKind::Reference)
                 };
@@ -102,6 +105,7 @@ impl Live {
             Ok(())
         })?;
         facts.imports.sort_by_key(|import| import.line);
+        facts.symbols = facts.ownership.iter().flat_map(|it| self.claimed_symbols(it)).collect();
         Ok(Some(facts))
     }
 }
@@ -173,7 +177,10 @@ impl Facts {
         for claim in own.iter().rev() {
             offers.push(on(format!("Release {}", claim.scope), "release", &claim.scope, json!({})));
         }
-        if let Some(claim) = ownership.claim.as_ref().filter(|_| !ownership.writable) {
+        // An automatic claim keeps nobody from claiming a symbol.
+        let blocks =
+            |claim: &&ClaimView| !(ownership.writable || self.is_symbol && claim.automatic);
+        if let Some(claim) = ownership.claim.as_ref().filter(blocks) {
             offers.push(match ownership.queue.iter().find(|waiting| is_me(&waiting.worker)) {
                 Some(waiting) => {
                     on("Leave the queue".into(), "release", &waiting.scopes[0], json!({}))
@@ -187,6 +194,14 @@ impl Facts {
                 &claim.scope,
                 json!({ "take_over": true, "as_coordinator": true }),
             ));
+            return offers;
+        }
+        if self.is_symbol {
+            let is_held =
+                ownership.mine && ownership.claim.as_ref().is_some_and(|it| !it.automatic);
+            offers.extend(
+                (!is_held).then(|| on(format!("Claim symbol {path}"), "claim", path, json!({}))),
+            );
             return offers;
         }
         let mut scopes = vec![("file", path.as_str())];

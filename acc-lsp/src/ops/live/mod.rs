@@ -8,6 +8,7 @@ mod desk;
 mod elsewhere;
 mod facts;
 mod keeper;
+mod symbols;
 mod watches;
 
 use std::sync::{Arc, mpsc};
@@ -20,6 +21,7 @@ pub use self::desk::Desk;
 pub use self::elsewhere::ChangeFacts;
 pub use self::facts::{Dependent, Facts, Functionality, ImportFacts, Offer};
 use self::keeper::{Duty, Job, Keeper};
+pub use self::symbols::SymbolFacts;
 use super::log::EventView;
 use super::{Call, Caller, Project, check};
 use crate::rules::claims;

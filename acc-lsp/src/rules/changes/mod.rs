@@ -9,11 +9,13 @@ use acc_analyzers::{Outline, Revision};
 use serde::{Deserialize, Serialize};
 
 pub use self::record::{
-    end_buffer, forget, has_orphans, record_behind, record_edit, record_sightings, tidy,
+    end_buffer, forget, has_orphans, layout_of, record_behind, record_edit, record_sightings, tidy,
 };
 use super::checkouts::{Checkout, CheckoutId};
+use super::layout::{self, Layout, Page};
 use super::lines::{Hunk, Lines, Mark, Marks};
 use super::records::{Process, Record};
+use super::scope::Scope;
 use super::time::Time;
 use super::workers::WorkerId;
 
@@ -53,10 +55,19 @@ pub struct Content {
     id: String,
     pub base: Lines,
     pub lines: Lines,
+    /// Where the symbols of `lines` are, followed through any syntax errors.
+    #[serde(default)]
+    pub layout: Option<Layout>,
     /// What this version and earlier ones did to the file, to recognise it in other checkouts.
     pub made: Marks,
     /// For an added or a deleted file, the bytes in each line. Git finds renames by them.
     pub widths: Vec<u16>,
+}
+
+impl Content {
+    pub fn page(&self) -> Page<'_> {
+        Page::new(&self.lines, &self.layout)
+    }
 }
 
 /// What a change does to a source file's symbols, and the uses that it adds.
@@ -78,7 +89,13 @@ pub struct History {
 pub struct Behind {
     checkout: CheckoutId,
     pub paths: Vec<String>,
+    /// The commits in which it did, for each tip of the base.
+    #[serde(default)]
+    pub spans: Vec<Span>,
 }
+
+/// From one commit to a later one.
+pub type Span = [String; 2];
 
 /// Renewed with every write to a checkout's summary, so that forecasts know when they are stale.
 #[derive(Serialize, Deserialize)]
@@ -135,11 +152,17 @@ pub struct Version {
     pub lines: Lines,
     /// `None` if no analyzer reads it, or it was not looked at for its symbols.
     pub outline: Option<Outline>,
+    pub layout: Option<Layout>,
 }
 
 impl Version {
     pub fn of(path: &str, bytes: &[u8]) -> Self {
-        Self { lines: Lines::of(bytes), outline: Outline::of(path, bytes) }
+        let outline = Outline::of(path, bytes);
+        Self { lines: Lines::of(bytes), layout: outline.as_ref().map(Layout::of), outline }
+    }
+
+    pub fn page(&self) -> Page<'_> {
+        Page::new(&self.lines, &self.layout)
     }
 }
 
@@ -154,6 +177,7 @@ pub struct Sighting {
     /// When each mark was made in this checkout. What a pull or merge brought in is absent.
     pub made_at: BTreeMap<Mark, Time>,
     pub revision: Option<Revision>,
+    pub layout: Option<Layout>,
     pub history: Vec<(String, Lines)>,
     pub widths: Vec<u16>,
     pub vanished: Option<String>,
@@ -167,9 +191,21 @@ pub struct Edit<'a> {
     pub checkout: &'a Checkout,
     pub path: &'a str,
     pub author: Option<WorkerId>,
-    pub before: &'a Lines,
-    pub after: &'a Lines,
+    pub before: Page<'a>,
+    pub after: Page<'a>,
     pub work: Vec<Work>,
+}
+
+impl Edit<'_> {
+    /// The part of its work that lies in `scope`, which covers its file.
+    pub fn work_in(&self, scope: &Scope) -> Vec<&Work> {
+        let symbol = scope.symbol.as_ref().filter(|_| !self.work.is_empty());
+        let hunks = symbol.map(|symbol| layout::touched(self.before, self.after, symbol));
+        let is_inside = |(lines, _): &&Work| {
+            hunks.as_ref().is_none_or(|hunks| hunks.iter().any(|hunk| hunk.new == *lines))
+        };
+        self.work.iter().filter(is_inside).collect()
+    }
 }
 
 /// One hunk of an edit: its lines afterwards, and the marks in it that are new work, with dates.

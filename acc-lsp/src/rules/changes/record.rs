@@ -4,12 +4,13 @@ use acc_analyzers::Revision;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Behind, Change, Content, Edit, Edition, History, Interface, Sighting, Status, Version, Work,
-    key,
+    Behind, Change, Content, Edit, Edition, History, Interface, Sighting, Span, Status, Version,
+    Work, key,
 };
 use crate::rules::checkouts::{Checkout, CheckoutId};
 use crate::rules::claims::{self, Mode};
 use crate::rules::error::Result;
+use crate::rules::layout::{Layout, Page};
 use crate::rules::lines::{Hunk, Lines, Mark, Marks, touches};
 use crate::rules::notices::{self, NoticeKind};
 use crate::rules::records::{Filter, Process, Record, State};
@@ -61,27 +62,33 @@ pub fn record_sightings(state: &mut State, found: &[(Checkout, Vec<Sighting>)]) 
     let mut steps = Vec::new();
     for (checkout, sightings) in found {
         for sighting in sightings {
-            steps.extend(
-                store(state, checkout, sighting)?.map(|before| (checkout, sighting, before)),
-            );
+            steps.extend(store(state, checkout, sighting)?.map(|step| (checkout, sighting, step)));
         }
     }
     // What is on a branch that no checkout has was judged when it was made.
-    for (checkout, sighting, before) in steps.into_iter().filter(|step| !step.0.is_parked()) {
+    for (checkout, sighting, (before, layout)) in
+        steps.into_iter().filter(|step| !step.0.is_parked())
+    {
         let Sighting { path, base, lines, made_at, .. } = sighting;
         let shelved = state
             .get::<Shelved>(key(checkout.id, path))?
             .map(|shelved| shelved.marks)
             .unwrap_or_default();
         let date = |mark| made_at.get(&mark).copied().filter(|_| !shelved.contains(&mark));
-        let work = new_work(base, &before, lines, date);
-        judge(state, &Edit { checkout, path, author: None, before: &before, after: lines, work })?;
+        let work = new_work(base, &before.lines, lines, date);
+        let (before, after) = (before.page(), Page::new(lines, &layout));
+        judge(state, &Edit { checkout, path, author: None, before, after, work })?;
     }
     Ok(())
 }
 
-/// Stores a sighting and returns the version before it, unless something newer is stored.
-fn store(state: &mut State, checkout: &Checkout, sighting: &Sighting) -> Result<Option<Lines>> {
+/// Stores a sighting, unless something newer is stored. Returns the version before it, and its own
+/// layout.
+fn store(
+    state: &mut State,
+    checkout: &Checkout,
+    sighting: &Sighting,
+) -> Result<Option<(Version, Option<Layout>)>> {
     let id = key(checkout.id, &sighting.path);
     let known = state.get::<Change>(&id)?;
     if let Some(known) = &known
@@ -91,11 +98,16 @@ fn store(state: &mut State, checkout: &Checkout, sighting: &Sighting) -> Result<
         return Ok(None);
     }
     let old = state.get::<Content>(&id)?;
-    let before = old.as_ref().map_or(&sighting.base, |old| &old.lines).clone();
+    let base = sighting.revision.as_ref().map(|revision| Layout::from(revision.base_symbols()));
+    let base = Page::new(&sighting.base, &base);
+    let last = old.as_ref().map_or(base, Content::page);
+    let before = Version { lines: last.lines.clone(), layout: base.carry_to(last), outline: None };
+    let layout = before.page().carry_to(Page::new(&sighting.lines, &sighting.layout));
     if let Some(status) = sighting.status {
         let (base, widths) = (sighting.base.clone(), sighting.widths.clone());
         let mut content = Content { id: id.clone(), base, widths, ..old.unwrap_or_default() };
         content.made.extend(sighting.made_at.keys());
+        content.layout.clone_from(&layout);
         let change = Change {
             status,
             vanished: sighting.vanished.clone(),
@@ -119,7 +131,17 @@ fn store(state: &mut State, checkout: &Checkout, sighting: &Sighting) -> Result<
         state.put(&Shelved { id, at: state.now, marks })?;
         remove(state, &known)?;
     }
-    Ok(Some(before))
+    Ok(Some((before, layout)))
+}
+
+/// The layout of a file's current version, helped by the last one recorded.
+pub fn layout_of(
+    state: &State,
+    checkout: CheckoutId,
+    path: &str,
+    now: Page,
+) -> Result<Option<Layout>> {
+    Ok(state.get::<Content>(key(checkout, path))?.unwrap_or_default().page().carry_to(now))
 }
 
 /// Records an edit whose author is known, or with no author the withdrawal of one.
@@ -132,29 +154,34 @@ pub fn record_edit(
     unsaved_in: Option<Process>,
 ) -> Result<()> {
     let id = key(checkout.id, path);
-    let (before, after) = (&old.lines, &new.lines);
     let stored = state.get::<Content>(&id)?;
+    let first = stored.as_ref().map_or(old.layout.clone(), |it| it.page().carry_to(old.page()));
+    let before = Page::new(&old.lines, &first);
+    let second = before.carry_to(new.page());
+    let after = Page::new(&new.lines, &second);
     let revision = match (state.get::<Interface>(&id)?, &new.outline) {
         (Some(known), Some(outline)) => Some(known.revision.advance(Some(outline))),
         (None, Some(outline)) if stored.is_none() => Some(Revision::between(
-            old.outline.as_ref().filter(|_| before.count() > 0),
+            old.outline.as_ref().filter(|_| before.lines.count() > 0),
             Some(outline),
         )),
         (known, _) => known.map(|known| known.revision),
     };
-    let mut content = stored.unwrap_or(Content { id, base: before.clone(), ..Content::default() });
-    if content.lines != *before {
+    let mut content =
+        stored.unwrap_or(Content { id, base: old.lines.clone(), ..Content::default() });
+    if content.lines != old.lines {
         // Someone else's writes came first; they must not be taken for this author's.
         let work = Vec::new();
         judge(state, &Edit { checkout, path, author: None, before, after: before, work })?;
     }
-    let change = advance(state, checkout, path, &mut content, after, revision)?;
+    content.layout.clone_from(&second);
+    let change = advance(state, checkout, path, &mut content, after.lines, revision)?;
     if let Some(editor) = unsaved_in.clone() {
         state.put(&Typist { checkout: checkout.id, editor })?;
     }
     publish(state, &Change { unsaved_in, ..change })?;
     let now = author.map(|_| state.now);
-    let work = new_work(&content.base, before, after, |_| now);
+    let work = new_work(&content.base, before.lines, after.lines, |_| now);
     judge(state, &Edit { checkout, path, author, before, after, work })
 }
 
@@ -215,11 +242,16 @@ fn renew_edition(state: &mut State, checkout: CheckoutId, changed_at: Time) -> R
     state.put(&Edition { checkout, at, changed_at })
 }
 
-pub fn record_behind(state: &mut State, checkout: CheckoutId, paths: Vec<String>) -> Result<()> {
-    if state.get::<Behind>(checkout)?.map(|known| known.paths).unwrap_or_default() == paths {
+pub fn record_behind(
+    state: &mut State,
+    checkout: CheckoutId,
+    (paths, spans): (Vec<String>, Vec<Span>),
+) -> Result<()> {
+    let known = state.get::<Behind>(checkout)?.map(|it| (it.paths, it.spans)).unwrap_or_default();
+    if known.0 == paths && (paths.is_empty() || known.1 == spans) {
         return Ok(());
     }
-    state.put(&Behind { checkout, paths })?;
+    state.put(&Behind { checkout, paths, spans })?;
     renew_edition(state, checkout, Time(0))
 }
 
@@ -253,9 +285,15 @@ fn judge(state: &mut State, edit: &Edit) -> Result<()> {
         let writer = edit.author.or(edit.checkout.worker);
         for held in claims::covering(state, edit.path)? {
             let (claim, reader) = (&held.claim, held.holder.id);
-            if claim.terms.mode == Mode::Read && at > claim.granted_at && writer != Some(reader) {
-                let news = format!("`{}` changed in {}", edit.path, edit.checkout.label());
-                notices::tell(state, reader, NoticeKind::Changed, edit.path, news)?;
+            if claim.terms.mode == Mode::Read
+                && at > claim.granted_at
+                && writer != Some(reader)
+                && edit.work_in(&claim.scope).iter().any(|(_, marks)| !marks.is_empty())
+            {
+                let symbol = claim.scope.symbol.as_ref().map(|_| claim.scope.to_string());
+                let what = symbol.as_deref().unwrap_or(edit.path);
+                let news = format!("`{what}` changed in {}", edit.checkout.label());
+                notices::tell(state, reader, NoticeKind::Changed, what, news)?;
             }
         }
     }

@@ -1,9 +1,14 @@
 //! Whether a request for scopes is granted. It is granted whole or not at all.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde::{Deserialize, Serialize};
 
 use super::queue::{self, Waiting};
-use super::{Claim, Held, Mode, Terms, add, held_by, remove, revoke, sort_out, touching};
+use super::{
+    Claim, Held, Mode, Terms, add, covering, held_by, is_sharing, remove, revoke, sort_out,
+    touching,
+};
 use crate::rules::error::Result;
 use crate::rules::notices::NoticeKind;
 use crate::rules::records::{Process, Record, State};
@@ -104,12 +109,22 @@ pub(super) fn obstacle(
     capacity(state, &request.terms)
 }
 
+/// The claim that would be granted now. `around` has at least the claims at its path.
+fn proposed(state: &State, scope: &Scope, terms: &Terms, around: &[Claim]) -> Result<Claim> {
+    let is_shared = terms.automatic
+        && around.iter().any(Claim::divides_file)
+        && is_sharing(state, &covering(state, &scope.path)?, terms.checkout, terms.worker)?;
+    let (scope, terms, now) = (scope.clone(), terms.clone(), state.now);
+    Ok(Claim { scope, terms, granted_at: now, renewed_at: now, task_since: now, is_shared })
+}
+
 /// Other workers' claims that exclude `request`: the live ones and the lapsed ones.
 pub(super) fn rivals(state: &State, request: &Request) -> Result<(Vec<Held>, Vec<Claim>)> {
     let terms = &request.terms;
-    let mut rivals = std::collections::BTreeMap::new();
+    let mut rivals = BTreeMap::new();
     for scope in request.scopes.iter().filter(|_| terms.mode == Mode::Write) {
         let claims = touching(state, scope)?;
+        let proposed = proposed(state, scope, terms, &claims)?;
         let is_own = |claim: &&Claim| {
             claim.terms.worker == terms.worker
                 && claim.terms.takes_seat()
@@ -127,7 +142,7 @@ pub(super) fn rivals(state: &State, request: &Request) -> Result<(Vec<Held>, Vec
             // A child may edit the file that its parent is editing, and so may claim around it.
             let inside_ancestors = (claim.terms.automatic || claim.scope.contains(scope))
                 && workers::descends_from(state, terms.worker, holder)?;
-            if !inside_ancestors {
+            if !inside_ancestors && !claim.gets_along_with(&proposed) {
                 rivals.insert(claim.id(), claim);
             }
         }
@@ -180,12 +195,13 @@ pub(super) fn grant(state: &mut State, request: &Request) -> Result<Decision> {
         ));
     }
 
-    let now = state.now;
+    warnings.extend(editors_beside(state, request)?);
+
     let mut claims = Vec::new();
     let mut is_news = false;
-    for scope in request.scopes.iter().cloned() {
-        let terms = terms.clone();
-        let mut claim = Claim { scope, terms, granted_at: now, renewed_at: now, task_since: now };
+    for scope in &request.scopes {
+        let around = if terms.automatic { state.at(&scope.path)? } else { Vec::new() };
+        let mut claim = proposed(state, scope, terms, &around)?;
         let (own, lapsed) = sort_out(state, Vec::from_iter(state.get::<Claim>(claim.id())?))?;
         lapsed.iter().try_for_each(|old| remove(state, old))?;
         is_news |= own.into_iter().next().is_none_or(|old| carry_over(&mut claim, old.claim));
@@ -202,6 +218,23 @@ pub(super) fn grant(state: &mut State, request: &Request) -> Result<Decision> {
         state.log("claimed", format!("`{name}` {verb} {}{note}", request.listed()))?;
     }
     Ok(Decision::Granted { held: sort_out(state, claims)?.0, warnings })
+}
+
+/// A warning for each worker who is editing the file of a symbol, and has not claimed which part.
+fn editors_beside(state: &State, request: &Request) -> Result<BTreeSet<String>> {
+    let (terms, mut warnings) = (&request.terms, BTreeSet::new());
+    for scope in request.scopes.iter().filter(|it| it.symbol.is_some() && terms.takes_seat()) {
+        for Held { claim, holder, .. } in covering(state, &scope.path)? {
+            let is_here = claim.terms.automatic && claim.terms.checkout == terms.checkout;
+            if is_here && !claim.is_shared && holder.id != terms.worker {
+                let (name, path) = (holder.name, &scope.path);
+                warnings.insert(format!(
+                    "`{name}` is editing `{path}` in this checkout, and may have changed any part"
+                ));
+            }
+        }
+    }
+    Ok(warnings)
 }
 
 /// Claiming a scope again renews it: its dates stand, and so do a note and task left unsaid.

@@ -88,6 +88,24 @@ pub struct Claim {
     pub renewed_at: Time,
     /// When the holder started on `terms.task`.
     pub task_since: Time,
+    /// For an automatic claim: whether its holder has held a symbol of the file. That outlasts the
+    /// symbol's claim, or two workers who shared the file would then lock each other out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_shared: bool,
+}
+
+impl Claim {
+    /// Whether edits to its file are told apart by their lines.
+    pub fn divides_file(&self) -> bool {
+        self.is_shared || self.scope.symbol.is_some()
+    }
+
+    /// Whether two write claims that overlap can both be held all the same. An automatic claim is
+    /// on a whole file only because nobody has looked at which part is being edited.
+    fn gets_along_with(&self, other: &Self) -> bool {
+        let yields = |own: &Self, other: &Self| own.terms.automatic && other.divides_file();
+        yields(self, other) || yields(other, self)
+    }
 }
 
 impl Record for Claim {
@@ -163,7 +181,7 @@ pub fn held_by(state: &State, worker: WorkerId) -> Result<Vec<Held>> {
     Ok(sort_out(state, state.owned_by(worker)?)?.0)
 }
 
-/// Live claims that cover `path`, outermost first.
+/// Live claims that cover `path` or a symbol in it, outermost first.
 pub fn covering(state: &State, path: &str) -> Result<Vec<Held>> {
     let mut claims: Vec<Claim> = state.above(path)?;
     claims.retain(|claim| claim.scope.covers(path));
@@ -195,7 +213,26 @@ fn touching(state: &State, scope: &Scope) -> Result<Vec<Claim>> {
     Ok(claims)
 }
 
-/// The write claims that a change to `path` in `checkout` goes against.
+/// Whether `worker` shares a file, whose claims are `held`, with others in `checkout`.
+fn is_sharing(
+    state: &State,
+    held: &[Held],
+    checkout: Option<CheckoutId>,
+    worker: WorkerId,
+) -> Result<bool> {
+    for Held { claim, holder, .. } in held {
+        let is_own = match claim.terms.automatic {
+            true => claim.is_shared && holder.id == worker,
+            false => claim.divides_file() && workers::descends_from(state, worker, holder.id)?,
+        };
+        if is_own && claim.terms.guards(checkout) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// The write claims that a change to `path` in `checkout` may go against.
 ///
 /// A worker may write inside its own claim and its ancestors'. Where a holder's descendant has
 /// claimed the path too, the inner claim speaks for both.
@@ -205,8 +242,24 @@ pub fn against(
     checkout: Option<CheckoutId>,
     writer: Option<WorkerId>,
 ) -> Result<Vec<Held>> {
+    against_where(state, path, checkout, writer, |_| true)
+}
+
+/// The same for a change that touches only the symbols that `is_touched` picks.
+pub fn against_where(
+    state: &State,
+    path: &str,
+    checkout: Option<CheckoutId>,
+    writer: Option<WorkerId>,
+    is_touched: impl Fn(&Scope) -> bool,
+) -> Result<Vec<Held>> {
     let mut guards = covering(state, path)?;
-    guards.retain(|held| held.claim.terms.guards(checkout));
+    let shares = writer.map_or(Ok(false), |writer| is_sharing(state, &guards, checkout, writer))?;
+    guards.retain(|Held { claim, .. }| {
+        claim.terms.guards(checkout)
+            && !(claim.terms.automatic && (shares || claim.is_shared))
+            && (claim.scope.symbol.is_none() || is_touched(&claim.scope))
+    });
     let asked = guards.iter().filter(|held| !held.claim.terms.automatic);
     let holders: Vec<WorkerId> = asked.map(|held| held.holder.id).collect();
     let mut found = Vec::<Held>::new();
@@ -217,7 +270,13 @@ pub fn against(
                 continue 'claims;
             }
         }
-        if found.iter().all(|other| other.holder.id != held.holder.id) {
+        let speaks_for_it = |other: &Held| {
+            other.holder.id == held.holder.id
+                && (held.claim.scope.symbol.is_none()
+                    || (other.claim.scope.contains(&held.claim.scope)
+                        && !other.claim.terms.automatic))
+        };
+        if !found.iter().any(speaks_for_it) {
             found.push(held);
         }
     }
@@ -236,6 +295,7 @@ pub fn stranded(state: &State, worker: WorkerId) -> Result<Option<(Held, Held)>>
             let theirs = &other.claim.terms;
             if terms.guards(theirs.checkout)
                 && theirs.guards(terms.checkout)
+                && !own.claim.gets_along_with(&other.claim)
                 && !workers::descends_from(state, id, theirs.worker)?
                 && !workers::descends_from(state, theirs.worker, id)?
             {

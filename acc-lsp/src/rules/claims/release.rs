@@ -18,18 +18,18 @@ pub fn release(state: &mut State, worker: &Worker, scopes: &[Scope]) -> Result<V
         let mut waits: Vec<Waiting> = state.owned_by(worker.id)?;
         waits.retain(|waiting| waiting.request.scopes.iter().any(|own| scope.contains(own)));
         let ended = end(state, worker, &claims, &waits)?;
-        let went_with_another = released.iter().any(|gone: &String| scope.covers(gone));
+        let went_with_another = released.iter().any(|gone| scope.contains(gone));
         if ended.is_empty() && !went_with_another {
             return Err(not_held(state, worker, scope)?);
         }
         released.extend(ended);
     }
-    Ok(released)
+    Ok(released.iter().map(Scope::to_string).collect())
 }
 
 pub fn release_all(state: &mut State, worker: &Worker) -> Result<Vec<String>> {
     let (claims, waits) = (state.owned_by(worker.id)?, state.owned_by(worker.id)?);
-    end(state, worker, &claims, &waits)
+    Ok(end(state, worker, &claims, &waits)?.iter().map(Scope::to_string).collect())
 }
 
 /// Ends the claims that the worker holds for a task.
@@ -112,15 +112,16 @@ fn end(
     worker: &Worker,
     claims: &[Claim],
     waits: &[Waiting],
-) -> Result<Vec<String>> {
-    let mut ended: Vec<String> = claims.iter().map(|claim| claim.scope.to_string()).collect();
+) -> Result<Vec<Scope>> {
+    let mut ended: Vec<Scope> = claims.iter().map(|claim| claim.scope.clone()).collect();
     claims.iter().try_for_each(|claim| remove(state, claim))?;
     if !ended.is_empty() {
-        state.log("released", format!("`{}` released {}", worker.name, text::list(&ended)))?;
+        let listed = text::list(ended.iter().map(Scope::to_string));
+        state.log("released", format!("`{}` released {listed}", worker.name))?;
     }
     for waiting in waits {
         queue::drop_out(state, waiting)?;
-        ended.extend(waiting.request.scopes.iter().map(Scope::to_string));
+        ended.extend(waiting.request.scopes.iter().cloned());
     }
     Ok(ended)
 }

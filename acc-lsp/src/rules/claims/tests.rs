@@ -14,7 +14,8 @@ use crate::rules::error::Kind;
 use crate::rules::records::{Label, Records, Row};
 
 const NAMES: [&str; 5] = ["ada", "bob", "cy", "di", "ed"];
-const PATHS: [&str; 7] = ["a", "a/x", "a/y", "ab", "b", "a/x/deep", "."];
+const PATHS: [&str; 11] =
+    ["a", "a/x", "a/y", "ab", "b", "b#T", "b#T.m", "b#Tm", "a/y#f", "a/x/deep", "."];
 
 #[derive(Clone, Debug, Default, PartialEq)]
 struct Tables {
@@ -168,7 +169,16 @@ impl World {
         let asked = Request { scopes: ask.paths.iter().copied().map(scope).collect(), terms };
         let (before, held, line) = (self.tables.borrow().clone(), all(state)?, waiting(state)?);
         match request(state, &asked, ask.on_conflict, None)? {
-            Decision::Refused(_) => assert_eq!(*self.tables.borrow(), before),
+            // This also ends a place in the queue that the same request had from another checkout.
+            Decision::Refused(Obstacle::Deadlock(_)) => {
+                assert_eq!(listed(&all(state)?), listed(&held))
+            }
+            Decision::Refused(obstacle) => {
+                assert_eq!(*self.tables.borrow(), before);
+                if let Obstacle::Held(blockers) = obstacle {
+                    assert_sharers_are_let_in(&asked, &held, &blockers);
+                }
+            }
             Decision::Queued { .. } => assert_eq!(listed(&all(state)?), listed(&held)),
             Decision::Granted { held: granted, .. } => {
                 assert_eq!(granted.len(), ask.paths.len(), "granted whole");
@@ -187,7 +197,21 @@ impl World {
 }
 
 fn scope(path: &str) -> Scope {
-    Scope { path: path.to_owned(), ignore_case: false }
+    let (path, symbol) = path.split_once('#').map_or((path, None), |(path, it)| (path, Some(it)));
+    Scope { path: path.to_owned(), symbol: symbol.map(str::to_owned), ignore_case: false }
+}
+
+/// Works on the spelling, apart from `Scope`'s own rule.
+fn overlap(a: &Scope, b: &Scope) -> bool {
+    let steps = |scope: &Scope| -> Vec<String> {
+        scope
+            .to_string()
+            .split(['/', '#', '.'])
+            .filter(|it| !it.is_empty())
+            .map(Into::into)
+            .collect()
+    };
+    steps(a).iter().zip(steps(b)).all(|(a, b)| *a == b)
 }
 
 fn listed(held: &[Held]) -> Vec<String> {
@@ -202,13 +226,36 @@ fn assert_writers_are_apart(state: &State) -> Result<()> {
     let mut writing: Vec<Claim> = all(state)?.into_iter().map(|held| held.claim).collect();
     writing.retain(|claim| claim.terms.mode == Mode::Write);
     for (at, a) in writing.iter().enumerate() {
-        for b in writing[..at].iter().filter(|b| a.scope.overlaps(&b.scope)) {
+        for b in writing[..at].iter().filter(|b| overlap(&a.scope, &b.scope)) {
             let meet =
                 a.terms.checkout == b.terms.checkout || !(a.terms.automatic || b.terms.automatic);
+            // Only an edit may go beside another claim, and only where symbols divide the file.
+            let share = |edit: &Claim, other: &Claim| {
+                edit.terms.automatic
+                    && (other.scope.symbol.is_some() || (other.terms.automatic && other.is_shared))
+            };
+            let meet = meet && !share(a, b) && !share(b, a);
             assert!(!meet || are_related(state, a.terms.worker, b.terms.worker)?, "{a:#?} {b:#?}");
         }
     }
     Ok(())
+}
+
+/// No edit keeps a worker from a symbol or from its file, and no symbol keeps an edit out.
+fn assert_sharers_are_let_in(asked: &Request, held: &[Held], blockers: &[Held]) {
+    let [scope] = &asked.scopes[..] else { return };
+    let holds_symbol = held.iter().any(|Held { claim, .. }| {
+        claim.terms.worker == asked.terms.worker
+            && claim.terms.takes_seat()
+            && claim.scope.symbol.is_some()
+            && claim.scope.path == scope.path
+    });
+    let shares = scope.symbol.is_some() || (asked.terms.automatic && holds_symbol);
+    for Held { claim, .. } in blockers {
+        assert!(overlap(scope, &claim.scope), "{asked:#?} {claim:#?}");
+        assert!(!(shares && claim.terms.automatic), "{asked:#?} {claim:#?}");
+        assert!(!asked.terms.automatic || claim.scope.symbol.is_none(), "{asked:#?} {claim:#?}");
+    }
 }
 
 fn assert_seats_match_claims(state: &State) -> Result<()> {
@@ -243,7 +290,7 @@ fn assert_nobody_waits_in_a_circle(state: &State) -> Result<()> {
 fn ask() -> impl Strategy<Value = Ask> {
     // Mostly narrow requests, so that several workers hold something and wait for each other.
     let paths = prop_oneof![
-        8 => select(&PATHS[..5]).prop_map(|path| vec![path]),
+        8 => select(&PATHS[..9]).prop_map(|path| vec![path]),
         1 => proptest::sample::subsequence(&PATHS[..], 1..3),
     ];
     // Mode, whether automatic, and what to do on a conflict, as the operations combine them.
@@ -252,11 +299,12 @@ fn ask() -> impl Strategy<Value = Ask> {
         6 => Just((Mode::Write, false, Queue)),
         1 => Just((Mode::Write, false, TakeOver)),
         1 => Just((Mode::Read, false, Refuse)),
-        2 => Just((Mode::Write, true, Refuse)),
+        4 => Just((Mode::Write, true, Refuse)),
     ];
     (paths, kind, 1..3u64, select(&[10, 100][..])).prop_map(
         |(paths, (mode, automatic, on_conflict), checkout, lease)| Ask {
-            paths,
+            // An edit takes the file.
+            paths: if automatic { paths[0].split('#').take(1).collect() } else { paths },
             mode,
             automatic,
             checkout,
@@ -316,7 +364,7 @@ proptest! {
         let mut unfinished: Vec<_> = names.into_iter().zip(wanted).collect();
         for pick in picks {
             let are_rivals = |a: &[&str], b: &[&str]| {
-                a.iter().any(|a| b.iter().any(|b| scope(a).overlaps(&scope(b))))
+                a.iter().any(|a| b.iter().any(|b| overlap(&scope(a), &scope(b))))
             };
             let has_turn = |at: &usize| {
                 !unfinished[..*at].iter().any(|(_, paths)| are_rivals(paths, &unfinished[*at].1))

@@ -7,9 +7,10 @@ use crate::rules::changes::Change;
 use crate::rules::checkouts::{Checkout, CheckoutId};
 use crate::rules::claims::Held;
 use crate::rules::error::Result;
-use crate::rules::lines::{self, Marks};
+use crate::rules::layout::{self, Layout, Page};
+use crate::rules::lines::{self, Hunk, Marks};
 use crate::rules::records::State;
-use crate::rules::{trespass, workers};
+use crate::rules::{merge, trespass, workers};
 
 pub struct Lack {
     pub path: String,
@@ -20,6 +21,8 @@ pub struct Lack {
 }
 
 /// What the checkout of a claim lacks within its scope. `active` are the checkouts that count.
+///
+/// Of the base's changes the ledger knows only the files, so for a symbol those are candidates.
 pub fn within(state: &State, held: &Held, own: &Side, active: &[Checkout]) -> Result<Vec<Lack>> {
     let scope = &held.claim.scope;
     let on_base = own.behind.iter().filter(|path| scope.covers(path)).cloned();
@@ -38,24 +41,48 @@ pub fn within(state: &State, held: &Held, own: &Side, active: &[Checkout]) -> Re
         if !scope.covers(theirs.path())
             || (is_family.transpose()? == Some(true) && source.worker != Some(held.holder.id))
             || own.includes(state, &theirs)?
-            || is_all_trespass(state, source.id, &theirs)?
+        {
+            continue;
+        }
+        let hunks = match &scope.symbol {
+            Some(symbol) => lacked_in(state, symbol, own.get(theirs.path()), &theirs)?,
+            None => theirs.change.hunks.clone(),
+        };
+        if (scope.symbol.is_some() && hunks.is_empty())
+            || is_all_trespass(state, source.id, &theirs, &hunks)?
         {
             continue;
         }
         let shift = own.get(theirs.path()).map_or(&[][..], |own| &own.change.hunks);
-        let lines = theirs
-            .change
-            .hunks
-            .first()
-            .map(|hunk| [lines::follow(shift, &hunk.old), hunk.new.clone()]);
+        let lines = hunks.first().map(|hunk| [lines::follow(shift, &hunk.old), hunk.new.clone()]);
         found.push(Lack { path: theirs.change.path, source: Some(source.clone()), lines });
     }
     Ok(found)
 }
 
+/// The hunks of `theirs` in `symbol`, unless `own` has them.
+fn lacked_in(state: &State, symbol: &str, own: Option<&File>, theirs: &File) -> Result<Vec<Hunk>> {
+    let layout = theirs.revision(state)?.map(|revision| Layout::from(revision.base_symbols()));
+    let content = theirs.content(state)?;
+    let (base, new) = (Page::new(&content.base, &layout), content.page());
+    let own = own.map(|own| own.content(state)).transpose()?.map(|own| own.page());
+    let has_them = |own: Page| {
+        let pages = [base, own, new];
+        let [base, own, new] = pages.map(|page| page.text_of(symbol));
+        pages.iter().all(|page| page.layout.is_some()) && merge::includes(&base, &own, &new)
+    };
+    Ok(if own.is_some_and(has_them) { Vec::new() } else { layout::touched(base, new, symbol) })
+}
+
 /// Then it is ACC102, and not this.
-fn is_all_trespass(state: &State, checkout: CheckoutId, file: &File) -> Result<bool> {
+fn is_all_trespass(
+    state: &State,
+    checkout: CheckoutId,
+    file: &File,
+    hunks: &[Hunk],
+) -> Result<bool> {
     let offending: Marks = trespass::marks_on(state, checkout, file.path())?;
     let content = file.content(state)?;
-    Ok(!offending.is_empty() && content.base.all_marks(&content.lines).is_subset(&offending))
+    let mut marks = hunks.iter().flat_map(|hunk| content.base.marks(&content.lines, hunk));
+    Ok(!offending.is_empty() && marks.all(|mark| offending.contains(&mark)))
 }

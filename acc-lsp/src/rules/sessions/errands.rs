@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Kind, Session};
 use crate::rules::error::Result;
 use crate::rules::records::{Record, State};
+use crate::rules::scope::Scope;
 use crate::rules::time::Time;
 
 /// A call that the user declines is never reported as finished, so old ones are dropped.
@@ -28,6 +29,9 @@ pub struct Snapshot {
     pub id: String,
     pub scopes: Vec<String>,
     pub files: BTreeMap<String, String>,
+    /// The same for the symbols that they held.
+    #[serde(default)]
+    pub symbols: Vec<(Scope, String)>,
 }
 
 impl Record for Errand {

@@ -6,7 +6,8 @@ use super::Session;
 use crate::rules::checkouts::CheckoutId;
 use crate::rules::claims;
 use crate::rules::error::Result;
-use crate::rules::lines::Lines;
+use crate::rules::layout::Layout;
+use crate::rules::lines::{Lines, Marks};
 use crate::rules::records::{Record, State};
 use crate::rules::workers::WorkerId;
 
@@ -24,6 +25,9 @@ pub struct Taken {
     pub stamp: String,
     /// The file before that edit, until the edit is reported.
     pub before: Option<Lines>,
+    /// Where its symbols were then, if some of them are claimed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub layout: Option<Layout>,
     /// A hash of the file as the latest reported edit left it.
     pub written: Option<String>,
 }
@@ -45,6 +49,41 @@ impl Record for Taken {
     }
 }
 
+/// What the reported edits have done to a [`Taken`] file, for those who share it to leave alone.
+#[derive(Default, Serialize, Deserialize)]
+struct Wrote {
+    id: String,
+    marks: Marks,
+}
+
+impl Record for Wrote {
+    const KIND: &'static str = "wrote";
+    const QUIET: bool = true;
+
+    fn id(&self) -> String {
+        self.id.clone()
+    }
+}
+
+pub fn add_work(state: &mut State, taken: &Taken, step: &Marks) -> Result<()> {
+    let mut marks = work_of(state, std::slice::from_ref(taken))?;
+    // A line that was added and removed again is nobody's work, and neither is one that moved.
+    for mark in step {
+        if !marks.remove(&-mark) {
+            marks.insert(*mark);
+        }
+    }
+    state.put(&Wrote { id: taken.id(), marks })
+}
+
+pub fn work_of(state: &State, taken: &[Taken]) -> Result<Marks> {
+    let mut marks = Marks::new();
+    for taken in taken {
+        marks.extend(state.get::<Wrote>(taken.id())?.unwrap_or_default().marks);
+    }
+    Ok(marks)
+}
+
 fn key(session: &str, checkout: CheckoutId, path: &str) -> String {
     format!("{session} {checkout}:{path}")
 }
@@ -61,6 +100,7 @@ pub fn by(
 /// Ends the automatic claim, unless another session of the same worker has taken the file too.
 pub fn give_back(state: &mut State, taken: &Taken) -> Result<()> {
     state.delete(taken)?;
+    state.delete_by_id::<Wrote>(taken.id())?;
     let is_same = |other: &Taken| {
         (other.worker, other.checkout, &other.path) == (taken.worker, taken.checkout, &taken.path)
     };

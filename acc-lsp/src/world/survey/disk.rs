@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::MAX_BYTES;
+use crate::rules::changes::Version;
 use crate::rules::error::Result;
 use crate::rules::lines::Lines;
 use crate::rules::time::Time;
@@ -29,6 +30,11 @@ pub fn committed_lines(root: &Path, path: &str) -> Option<Lines> {
         }
     };
     Git::at(root).blobs(&[format!("HEAD:./{path}")], MAX_BYTES, keep).ok().and(found)
+}
+
+/// The same with its symbols.
+pub fn version(root: &Path, path: &str) -> Version {
+    Version::of(path, &OnDisk::look(root, path).bytes().unwrap_or_default())
 }
 
 /// Those of `paths` that are as `HEAD` has them. Git is asked only about files that were last

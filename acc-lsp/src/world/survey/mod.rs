@@ -15,7 +15,7 @@ use std::time::SystemTime;
 use rayon::prelude::*;
 
 use self::disk::{OnDisk, is_busy};
-pub use self::disk::{committed, committed_lines, lines};
+pub use self::disk::{committed, committed_lines, lines, version};
 use self::history::Commit;
 pub use self::sides::sides;
 use self::sight::{Current, Versions, sight};
@@ -24,7 +24,7 @@ use self::status::{Entry, Position};
 use super::git::Git;
 use super::platform;
 use super::site::{Site, Tree};
-use crate::rules::changes::{Sighting, Status};
+use crate::rules::changes::{Sighting, Span, Status};
 use crate::rules::error::Result;
 use crate::rules::scope;
 use crate::rules::time::Time;
@@ -42,8 +42,9 @@ pub type Known = BTreeMap<String, String>;
 pub struct Survey {
     /// Of the files that differ from what is known.
     pub sightings: Vec<Sighting>,
-    /// The files that the base has changed since the checkout left it, if all of it was looked at.
-    pub behind: Option<Vec<String>>,
+    /// The files that the base has changed since the checkout left it, and the commits in which it
+    /// did, if all of it was looked at.
+    pub behind: Option<(Vec<String>, Vec<Span>)>,
 }
 
 /// Looks at a checkout, or at what lies at or below `within`. `None` while git is at work there:
@@ -113,7 +114,10 @@ pub fn survey(
                 && git.line(["rev-parse", "-q", "--verify", "HEAD"]) != position.head)
     };
     let is_sound = !tree.git_dir.as_deref().is_some_and(has_moved);
-    Ok(is_sound.then(|| Survey { sightings, behind: within.is_none().then_some(position.behind) }))
+    Ok(is_sound.then(|| Survey {
+        sightings,
+        behind: within.is_none().then_some((position.behind, position.spans)),
+    }))
 }
 
 /// Whether a directory is gone or holds no file, which is all one to git.

@@ -9,6 +9,7 @@ use super::status::{Entry, Position};
 use super::{MAX_BYTES, disk};
 use crate::rules::changes::{Sighting, Status};
 use crate::rules::error::Result;
+use crate::rules::layout::Layout;
 use crate::rules::lines::Lines;
 use crate::rules::merge;
 use crate::rules::time::Time;
@@ -79,10 +80,12 @@ pub(super) fn sight(
         let lines = bytes.split_inclusive(|byte| *byte == b'\n');
         lines.map(|line| line.len().try_into().unwrap_or(u16::MAX)).collect()
     };
+    let (revision, layout) = revision(path, sides).unzip();
     Sighting {
         status: Some(status),
         base: base.clone(),
-        revision: revision(path, sides),
+        revision,
+        layout,
         history: commits.iter().map(version).collect(),
         widths: sides[0].xor(sides[1]).map(widths).unwrap_or_default(),
         ..unchanged
@@ -90,11 +93,13 @@ pub(super) fn sight(
 }
 
 /// `None` unless every version that exists can be read as source.
-fn revision(path: &str, sides: [Option<&[u8]>; 2]) -> Option<Revision> {
+fn revision(path: &str, sides: [Option<&[u8]>; 2]) -> Option<(Revision, Layout)> {
     Language::of(path)?;
     let outline =
         |bytes: Option<&[u8]>| bytes.map_or(Some(None), |bytes| Outline::of(path, bytes).map(Some));
-    Some(Revision::between(outline(sides[0])?.as_ref(), outline(sides[1])?.as_ref()))
+    let (base, new) = (outline(sides[0])?, outline(sides[1])?);
+    let layout = new.as_ref().map(Layout::of).unwrap_or_default();
+    Some((Revision::between(base.as_ref(), new.as_ref()), layout))
 }
 
 /// The names of the versions that a pull or merge under way may have brought in.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use crate::rules::changes::Span;
 use crate::rules::error::Result;
 use crate::rules::guard::Version;
 use crate::world::files;
@@ -64,6 +65,8 @@ pub(super) struct Position {
     pub(super) incoming: Vec<String>,
     /// The files that the base has changed since, and that it does not have as the base has them.
     pub(super) behind: Vec<String>,
+    /// The commits in which the base did so.
+    pub(super) spans: Vec<Span>,
 }
 
 /// The ids of a file's content; `None` where it does not exist.
@@ -192,6 +195,7 @@ fn compare_with_base(
             }
             entry.into_iter().for_each(|entry| entry.tips.push(theirs.clone()));
         }
+        position.spans.push([shared, tip.clone()]);
     }
     position.behind.sort();
     position.behind.dedup();

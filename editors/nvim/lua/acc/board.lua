@@ -68,7 +68,7 @@ local function workers(board)
     local name = { branch .. title_of(worker, is_you), is_you and 'AccMine' or 'AccWorker' }
     for index, claim in ipairs(claims[worker.name]) do
       local cells = { index == 1 and name or { '' }, unpack(M.claim_cells(claim)) }
-      table.insert(rows, { cells = cells, path = claim.scope })
+      table.insert(rows, { cells = cells, path = claim.path, scope = claim.scope })
     end
     if #claims[worker.name] == 0 then
       table.insert(rows, { cells = { name, { 'no claims', 'AccDim' } } })
@@ -89,7 +89,8 @@ local function queue(board)
   local rows = vim.tbl_map(function(waiting)
     local name = { waiting.worker, waiting.worker == board.you and 'AccMine' or 'AccWorker' }
     local scopes = { table.concat(waiting.scopes, ', '), 'AccPath' }
-    return { cells = { name, scopes, { waiting.note or '' } }, path = waiting.scopes[1] }
+    local cells = { name, scopes, { waiting.note or '' } }
+    return { cells = cells, path = waiting.paths[1], scope = waiting.scopes[1] }
   end, board.queue)
   return { title = 'Queue', rows = rows }
 end

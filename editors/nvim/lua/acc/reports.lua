@@ -32,7 +32,8 @@ function M.impact(impact)
   local claims = vim.tbl_map(function(claim)
     return {
       cells = { { claim.worker, 'AccWorker' }, unpack(board.claim_cells(claim)) },
-      path = claim.scope,
+      path = claim.path,
+      scope = claim.scope,
     }
   end, impact.workers)
   local constraints = vim.tbl_map(function(constraint)

@@ -3,6 +3,7 @@
 
 ---@class acc.Claim
 ---@field scope string
+---@field path string The scope without its symbol.
 ---@field worker string
 ---@field mode 'read'|'write'
 ---@field note? string
@@ -13,6 +14,7 @@
 ---@class acc.Waiting
 ---@field worker string
 ---@field scopes string[]
+---@field paths string[]
 ---@field note? string
 
 ---@class acc.Worker

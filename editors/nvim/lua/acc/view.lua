@@ -17,6 +17,7 @@ local KEYS = '<CR> open · a actions · q close · g? help '
 ---@class acc.Row
 ---@field cells acc.Chunk[] Lined up with those of the section's other rows.
 ---@field path? string What <CR> opens and `a` acts on, from the root.
+---@field scope? string What `a` acts on instead, such as a symbol of that file.
 ---@field line? integer
 ---@field checkout? string The root to open it under, if not the view's.
 
@@ -203,7 +204,7 @@ end
 ---@param row acc.Row
 ---@param root string
 local function act(row, root)
-  client.execute(root, 'acc-lsp.choose', { { path = './' .. row.path } })
+  client.execute(root, 'acc-lsp.choose', { { path = './' .. (row.scope or row.path) } })
 end
 
 ---@param buf integer

@@ -67,10 +67,10 @@ export async function release(project: Project, paths: string[]): Promise<void> 
 
 /** Releases the user's claims within `paths`. One that reaches further is released only once picked. */
 export async function releaseAround(project: Project, paths: string[]): Promise<void> {
-  const own = project.ownClaims.filter(({ scope }) => paths.some((path) => overlaps(path, scope)));
+  const own = project.ownClaims.filter((claim) => paths.some((path) => overlaps(path, claim.path)));
   if (own.length === 0) throw new Error(`You hold no claim on ${paths.join(", ")}.`);
   const scopes = own.map(({ scope }) => scope);
-  if (scopes.every((scope) => paths.some((path) => contains(path, scope))))
+  if (own.every((claim) => paths.some((path) => contains(path, claim.path))))
     await release(project, scopes);
   else await pickAndRelease(project, own);
 }

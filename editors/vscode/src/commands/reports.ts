@@ -24,7 +24,7 @@ export async function showImpact({ project, path }: Place): Promise<void> {
       workers.map((claim) => ({
         label: claim.scope,
         description: claimLine(claim, project.board.you),
-        path: claim.scope,
+        path: claim.path,
       })),
     ),
     ...under(

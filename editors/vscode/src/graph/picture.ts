@@ -109,7 +109,7 @@ function claimsByNode(project: Project, scope: string, nodes: GraphNode[]): Map<
   const ids = new Set(nodes.map(({ id }) => id));
   const claims = new Map<string, Claim[]>();
   for (const claim of project.guards) {
-    const id = lineage(claim.scope).findLast((dir) => ids.has(dir));
+    const id = lineage(claim.path).findLast((dir) => ids.has(dir));
     // A directory above the scope would collect the claims on everything that is not drawn.
     if (id && (id === scope || !contains(id, scope)))
       claims.set(id, [...(claims.get(id) ?? []), claim]);

@@ -71,7 +71,7 @@ function claimRow(project: Project, claim: Claim): Row {
     icon: automatic ? "edit" : mode === "read" ? "eye" : "lock",
     color: project.lookOf(claim.worker)?.color,
     menu: automatic ? undefined : isOwn ? "claim.own" : `claim.other.${mode}`,
-    command: { title: "Show", command: "acc.reveal", arguments: [project.uriOf(scope)] },
+    command: { title: "Show", command: "acc.reveal", arguments: [project.uriOf(claim.path)] },
   };
 }
 

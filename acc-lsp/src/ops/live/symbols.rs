@@ -1,0 +1,63 @@
+//! Claims on the symbols of an open file: where to show them, and what to offer at the cursor.
+
+use acc_analyzers::{Outline, Symbol, SymbolKind};
+
+use super::{Facts, Live};
+use crate::ops::owner::{self, Ownership};
+use crate::ops::views::ClaimView;
+use crate::ops::{Call, check};
+use crate::rules::error::Result;
+use crate::rules::scope::{self, Scope};
+
+/// A claim on a symbol of the file.
+#[derive(Clone, Debug)]
+pub struct SymbolFacts {
+    /// From 1. A symbol that the file does not have is shown on the first.
+    pub line: u32,
+    pub name: String,
+    pub claim: ClaimView,
+    pub mine: bool,
+}
+
+impl Live {
+    /// The file is parsed only if one of its symbols is claimed.
+    pub(super) fn claimed_symbols(&self, ownership: &Ownership) -> Vec<SymbolFacts> {
+        let outline = std::cell::LazyCell::new(|| self.outline(&ownership.path));
+        let place = |claim: &ClaimView| {
+            let name = claim.symbol.clone()?;
+            let all = outline.iter().flat_map(Outline::symbols);
+            let parts = all.filter(|symbol| scope::holds(&name, &symbol.name));
+            let first = parts.min_by_key(|it| (it.name != name, it.kind == SymbolKind::Impl));
+            let line = 1 + first.map_or(0, |symbol| symbol.name_at.line);
+            let mine = ownership.you.as_ref() == Some(&claim.worker);
+            Some(SymbolFacts { line, name, claim: claim.clone(), mine })
+        };
+        ownership.claims.iter().filter_map(place).collect()
+    }
+
+    /// The facts of each symbol around `line`, counted from 0, innermost first.
+    pub fn symbols_at(&self, path: &str, line: u32) -> Result<Vec<Facts>> {
+        let outline = self.outline(path);
+        let around =
+            outline.iter().flat_map(Outline::symbols).filter(|it| it.lines.contains(&line));
+        let file = Call::new(&self.project, &self.caller).speller().scope(path.to_owned());
+        let facts = |symbol: &Symbol| {
+            self.facts_of_symbol(&Scope { symbol: Some(symbol.name.clone()), ..file.clone() })
+        };
+        around.rev().map(facts).filter_map(Result::transpose).collect()
+    }
+
+    /// `None` while multi-agent mode is off.
+    pub fn facts_of_symbol(&self, scope: &Scope) -> Result<Option<Facts>> {
+        let Some(policy) = check::usable_policy(&self.project)? else { return Ok(None) };
+        let ownership = self.project.ledger.read(&policy, |state| {
+            owner::of(state, &self.caller.look(&self.project, state)?, scope)
+        })?;
+        let (path, ownership) = (scope.to_string(), Some(ownership));
+        Ok(Some(Facts { path, ownership, is_symbol: true, ..Facts::default() }))
+    }
+
+    fn outline(&self, path: &str) -> Option<Outline> {
+        Outline::of(path, self.project.text(path)?.as_bytes())
+    }
+}
