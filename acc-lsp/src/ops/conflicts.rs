@@ -136,7 +136,7 @@ impl ConflictView {
         let side =
             |checkout, worker, does| SideView::of(state, checkout, worker, spots(checkout), does);
         let sides = [
-            side(trespass.home, Some(trespass.holder), format!("holds `{scope}`"))?,
+            side(trespass.home, Some(trespass.holder), format!("claimed `{scope}`"))?,
             side(Some(trespass.checkout), trespass.author, "edits inside that claim".to_owned())?,
         ];
         let by = sides[1].worker.as_ref().map(|name| format!(" by `{name}`")).unwrap_or_default();

@@ -21,7 +21,7 @@ function cases.story()
     return found and found.code == 'ACC102' and found.lnum == 2
   end)
   vim.cmd('Acc status')
-  t.shows('ACC102  ada     src/auth/login.ts:3  holds src/auth')
+  t.shows('ACC102  ada     src/auth/login.ts:3  claimed src/auth')
   t.go_to('edits inside that claim')
   t.type('<CR>')
   t.equal({ vim.fn.expand('%:.'), vim.fn.line('.') }, { t.LOGIN, 3 })

@@ -30,7 +30,15 @@ impl Interface {
             (_, Some(to), _) => format!("moves `{symbol}` to `{to}`"),
             ("module_deleted", ..) => format!("deletes `{symbol}`"),
             ("hidden", ..) => format!("hides `{old}`"),
-            (.., Some(new)) => format!("changes `{old}` to `{new}`"),
+            (.., Some(new)) => {
+                // The keywords before the name are left out, unless they are what changed.
+                let name = symbol.rsplit('.').next().unwrap_or(symbol);
+                let keywords = old.find(&format!(" {name}")).map(|at| &old[..=at]);
+                let skip = keywords
+                    .filter(|it| new.starts_with(&format!("{it}{name}")))
+                    .map_or(0, str::len);
+                format!("changes `{}` to `{}`", &old[skip..], &new[skip..])
+            }
             (.., None) => format!("removes `{old}`"),
         }
     }
