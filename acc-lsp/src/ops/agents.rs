@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::log::EventView;
+use super::run::JobView;
 use super::tasks::{Progress, TaskView};
 use super::views::{ClaimView, WaitingView, WorkerView};
 use super::{Call, Operation};
@@ -37,6 +38,8 @@ pub struct Board {
     pub progress: Progress,
     /// Those that are not finished.
     pub tasks: Vec<TaskView>,
+    /// The workers that acc-lsp has started and whose checkouts are still there.
+    pub jobs: Vec<JobView>,
 }
 
 impl Operation for Status {
@@ -62,6 +65,7 @@ impl Operation for Status {
             Ok(Board {
                 progress,
                 tasks,
+                jobs: crate::rules::jobs::kept(state)?.iter().map(JobView::of).collect(),
                 you: viewer.worker.as_ref().map(|worker| worker.name.clone()),
                 workers: active
                     .map(|worker| WorkerView::of(state, worker))

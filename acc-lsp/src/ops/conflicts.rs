@@ -13,8 +13,13 @@ use crate::rules::error::Result;
 use crate::rules::forecast::{Conflict, Spot};
 use crate::rules::lines::{Hunk, follow};
 use crate::rules::records::{Filter, State};
+use crate::rules::resolutions::Clash;
 use crate::rules::trespass::Trespass;
 use crate::rules::workers::{self, WorkerId};
+use crate::rules::{jobs, text};
+
+/// The kind of a conflict that integration ran into, and no forecast saw.
+pub const UNMERGED: &str = "unmerged";
 
 /// List the changes of different checkouts that collide, or that merge and then break
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
@@ -87,14 +92,24 @@ pub fn open(
     party: Option<CheckoutId>,
     patience: Patience,
 ) -> Result<Vec<ConflictView>> {
-    let mut found = Vec::new();
+    let (mut found, kept) = (Vec::new(), jobs::kept(state)?);
     for trespass in state.find::<Trespass>(Filter::All)?.iter().filter(|open| !open.is_away) {
-        if party.is_none() || [Some(trespass.checkout), trespass.home].contains(&party) {
+        // One between two pieces of work stands in nobody's way once either is out of the running.
+        let holder = jobs::latest_of(state, &workers::name_of(state, trespass.holder)?)?;
+        let root = state.linked::<Checkout>(trespass.checkout)?.root;
+        let is_moot = holder.is_some_and(|job| job.is_over())
+            || kept.iter().any(|job| job.has_given_up(&root));
+        if !is_moot
+            && (party.is_none() || [Some(trespass.checkout), trespass.home].contains(&party))
+        {
             found.push(ConflictView::of_trespass(state, trespass)?);
         }
     }
     for conflict in project.conflicts(state, party, patience)? {
         found.push(ConflictView::of(state, &conflict)?);
+    }
+    for clash in state.find::<Clash>(Filter::All)?.iter().filter(|_| party.is_none()) {
+        found.push(ConflictView::of_clash(state, clash));
     }
     found.sort_by(|a, b| (&a.path, a.code, &a.message).cmp(&(&b.path, b.code, &b.message)));
     Ok(found)
@@ -120,6 +135,32 @@ impl ConflictView {
             ],
             strategy: state.policy.conflict_policy,
         })
+    }
+
+    fn of_clash(state: &State, clash: &Clash) -> Self {
+        let Clash { name, worker, checkout, branch, base, paths, .. } = clash.clone();
+        let places = paths.iter().map(|path| Spot { path: path.clone(), range: None }).collect();
+        Self {
+            id: clash.conflict_id(),
+            code: Code::ACC106,
+            path: paths.first().cloned().unwrap_or_default(),
+            message: format!(
+                "Git cannot merge the changes of `{name}` to {} into `{base}`",
+                text::list(&paths)
+            ),
+            what: json!({ "kind": UNMERGED }),
+            sides: [
+                SideView {
+                    worker: None,
+                    checkout: None,
+                    branch: Some(base),
+                    places: Vec::new(),
+                    does: "has other changes".into(),
+                },
+                SideView { worker, checkout, branch, places, does: "cannot be merged".into() },
+            ],
+            strategy: state.policy.conflict_policy,
+        }
     }
 
     fn of_trespass(state: &State, trespass: &Trespass) -> Result<Self> {

@@ -20,6 +20,7 @@ use crate::rules::forecast::lacking::{self, Lack};
 use crate::rules::forecast::{self, Conflict, Side, breaks};
 use crate::rules::graph::Graph;
 use crate::rules::records::State;
+use crate::rules::resolutions::Decided;
 use crate::rules::time::Time;
 
 #[derive(Default)]
@@ -99,7 +100,11 @@ impl Project {
         for (at, (a, first)) in active.iter().enumerate() {
             for (b, second) in &active[at + 1..] {
                 if party.is_none_or(|party| party == a.id || party == b.id) {
-                    found.extend(self.between(state, [first, second], patience)?);
+                    for conflict in self.between(state, [first, second], patience)? {
+                        found.extend(
+                            state.get::<Decided>(conflict.id())?.is_none().then_some(conflict),
+                        );
+                    }
                 }
             }
         }

@@ -87,6 +87,9 @@ impl Operation for Guard {
                 "This is not a git repository, so there is no commit to judge",
             ));
         }
+        if std::env::var_os(super::integrate::INTEGRATING).is_some() {
+            return Ok(Verdict::default());
+        }
         // What a hook prints may never be read.
         call.caller.takes_notices = false;
         self.judge(call).map_err(|error| {

@@ -34,6 +34,20 @@ pub struct Caller {
     pub takes_notices: bool,
     /// Set when the caller no longer wants the answer.
     pub cancelled: Arc<AtomicBool>,
+    /// `None` where nobody is there to ask.
+    pub asker: Option<Asker>,
+}
+
+/// Puts a question with some choices to a person, and gives the place of the one chosen.
+#[derive(Clone)]
+pub struct Asker(pub Arc<Ask>);
+
+type Ask = dyn Fn(&str, &[&str]) -> Option<usize> + Send + Sync;
+
+impl std::fmt::Debug for Asker {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Asker")
+    }
 }
 
 /// Who a caller is that gives no name.
@@ -64,6 +78,7 @@ impl Caller {
             cwd: None,
             takes_notices: true,
             cancelled: Arc::default(),
+            asker: None,
         }
     }
 

@@ -1,5 +1,6 @@
 //! Decisions. Nothing here reads a file, a clock or a process table: all of that is passed in.
 
+pub mod blame;
 pub mod changes;
 pub mod checkouts;
 pub mod claims;
@@ -11,6 +12,7 @@ pub mod error;
 pub mod forecast;
 pub mod graph;
 pub mod guard;
+pub mod jobs;
 pub mod layout;
 pub mod lines;
 pub mod memory;
@@ -20,6 +22,7 @@ pub mod patch;
 pub mod plan;
 pub mod records;
 pub mod replies;
+pub mod resolutions;
 pub mod roles;
 pub mod scope;
 pub mod sessions;
@@ -27,5 +30,6 @@ pub mod tasks;
 pub mod text;
 pub mod time;
 pub mod trespass;
+pub mod usage;
 pub mod workers;
 pub mod yaml;

@@ -31,6 +31,20 @@ pub trait Record: Serialize + DeserializeOwned {
     }
 }
 
+/// Makes records of types that have a kind, a field for their id, and no other key.
+macro_rules! keyed_by {
+    ($($record:ty: $kind:literal $field:ident,)*) => {
+        $(impl Record for $record {
+            const KIND: &'static str = $kind;
+
+            fn id(&self) -> String {
+                self.$field.to_string()
+            }
+        })*
+    };
+}
+pub(super) use keyed_by;
+
 #[derive(Clone, Copy, Debug)]
 pub enum Filter<'a> {
     All,

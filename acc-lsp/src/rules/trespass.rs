@@ -250,7 +250,7 @@ pub(super) fn may_accept(state: &State, holder: WorkerId, path: &str, by: &Worke
         .hint("Ask the holder, revert the change, or pass --as-coordinator."))
 }
 
-pub(super) fn close(state: &mut State, trespass: &Trespass, how: &str) -> Result<()> {
+pub fn close(state: &mut State, trespass: &Trespass, how: &str) -> Result<()> {
     state.delete_by_id::<Baseline>(trespass.id)?;
     state.delete(trespass)?;
     let holder = workers::name_of(state, trespass.holder)?;

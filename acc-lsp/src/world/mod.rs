@@ -1,11 +1,15 @@
 //! Everything outside the process: files, git, the ledger's database and other processes.
 
+pub mod copies;
+pub mod family;
 pub mod files;
 pub mod git;
+pub mod isolation;
 pub mod ledger;
 pub mod memory;
 pub mod platform;
 pub mod process;
+pub mod repo;
 pub mod shell;
 pub mod site;
 pub mod spelling;

@@ -16,6 +16,11 @@ pub fn current() -> &'static Process {
     &CURRENT
 }
 
+/// `None` once it has ended.
+pub fn of(pid: u32) -> Option<Process> {
+    started(pid).map(|started| Process { host: HOST.clone(), pid, started })
+}
+
 /// `None` for a process on another machine.
 pub fn is_running(process: &Process) -> Option<bool> {
     let is_same = || process.pid == std::process::id() && process == current();

@@ -3,7 +3,7 @@
 
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use super::platform;
@@ -20,13 +20,21 @@ pub fn check(
     env: &[(&str, &str)],
     timeout: Option<Period>,
 ) -> Result<std::result::Result<(), String>> {
-    let attempt = || {
+    run(platform::shell(command).envs(env.iter().copied()), dir, timeout)
+}
+
+/// The same for any program.
+pub fn run(
+    shell: &mut Command,
+    dir: &Path,
+    timeout: Option<Period>,
+) -> Result<std::result::Result<(), String>> {
+    let mut attempt = || {
         // A file, since a pipe would stay open for as long as anything that the command leaves running.
         let mut output = tempfile::tempfile()?;
-        let mut shell = platform::shell(command);
-        shell.current_dir(dir).envs(env.iter().copied()).stdin(Stdio::null());
+        shell.current_dir(dir).stdin(Stdio::null());
         if timeout.is_some() {
-            platform::lead_group(&mut shell);
+            platform::lead_group(shell);
         }
         let mut child = shell.stdout(output.try_clone()?).stderr(output.try_clone()?).spawn()?;
         let started = Instant::now();
@@ -51,5 +59,7 @@ pub fn check(
         let tail = String::from_utf8_lossy(&tail).trim().to_owned();
         Ok(Err(if tail.is_empty() { how } else { format!("{how}: {tail}") }))
     };
-    attempt().map_err(|error: std::io::Error| Error::io(format!("run `{command}`"), error))
+    attempt().map_err(|error: std::io::Error| {
+        Error::io(format!("run a command in {}", dir.display()), error)
+    })
 }

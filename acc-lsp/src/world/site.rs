@@ -12,6 +12,11 @@ use super::{files, platform};
 use crate::rules::checkouts::MAIN;
 use crate::rules::error::{Error, Result};
 
+/// In the root of an isolated copy, which has no `.git`: it names the main checkout's root.
+pub const COPY_MARK: &str = ".acc-copy";
+/// The worktree in which merged work is tested. It is nobody's, and so no checkout of the project.
+pub const INTEGRATION: &str = "acc-integration";
+
 /// One working tree.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tree {
@@ -41,6 +46,9 @@ impl Site {
         let start = dunce::canonicalize(start)
             .map_err(|error| Error::usage(format!("Cannot open {}: {error}", start.display())))?;
         let start = start.ancestors().find(|dir| dir.is_dir()).unwrap_or(&start);
+        if let Some(copy) = Self::locate_copy(start) {
+            return Ok(copy);
+        }
         let Some((top, git_dir)) = start.ancestors().find_map(|dir| Some((dir, git_dir_of(dir)?)))
         else {
             let root = start.ancestors().find(|dir| dir.join(".acc").is_dir()).unwrap_or(start);
@@ -69,6 +77,47 @@ impl Site {
         })
     }
 
+    /// A mark counts only if the project that it names knows the copy.
+    fn locate_copy(start: &Path) -> Option<Self> {
+        let is_top = |dir: &&Path| [COPY_MARK, ".git"].iter().any(|name| dir.join(name).exists());
+        let root = start.ancestors().find(is_top)?;
+        let main = PathBuf::from(first_line(&root.join(COPY_MARK))?);
+        let main = Self::locate(&main, true).ok().filter(|_| !main.join(COPY_MARK).exists())?;
+        let tree = main.copies().into_iter().find(|copy| copy.root == root)?;
+        Some(Self { tree, ..main })
+    }
+
+    fn copies(&self) -> Vec<Tree> {
+        let entries = self
+            .state_dir()
+            .into_iter()
+            .flat_map(|dir| fs::read_dir(dir.join("copies")))
+            .flatten()
+            .flatten();
+        let tree = |entry: fs::DirEntry| {
+            Some(Tree {
+                name: last_name(&entry.path()),
+                root: first_line(&entry.path())?.into(),
+                git_dir: None,
+            })
+        };
+        let mut copies: Vec<Tree> =
+            entries.filter_map(tree).filter(|copy| !copy.name.starts_with('.')).collect();
+        copies.sort_by(|a, b| a.name.cmp(&b.name));
+        copies
+    }
+
+    /// Makes the directory `root` a checkout of this project.
+    pub fn register_copy(&self, name: &str, root: &Path) -> Result<()> {
+        let root: PathBuf = root.components().collect();
+        files::write(&self.state_dir()?.join("copies").join(name), &root.to_string_lossy())?;
+        files::write(&root.join(COPY_MARK), &self.main_root.to_string_lossy())
+    }
+
+    pub fn forget_copy(&self, name: &str) {
+        let _ = self.state_dir().map(|dir| fs::remove_file(dir.join("copies").join(name)));
+    }
+
     pub fn root(&self) -> &Path {
         &self.tree.root
     }
@@ -76,16 +125,19 @@ impl Site {
     /// Every working tree that git knows, this one first. One may be missing from the disk.
     pub fn trees(&self) -> Vec<Tree> {
         let mut trees = vec![self.tree.clone()];
-        let Some(common_dir) = &self.common_dir else { return trees };
-        if git_dir_of(self.top_of(&self.main_root)).as_ref() == Some(common_dir) {
-            let git_dir = Some(common_dir.clone());
+        if git_dir_of(self.top_of(&self.main_root)) == self.common_dir {
+            let git_dir = self.common_dir.clone();
             trees.push(Tree { name: MAIN.to_owned(), root: self.main_root.clone(), git_dir });
         }
-        trees.extend(linked(common_dir).into_iter().map(|(git_dir, top)| Tree {
-            name: last_name(&git_dir),
-            root: join(&top, &self.prefix),
-            git_dir: Some(git_dir),
-        }));
+        trees.extend(self.copies());
+        let linked = self.common_dir.iter().flat_map(|common_dir| linked(common_dir));
+        trees.extend(linked.filter(|(git_dir, _)| !git_dir.ends_with(INTEGRATION)).map(
+            |(git_dir, top)| Tree {
+                name: last_name(&git_dir),
+                root: join(&top, &self.prefix),
+                git_dir: Some(git_dir),
+            },
+        ));
         let mut seen = std::collections::BTreeSet::new();
         trees.retain(|tree| seen.insert(tree.name.clone()));
         trees
@@ -123,7 +175,7 @@ impl Site {
                     common_dir.join("acc")
                 }
                 (None, Some(common_dir)) => common_dir.join("acc").join(named(&self.prefix)),
-                (None, None) => platform::state_dir()?.join(named(self.root())),
+                (None, None) => platform::state_dir()?.join(named(&self.main_root)),
             },
         )
     }
@@ -156,7 +208,7 @@ fn head_branch(git_dir: &Path) -> Option<String> {
     Some(first_line(&git_dir.join("HEAD"))?.strip_prefix("ref: refs/heads/")?.to_owned())
 }
 
-fn git_dir_of(dir: &Path) -> Option<PathBuf> {
+pub fn git_dir_of(dir: &Path) -> Option<PathBuf> {
     let dot_git = dir.join(".git");
     let git_dir = match fs::metadata(&dot_git).ok()?.is_dir() {
         true => dot_git,

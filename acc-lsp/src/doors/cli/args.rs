@@ -9,7 +9,7 @@ use crate::ops::setup;
 use crate::ops::{
     agents, check, claim, conflicts, context, graph, impact, init, log, owner, release, review,
 };
-use crate::ops::{plan, tasks};
+use crate::ops::{integrate, plan, resolve, run, tasks};
 use crate::rules::diagnostics::Code;
 
 /// Shows who owns what while people and coding agents share a repository.
@@ -77,6 +77,14 @@ pub(super) enum Command {
         command: Option<Tasks>,
     },
     Handoff(tasks::handoff::Handoff),
+    Run(run::waves::Run),
+    Integrate(integrate::Integrate),
+    Resolve(resolve::Resolve),
+    /// Look after one started worker
+    #[command(hide = true)]
+    Supervise {
+        number: u64,
+    },
     Memory(tasks::memory::Memory),
     Conflicts(conflicts::Conflicts),
     Diff(crate::ops::diff::Diff),
@@ -115,6 +123,9 @@ pub(super) enum Agents {
     Join(agents::Join),
     Leave(agents::Leave),
     Inspect(agents::Inspect),
+    Spawn(run::spawn::Spawn),
+    Stop(run::control::Stop),
+    Logs(run::control::Logs),
 }
 
 #[derive(Subcommand)]

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod args;
+mod attended;
 mod excerpts;
 mod output;
 mod reports;
@@ -8,6 +9,7 @@ mod text;
 mod text_diff;
 mod text_graph;
 mod text_guard;
+mod text_run;
 mod text_setup;
 mod text_tasks;
 mod watch;
@@ -82,6 +84,10 @@ fn dispatch(command: Command, common: &Common) -> u8 {
             Tasks::Report(operation) => run(operation, common),
         },
         Command::Handoff(operation) => run(operation, common),
+        Command::Run(operation) => attended::run(operation, common),
+        Command::Integrate(operation) => attended::run(operation, common),
+        Command::Resolve(operation) => attended::run(operation, common),
+        Command::Supervise { number } => attended::supervise(number, common),
         Command::Memory(operation) => run(operation, common),
         Command::Agents { command, status } => match command.unwrap_or(Agents::Status(status)) {
             Agents::Status(agents::Status { watch: true }) => watch::board(common),
@@ -89,6 +95,9 @@ fn dispatch(command: Command, common: &Common) -> u8 {
             Agents::Join(operation) => run(operation, common),
             Agents::Leave(operation) => run(operation, common),
             Agents::Inspect(operation) => run(operation, common),
+            Agents::Spawn(operation) => run(operation, common),
+            Agents::Stop(operation) => run(operation, common),
+            Agents::Logs(operation) => run(operation, common),
         },
         Command::Conflicts(operation) => run(operation, common),
         Command::Diff(operation) => run(operation, common),

@@ -14,7 +14,7 @@ pub use self::record::{
 use super::checkouts::{Checkout, CheckoutId};
 use super::layout::{self, Layout, Page};
 use super::lines::{Hunk, Lines, Mark, Marks};
-use super::records::{Process, Record};
+use super::records::{Process, Record, keyed_by};
 use super::scope::Scope;
 use super::time::Time;
 use super::workers::WorkerId;
@@ -124,18 +124,6 @@ impl Record for Change {
     fn owner(&self) -> Option<String> {
         Some(self.checkout.to_string())
     }
-}
-
-macro_rules! keyed_by {
-    ($($record:ty: $kind:literal $field:ident,)*) => {
-        $(impl Record for $record {
-            const KIND: &'static str = $kind;
-
-            fn id(&self) -> String {
-                self.$field.to_string()
-            }
-        })*
-    };
 }
 
 keyed_by! {

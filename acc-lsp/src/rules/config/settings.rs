@@ -158,6 +158,14 @@ pub struct Policy {
     pub strict_cost: bool,
     /// The workers' context, in tokens. From 500,000 on, a brief has earlier handoffs whole.
     pub context_window: Option<u32>,
+    /// A shell command that makes a fresh checkout usable, such as installing dependencies.
+    pub prepare: Option<String>,
+    /// A shell command that must pass on merged work before the base advances.
+    pub validate: Option<String>,
+    /// Where workers' checkouts go, from the root. Beside the main checkout, as `NAME.acc`, if unset.
+    pub workers_dir: Option<String>,
+    /// How many workers one run may start in all.
+    pub max_agents: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -250,14 +258,36 @@ pub struct PerWorker {
     pub token_budget: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
+#[value(rename_all = "snake_case")]
 pub enum Strategy {
     Sequentialize,
     Reassign,
     Merge,
     Discard,
     AskUser,
+}
+
+impl Strategy {
+    /// As a choice for a person.
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Sequentialize => {
+                "Sequentialize: the holder goes first, and the other again on top"
+            }
+            Self::Reassign => "Reassign: the holder takes over the other's task",
+            Self::Merge => "Merge: keep both, if git can",
+            Self::Discard => "Discard: leave the other side out, under a recovery ref",
+            Self::AskUser => "Ask",
+        }
+    }
+}
+
+impl std::fmt::Display for Strategy {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(serde_json::json!(self).as_str().unwrap_or_default())
+    }
 }
 
 impl Policy {
@@ -320,6 +350,10 @@ impl Default for Policy {
             models: Models::default(),
             strict_cost: false,
             context_window: None,
+            prepare: None,
+            validate: None,
+            workers_dir: None,
+            max_agents: None,
         }
     }
 }

@@ -79,7 +79,11 @@ impl Conflict {
             })
             .collect();
         parties.sort_unstable();
-        let identity = format!("{} {parties:?} {symbol}", self.code());
-        format!("c{:07x}", xxh3_64(identity.as_bytes()) >> 36)
+        id_of(&format!("{} {parties:?} {symbol}", self.code()))
     }
+}
+
+/// A conflict's id, from whatever sets it apart.
+pub fn id_of(identity: &str) -> String {
+    format!("c{:07x}", xxh3_64(identity.as_bytes()) >> 36)
 }

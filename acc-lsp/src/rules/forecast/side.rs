@@ -12,17 +12,18 @@ use crate::rules::lines::Lines;
 use crate::rules::records::{Filter, State};
 use crate::rules::time::Period;
 use crate::rules::workers::{self, Worker};
-use crate::rules::{claims, merge};
+use crate::rules::{claims, jobs, merge};
 
 /// A checkout with no live worker drops out of every forecast this long after its last change.
 const IDLE: Period = Period::seconds(7 * 24 * 3600);
 
 /// The checkouts and parked branches that have changes and are still being worked on.
 pub fn active(state: &State) -> Result<Vec<(Checkout, Edition)>> {
-    let mut found = Vec::new();
+    let (mut found, kept) = (Vec::new(), jobs::kept(state)?);
     for edition in state.find::<Edition>(Filter::All)? {
         let checkout: Checkout = state.linked(edition.checkout)?;
-        if state.count::<Change>(Filter::Owner(&checkout.id.to_string()))? > 0
+        if !kept.iter().any(|job| job.has_given_up(&checkout.root))
+            && state.count::<Change>(Filter::Owner(&checkout.id.to_string()))? > 0
             && (state.now < edition.changed_at + IDLE || has_live_worker(state, &checkout)?)
         {
             found.push((checkout, edition));

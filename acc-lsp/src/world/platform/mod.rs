@@ -1,6 +1,6 @@
 //! All that differs between operating systems.
 
-pub(super) mod processes;
+pub(crate) mod processes;
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -173,4 +173,21 @@ pub fn kill_group(leader: u32) {
     let _ = std::process::Command::new("taskkill")
         .args(["/T", "/F", "/PID", &leader.to_string()])
         .output();
+}
+
+pub fn link(target: &Path, at: &Path) -> std::io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::symlink(target, at);
+    #[cfg(windows)]
+    std::os::windows::fs::symlink_file(target, at)
+}
+
+/// Locks a file for as long as any process has this very handle, which children inherit. On Windows
+/// a lock would keep them from writing, so there is none.
+pub fn hold(file: &std::fs::File) -> std::io::Result<()> {
+    if cfg!(unix) { file.lock() } else { Ok(()) }
+}
+
+pub fn is_held(path: &Path) -> bool {
+    std::fs::File::open(path).is_ok_and(|file| file.try_lock_shared().is_err())
 }

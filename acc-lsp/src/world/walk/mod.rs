@@ -23,6 +23,10 @@ const GITIGNORE: &str = ".gitignore";
 pub struct Ignores(Option<Arc<Gitignore>>);
 
 impl Ignores {
+    pub fn covers(&self, file: &str) -> bool {
+        self.0.as_ref().is_some_and(|set| set.matched_path_or_any_parents(file, false).is_ignore())
+    }
+
     pub fn new(patterns: &[String]) -> Self {
         let mut builder = GitignoreBuilder::new("");
         for pattern in patterns {

@@ -1,0 +1,87 @@
+//! Runs and integrations as people read them.
+
+use super::text::{Text, line, sections};
+use super::text_tasks::task_table;
+use crate::ops::run::{control, spawn, waves};
+use crate::ops::{Project, integrate, resolve};
+use crate::rules::text::list;
+
+impl Text for waves::Ran {
+    fn text(&self, _: &Project) -> String {
+        if self.status == "planned" {
+            return self.message.clone();
+        }
+        let missing = |missing: &waves::Missing| {
+            let places = missing.job.iter().flat_map(|job| {
+                [
+                    ("log", Some(&job.log)),
+                    ("files", job.checkout.as_ref()),
+                    ("work", job.recovery_ref.as_ref()),
+                ]
+            });
+            let places: String = places
+                .filter_map(|(what, place)| Some(line(&format!("  {what}: {}", place?))))
+                .collect();
+            line(&format!("`{}` is missing: {}", missing.task, missing.reason)) + &places
+        };
+        let again = (!self.missing.is_empty())
+            .then(|| line("Run the plan again to go on; what is integrated is not redone."));
+        sections([
+            task_table(&self.tasks),
+            self.integrations.iter().map(remarks).collect(),
+            self.missing.iter().map(missing).collect(),
+            line(&format!("{}.", self.message)) + &again.unwrap_or_default(),
+        ])
+    }
+}
+
+fn remarks(result: &integrate::Integrated) -> String {
+    let review = (!result.review.is_empty())
+        .then(|| format!("Their code has changed, so look at {}", list(&result.review)));
+    result.warnings.iter().chain(&review).map(|remark| line(remark)).collect()
+}
+
+impl Text for integrate::Integrated {
+    fn text(&self, _: &Project) -> String {
+        let verb = if self.status == "dry_run" { "Would run" } else { "Passed" };
+        let commands = self.commands.iter().map(|command| line(&format!("{verb}: {command}")));
+        let held = self
+            .held
+            .iter()
+            .map(|held| line(&format!("`{}` is held back: {}", held.name, held.reason)));
+        let hint = self
+            .held
+            .iter()
+            .any(|held| !held.conflicts.is_empty())
+            .then(|| line("`acc-lsp resolve ID` decides a conflict."));
+        commands.chain([line(&self.message), remarks(self)]).chain(held).chain(hint).collect()
+    }
+}
+
+impl Text for resolve::Resolved {
+    fn text(&self, _: &Project) -> String {
+        line(&self.message)
+    }
+
+    fn refusal(&self) -> Option<(&str, Option<&str>)> {
+        Some((&self.message, Some("Choose another with --strategy.")))
+    }
+}
+
+impl Text for spawn::Spawned {
+    fn text(&self, _: &Project) -> String {
+        line(&self.message) + &line(&format!("Its brief: {}", self.job.brief))
+    }
+}
+
+impl Text for control::Stopped {
+    fn text(&self, _: &Project) -> String {
+        line(&self.message)
+    }
+}
+
+impl Text for control::Logged {
+    fn text(&self, _: &Project) -> String {
+        self.text.clone()
+    }
+}

@@ -1,0 +1,145 @@
+//! `check` and `impact` on commits that are not checked out. The base's graph is built once, and
+//! each candidate is an update of it.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use acc_analyzers::{Change, Files, is_test};
+
+use crate::ops::run::Yard;
+use crate::rules::config::{self, Config};
+use crate::rules::diagnostics::findings::{Findings, Subject};
+use crate::rules::diagnostics::{self, ConfigFile, Diagnostic, Severity, config_file};
+use crate::rules::error::Result;
+use crate::rules::graph::{Graph, Touched, reach};
+use crate::rules::{memory, scope};
+use crate::world::repo::View;
+use crate::world::walk::Ignores;
+use crate::world::{files, site};
+
+/// As `impact` by default.
+const TEST_DEPTH: u32 = 3;
+
+pub(super) struct Inspector {
+    /// The rules are the base's, so that no worker can loosen those that it is judged by.
+    config: Arc<Config>,
+    view: View,
+    graph: Graph,
+    findings: Findings,
+    commit: String,
+    old_errors: BTreeSet<String>,
+}
+
+impl Inspector {
+    pub(super) fn new(yard: &Yard, base: &str) -> Result<Self> {
+        let index = site::git_dir_of(&yard.repo.top).map(|git_dir| git_dir.join("index"));
+        let (config, view) = (yard.project.main_config(), yard.repo.view(base, index)?);
+        let ignores = Ignores::new(&config.settings.ignore);
+        let paths = view.paths.iter().filter(|path| !ignores.covers(path)).cloned().collect();
+        let graph = Graph::build(paths, &view, &config.languages());
+        let mut this = Self {
+            config,
+            view,
+            graph,
+            findings: Findings::default(),
+            commit: base.to_owned(),
+            old_errors: BTreeSet::new(),
+        };
+        this.old_errors = this.errors(&Touched { everything: true, ..Touched::default() });
+        Ok(this)
+    }
+
+    /// The errors that `commit` has and the base has not.
+    pub(super) fn new_errors(&mut self, yard: &Yard, commit: &str) -> Result<Vec<String>> {
+        let differences = yard.repo.differences(&self.commit, commit)?;
+        let paths = yard.repo.in_project(differences.iter().map(|difference| &difference.path));
+        yard.repo.show(&mut self.view, commit, &paths)?;
+        let ignores = Ignores::new(&self.config.settings.ignore);
+        let change = |path: String| {
+            if self.view.paths.contains(&path) {
+                Change::Written(path)
+            } else {
+                Change::Removed(path)
+            }
+        };
+        let mut changes: Vec<Change> =
+            paths.into_iter().filter(|path| !ignores.covers(path)).map(change).collect();
+        changes.sort_by_key(|change| matches!(change, Change::Written(_)));
+        let touched = self.graph.update(&changes, &self.view);
+        self.commit = commit.to_owned();
+        Ok(Vec::from_iter(&self.errors(&touched) - &self.old_errors))
+    }
+
+    fn errors(&mut self, touched: &Touched) -> BTreeSet<String> {
+        if !self.graph.contracts.is_empty() {
+            // Before the parallel part, whose threads would otherwise wait for each other.
+            self.graph.discovered().next();
+        }
+        let file = ConfigFile { config: &self.config, checkout: None };
+        self.findings.refresh(
+            &Subject {
+                graph: &self.graph,
+                disk: &self.view,
+                config: file,
+                memory: &[],
+                escapes: &BTreeSet::new(),
+            },
+            touched,
+        );
+        let own =
+            self.view.read(config::PATH).ok().map(|bytes| {
+                Config::parse(files::decode(&bytes).map_err(|error| error.to_string()))
+            });
+        let mut problems = own
+            .map(|own| config_file::problems(ConfigFile { config: &own, checkout: None }))
+            .unwrap_or_default();
+        diagnostics::finish(&self.config, &mut problems);
+        let describe = |found: &Diagnostic| {
+            format!("{} in {}: {}", found.code, found.location.path, found.message)
+        };
+        self.findings
+            .all()
+            .chain(&problems)
+            .filter(|found| found.severity == Severity::Error)
+            .map(describe)
+            .collect()
+    }
+
+    /// The tests that `changed` can affect, in the commit last inspected.
+    pub(super) fn tests(&self, changed: &[String]) -> Vec<String> {
+        let changed: Vec<Arc<str>> = changed.iter().map(|path| path.as_str().into()).collect();
+        let reached = reach::dependents(&self.graph, &changed, TEST_DEPTH)
+            .0
+            .into_iter()
+            .map(|found| found.file);
+        let tests = changed
+            .iter()
+            .cloned()
+            .chain(reached)
+            .filter(|file| is_test(file) && self.graph.index.is_source(file));
+        Vec::from_iter(tests.map(|file| file.to_string()).collect::<BTreeSet<_>>())
+    }
+
+    /// The contracts and memory of the functionalities whose code changed while they did not.
+    pub(super) fn to_review(&self, yard: &Yard, changed: &[String]) -> Vec<String> {
+        let mut found = BTreeSet::new();
+        for home in changed
+            .iter()
+            .map(|path| self.graph.functionality_of(path, false))
+            .collect::<BTreeSet<_>>()
+        {
+            found.extend(
+                self.graph
+                    .contracts
+                    .get(home)
+                    .map(|contract| contract.path.clone())
+                    .filter(|path| !changed.contains(path)),
+            );
+            found.extend(
+                scope::join(home, memory::FILE_NAME)
+                    .filter(|path| yard.project.site.main_root.join(path).exists()),
+            );
+        }
+        Vec::from_iter(found)
+    }
+}

@@ -1,0 +1,276 @@
+//! The end of a job: its work is saved and its task moved on. Later, its place is cleared away.
+
+use std::fs::File;
+
+use rayon::prelude::*;
+
+use super::Yard;
+use crate::rules::error::Result;
+use crate::rules::jobs::{self, Job, Stage, Stop};
+use crate::rules::records::State;
+use crate::rules::tasks::flow::{self, Target};
+use crate::rules::tasks::handoff::{Account, Handoff, Item, Outcome};
+use crate::rules::tasks::{self, Status};
+use crate::rules::workers::{self, Worker};
+use crate::rules::{claims, scope, text};
+use crate::world::family::Family;
+use crate::world::{platform, process};
+
+impl Yard<'_> {
+    /// Saves what the job's place holds, and records how it ended: `None` if well.
+    pub fn conclude(&self, number: u64, mut end: Option<Stop>) -> Result<Job> {
+        let (mut job, task, held) = self.read(|state| {
+            let job: Job = state.linked(number)?;
+            let task = job.task.as_deref().map(|id| tasks::named(state, id)).transpose()?;
+            Ok((job.clone(), task, claims::held_by(state, job.worker)?))
+        })?;
+        let claimed = held.iter().filter(|held| held.claim.terms.mode == claims::Mode::Write);
+        job.place.paths.extend(
+            claimed.filter_map(|held| scope::join(&self.repo.prefix, &held.claim.scope.path)),
+        );
+        let message = match &task {
+            Some(task) => {
+                format!("{}\n\nTask: {}\nWorker: {}", task.plan.spec.outcome, task.name(), job.name)
+            }
+            None => format!("Work of {}", job.name),
+        };
+        let mut changed = Vec::new();
+        let collected = job
+            .ground
+            .as_ref()
+            .map(|ground| self.isolation().collect(&job.place, ground, &message));
+        match collected {
+            Some(Ok(collected)) => {
+                self.repo.set_ref(&job.recovery_ref(), &collected.saved)?;
+                job.saved = Some(collected.saved);
+                match collected.work {
+                    Ok(work) => {
+                        (changed, job.work) = (
+                            self.repo.in_project(&self.repo.changed(&job.place.start, &work)?),
+                            Some(work),
+                        )
+                    }
+                    Err(paths) => {
+                        end = Some(Stop {
+                            why: format!(
+                                "its changes to {} cannot be told from uncommitted work there",
+                                text::list(paths)
+                            ),
+                            fails: true,
+                        })
+                    }
+                }
+            }
+            Some(Err(error)) => {
+                end = Some(Stop {
+                    why: format!("its files stay in {}: {error}", job.place.top),
+                    fails: true,
+                })
+            }
+            None => {}
+        }
+        self.write(|state| record(state, job, end, changed))
+    }
+
+    /// Deals with the jobs whose supervisors have died: a worker that still runs gets a new one, and
+    /// any other is saved as it is and may be done again.
+    pub fn reap(&self) -> Result<()> {
+        let _one_at_a_time = self.repo.lock("spawn")?;
+        for job in self.jobs()?.iter().filter(|job| job.is_live()) {
+            let runs = |process: &Option<_>| {
+                process.as_ref().is_some_and(|process| process::is_running(process) == Some(true))
+            };
+            let is_held = platform::is_held(job.log.as_ref());
+            if runs(&job.supervisor) || (is_held && job.supervisor.is_none()) {
+                continue;
+            }
+            // Its supervisor may have finished between the two looks.
+            let job: Job = self.read(|state| state.linked(job.number))?;
+            if !job.is_live() {
+                continue;
+            }
+            if runs(&job.child) {
+                let output = File::options().append(true).open(&job.log);
+                self.detach(
+                    &job,
+                    output.map_err(|error| crate::rules::error::Error::io("open a log", error))?,
+                )?;
+                self.await_supervisor(&job)?;
+                continue;
+            }
+            // What it forked may live on, and must not write into the next attempt's place.
+            let leader = job
+                .child
+                .as_ref()
+                .map(|child| child.pid)
+                .filter(|pid| is_held && process::of(*pid).is_none());
+            Family { supervisor: None, leader }.end();
+            if !platform::is_held(job.log.as_ref()) || job.child.is_some() {
+                self.conclude(
+                    job.number,
+                    Some(
+                        job.stop
+                            .clone()
+                            .unwrap_or(Stop { why: "it was killed".into(), fails: false }),
+                    ),
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    fn await_supervisor(&self, job: &Job) -> Result<()> {
+        for _ in 0..500 {
+            if self.read(|state| state.linked::<Job>(job.number))?.supervisor != job.supervisor {
+                break;
+            }
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }
+        Ok(())
+    }
+
+    /// Removes the places whose work is integrated, or saved and no longer wanted. A failed job's
+    /// stays for its user to look at, until its task is done again.
+    pub fn clear(&self) -> Result<()> {
+        self.tidy_integration()?;
+        let kept = self.jobs()?;
+        let is_over = |job: &&Job| match job.stage {
+            Stage::Integrated => true,
+            // Outside git, the directory is what its user can get the files back from.
+            _ if self.repo.is_private && job.saved.is_some() && job.saved != job.ground => false,
+            Stage::SetAside | Stage::Interrupted => true,
+            Stage::Failed => {
+                job.saved == job.ground
+                    || kept.iter().any(|later| {
+                        later.number > job.number
+                            && later.task == job.task
+                            && later.stage == Stage::Integrated
+                    })
+            }
+            _ => false,
+        };
+        let over: Vec<&Job> = kept
+            .iter()
+            .filter(is_over)
+            .filter(|job| job.saved.is_some() || job.ground.is_none() || !job.root().exists())
+            .collect();
+        let is_gone =
+            |job: &&Job| self.isolation().remove(&job.place, job.saved.as_deref()).unwrap_or(false);
+        for job in over.into_par_iter().filter(is_gone).collect::<Vec<_>>() {
+            if let Some(branch) = &job.place.branch {
+                // Only if it is still at what is saved, or never got further than its start.
+                let tip = job.work.as_ref().unwrap_or(&job.place.start);
+                let _ = self.repo.run(&["update-ref", "-d", &format!("refs/heads/{branch}"), tip]);
+            }
+            if job.stage == Stage::Integrated && job.saved == job.work {
+                let _ = self.repo.run(&["update-ref", "-d", &job.recovery_ref()]);
+            }
+            self.write(|state| {
+                jobs::update(state, job.number, |job| job.is_cleared = true)?;
+                let worker: Worker = state.linked(job.worker)?;
+                if !worker.left && jobs::kept(state)?.iter().all(|other| other.worker != worker.id)
+                {
+                    workers::leave(state, &worker, &worker)?;
+                }
+                crate::ops::summaries::drop_removed(state, &self.project.site).map(drop)
+            })?;
+        }
+        Ok(())
+    }
+}
+
+fn record(state: &mut State, mut job: Job, end: Option<Stop>, changed: Vec<String>) -> Result<Job> {
+    state.cause.worker = Some(job.name.clone());
+    let mut task = job.task.as_deref().map(|id| tasks::named(state, id)).transpose()?;
+    let all = tasks::handoff::all(state)?;
+    let own =
+        all.into_iter().rfind(|handoff| handoff.worker == job.name && handoff.at >= job.started_at);
+    // A worker's own word stands, however its process ended afterwards.
+    (job.stage, job.reason) = match (&own, end) {
+        (Some(own), _) if own.account.status != Outcome::Done => (
+            Stage::Failed,
+            Some(format!("it handed off as {:?}", own.account.status).to_lowercase()),
+        ),
+        (Some(_), _) | (_, None) if job.work.is_some() => (Stage::Finished, None),
+        (_, Some(Stop { why, fails })) => {
+            (if fails { Stage::Failed } else { Stage::Interrupted }, Some(why))
+        }
+        (_, None) => (Stage::Failed, Some("it left nothing to collect".into())),
+    };
+
+    let has_handed_off = own.is_some();
+    let mut handoff = match own {
+        Some(own) => own,
+        None => {
+            let status = if job.stage == Stage::Finished { Outcome::Done } else { Outcome::Failed };
+            let changes = changed
+                .iter()
+                .map(|path| Item { path: Some(path.clone()), text: String::new() })
+                .collect();
+            let account = Account {
+                task: job.task.clone(),
+                status,
+                summary: job.reason.clone(),
+                changes,
+                ..Account::default()
+            };
+            let (number, phase) =
+                (state.next_id::<Handoff>()?, task.as_ref().map(|task| task.phase.clone()));
+            Handoff {
+                number,
+                worker: job.name.clone(),
+                phase,
+                at: state.now,
+                account,
+                derived: true,
+                ..Handoff::default()
+            }
+        }
+    };
+    let reported: Vec<String> =
+        handoff.account.changes.iter().filter_map(|item| item.path.clone()).collect();
+    handoff.compare(&reported, changed);
+    job.tokens = handoff.account.tokens.unwrap_or(job.tokens);
+    if has_handed_off || (job.stage != Stage::Interrupted && job.ground.is_some()) {
+        state.put(&handoff)?;
+    }
+
+    let is_its = |task: &&mut tasks::Task| {
+        task.worker == Some(job.worker)
+            && (task.status == Status::Running || (has_handed_off && job.stage == Stage::Failed))
+    };
+    if let Some(task) = task.as_mut().filter(is_its) {
+        let target = match job.stage {
+            Stage::Finished => Target::named(state.policy, task, None)?,
+            Stage::Interrupted => Target::Retry,
+            _ => Target::End(Status::Failed),
+        };
+        flow::shift(state, task, &target, false, job.reason.clone())?;
+    }
+    // This job started from its task's earlier phases, so their work is in its own.
+    for earlier in jobs::kept(state)?.iter().filter(|it| {
+        job.stage == Stage::Finished
+            && it.stage == Stage::Finished
+            && it.task.is_some()
+            && it.task == job.task
+    }) {
+        state.put(&Job {
+            stage: Stage::SetAside,
+            reason: Some("a later phase has its work".into()),
+            ..earlier.clone()
+        })?;
+    }
+    claims::release_all(state, &state.linked(job.worker)?)?;
+    state.put(&job)?;
+    let (how, files) = (
+        job.reason.as_ref().map(|why| format!(": {why}")).unwrap_or_default(),
+        text::count(handoff.changed.len(), "file"),
+    );
+    let verb = match job.stage {
+        Stage::Finished => "finished",
+        Stage::Failed => "failed",
+        _ => "was stopped",
+    };
+    state.log("job_ended", format!("`{}` {verb}, with {files} changed{how}", job.name))?;
+    Ok(job)
+}

@@ -1,0 +1,146 @@
+//! `agents stop` and `agents logs`.
+
+use std::io::{Read, Seek, SeekFrom};
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{JobView, Yard};
+use crate::ops::{Call, Operation};
+use crate::rules::error::{Error, Result};
+use crate::rules::jobs::{self, Job, Stage};
+use crate::rules::workers;
+
+/// Stop a worker that acc-lsp started, with all its processes. Its work is kept
+#[derive(Debug, clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Stop {
+    /// The worker, or its task
+    pub name: String,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Stopped {
+    #[serde(flatten)]
+    pub job: JobView,
+    pub message: String,
+}
+
+impl Operation for Stop {
+    const NAME: &'static str = "stop";
+    const MULTI_AGENT: bool = false;
+    type Output = Stopped;
+
+    fn run(self, call: &mut Call) -> Result<Stopped> {
+        let job = find(call, &self.name)?;
+        let yard = Yard::open(call.project, super::policy(call.project)?)?;
+        if !job.is_live() && job.stage != Stage::Lent {
+            return Err(Error::refused(format!("`{}` is not running", job.name)));
+        }
+        let may_overrule = call.require_coordinator("stop a worker that another has started");
+        let by = yard.read(|state| {
+            let me = call.caller.look(call.project, state)?.worker.filter(|me| !me.person);
+            match &me {
+                Some(me)
+                    if !me.coordinator && !workers::descends_from(state, job.worker, me.id)? =>
+                {
+                    may_overrule.map(|()| Some(me.name.clone()))
+                }
+                _ => Ok(me.map(|me| me.name)),
+            }
+        })?;
+        let why = by.map_or("it was stopped".to_owned(), |by| format!("`{by}` stopped it"));
+        let job = yard.halt(&[job], &jobs::Stop { why, fails: true })?.remove(0);
+        let kept = job
+            .saved
+            .as_ref()
+            .map(|_| format!("; its work is kept under {}", job.recovery_ref()))
+            .unwrap_or_default();
+        Ok(Stopped { message: format!("`{}` has stopped{kept}", job.name), job: JobView::of(&job) })
+    }
+}
+
+impl Yard<'_> {
+    /// Stops jobs, and waits until their work is saved.
+    pub fn halt(&self, jobs: &[Job], stop: &jobs::Stop) -> Result<Vec<Job>> {
+        for job in jobs {
+            match job.stage {
+                Stage::Lent => drop(self.conclude(job.number, Some(stop.clone()))?),
+                _ => drop(self.write(|state| {
+                    jobs::update(state, job.number, |job| job.stop = Some(stop.clone()))
+                })?),
+            }
+        }
+        loop {
+            self.reap()?;
+            let now: Vec<Job> =
+                self.read(|state| jobs.iter().map(|job| state.linked(job.number)).collect())?;
+            if !now.iter().any(Job::is_live) {
+                return Ok(now);
+            }
+            std::thread::sleep(Duration::from_millis(20));
+        }
+    }
+}
+
+/// Show what a worker that acc-lsp started has printed
+#[derive(Debug, clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Logs {
+    /// The worker, or its task
+    pub name: String,
+    /// At most this many lines, the last [default: 200]
+    #[arg(long, short = 'n', value_name = "N")]
+    pub lines: Option<usize>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Logged {
+    #[serde(flatten)]
+    pub job: JobView,
+    /// With no control characters but line breaks and tabs.
+    pub text: String,
+}
+
+impl Operation for Logs {
+    const NAME: &'static str = "logs";
+    const MULTI_AGENT: bool = false;
+    type Output = Logged;
+
+    fn run(self, call: &mut Call) -> Result<Logged> {
+        const MAX_BYTES: u64 = 1 << 20;
+        let job = find(call, &self.name)?;
+        let attempt = || {
+            let (mut file, mut bytes) = (std::fs::File::open(&job.log)?, Vec::new());
+            file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(MAX_BYTES)))?;
+            file.take(MAX_BYTES).read_to_end(&mut bytes).map(|_| bytes)
+        };
+        let bytes = attempt().map_err(|error| Error::io(format!("read {}", job.log), error))?;
+        let text = anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string();
+        let lines: Vec<&str> = text.lines().collect();
+        let line = |line: &&str| {
+            line.split('\t').map(crate::rules::text::plain).collect::<Vec<_>>().join("\t") + "\n"
+        };
+        let text = lines[lines.len().saturating_sub(self.lines.unwrap_or(200))..]
+            .iter()
+            .map(line)
+            .collect();
+        Ok(Logged { job: JobView::of(&job), text })
+    }
+}
+
+fn find(call: &Call, name: &str) -> Result<Job> {
+    let job = call
+        .project
+        .ledger
+        .read(&super::policy(call.project)?, |state| jobs::latest(state, name))?;
+    let job = job.ok_or_else(|| {
+        Error::refused(format!("acc-lsp has started no worker `{name}`"))
+            .hint("`acc-lsp agents` lists the workers.")
+    })?;
+    match job.host == crate::world::process::current().host {
+        true => Ok(job),
+        false => Err(Error::refused(format!("`{name}` was started on another machine"))),
+    }
+}

@@ -1,0 +1,123 @@
+//! Workers that acc-lsp starts itself, and `run`, which takes a plan through them to the base.
+
+mod conclude;
+pub mod control;
+pub mod spawn;
+pub mod supervise;
+pub mod waves;
+
+use serde::Serialize;
+
+use super::{Call, Project};
+use crate::rules::claims;
+use crate::rules::config::Policy;
+use crate::rules::error::Result;
+use crate::rules::jobs::{self, Job, Mode, Stage};
+use crate::rules::records::State;
+use crate::rules::workers::{self, Worker};
+use crate::world::isolation::Isolation;
+use crate::world::process;
+use crate::world::repo::Repo;
+
+/// The name of a coordinator that nothing else names.
+const COORDINATOR: &str = "coordinator";
+
+/// A project as those who start workers and integrate their work have it.
+pub struct Yard<'a> {
+    pub project: &'a Project,
+    pub policy: Policy,
+    pub repo: Repo,
+}
+
+impl<'a> Yard<'a> {
+    pub fn open(project: &'a Project, policy: Policy) -> Result<Self> {
+        Ok(Self { project, policy, repo: Repo::open(&project.site)? })
+    }
+
+    pub fn isolation(&self) -> Isolation<'_> {
+        Isolation { site: &self.project.site, repo: &self.repo }
+    }
+
+    pub fn read<T>(&self, read: impl FnOnce(&State) -> Result<T>) -> Result<T> {
+        self.project.ledger.read(&self.policy, read)
+    }
+
+    pub fn write<T>(&self, write: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
+        self.project.ledger.write(&self.policy, |state| {
+            let output = write(state)?;
+            claims::settle(state).map(|()| output)
+        })
+    }
+
+    /// The jobs on this machine whose places are still there.
+    pub fn jobs(&self) -> Result<Vec<Job>> {
+        let mut kept = self.read(jobs::kept)?;
+        kept.retain(|job| job.host == process::current().host);
+        Ok(kept)
+    }
+}
+
+/// The policy in force. While multi-agent mode is off it is the config's, for one worker at a time.
+pub fn policy(project: &Project) -> Result<Policy> {
+    let alone = || Policy {
+        enabled: false,
+        max_concurrency: 1,
+        ..project.main_config().settings.multi_agent.clone()
+    };
+    Ok(project.policy()?.unwrap_or_else(alone))
+}
+
+/// The caller, as the parent of the workers that it starts. To start them is to coordinate, unless
+/// the caller is someone's worker itself.
+pub fn lead(call: &mut Call) -> Result<Worker> {
+    let (project, caller) = (call.project, call.caller.clone());
+    let (is_nobody, is_child) = call.read(|state, viewer| {
+        Ok((
+            caller.identify(project, state)?.is_none(),
+            viewer.worker.as_ref().is_some_and(|me| me.parent.is_some()),
+        ))
+    })?;
+    call.caller.name = caller.name.or(is_nobody.then(|| COORDINATOR.to_owned()));
+    call.caller.request_id = None;
+    call.write(|state, actor| {
+        let has_role =
+            actor.worker.role.as_deref().and_then(|role| state.policy.role(role)).is_some();
+        workers::update(state, actor.worker.id, |me| me.coordinator |= !is_child && !has_role)
+    })
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct JobView {
+    pub worker: String,
+    pub task: Option<String>,
+    pub stage: Stage,
+    pub reason: Option<String>,
+    pub mode: Mode,
+    /// Where it works, while that is there.
+    pub checkout: Option<String>,
+    pub branch: Option<String>,
+    pub pid: Option<u32>,
+    pub log: String,
+    pub brief: String,
+    /// Where its files are kept, unless they are integrated.
+    pub recovery_ref: Option<String>,
+}
+
+impl JobView {
+    pub fn of(job: &Job) -> Self {
+        Self {
+            worker: job.name.clone(),
+            task: job.task.clone(),
+            stage: job.stage,
+            reason: job.reason.clone(),
+            mode: job.place.mode,
+            checkout: (!job.is_cleared).then(|| job.place.root.clone()),
+            branch: job.place.branch.clone().filter(|_| !job.is_cleared),
+            pid: job.child.as_ref().filter(|_| job.is_live()).map(|child| child.pid),
+            log: job.log.clone(),
+            brief: job.brief.clone(),
+            recovery_ref: (job.saved.is_some() && job.stage != Stage::Integrated)
+                .then(|| job.recovery_ref()),
+        }
+    }
+}

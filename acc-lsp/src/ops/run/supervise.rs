@@ -1,0 +1,275 @@
+//! The process that looks after one worker: makes its place, starts it, holds it to the limits, and
+//! saves what it did. It outlives whatever started it, so a run can be killed and resumed.
+
+use std::fs::File;
+use std::process::{Child, Command, ExitStatus};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant, SystemTime};
+
+use super::Yard;
+use crate::ops::{Project, summaries};
+use crate::rules::error::{Error, Result};
+use crate::rules::jobs::{self, Job, Stage, Stop};
+use crate::rules::records::State;
+use crate::rules::tasks::{self, Task};
+use crate::rules::time::Time;
+use crate::rules::usage::{self, Throttle, Usage};
+use crate::rules::{claims, workers};
+use crate::world::family::Family;
+use crate::world::platform::processes::{self, Signal};
+use crate::world::site::Site;
+use crate::world::{platform, process};
+
+/// How often the process is asked whether it has ended, and how often all else is looked at.
+const PULSE: Duration = Duration::from_millis(5);
+const TICK: Duration = Duration::from_millis(100);
+
+/// `is_interrupted` is set when this process is asked to end.
+pub fn supervise(project: &Project, number: u64, is_interrupted: &AtomicBool) -> Result<()> {
+    let yard = Yard::open(project, super::policy(project)?)?;
+    processes::adopt_orphans();
+    let job = yard.write(|state| {
+        let job: Job = state.linked(number)?;
+        if !job.is_live() || job.supervisor.as_ref().is_some_and(|other| !state.has_ended(other)) {
+            return Err(Error::refused(format!("Job {number} needs no supervisor")));
+        }
+        workers::attach(state, job.worker, process::current(), true)?;
+        jobs::update(state, number, |job| job.supervisor = Some(process::current().clone()))
+    })?;
+    let mut watch = Watch { yard: &yard, job, is_interrupted };
+    let end = match watch.job.child.clone() {
+        // An earlier supervisor died, and with it the chance to learn how the worker exits.
+        Some(child) => watch
+            .wait(child.pid, &mut || (process::is_running(&child) != Some(true)).then_some(None)),
+        None => watch.begin(),
+    };
+    let end = end.unwrap_or_else(|error| Some(Stop { why: error.to_string(), fails: true }));
+    yard.conclude(number, end).map(drop)
+}
+
+/// Makes the place of a worker that someone else runs.
+pub(super) fn lend(yard: &Yard, job: Job) -> Result<Job> {
+    let number = job.number;
+    let failure = match yard.furnish(job).and_then(|job| yard.prepare(&job)) {
+        Ok(()) => {
+            return yard.write(|state| {
+                jobs::update(state, number, |job| (job.stage, job.supervisor) = (Stage::Lent, None))
+            });
+        }
+        Err(error) => error,
+    };
+    yard.conclude(number, Some(Stop { why: failure.to_string(), fails: true }))?;
+    Err(failure)
+}
+
+impl Yard<'_> {
+    /// Makes the job's place, and its worker's home.
+    fn furnish(&self, job: Job) -> Result<Job> {
+        let ground = self.isolation().open(&job.place)?;
+        let tree = Site::locate(job.root(), true)?.tree;
+        self.write(|state| {
+            let checkout = summaries::register(state, &tree)?;
+            workers::settle_in(state, &state.linked(job.worker)?, &checkout)?;
+            claims::adopt(state, job.worker, checkout.id)?;
+            jobs::update(state, job.number, |job| job.ground = Some(ground))
+        })
+    }
+
+    fn prepare(&self, job: &Job) -> Result<()> {
+        let Some(command) = self.policy.prepare.as_ref().filter(|_| !job.place.mode.is_shared())
+        else {
+            return Ok(());
+        };
+        let failure =
+            crate::world::shell::check(command, job.root(), &[("ACC_WORKER", &job.name)], None)?;
+        failure.map_err(|how| Error::refused(format!("`prepare` {how}")))
+    }
+}
+
+struct Watch<'a> {
+    yard: &'a Yard<'a>,
+    job: Job,
+    is_interrupted: &'a AtomicBool,
+}
+
+/// `None` for a worker that ended well.
+type End = Option<Stop>;
+
+impl Watch<'_> {
+    fn begin(&mut self) -> Result<End> {
+        self.job = self.yard.furnish(self.job.clone())?;
+        if let Some(prepare) =
+            self.yard.policy.prepare.as_ref().filter(|_| !self.job.place.mode.is_shared())
+        {
+            let child = self.start(platform::shell(prepare))?;
+            if let Some(Stop { why, fails }) = self.wait_for(child)? {
+                return Ok(Some(Stop {
+                    why: if fails { format!("in `prepare`, {why}") } else { why },
+                    fails,
+                }));
+            }
+        }
+        let task = self.yard.read(|state| self.task(state))?;
+        let value_of = |name: &str| match name {
+            "worker" => Some(self.job.name.clone()),
+            "task" => Some(self.job.task.clone().unwrap_or_default()),
+            "brief" => Some(self.job.brief.clone()),
+            "prompt" => std::fs::read_to_string(&self.job.brief).ok(),
+            "outcome" => {
+                Some(task.as_ref().map(|task| task.plan.spec.outcome.clone()).unwrap_or_default())
+            }
+            "model" => Some(
+                task.as_ref()
+                    .and_then(|task| task.requested_model(&self.yard.policy))
+                    .unwrap_or_default()
+                    .to_owned(),
+            ),
+            "effort" => Some(
+                task.as_ref().and_then(|task| task.plan.spec.effort.clone()).unwrap_or_default(),
+            ),
+            _ => None,
+        };
+        let words = jobs::fill(&self.job.command, value_of);
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]).stdin(
+            File::open(&self.job.brief).map_err(|error| Error::io("read the brief", error))?,
+        );
+        command.envs(["outcome", "model", "effort"].map(|name| {
+            (
+                format!("ACC_{}", name.to_uppercase()),
+                value_of(name).unwrap_or_default().replace('\0', " "),
+            )
+        }));
+        command.envs(
+            task.and_then(|task| task.plan.spec.token_budget)
+                .map(|tokens| ("ACC_TOKEN_BUDGET", tokens.to_string())),
+        );
+        let child = self.start(command)?;
+        self.job = self.yard.write(|state| {
+            state.log("job_running", format!("`{}` is running", self.job.name))?;
+            jobs::update(state, self.job.number, |job| {
+                (job.stage, job.child) = (Stage::Running, process::of(child.id()))
+            })
+        })?;
+        self.wait_for(child)
+    }
+
+    fn start(&self, mut command: Command) -> Result<Child> {
+        let job = &self.job;
+        command.current_dir(job.root()).env("ACC_WORKER", &job.name).env("ACC_BRIEF", &job.brief);
+        command.env("ACC_TASK", job.task.as_deref().unwrap_or_default()).env("PWD", job.root());
+        if !job.place.mode.is_shared() {
+            // Git in a copy must not find a repository that happens to lie around it.
+            command.envs(
+                std::path::Path::new(&job.place.top)
+                    .parent()
+                    .map(|home| ("GIT_CEILING_DIRECTORIES", home)),
+            );
+        }
+        platform::lead_group(&mut command);
+        command.spawn().map_err(|error| {
+            Error::io(format!("start `{}`", command.get_program().to_string_lossy()), error)
+        })
+    }
+
+    fn wait_for(&self, mut child: Child) -> Result<End> {
+        let end = self.wait(child.id(), &mut || child.try_wait().ok().flatten().map(Some));
+        let _ = child.wait();
+        end
+    }
+
+    /// Waits until `has_ended` says so or the worker has to stop, and then ends all that it started.
+    fn wait(
+        &self,
+        leader: u32,
+        has_ended: &mut dyn FnMut() -> Option<Option<ExitStatus>>,
+    ) -> Result<End> {
+        let family = Family { supervisor: Some(std::process::id()), leader: Some(leader) };
+        let (began, mut looked, mut throttle, mut is_paused) =
+            (Instant::now(), Instant::now(), Throttle::default(), true);
+        let end = loop {
+            match has_ended() {
+                Some(Some(status)) if status.success() => break None,
+                Some(Some(status)) => {
+                    break Some(Stop { why: format!("it ended with {status}"), fails: true });
+                }
+                Some(None) => {
+                    break Some(Stop {
+                        why: "its supervisor died, so how it ended is unknown".into(),
+                        fails: false,
+                    });
+                }
+                None => std::thread::sleep(PULSE),
+            }
+            if looked.elapsed() >= TICK {
+                // A ledger that cannot be read for a moment is no reason to stop anyone.
+                let (stop, all) =
+                    self.yard.read(|state| self.look(state, began.elapsed())).unwrap_or_default();
+                if stop.is_some() {
+                    break stop;
+                }
+                let cores =
+                    std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
+                let must_pause = throttle.must_pause(
+                    &self.yard.policy.resource_limits,
+                    cores,
+                    &all,
+                    looked.elapsed(),
+                );
+                if must_pause != std::mem::replace(&mut is_paused, must_pause) {
+                    family.signal(if must_pause { Signal::Pause } else { Signal::Resume });
+                }
+                looked = Instant::now();
+            }
+        };
+        family.end();
+        Ok(end)
+    }
+
+    /// Why the worker has to stop, if it has; and what every worker uses, if that is limited.
+    fn look(&self, state: &State, elapsed: Duration) -> Result<(End, Vec<Usage>)> {
+        let (job, limits) = (state.linked::<Job>(self.job.number)?, &state.policy.resource_limits);
+        let mut all = Vec::new();
+        if limits.memory_mb.or(limits.cpu_percent).is_some() {
+            let listed = processes::all();
+            for other in
+                jobs::kept(state)?.iter().filter(|other| other.is_live() && other.host == job.host)
+            {
+                let [supervisor, leader] = [&other.supervisor, &other.child]
+                    .map(|process| process.as_ref().map(|process| process.pid));
+                let members = Family { supervisor, leader }.among(&listed);
+                let memory_bytes = members.iter().map(|process| process.memory_bytes).sum();
+                all.push(Usage {
+                    job: other.number,
+                    memory_bytes,
+                    cpu: members.iter().map(|process| process.cpu).sum(),
+                });
+            }
+        }
+        let failure = |why: String| Stop { why, fails: true };
+        let timeout =
+            self.task(state)?.and_then(|task| task.plan.spec.timeout).or(state.policy.task_timeout);
+        let stop = (job.stop.clone())
+            .or_else(|| {
+                self.is_interrupted
+                    .load(Ordering::Relaxed)
+                    .then(|| Stop { why: "it was interrupted".into(), fails: false })
+            })
+            .or_else(|| {
+                timeout
+                    .filter(|limit| job.child.is_some() && elapsed > limit.as_duration())
+                    .map(|limit| failure(format!("it ran longer than its {limit} (ACC104)")))
+            })
+            .or_else(|| {
+                job.deadline
+                    .filter(|deadline| Time::from(SystemTime::now()) > *deadline)
+                    .map(|_| Stop { why: "the run's deadline passed".into(), fails: false })
+            })
+            .or_else(|| usage::over_memory(limits, &all, job.number).map(failure));
+        Ok((stop, all))
+    }
+
+    fn task(&self, state: &State) -> Result<Option<Task>> {
+        self.job.task.as_deref().map(|id| tasks::named(state, id)).transpose()
+    }
+}

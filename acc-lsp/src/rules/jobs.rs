@@ -1,0 +1,227 @@
+//! A worker's stay in a place that acc-lsp made for it, from its start until its work is
+//! integrated or set aside.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::config::Policy;
+use super::diagnostics::Code;
+use super::error::{Error, Result};
+use super::records::{Filter, Process, Record, State};
+use super::time::Time;
+use super::workers::WorkerId;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    #[default]
+    GitWorktree,
+    Branch,
+    Directory,
+    Snapshot,
+    Process,
+}
+
+impl Mode {
+    pub fn of(policy: &Policy, has_git: bool) -> Result<Self> {
+        let written = policy.isolation_mode.trim().to_lowercase().replace('-', "_");
+        let unusable = |why: &str| {
+            Error::refused(format!("isolation_mode `{}` {why}", policy.isolation_mode))
+                .code(Code::ACC100)
+                .hint("`acc-lsp check` offers the modes that will do.")
+        };
+        match serde_json::from_value(written.into()).map_err(|_| unusable("is unknown"))? {
+            // Nobody chose it: a project that has not turned multi-agent mode on has the default.
+            Self::GitWorktree if !has_git && !policy.enabled => Ok(Self::Directory),
+            Self::GitWorktree | Self::Branch if !has_git => {
+                Err(unusable("needs git, and this is no repository"))
+            }
+            mode => Ok(mode),
+        }
+    }
+
+    /// Whether workers work in the main checkout itself.
+    pub fn is_shared(self) -> bool {
+        matches!(self, Self::Branch | Self::Process)
+    }
+
+    pub fn has_branch(self) -> bool {
+        matches!(self, Self::GitWorktree | Self::Branch)
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Place {
+    pub mode: Mode,
+    /// Unique among places; the name of its directory if it has one of its own.
+    pub slug: String,
+    /// The top of the directory that the worker works in.
+    pub top: String,
+    /// The project's root in it.
+    pub root: String,
+    pub branch: Option<String>,
+    /// The commit that the work starts from.
+    pub start: String,
+    /// In a shared checkout, what counts as the worker's. From the top.
+    pub paths: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    #[default]
+    Starting,
+    Running,
+    /// It has a place and no command: someone else runs the worker.
+    Lent,
+    /// Its work is collected and waits to be integrated.
+    Finished,
+    Failed,
+    /// Cut short through no fault of its own, so its task is ready again.
+    Interrupted,
+    /// A later job has its work, or a decision left it out.
+    SetAside,
+    Integrated,
+}
+
+/// Why a worker is to be stopped.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Stop {
+    pub why: String,
+    /// Whether the task has failed by it, or may simply be done again.
+    pub fails: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Job {
+    pub number: u64,
+    pub worker: WorkerId,
+    pub name: String,
+    pub task: Option<String>,
+    /// The machine whose files and processes these are.
+    pub host: String,
+    pub place: Place,
+    pub command: Vec<String>,
+    pub log: String,
+    pub brief: String,
+    pub stage: Stage,
+    /// How it ended, or why its work is not integrated.
+    pub reason: Option<String>,
+    pub supervisor: Option<Process>,
+    pub child: Option<Process>,
+    pub stop: Option<Stop>,
+    pub started_at: Time,
+    pub deadline: Option<Time>,
+    /// What its place held at first.
+    pub ground: Option<String>,
+    /// Everything that its place held at the end. It stays under [`Job::recovery_ref`].
+    pub saved: Option<String>,
+    /// Its own changes, on top of where it started.
+    pub work: Option<String>,
+    /// The tokens that it reported, or until then those set aside for it.
+    pub tokens: u64,
+    /// Whether its place is gone.
+    pub is_cleared: bool,
+}
+
+impl Record for Job {
+    const KIND: &'static str = "job";
+
+    fn id(&self) -> String {
+        self.number.to_string()
+    }
+
+    fn place(&self) -> Option<&str> {
+        Some(&self.name)
+    }
+
+    /// So that the jobs which still matter are found without reading all that there ever were.
+    fn owner(&self) -> Option<String> {
+        (!self.is_cleared).then(|| KEPT.to_owned())
+    }
+}
+
+const KEPT: &str = "kept";
+
+impl Job {
+    pub fn is_live(&self) -> bool {
+        matches!(self.stage, Stage::Starting | Stage::Running)
+    }
+
+    /// Whether its work is on the base already, or is not on its way there.
+    pub fn is_over(&self) -> bool {
+        !self.is_live() && !matches!(self.stage, Stage::Lent | Stage::Finished)
+    }
+
+    /// Whether the checkout at `root` was this job's, and now only keeps its files.
+    pub fn has_given_up(&self, root: &str) -> bool {
+        self.is_over() && !self.place.mode.is_shared() && self.place.root == root
+    }
+
+    pub fn recovery_ref(&self) -> String {
+        format!("refs/acc/recovery/{}-{}", self.place.slug, self.started_at.0 / 1000)
+    }
+
+    pub fn root(&self) -> &Path {
+        Path::new(&self.place.root)
+    }
+
+    pub fn is_for(&self, task: &str) -> bool {
+        self.task.as_deref() == Some(task)
+    }
+}
+
+/// The jobs whose places are still there, oldest first.
+pub fn kept(state: &State) -> Result<Vec<Job>> {
+    Ok(sorted(state.owned_by(KEPT)?))
+}
+
+pub fn all(state: &State) -> Result<Vec<Job>> {
+    Ok(sorted(state.find(Filter::All)?))
+}
+
+fn sorted(mut jobs: Vec<Job>) -> Vec<Job> {
+    jobs.sort_by_key(|job| job.number);
+    jobs
+}
+
+pub fn latest_of(state: &State, worker: &str) -> Result<Option<Job>> {
+    Ok(sorted(state.at(worker)?).pop())
+}
+
+/// The latest job of a worker or a task.
+pub fn latest(state: &State, name: &str) -> Result<Option<Job>> {
+    match latest_of(state, name)? {
+        Some(job) => Ok(Some(job)),
+        None => Ok(all(state)?.into_iter().rfind(|job| {
+            job.task.as_ref().is_some_and(|task| task.to_lowercase() == name.to_lowercase())
+        })),
+    }
+}
+
+/// Changes a job as it is now in the ledger, and returns the result.
+pub fn update(state: &mut State, number: u64, change: impl FnOnce(&mut Job)) -> Result<Job> {
+    let mut job = state.linked(number)?;
+    change(&mut job);
+    state.put(&job)?;
+    Ok(job)
+}
+
+/// The command's words, with each placeholder that is a whole word, or the value of a `--flag=`,
+/// filled in. One inside a longer word stays, since that word may be a script for a shell.
+pub fn fill(command: &[String], value_of: impl Fn(&str) -> Option<String>) -> Vec<String> {
+    let fill = |word: &String| {
+        let is_flag = |(flag, _): &(&str, &str)| {
+            flag.starts_with("--") && flag.chars().all(|c| c.is_alphanumeric() || c == '-')
+        };
+        let (flag, rest) = word
+            .split_once('=')
+            .filter(is_flag)
+            .map_or((String::new(), &**word), |(flag, rest)| (format!("{flag}="), rest));
+        let value =
+            rest.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).and_then(&value_of);
+        value.map_or_else(|| word.clone(), |value| flag + &value)
+    };
+    command.iter().map(fill).collect()
+}

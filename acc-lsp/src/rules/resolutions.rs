@@ -1,0 +1,65 @@
+//! What integration and `resolve` leave in the ledger.
+
+use serde::{Deserialize, Serialize};
+
+use super::records::{Record, keyed_by};
+
+/// Work that git could not merge into the base. No forecast sees copies or bare branches, so this
+/// is how theirs becomes a conflict.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Clash {
+    /// What `integrate` calls the work.
+    pub name: String,
+    pub worker: Option<String>,
+    pub checkout: Option<String>,
+    pub branch: Option<String>,
+    pub commit: String,
+    pub base: String,
+    pub paths: Vec<String>,
+}
+
+impl Clash {
+    pub fn conflict_id(&self) -> String {
+        super::forecast::id_of(&format!("{} {}", self.name, self.commit))
+    }
+}
+
+/// A forecast conflict that has been decided.
+#[derive(Serialize, Deserialize)]
+pub struct Decided {
+    pub conflict: String,
+}
+
+/// Keeps work that acc-lsp did not start out of integration, after a decision against it.
+#[derive(Serialize, Deserialize)]
+pub struct Hold {
+    /// The root of its checkout, or else its branch.
+    pub work: String,
+    pub until: Until,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Until {
+    /// The checkout with this root has nothing more to integrate.
+    After(String),
+    /// It is no longer this tree, which was discarded.
+    Changed(String),
+}
+
+/// A validated commit that the base is being moved to. One that is found later was cut short.
+#[derive(Serialize, Deserialize)]
+pub struct Advance {
+    pub host: String,
+    pub branch: String,
+    pub old: String,
+    pub new: String,
+    pub jobs: Vec<u64>,
+}
+
+keyed_by! {
+    Clash: "clash" name,
+    Decided: "decided" conflict,
+    Hold: "hold" work,
+    Advance: "advance" host,
+}

@@ -1,0 +1,43 @@
+//! Copies a directory, sharing its blocks where the file system can.
+
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+use rayon::prelude::*;
+
+/// Everything but git's own files, checkouts inside it, and `to` itself. Links are not followed.
+pub fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
+    copy_dir(from, to, to.parent().unwrap_or(to))
+}
+
+fn copy_dir(from: &Path, to: &Path, home: &Path) -> io::Result<()> {
+    fs::create_dir_all(to)?;
+    let entries: Vec<fs::DirEntry> = fs::read_dir(from)?.collect::<io::Result<_>>()?;
+    entries.par_iter().filter(|entry| entry.file_name() != ".git").try_for_each(|entry| {
+        let (path, target) = (entry.path(), to.join(entry.file_name()));
+        let is_worktree =
+            || fs::read_to_string(path.join(".git")).is_ok_and(|link| link.contains("worktrees"));
+        let copied = match entry.file_type()?.is_dir() {
+            true if path == home || is_worktree() => Ok(()),
+            true => copy_dir(&path, &target, home),
+            false => copy_entry(&path, &target),
+        };
+        // The user may be at work in there.
+        copied
+            .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
+    })
+}
+
+/// A file with its date, so that builds stay fresh, or a link as a link. Anything else is left out.
+pub fn copy_entry(from: &Path, to: &Path) -> io::Result<()> {
+    let found = from.symlink_metadata()?;
+    if found.is_symlink() {
+        return super::platform::link(&fs::read_link(from)?, to);
+    }
+    if found.is_file() {
+        reflink_copy::reflink_or_copy(from, to)?;
+        let _ = fs::File::open(to).and_then(|copy| copy.set_modified(found.modified()?));
+    }
+    Ok(())
+}

@@ -1,0 +1,90 @@
+//! A commit's files, read without checking it out: from the main checkout where they are the same
+//! there, else from git.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::PathBuf;
+
+use acc_analyzers::{Files, MAX_FILE_BYTES};
+
+use super::{Repo, finish};
+use crate::rules::error::Result;
+use crate::rules::graph::Disk;
+use crate::rules::scope;
+use crate::world::files;
+use crate::world::git::{Blob, Git};
+
+pub struct View {
+    root: PathBuf,
+    /// From the project's root.
+    pub paths: BTreeSet<String>,
+    /// The files that are not on disk as the commit has them; `None` for one that it lacks.
+    apart: BTreeMap<String, Option<Vec<u8>>>,
+}
+
+impl Repo {
+    /// `index` is the main checkout's.
+    pub fn view(&self, commit: &str, index: Option<PathBuf>) -> Result<View> {
+        let index = index.unwrap_or_else(|| self.scratch("directory.index"));
+        let listed = self.run(&["ls-tree", "-r", "-z", "--full-tree", commit])?;
+        let regular = listed
+            .split('\0')
+            .filter(|line| line.starts_with("100"))
+            .filter_map(|line| line.split_once('\t'));
+        let paths = regular
+            .filter_map(|(_, path)| path.strip_prefix(&self.prefix))
+            .map(str::to_owned)
+            .collect();
+        let mut view = View { root: self.top.join(&self.prefix), paths, apart: BTreeMap::new() };
+        let differing =
+            finish(self.on(&self.top, &index, &["diff-index", "--name-only", "-z", commit]), None)?;
+        let differing: Vec<String> = differing.split('\0').map(str::to_owned).collect();
+        self.show(&mut view, commit, &self.in_project(&differing))?;
+        Ok(view)
+    }
+
+    /// Makes `paths` of a view read as `commit` has them.
+    pub fn show(&self, view: &mut View, commit: &str, paths: &[String]) -> Result<()> {
+        let paths: Vec<&String> =
+            paths.iter().filter(|path| !path.is_empty() && !path.contains('\n')).collect();
+        let names: Vec<String> =
+            paths.iter().map(|path| format!("{commit}:{}{path}", self.prefix)).collect();
+        let mut paths = paths.into_iter();
+        Git::at(&self.git_dir).blobs(&names, MAX_FILE_BYTES, |_, blob| {
+            let Some(path) = paths.next() else { return };
+            let bytes = if let Blob::Bytes(bytes) = blob { Some(bytes) } else { None };
+            let _ = if bytes.is_some() {
+                view.paths.insert(path.clone())
+            } else {
+                view.paths.remove(path)
+            };
+            view.apart.insert(path.clone(), bytes);
+        })
+    }
+}
+
+impl Files for View {
+    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        match self.apart.get(path) {
+            _ if !self.paths.contains(path) => Err(io::ErrorKind::NotFound.into()),
+            Some(bytes) => bytes.clone().ok_or(io::ErrorKind::NotFound.into()),
+            None => files::read(&self.root.join(path), MAX_FILE_BYTES),
+        }
+    }
+}
+
+impl Disk for View {
+    /// Also true of what git ignores, as it is in a checkout.
+    fn exists(&self, path: &str) -> bool {
+        let below = format!("{path}/");
+        let is_kept = self.paths.contains(path)
+            || self
+                .paths
+                .range(below.clone()..)
+                .next()
+                .is_some_and(|next| next.starts_with(&below));
+        is_kept
+            || (self.root.join(path).exists()
+                && !self.apart.keys().any(|gone| scope::contains(path, gone)))
+    }
+}
