@@ -2,12 +2,13 @@
 //! `UPDATE_EXPECT=1 cargo test manual` rewrites them.
 
 use clap::{Arg, Command, CommandFactory};
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use crate::doors::cli::Cli;
 use crate::doors::mcp::tools::{TOOLS, Tool};
 use crate::rules::config::{self, Settings};
 use crate::rules::diagnostics::Code;
+use crate::rules::tasks::spec;
 
 /// Everything in a page below this line is generated; what stands above it is written by hand.
 const MARK: &str = "<!-- The rest is generated: UPDATE_EXPECT=1 cargo test manual -->\n";
@@ -88,6 +89,13 @@ fn tools() {
         format!("### {}\n\n{}.\n{head}{rows}", tool.name, tool.description)
     };
     assert_current("mcp.md", &TOOLS.iter().map(section).collect::<Vec<_>>().join("\n"));
+}
+
+#[test]
+fn plan_file() {
+    let rows = keys("", &spec::SCHEMA, &json!(spec::Spec::default()));
+    let rows = rows.replace("| `` |", "|  |");
+    assert_current("tasks.md", &format!("| Key | Default | Meaning |\n|---|---|---|\n{rows}"));
 }
 
 #[test]

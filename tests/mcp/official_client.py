@@ -15,6 +15,7 @@ from pydantic import FileUrl
 
 BINARY = os.environ["ACC_LSP"]
 LOGIN = "src/auth/login.ts"
+PLAN = "[{id: notes, outcome: Write the notes, scopes: [notes.txt]}]"
 
 # One call of each tool, in an order that works on the demo, and a field of its result.
 CALLS: dict[str, tuple[dict[str, Any], str]] = {
@@ -29,6 +30,9 @@ CALLS: dict[str, tuple[dict[str, Any], str]] = {
     "context": ({"path": LOGIN}, "sections"),
     "impact": ({"path": LOGIN}, "affected_tests"),
     "graph": ({"files": True}, "edges"),
+    "plan": ({"tasks": PLAN}, "waves"),
+    "tasks": ({"action": "add", "tasks": PLAN}, "added"),
+    "handoff": ({"handoff": "status: done"}, "handoff"),
 }
 
 

@@ -54,6 +54,8 @@ pub trait Operation: DeserializeOwned + Debug {
     const NAME: &'static str;
     /// Whether it does nothing, and answers with ACC105, while multi-agent mode is off.
     const MULTI_AGENT: bool = true;
+    /// Whether it may build the graph, which a resident process then has to keep current.
+    const USES_GRAPH: bool = !Self::MULTI_AGENT;
 
     type Output: Serialize + Default;
 

@@ -34,7 +34,8 @@ pub fn find(site: &Site, dirs: &BTreeSet<String>) -> Vec<Memory> {
 }
 
 /// Appends to the memory of a directory of the main checkout, and returns the file's path. Git is
-/// made to ignore it if it does not yet.
+/// made to ignore it if it does not yet. An entry whose text is there already is left out, so a
+/// request that failed halfway can be repeated.
 pub fn append(site: &Site, dir: &str, entry: &str) -> Result<String> {
     let (root, path) = (&site.main_root, scope::join(dir, FILE_NAME).unwrap_or_default());
     let old = match files::read_text_within(root, &path, acc_analyzers::MAX_FILE_BYTES) {
@@ -56,6 +57,10 @@ pub fn append(site: &Site, dir: &str, entry: &str) -> Result<String> {
         let exclude = common_dir.join("info/exclude");
         let known = std::fs::read_to_string(&exclude).unwrap_or_default();
         files::write(&exclude, &format!("{known}\n{FILE_NAME}\n"))?;
+    }
+    let body = entry.split_once('\n').map_or(entry, |(_heading, body)| body);
+    if old.replace("\r\n", "\n").contains(&format!("\n{body}")) {
+        return Ok(path);
     }
     let gap = if old.trim().is_empty() {
         ""

@@ -7,8 +7,8 @@ use std::time::Duration;
 use super::args::Common;
 use super::output::Output;
 use super::text::Text;
-use crate::ops::agents::Status;
-use crate::ops::{self, Caller, Operation, Outcome, Unnamed};
+use crate::ops::agents::{Board, Status};
+use crate::ops::{self, Caller, Operation, Outcome, Project, Unnamed};
 use crate::world::watch::Watcher;
 
 /// Leases and tasks age with no signal.
@@ -27,21 +27,20 @@ pub(super) fn board(common: &Common) -> u8 {
     let _watcher = Watcher::for_ledger(&project.ledger, move || _ = wake.send(()));
     let mut shown = String::new();
     loop {
-        let reply = ops::run(Status::default(), &project, &onlooker);
-        let Outcome::Done(board) = &reply.outcome else { return output.reply(&project, &reply) };
-        let text = board.text(&project);
+        let mut reply = ops::run(Status::default(), &project, &onlooker);
+        let Outcome::Done(board) = &mut reply.outcome else {
+            return output.reply(&project, &reply);
+        };
+        let is_redrawn = !common.json && std::io::stdout().is_terminal();
+        let text = if is_redrawn { board.text(&project) } else { timeless(board, &project) };
         if text != shown {
             let mut stdout = std::io::stdout();
-            let divider = match (common.json, stdout.is_terminal()) {
-                (true, _) => "",
-                (false, true) => "\x1b[H\x1b[2J",
-                (false, false) => {
-                    if shown.is_empty() {
-                        ""
-                    } else {
-                        "\n"
-                    }
-                }
+            // After the first board it is never empty: writing it finds out that the reader has gone.
+            let divider = match (is_redrawn, shown.is_empty(), common.json) {
+                (true, ..) => "\x1b[H\x1b[2J",
+                (_, true, _) => "",
+                (.., true) => " ",
+                _ => "\n",
             };
             if stdout.write_all(divider.as_bytes()).and_then(|()| stdout.flush()).is_err() {
                 return 0;
@@ -52,4 +51,12 @@ pub(super) fn board(common: &Common) -> u8 {
         let _ = woken.recv_timeout(TICK);
         woken.try_iter().for_each(drop);
     }
+}
+
+/// The board without its tasks' running times, which would make every second news.
+fn timeless(board: &mut Board, project: &Project) -> String {
+    let times: Vec<_> = board.tasks.iter_mut().map(|task| task.seconds.take()).collect();
+    let text = board.text(project);
+    board.tasks.iter_mut().zip(times).for_each(|(task, seconds)| task.seconds = seconds);
+    text
 }

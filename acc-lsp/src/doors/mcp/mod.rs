@@ -2,6 +2,7 @@
 
 mod answer;
 mod server;
+mod tasks;
 pub(crate) mod tools;
 
 use std::path::Path;

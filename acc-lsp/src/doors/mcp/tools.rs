@@ -12,8 +12,8 @@ use serde_json::{Value as Json, json};
 use super::answer::MAX_BYTES;
 use crate::ops::live::Desk;
 use crate::ops::{
-    Caller, Operation, agents, check, claim, conflicts, context, graph, impact, owner, release,
-    review,
+    Caller, Operation, agents, check, claim, conflicts, context, graph, impact, owner, plan,
+    release, review, tasks,
 };
 use crate::rules::error::Result;
 
@@ -35,6 +35,15 @@ pub(crate) static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         Tool::reading::<graph::Graph>()
             .unlisted(&["format", "provenance"])
             .preset("format", "json"),
+        Tool::reading::<plan::Plan>()
+            .unlisted(&["file", "transitive"])
+            .text("tasks", super::tasks::PLAN),
+        super::tasks::tool(),
+        Tool::writing::<tasks::handoff::Handoff>()
+            .unlisted(&["file", "as_coordinator", "request_id"])
+            .text("handoff", "YAML or JSON, as the task's brief shows it")
+            .requires("handoff")
+            .runs_commands(),
     ]
 });
 
@@ -45,6 +54,7 @@ pub(crate) struct Tool {
     pub(crate) required: Vec<String>,
     presets: JsonObject,
     only_reads: bool,
+    runs_commands: bool,
     pub(super) run: fn(&Desk, Json, Caller) -> Result<Json>,
 }
 
@@ -66,11 +76,12 @@ impl Tool {
             required: required.map(|argument| argument.get_id().to_string()).collect(),
             presets: JsonObject::new(),
             only_reads: true,
+            runs_commands: false,
             run: Desk::read::<O>,
         }
     }
 
-    fn writing<O: Operation + JsonSchema + clap::Args>() -> Self {
+    pub(super) fn writing<O: Operation + JsonSchema + clap::Args>() -> Self {
         let mut tool = Self { only_reads: false, run: Desk::write::<O>, ..Self::reading::<O>() };
         tool.parameters.extend([
             ("as_coordinator".into(), parameter("boolean", "Use a coordinator's powers; logged")),
@@ -83,6 +94,16 @@ impl Tool {
     fn unlisted(mut self, names: &[&str]) -> Self {
         self.parameters.retain(|name, _| !names.contains(&name.as_str()));
         self
+    }
+
+    /// Lists a document as text. It may be any JSON, and no schema that every API takes says that.
+    fn text(mut self, name: &str, meaning: &str) -> Self {
+        self.parameters.insert(name.to_owned(), parameter("string", meaning));
+        self
+    }
+
+    fn runs_commands(self) -> Self {
+        Self { runs_commands: true, ..self }
     }
 
     fn requires(mut self, name: &str) -> Self {
@@ -111,10 +132,10 @@ impl Tool {
         // Clients ask the user before a tool that may destroy something or reach outside.
         let hints = match self.only_reads {
             true => ToolAnnotations::new().read_only(true),
-            false => ToolAnnotations::new().destructive(false),
+            false => ToolAnnotations::new().destructive(self.runs_commands),
         };
         model::Tool::new(self.name, self.description.clone(), schema)
-            .annotate(hints.open_world(false))
+            .annotate(hints.open_world(self.runs_commands))
     }
 
     /// A call's arguments as the operation's parameters. Some models write `null` for "not given".
@@ -124,7 +145,7 @@ impl Tool {
     }
 }
 
-fn parameter(kind: &str, meaning: &str) -> Json {
+pub(super) fn parameter(kind: &str, meaning: &str) -> Json {
     json!({ "type": kind, "description": meaning })
 }
 

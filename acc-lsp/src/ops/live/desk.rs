@@ -74,7 +74,7 @@ impl Desk {
     /// Runs an operation that claims nothing.
     pub fn read<O: Operation>(&self, params: Json, mut caller: Caller) -> Result<Json> {
         let open = self.seat(&params, &mut caller)?;
-        if !O::MULTI_AGENT {
+        if O::USES_GRAPH {
             // It builds a graph, and no change may slip between that and the watching.
             open.keep_current();
         }
@@ -84,6 +84,9 @@ impl Desk {
     /// Runs an operation after which the agent has news to expect.
     pub fn write<O: Operation>(&self, params: Json, mut caller: Caller) -> Result<Json> {
         let open = self.seat(&params, &mut caller)?;
+        if O::USES_GRAPH {
+            open.keep_current();
+        }
         let result = ops::run_json::<O>(params, &open.project, &caller)?;
         if result["status"] == "disabled" {
             return Ok(result);

@@ -79,6 +79,9 @@ impl Waves {
                 }));
             }
         }
+        if !self.missing.is_empty() {
+            lines.extend([String::new(), format!("Not there yet: {}", text::list(&self.missing))]);
+        }
         if !self.risks.is_empty() {
             lines.extend([
                 String::new(),

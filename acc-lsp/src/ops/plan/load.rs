@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use crate::ops::{Project, check};
 use crate::rules::config::Policy;
-use crate::rules::error::Result;
+use crate::rules::error::{Error, Result};
 use crate::rules::graph::{Graph, reach};
 use crate::rules::plan::{self, Cycle, Imports, Planned, Schedule};
 use crate::rules::scope::{ROOT, Scope};
 use crate::rules::tasks::spec::{self, FanOut, Spec};
-use crate::rules::tasks::{Limit, Task};
+use crate::rules::tasks::{self, Limit};
 use crate::rules::text;
 use crate::rules::yaml::{Document, Node};
 use crate::world::spelling::Speller;
@@ -66,11 +66,11 @@ pub fn load(project: &Project, document: &Document, is_transitive: bool) -> Resu
             let key = id.trim().to_lowercase();
             if let Some(tasks) = places.get(&key) {
                 planned.depends_on.extend(tasks);
-            } else if let Some(earlier) =
-                project.ledger.read(&policy, |state| state.get::<Task>(&key))?
-            {
-                planned.needs_earlier.push(earlier.name().to_owned());
-            } else {
+                continue;
+            }
+            let earlier = project.ledger.read(&policy, |state| tasks::called(state, &key))?;
+            planned.needs_earlier.extend(earlier.iter().map(|task| task.name().to_owned()));
+            if earlier.is_empty() {
                 let nearest =
                     text::nearest(id, places.keys().map(String::as_str)).unwrap_or_default();
                 return Err(document.error(
@@ -160,14 +160,12 @@ impl Spelling<'_> {
                 && (mode == FanOut::Review || !role.read_only)
                 && !scopes.is_empty()
             {
-                parts.push(part(
-                    Spec {
-                        id: format!("{}/{name}", spec.id),
-                        role: Some(name.clone()),
-                        ..spec.clone()
-                    },
-                    scopes,
-                ));
+                // In a phase that its role does not work in, a review would be anybody's.
+                let last = self.policy.phases().into_iter().rfind(|phase| role.works_in(phase));
+                let reviews_in = last.filter(|_| mode == FanOut::Review).map(str::to_owned);
+                let (id, role) = (format!("{}/{name}", spec.id), Some(name.clone()));
+                let phase = spec.phase.clone().or(reviews_in);
+                parts.push(part(Spec { id, role, phase, ..spec.clone() }, scopes));
             }
         }
         match parts.is_empty() {
@@ -177,6 +175,12 @@ impl Spelling<'_> {
     }
 
     fn scopes(&self, key: &str, written: &[String]) -> Result<Vec<Scope>> {
+        // It would pass for a new file with an odd name, and overlap nothing.
+        let is_list = |one: &&String| one.contains(", ") && !one.contains('{');
+        if let Some(list) = written.iter().filter(is_list).find(|one| !self.exists(one)) {
+            let list = text::shorten(list, 200);
+            return Err(self.error(key, format!("`{list}` is not one scope; write [{list}]")));
+        }
         self.speller.scopes(written).map_err(|error| {
             let is_at_fault = |(one, _): &(&String, &Node)| {
                 self.speller.scopes(std::slice::from_ref(one)).is_err()
@@ -186,12 +190,16 @@ impl Spelling<'_> {
                 .zip(items(self.node, key))
                 .find(is_at_fault)
                 .map_or(self.node, |(_, at)| at);
-            crate::rules::error::Error {
+            Error {
                 hint: error.hint,
                 code: error.code,
                 ..self.document.error(&at.span, error.message)
             }
         })
+    }
+
+    fn exists(&self, written: &str) -> bool {
+        self.speller.path(written).is_ok_and(|path| !reach::files_at(self.graph, &path).is_empty())
     }
 
     /// The part of `scope` that a role may change.
@@ -211,7 +219,7 @@ impl Spelling<'_> {
             .collect()
     }
 
-    fn error(&self, key: &str, message: String) -> crate::rules::error::Error {
+    fn error(&self, key: &str, message: String) -> Error {
         self.document.error(&self.node.get(&[key]).unwrap_or(self.node).span, message)
     }
 }

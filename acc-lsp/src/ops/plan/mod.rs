@@ -3,6 +3,7 @@
 mod draw;
 pub mod load;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use self::load::Loaded;
-use super::{Call, Operation, document};
+use super::{Call, Operation, Project, document};
 use crate::rules::error::{Error, Result};
 use crate::rules::plan::{self, Import, Imports, Link, Why, split};
 use crate::rules::scope::Scope;
@@ -25,7 +26,7 @@ pub struct Plan {
     /// A plan in YAML or JSON; - for standard input
     #[arg(required_unless_present = "scopes")]
     pub file: Option<PathBuf>,
-    /// The tasks themselves, instead of a file: [{id, outcome, scopes, depends_on?, accept?}]
+    /// The tasks themselves instead of a file, as a list or as text
     #[arg(skip)]
     pub tasks: Option<Json>,
     /// Instead of reading a plan, propose a split of these paths
@@ -60,6 +61,8 @@ pub struct Waves {
     /// Imports through files that no task changes. They order nothing without `transitive`.
     pub risks: Vec<Risk>,
     pub risks_omitted: usize,
+    /// Scopes that do not exist: new work, or a slip that would leave a task unordered.
+    pub missing: Vec<String>,
     /// With `scopes`: the plan, as YAML to edit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proposal: Option<String>,
@@ -109,10 +112,9 @@ impl Operation for Plan {
         let project = call.project;
         if self.scopes.is_empty() {
             let document = document::read(call, "plan", self.file.as_deref(), self.tasks.as_ref())?;
-            return Ok(Waves {
-                format: self.format,
-                ..Waves::of(&load::load(project, &document, self.transitive)?)
-            });
+            let loaded = load::load(project, &document, self.transitive)?;
+            let missing = missing(project, &loaded);
+            return Ok(Waves { missing, format: self.format, ..Waves::of(&loaded) });
         }
         let (speller, (_, width)) = (call.speller(), load::policy(project)?);
         let (places, graph) = (speller.scopes(&self.scopes)?, project.graph());
@@ -130,6 +132,12 @@ impl Operation for Plan {
         let waves = Waves::of(&Loaded { plan, imports, schedule, width });
         Ok(Waves { proposal: Some(draw::yaml(&waves)), format: self.format, ..waves })
     }
+}
+
+fn missing(project: &Project, loaded: &Loaded) -> Vec<String> {
+    let all = loaded.plan.iter().flat_map(|task| task.scopes.iter().chain(&task.reads));
+    let paths: BTreeSet<&String> = all.map(|scope| &scope.path).collect();
+    paths.into_iter().filter(|path| !project.root().join(path).exists()).cloned().collect()
 }
 
 impl Waves {
@@ -198,11 +206,10 @@ impl WaitView {
     fn of(on: String, why: &Why) -> Self {
         let (kind, reason, chain) = match why {
             Why::DependsOn => ("depends_on", "depends_on says so".to_owned(), Vec::new()),
-            Why::Mutual => (
-                "mutual",
-                "they depend on each other in code, so one owner does both".to_owned(),
-                Vec::new(),
-            ),
+            Why::Mutual { chain } => {
+                let ring = "they depend on each other in code, so one owner does both";
+                ("mutual", format!("{ring} ({})", draw::chain(chain)), chain.clone())
+            }
             Why::Import { chain } => ("import", draw::chain(chain), chain.clone()),
             Why::Overlap { scope } => ("overlap", format!("both have `{scope}`"), Vec::new()),
         };

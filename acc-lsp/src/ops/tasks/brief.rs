@@ -44,6 +44,7 @@ pub struct Briefed {
 
 impl Operation for Brief {
     const NAME: &'static str = "tasks_brief";
+    const USES_GRAPH: bool = true;
     type Output = Briefed;
 
     fn run(self, call: &mut Call) -> Result<Briefed> {
@@ -85,10 +86,15 @@ pub fn write(
         .map(|id| state.linked::<Worker>(id))
         .transpose()?;
     let role = worker.and_then(|worker| take::role_of(state.policy, &worker).map(|(name, _)| name));
+    let works_here =
+        |name: &&str| state.policy.role(name).is_some_and(|(_, role)| role.works_in(&task.phase));
+    let role = role.or(task.plan.spec.role.as_deref().filter(works_here));
+    let only_reads =
+        role.and_then(|name| state.policy.role(name)).is_some_and(|(_, it)| it.read_only);
     let mut brief = [
         rules(state.policy),
-        self::role(state.policy, role.or(task.plan.spec.role.as_deref())),
-        contract(state.policy, &task),
+        self::role(state.policy, role),
+        contract(state.policy, &task, only_reads),
     ]
     .concat();
 
@@ -148,12 +154,14 @@ fn role(policy: &Policy, name: Option<&str>) -> String {
     section(&format!("Your role: {name}"), lines.into_iter().flatten())
 }
 
-fn contract(policy: &Policy, task: &Task) -> String {
+fn contract(policy: &Policy, task: &Task, only_reads: bool) -> String {
     let spec = &task.plan.spec;
+    let all: Vec<&Scope> = all_scopes(task).collect();
+    let (writes, reads) = all.split_at(if only_reads { 0 } else { task.plan.scopes.len() });
     let label = |label: &str, value: Option<String>| value.map(|value| format!("{label}: {value}"));
     let lines = [
-        label("You may change", quoted(&task.plan.scopes).or(Some("nothing".into()))),
-        label("Read, and do not change", quoted(&task.plan.reads)),
+        label("You may change", quoted(writes).or(Some("nothing".into()))),
+        label("Read, and do not change", quoted(reads)),
         label("Phase", (policy.phases().len() > 1).then(|| task.phase.clone())),
         spec.interface.map(|_| {
             "Keep every exported signature as it is: others build on them meanwhile.".to_owned()
@@ -170,6 +178,7 @@ fn contract(policy: &Policy, task: &Task) -> String {
         label("Model", task.requested_model(policy).map(str::to_owned)),
         label("Effort", spec.effort.clone()),
         label("Why it is delegated", spec.why.clone()),
+        label("Said when it was last moved", task.note.clone()),
     ];
     let constraints = spec.constraints.iter().map(|rule| format!("Constraint: {rule}"));
     let outcome: String = spec.outcome.lines().map(|line| plain(line) + "\n").collect();

@@ -1,24 +1,29 @@
 //! `handoff`: a worker gives work back, and its account is held against the real diff.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::{TaskView, brief};
-use crate::ops::call::Actor;
+use crate::ops::call::{Actor, Viewer};
 use crate::ops::{Call, Operation, document, summaries};
 use crate::rules::changes::Change;
+use crate::rules::checkouts::CheckoutId;
 use crate::rules::error::{Error, Result};
 use crate::rules::records::State;
 use crate::rules::tasks::discoveries::Discovery;
 use crate::rules::tasks::flow::{self, Target};
 use crate::rules::tasks::handoff::{self, Account, Outcome};
 use crate::rules::tasks::{self, Status, Task};
-use crate::rules::workers::Worker;
+use crate::rules::time::Time;
+use crate::rules::workers::{self, Worker, WorkerId};
 use crate::rules::{claims, scope};
+use crate::world::git::Git;
 use crate::world::shell;
+use crate::world::spelling::Speller;
 
 /// Hand work back, with what you changed, tested and found out. This runs the task's `accept`
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
@@ -27,7 +32,7 @@ pub struct Handoff {
     /// A handoff in YAML or JSON; - for standard input
     #[arg(required = true)]
     pub file: Option<PathBuf>,
-    /// The handoff itself, instead of a file: {status: done|partial|failed|blocked, scope, changes, tests, discoveries, risks, validation}
+    /// The handoff itself instead of a file, as an object or as text
     #[arg(skip)]
     pub handoff: Option<Json>,
     /// The task, if you have several
@@ -53,14 +58,25 @@ impl Operation for Handoff {
         let document =
             document::read(call, "handoff", self.file.as_deref(), self.handoff.as_ref())?;
         let mut account = handoff::read(&document)?;
-        let speller = crate::world::spelling::Speller::new(&call.project.site, call.project.root());
+        let speller = Speller::new(&call.project.site, call.project.root());
         for item in account.changes.iter_mut().chain(&mut account.discoveries) {
             // What is no path here stays as it is written, and shows as a difference.
             item.path = item.path.take().map(|written| speller.path(&written).unwrap_or(written));
         }
+        for entry in account.scope.iter_mut().filter(|entry| Path::new(entry).is_absolute()) {
+            *entry = speller.path(entry).unwrap_or_else(|_| entry.clone());
+        }
         let named = self.task.or(account.task.take());
-        let task =
-            call.read(|state, viewer| task_of(state, viewer.worker.as_ref(), named.as_deref()))?;
+        let task = call.read(|state, viewer| {
+            let task = task_of(state, viewer.worker.as_ref(), named.as_deref())?;
+            task.as_ref().map_or(Ok(()), |task| check_place(state, task, viewer))?;
+            Ok(task)
+        });
+        let task = match task {
+            // A retry finds its task finished, and is owed the first answer.
+            Err(error) if call.caller.request_id.is_some() => return call.write(|_, _| Err(error)),
+            task => task?,
+        };
         account.task = task.as_ref().map(|task| task.name().to_owned());
 
         let (project, policy) = (call.project, call.enabled_policy()?);
@@ -70,10 +86,8 @@ impl Operation for Handoff {
             &summaries::base(project, &policy),
             &[(project.site.tree.clone(), None)],
         )?;
-        let is_last_phase = |task: &&Task| policy.phases().last() == Some(&task.phase.as_str());
-        if let Some(task) =
-            task.as_ref().filter(|_| account.status == Outcome::Done).filter(is_last_phase)
-            && let Some(command) = &task.plan.spec.accept
+        if let Some(task) = task.as_ref().filter(|_| account.status == Outcome::Done)
+            && let Some(command) = task.accept_now(&policy)
             && let Err(failure) = shell::check(
                 command,
                 project.root(),
@@ -84,8 +98,74 @@ impl Operation for Handoff {
             return Err(Error::refused(format!("Task `{}` is not done: `{command}` {failure}", task.name()))
                 .hint("Make it pass and hand off again, or hand off with the status `failed` or `partial`."));
         }
-        call.write(|state, actor| record(state, actor, account))
+        let since = task.and_then(|task| task.started_at);
+        let committed =
+            since.map(|since| committed_since(project.root(), since)).unwrap_or_default();
+        call.write(|state, actor| record(state, actor, account, committed))
     }
+}
+
+/// The diff and `accept` mean something only where the work is.
+fn check_place(state: &State, task: &Task, viewer: &Viewer) -> Result<()> {
+    let holder = task.worker.filter(|holder| Some(*holder) != viewer.worker_id());
+    let holder = holder.map(|id| state.linked::<Worker>(id)).transpose()?;
+    match holder.filter(|it| it.checkout.is_some() && it.checkout != viewer.checkout_id()) {
+        Some(holder) => Err(Error::refused(format!(
+            "`{}` works on task `{}` in another checkout",
+            holder.name,
+            task.name()
+        ))
+        .hint("Hand it off from there, or end it with `tasks move`.")),
+        None => Ok(()),
+    }
+}
+
+/// Files written and committed here since then. On the base itself, or once they are pushed, they
+/// are in no change summary.
+fn committed_since(root: &Path, since: Time) -> Vec<String> {
+    let from = format!("--max-age={}", since.0 / 1_000_000);
+    let log = ["log", "--format=", "--name-only", "--no-renames", "--relative", "-z", &from];
+    let listed = Git::at(root).run(log).unwrap_or_default();
+    // A commit is dated only to the second.
+    let is_fresh = |path: &&str| {
+        let written = root.join(path).symlink_metadata().and_then(|found| found.modified());
+        !path.is_empty() && written.map_or(true, |at| Time::from(at) >= since)
+    };
+    listed.split('\0').filter(is_fresh).map(str::to_owned).collect()
+}
+
+/// The files that `author` changed for `task`. A checkout may be shared, and may have served
+/// earlier tasks.
+fn really_changed(
+    state: &State,
+    task: Option<&Task>,
+    (author, checkout): (WorkerId, CheckoutId),
+    reported: &[String],
+    committed: Vec<String>,
+) -> Result<Vec<String>> {
+    let since = task.and_then(|task| task.started_at).unwrap_or_default();
+    let is_given = |path: &str| {
+        task.is_some_and(|task| task.plan.scopes.iter().any(|scope| scope.covers(path)))
+    };
+    let is_reported = |path: &str| reported.iter().any(|own| own == path);
+    let name = workers::name_of(state, author)?;
+    let mut others = handoff::all(state)?;
+    others.retain(|it| it.checkout == Some(checkout) && it.at >= since && it.worker != name);
+    let is_told = |path: &String| {
+        others.iter().any(|it| it.changed.contains(path) && !it.unreported.contains(path))
+    };
+    let mut changed: BTreeSet<String> =
+        committed.into_iter().filter(|path| is_given(path) || is_reported(path)).collect();
+    for Change { path, changed_at, .. } in state.owned_by::<Change>(checkout)? {
+        let is_anothers = (is_told(&path) && !is_given(&path))
+            || claims::against(state, &path, Some(checkout), Some(author))?
+                .iter()
+                .any(|held| held.claim.terms.checkout == Some(checkout));
+        if (changed_at >= since && !is_anothers) || is_reported(&path) {
+            changed.insert(path);
+        }
+    }
+    Ok(Vec::from_iter(changed))
 }
 
 fn task_of(state: &State, worker: Option<&Worker>, named: Option<&str>) -> Result<Option<Task>> {
@@ -107,6 +187,7 @@ fn record(
     state: &mut State,
     Actor { worker, checkout }: &Actor,
     account: Account,
+    committed: Vec<String>,
 ) -> Result<HandedOff> {
     // Asked again, since the task may have been moved while its command ran.
     let mut task = account
@@ -117,25 +198,17 @@ fn record(
         .flatten();
     let reported: Vec<String> =
         account.changes.iter().filter_map(|item| item.path.clone()).collect();
-    let mut changed = Vec::new();
-    for change in state.owned_by::<Change>(checkout.id)? {
-        // A checkout may be shared, and may have served earlier tasks.
-        let is_earlier = task
-            .as_ref()
-            .and_then(|task| task.started_at)
-            .is_some_and(|since| change.changed_at < since);
-        let is_anothers = claims::against(state, &change.path, Some(checkout.id), Some(worker.id))?
-            .iter()
-            .any(|held| held.claim.terms.checkout == Some(checkout.id));
-        if !(is_earlier || is_anothers) || reported.contains(&change.path) {
-            changed.push(change.path);
-        }
-    }
+    let author = task.as_ref().and_then(|task| task.worker).unwrap_or(worker.id);
+    let changed =
+        really_changed(state, task.as_ref(), (author, checkout.id), &reported, committed)?;
+    let budget = task.as_ref().and_then(|task| task.plan.spec.token_budget);
     let mut handoff = handoff::Handoff {
         number: state.next_id::<handoff::Handoff>()?,
         worker: worker.name.clone(),
         phase: task.as_ref().map(|task| task.phase.clone()),
+        checkout: Some(checkout.id),
         at: state.now,
+        exceeded_budget: budget.filter(|budget| account.tokens > Some(u64::from(*budget))),
         account,
         ..handoff::Handoff::default()
     };
@@ -173,6 +246,9 @@ fn record(
         flow::shift(state, task, &target, false, reason)?;
     }
     let task = task.map(|task| TaskView::named(state, task.name())).transpose()?;
-    let message = task.as_ref().map_or("The handoff is recorded".to_owned(), TaskView::sentence);
+    let message = task.as_ref().map_or_else(
+        || format!("The handoff is recorded; `{}` has no task, so none moved", worker.name),
+        TaskView::sentence,
+    );
     Ok(HandedOff { differences: handoff.differences(), handoff, task, message })
 }

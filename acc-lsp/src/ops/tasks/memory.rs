@@ -96,6 +96,7 @@ impl Operation for Memory {
             written.sort();
             written.dedup();
             let message = match self.action {
+                _ if chosen.is_empty() => "No discovery is waiting".to_owned(),
                 Action::Accept => {
                     format!("Accepted {} into {}", chosen.len(), text::list(&written))
                 }

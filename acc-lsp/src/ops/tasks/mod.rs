@@ -17,9 +17,9 @@ pub use self::view::{Progress, TaskView};
 use super::plan::{Waves, load};
 use super::{Call, Operation, document};
 use crate::rules::config::ModelClass;
-use crate::rules::error::Result;
+use crate::rules::error::{Error, Result};
 use crate::rules::tasks::flow::{self, Target};
-use crate::rules::tasks::{self, Limit as Lowered};
+use crate::rules::tasks::{self, Limit as Lowered, Status};
 use crate::rules::{text, workers};
 
 /// Add a plan's tasks, in the order that `plan` gives them
@@ -29,7 +29,7 @@ pub struct Add {
     /// A plan in YAML or JSON; - for standard input
     #[arg(required = true)]
     pub file: Option<PathBuf>,
-    /// The tasks themselves, instead of a file: [{id, outcome, scopes, depends_on?, accept?}]
+    /// The tasks themselves instead of a file, as a list or as text
     #[arg(skip)]
     pub tasks: Option<Json>,
     /// Also order tasks by imports through files that no task changes
@@ -47,6 +47,7 @@ pub struct Added {
 
 impl Operation for Add {
     const NAME: &'static str = "tasks_add";
+    const USES_GRAPH: bool = true;
     type Output = Added;
 
     fn run(self, call: &mut Call) -> Result<Added> {
@@ -128,6 +129,16 @@ impl Operation for Move {
             let mut task = tasks::named(state, &self.id)?;
             task.class = self.model.unwrap_or(task.class);
             if self.to.is_some() || (assignee.is_none() && self.model.is_none()) {
+                if self.to.is_none()
+                    && task.status > Status::Blocked
+                    && task.status != Status::Person
+                {
+                    let (id, status) = (task.name(), task.status.name());
+                    return Err(Error::refused(format!(
+                        "Task `{id}` is {status}, so it has no next phase"
+                    ))
+                    .hint("Say where it is to go, such as `retry` or `skipped`."));
+                }
                 let target = Target::named(state.policy, &task, self.to.as_deref())?;
                 flow::authorise(state, &task, &actor.worker, &target)?;
                 flow::shift(state, &mut task, &target, true, self.note.clone())?;
@@ -135,6 +146,7 @@ impl Operation for Move {
             match &assignee {
                 Some(name) => {
                     let to = workers::enrol(state, name)?;
+                    task.note = self.note.clone().or(task.note.take());
                     flow::reassign(state, &mut task, &to)?;
                 }
                 None => state.put(&task)?,

@@ -38,6 +38,7 @@ pub struct Unexamined {
 
 impl Operation for Report {
     const NAME: &'static str = "tasks_report";
+    const USES_GRAPH: bool = true;
     type Output = Reported;
 
     fn run(self, call: &mut Call) -> Result<Reported> {

@@ -7,12 +7,14 @@ use super::{Listed, Progress, TaskView, brief};
 use crate::ops::views::ClaimView;
 use crate::ops::{Call, Operation};
 use crate::rules::claims::Obstacle;
+use crate::rules::config::Role;
 use crate::rules::diagnostics::limits;
-use crate::rules::error::Result;
+use crate::rules::error::{Error, Result};
 use crate::rules::records::State;
 use crate::rules::tasks::flow::{self, Target};
 use crate::rules::tasks::take::{self, Cost};
-use crate::rules::tasks::{self, Effective, Standing, Status};
+use crate::rules::tasks::{self, Effective, Limit, Standing, Status};
+use crate::rules::text;
 use crate::rules::workers::{self, Worker};
 
 /// List the tasks that you may take now, nearest to completion first
@@ -30,6 +32,7 @@ impl Operation for Available {
 
     fn run(self, call: &mut Call) -> Result<Listed> {
         call.read(|state, viewer| {
+            self.role.as_deref().map(|name| known_role(state, name)).transpose()?;
             let worker = viewer.worker.clone().unwrap_or_default();
             let worker = Worker {
                 role: self.role.or(worker.role),
@@ -41,12 +44,24 @@ impl Operation for Available {
     }
 }
 
+fn known_role<'a>(state: &'a State, name: &str) -> Result<(&'a str, &'a Role)> {
+    state.policy.role(name).ok_or_else(|| {
+        Error::usage(format!(
+            "There is no role `{}` in multi_agent.roles",
+            text::shorten(name, 100)
+        ))
+    })
+}
+
 /// Take the first available task with its claims, and get its brief
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Next {
     /// Take this task and no other
     pub id: Option<String>,
+    /// Your role from now on, if you have none yet
+    #[arg(long)]
+    pub role: Option<String>,
     /// The model that you run on
     #[arg(long, value_name = "NAME")]
     pub model: Option<String>,
@@ -71,12 +86,18 @@ pub struct Taken {
 
 impl Operation for Next {
     const NAME: &'static str = "tasks_next";
+    const USES_GRAPH: bool = true;
     type Output = Taken;
 
     fn run(self, call: &mut Call) -> Result<Taken> {
+        for (what, given) in [("model", &self.model), ("effort", &self.effort)] {
+            given.as_deref().map(|given| text::name(what, given)).transpose()?;
+        }
         let project = call.project;
         let mut taken = call.write(|state, actor| {
-            let worker = Worker { checkout: Some(actor.checkout.id), ..actor.worker.clone() };
+            let worker = self.with_role(state, &actor.worker)?;
+            let coordinator = worker.coordinator || state.cause.as_coordinator;
+            let worker = Worker { checkout: Some(actor.checkout.id), coordinator, ..worker };
             let taken = self.attempt(state, &worker)?;
             if taken.task.is_some() {
                 workers::settle_in(state, &actor.worker, &actor.checkout)?;
@@ -108,6 +129,25 @@ impl Operation for Next {
 }
 
 impl Next {
+    fn with_role(&self, state: &mut State, worker: &Worker) -> Result<Worker> {
+        let Some(name) = &self.role else { return Ok(worker.clone()) };
+        let (name, role) = known_role(state, name)?;
+        let name = name.to_owned();
+        match take::role_of(state.policy, worker) {
+            Some((own, _)) if own == name => Ok(worker.clone()),
+            None if !role.coordinator => {
+                workers::update(state, worker.id, |worker| worker.role = Some(name))
+            }
+            _ => Err(Error::refused(format!(
+                "`{}` cannot take on role `{name}` here",
+                worker.name
+            ))
+            .hint(
+                "`acc-lsp agents join NAME --role ROLE` changes a role, or makes a coordinator.",
+            )),
+        }
+    }
+
     fn attempt(&self, state: &mut State, worker: &Worker) -> Result<Taken> {
         let effective = Effective { model: self.model.clone(), effort: self.effort.clone() };
         let mut taken = Taken { status: "refused".into(), ..Taken::default() };
@@ -124,7 +164,10 @@ impl Next {
         };
         for Standing { mut task, .. } in candidates {
             match take::cost(state.policy, &task, &effective) {
+                _ if worker.person => {}
                 Cost::Fine => {}
+                // One worker who forgot to name its model must not empty the board.
+                Cost::Unenforceable(_) if !taken.warnings.is_empty() => continue,
                 Cost::OtherModel(reason) => {
                     why = Some(reason);
                     continue;
@@ -156,8 +199,9 @@ impl Next {
                 }
                 Err(Obstacle::Capacity(busy)) => {
                     let message = format!(
-                        "`{}` would be one agent more than max_concurrency allows (ACC101)",
-                        worker.name
+                        "`{}` would be one agent too many: {} may work at once (ACC101)",
+                        worker.name,
+                        Limit::in_force(state)?
                     );
                     return Ok(Taken { busy, message, ..taken });
                 }

@@ -97,19 +97,22 @@ impl Imports {
 /// Breadth first from a task's files, stopping at every file that some task changes.
 fn search(task: usize, own: &[u32], edges: &[Vec<Step>], owners: &[Vec<usize>]) -> Vec<Import> {
     let mut seen = FixedBitSet::with_capacity(edges.len());
-    seen.extend(own.iter().map(|file| *file as usize));
     // Each file reached, with the place in this list and the line that it was reached from.
     let mut reached: Vec<(u32, Option<(usize, u32)>)> =
         own.iter().map(|file| (*file, None)).collect();
     let mut found = BTreeMap::new();
     let mut next = 0;
     while let Some(&(file, _)) = reached.get(next) {
-        for &(to, line) in edges[file as usize].iter().filter(|(to, _)| !seen.put(*to as usize)) {
-            if owners[to as usize].is_empty() {
+        for &(to, line) in &edges[file as usize] {
+            let theirs = &owners[to as usize];
+            if theirs.contains(&task) {
+                continue;
+            }
+            if theirs.is_empty() && !seen.put(to as usize) {
                 reached.push((to, Some((next, line))));
             }
             // From a file that both change, it is an overlap and no dependency.
-            for on in owners[to as usize].iter().filter(|on| !owners[file as usize].contains(on)) {
+            for on in theirs.iter().filter(|on| !owners[file as usize].contains(on)) {
                 found.entry(*on).or_insert_with(|| {
                     let back = std::iter::successors(Some((next, line)), |(at, _)| reached[*at].1);
                     let mut steps: Vec<Step> =

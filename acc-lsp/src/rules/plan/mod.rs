@@ -56,8 +56,10 @@ pub struct Wait {
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Why {
     DependsOn,
-    /// They depend on each other in code.
-    Mutual,
+    /// They depend on each other in code. The chain is one import of the ring, the waiting task's.
+    Mutual {
+        chain: Vec<Link>,
+    },
     /// From a file of the waiting task to one of the other's.
     Import {
         chain: Vec<Link>,
@@ -104,11 +106,20 @@ pub fn schedule(
         .chain(indirect.clone().filter(|_| is_transitive))
         .collect();
     // An import that `depends_on` overrules does not make two tasks depend on each other.
-    let standing = ordering.iter().filter(|import| !order.precedes(import.task, import.on));
-    let mut groups = knots(standing.map(|import| (import.task, import.on)));
+    let standing: BTreeMap<(usize, usize), &Import> = ordering
+        .iter()
+        .filter(|import| !order.precedes(import.task, import.on))
+        .map(|import| ((import.task, import.on), *import))
+        .collect();
+    let mut groups = knots(standing.keys().copied());
     for group in &mut groups {
         *group = order.sorted(group);
-        group.windows(2).for_each(|pair| _ = order.add(pair[1], pair[0], Why::Mutual));
+        for pair in group.windows(2) {
+            let (on, task) = (pair[0], pair[1]);
+            let import = [on].iter().chain(&*group).find_map(|mate| standing.get(&(task, *mate)));
+            let chain = import.map(|import| imports.chain(import)).unwrap_or_default();
+            order.add(task, on, Why::Mutual { chain });
+        }
     }
     let group_of: BTreeMap<usize, usize> = groups
         .iter()

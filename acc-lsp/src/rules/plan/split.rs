@@ -40,7 +40,9 @@ pub fn propose(
     let imports = Imports::find(graph, &plan);
     for knot in knots(imports.direct.iter().map(|import| (import.task, import.on))) {
         let scopes = knot.iter().flat_map(|at| std::mem::take(&mut plan[*at].scopes)).collect();
-        plan[knot[0]] = task(&format!("{}+{}", plan[knot[0]].spec.id, knot.len() - 1), scopes);
+        let mut whole = task(&format!("{}+{}", plan[knot[0]].spec.id, knot.len() - 1), scopes);
+        whole.spec.outcome = format!("Work on {} parts that import each other", knot.len());
+        plan[knot[0]] = whole;
     }
     plan.retain(|planned| !planned.scopes.is_empty());
     plan

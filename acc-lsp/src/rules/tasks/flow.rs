@@ -24,6 +24,7 @@ impl Target {
         let phases = policy.phases();
         let Some(name) = name.map(|name| name.trim().to_lowercase()) else {
             let next = phases.iter().skip_while(|phase| **phase != task.phase).nth(1);
+            let next = next.filter(|_| !task.is_review());
             return Ok(next.map_or(Self::End(Status::Done), |next| Self::Phase((*next).to_owned())));
         };
         Ok(match name.as_str() {
@@ -58,28 +59,32 @@ pub fn authorise(state: &State, task: &Task, by: &Worker, target: &Target) -> Re
         status => status == Status::Person && by.person,
     };
     let phases = state.policy.phases();
-    let is_usual = match target {
-        Target::Phase(phase)
-            if phases
-                .iter()
-                .take_while(|earlier| **earlier != task.phase)
-                .any(|earlier| earlier == phase) =>
-        {
-            true
-        }
-        Target::End(Status::Failed | Status::Person) => true,
-        _ => by.person || *target == Target::named(state.policy, task, None)?,
+    let is_back = |phase: &str| {
+        phases.iter().take_while(|earlier| **earlier != task.phase).any(|earlier| *earlier == phase)
     };
-    let why = match (is_own, is_usual) {
+    let is_free = match target {
+        Target::Phase(phase) => by.person || is_back(phase),
+        target => by.person || matches!(target, Target::End(Status::Failed | Status::Person)),
+    };
+    let is_onward = *target == Target::named(state.policy, task, None)?;
+    let (why, remedy) = match (is_own, task.accept_now(state.policy)) {
         _ if state.cause.as_coordinator => return Ok(()),
-        (true, true) => return Ok(()),
-        (true, false) => {
-            "a worker moves its task one phase on, back, to `failed` or to `person`".to_owned()
+        (false, _) => (
+            format!("it is {}, and not with `{}`", task.status.name(), by.name),
+            "Take it first with `tasks next`",
+        ),
+        _ if is_free => return Ok(()),
+        (_, None) if is_onward => return Ok(()),
+        (_, Some(command)) if is_onward => {
+            (format!("`{command}` has to pass first"), "Finish it with `handoff`, which runs that")
         }
-        (false, _) => format!("it is {}, and not with `{}`", task.status.name(), by.name),
+        _ => (
+            "a worker moves its task one phase on, back, to `failed` or to `person`".to_owned(),
+            "Ask the coordinator",
+        ),
     };
     Err(Error::refused(format!("Task `{}` cannot be moved there: {why}", task.name()))
-        .hint("Take it first with `tasks next`, or pass --as-coordinator to force the move."))
+        .hint(format!("{remedy}, or pass --as-coordinator to force the move.")))
 }
 
 /// Moves a task. Its worker keeps it through a change of phase if `may_keep` and its role works
@@ -99,8 +104,9 @@ pub fn shift(
             let stays = |holder: &Worker| {
                 may_keep && take::role_objection(state.policy, task, phase, holder).is_none()
             };
-            let status =
-                if holder.as_ref().is_some_and(stays) { Status::Running } else { Status::Ready };
+            let keeper = holder.as_ref().filter(|holder| stays(holder)).map(|holder| holder.id);
+            task.takers.extend(keeper.map(|keeper| (phase.clone(), keeper)));
+            let status = if keeper.is_some() { Status::Running } else { Status::Ready };
             (status, format!("moved to phase `{phase}`"))
         }
         Target::End(Status::Person) => (Status::Person, "was passed to a person".to_owned()),
@@ -128,8 +134,9 @@ pub fn shift(
         }
     }
     if status == Status::Ready {
-        task.effective = Effective::default();
+        (task.effective, task.assignee) = (Effective::default(), None);
     }
+    task.note = reason.clone().or(task.note.take().filter(|_| *target == Target::Retry));
     (task.status, task.reason) = (status, reason);
     state.put(task)?;
     state.log("task_moved", news)
@@ -137,18 +144,24 @@ pub fn shift(
 
 /// Hands a task to another worker: at once with its claims if it is under way, else when it is ready.
 pub fn reassign(state: &mut State, task: &mut Task, to: &Worker) -> Result<()> {
-    if let Some(why) = take::role_objection(state.policy, task, &task.phase, to) {
+    let is_over = task.status.is_finished().then(|| format!("it is {}", task.status.name()));
+    if let Some(why) = is_over.or_else(|| take::role_objection(state.policy, task, &task.phase, to))
+    {
         return Err(Error::refused(format!(
             "`{}` cannot have task `{}`: {why}",
             to.name,
             task.name()
         )));
     }
-    let was_running = task.status == Status::Running;
-    task.assignee = Some(to.id);
+    // Under `strict_cost` the new worker has to say what it runs on, which it does by taking it.
+    let is_at_once = task.status == Status::Running
+        && (to.person || take::cost(state.policy, task, &Effective::default()) == take::Cost::Fine);
+    let note = task.note.clone();
     shift(state, task, &Target::Retry, false, Some(format!("reassigned to `{}`", to.name)))?;
+    (task.assignee, task.note) = (Some(to.id), note);
+    state.put(task)?;
     let has_it =
-        was_running && take::take(state, task, to, to.checkout, Effective::default())?.is_ok();
+        is_at_once && take::take(state, task, to, to.checkout, Effective::default())?.is_ok();
     let how = if has_it {
         "is now yours, with its claims; `tasks brief` describes it"
     } else {

@@ -2,21 +2,28 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::rules::checkouts::CheckoutId;
 use crate::rules::error::Result;
 use crate::rules::records::{Filter, Record, State};
 use crate::rules::time::Time;
-use crate::rules::yaml::{Document, Node, Value};
+use crate::rules::yaml::{Document, Entry, Node, Value};
 use crate::rules::{scope, text};
 
 /// What a brief shows of the format.
 pub const TEMPLATE: &str = "\
-status: done          # or partial, failed, blocked
-scope: [what you worked on and examined]
-changes: [each file that you changed]
-tests: [what you ran, and the result]
-discoveries: [lasting facts that the next worker here should know]
-risks: [what may still be wrong]
-validation: [how you know that it works]
+status: done  # or partial, failed, blocked
+scope:
+  - each path that you worked on or examined
+changes:
+  - each file that you changed
+tests:
+  - what you ran, and the result
+discoveries:
+  - a lasting fact that the next worker here should know
+risks:
+  - what may still be wrong
+validation:
+  - how you know that it works
 ";
 
 const KEYS: [&str; 12] = [
@@ -33,6 +40,9 @@ const KEYS: [&str; 12] = [
     "effort",
     "tokens",
 ];
+
+const KINDS_OF_CHANGE: [&str; 6] =
+    ["added", "created", "modified", "changed", "deleted", "removed"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -72,6 +82,8 @@ pub struct Item {
 pub struct Handoff {
     pub number: u64,
     pub worker: String,
+    #[serde(default)]
+    pub checkout: Option<CheckoutId>,
     pub phase: Option<String>,
     pub at: Time,
     #[serde(flatten)]
@@ -86,6 +98,9 @@ pub struct Handoff {
     pub unchanged: Vec<String>,
     /// Exported signatures that it changed although its task promised to keep them.
     pub broken_promises: Vec<String>,
+    /// The task's `token_budget`, if `tokens` is above it.
+    #[serde(default)]
+    pub exceeded_budget: Option<u32>,
 }
 
 impl Record for Handoff {
@@ -125,12 +140,17 @@ impl Handoff {
             ("Changed despite `interface: stable`", &self.broken_promises),
         ];
         let said = lists.into_iter().filter(|(_, list)| !list.is_empty());
-        said.map(|(what, list)| format!("{what}: {}", text::list(list))).collect()
+        let spent = self.account.tokens.zip(self.exceeded_budget);
+        said.map(|(what, list)| format!("{what}: {}", text::list(list)))
+            .chain(
+                spent.map(|(used, budget)| format!("Used {used} tokens of a budget of {budget}")),
+            )
+            .collect()
     }
 
     pub fn headline(&self) -> String {
         let Account { task, status, summary, .. } = &self.account;
-        let task = task.as_ref().map(|task| format!("`{task}` ")).unwrap_or_default();
+        let task = task.as_ref().map_or("no task".to_owned(), |task| format!("`{task}`"));
         let summary = summary
             .as_ref()
             .map(|summary| format!(": {}", text::shorten(summary, 160)))
@@ -139,7 +159,7 @@ impl Handoff {
             (format!("{status:?}").to_lowercase(), text::count(self.changed.len(), "file"));
         let derived = if self.derived { ", derived from its diff" } else { "" };
         text::plain(&format!(
-            "{task}by `{}`, {status}, {files} changed{derived}{summary}",
+            "{task} by `{}`, {status}, {files} changed{derived}{summary}",
             self.worker
         ))
     }
@@ -243,18 +263,18 @@ fn about(node: &Node) -> Item {
     Item { path: Some(flat(&place.node)), text: rest.collect::<Vec<_>>().join("; ") }
 }
 
-/// Also `PATH: what`, and a text that starts with its path.
+/// Also `PATH: what`, `added: [PATH]`, and a text that starts with its path.
 fn changes(node: &Node) -> Vec<Item> {
     let item = about(node);
     if item.path.is_some() {
         return vec![item];
     }
     if !node.entries().is_empty() {
-        return node
-            .entries()
-            .iter()
-            .map(|entry| Item { path: Some(entry.key.clone()), text: flat(&entry.node) })
-            .collect();
+        let of_entry = |entry: &Entry| match KINDS_OF_CHANGE.contains(&&*entry.key.to_lowercase()) {
+            true => entry.node.items().iter().flat_map(changes).collect(),
+            false => vec![Item { path: Some(entry.key.clone()), text: flat(&entry.node) }],
+        };
+        return node.entries().iter().flat_map(of_entry).collect();
     }
     let end = [": ", " - ", " ("]
         .iter()

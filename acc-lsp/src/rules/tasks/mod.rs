@@ -1,5 +1,6 @@
 //! Tasks in the ledger: where each stands, and what it waits for.
 
+mod add;
 pub mod discoveries;
 pub mod flow;
 pub mod handoff;
@@ -10,9 +11,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::add::add;
 use super::config::{ModelClass, Policy};
 use super::error::{Error, Result};
-use super::plan::{Planned, Schedule, Why};
+use super::plan::Planned;
 use super::records::{Filter, Record, State};
 use super::text;
 use super::time::{Period, Time};
@@ -40,6 +42,12 @@ pub struct Task {
     pub status: Status,
     /// Why it has that status.
     pub reason: Option<String>,
+    /// The last reason that was given for moving it, which its next worker should know.
+    #[serde(default)]
+    pub note: Option<String>,
+    /// Who took it in each phase.
+    #[serde(default)]
+    pub takers: BTreeMap<String, WorkerId>,
     /// Who has it, or had it last.
     pub worker: Option<WorkerId>,
     /// The only worker that may take it next.
@@ -113,6 +121,26 @@ impl Task {
         self.plan.spec.timeout.unwrap_or(policy.task_budget())
     }
 
+    /// The command that must pass before it leaves its present phase. That is the last phase
+    /// which is not for readers: a reviewer's checkout may not even have the work.
+    pub fn accept_now(&self, policy: &Policy) -> Option<&str> {
+        let spec = &self.plan.spec;
+        let is_for_readers = |phase: &str| {
+            let mut listing = policy.roles.values().filter(|role| role.lists(phase)).peekable();
+            listing.peek().is_some() && listing.all(|role| role.read_only)
+        };
+        let is_before_start = |phase: &&str| spec.phase.as_ref().is_some_and(|own| own != phase);
+        let own: Vec<&str> = policy.phases().into_iter().skip_while(is_before_start).collect();
+        let last = own.iter().rfind(|phase| !is_for_readers(phase)).or(own.last());
+        let is_due = self.is_review() || last.is_none_or(|last| *last == self.phase);
+        spec.accept.as_deref().filter(|_| is_due)
+    }
+
+    /// One role's part of a review, which has a single phase.
+    fn is_review(&self) -> bool {
+        self.plan.spec.fan_out == Some(spec::FanOut::Review)
+    }
+
     /// The name of the model that is asked for, if the config gives its class one.
     pub fn requested_model<'a>(&self, policy: &'a Policy) -> Option<&'a str> {
         policy.models.name_of(self.class)
@@ -134,6 +162,21 @@ pub fn named(state: &State, id: &str) -> Result<Task> {
         Error::refused(format!("There is no task `{}`", text::shorten(id, 100)))
             .hint("`acc-lsp tasks` lists them.")
     })
+}
+
+/// The task with this id, or the parts that it fanned out to.
+pub fn called(state: &State, id: &str) -> Result<Vec<Task>> {
+    let id = id.trim().to_lowercase();
+    if let Some(task) = state.get(&id)? {
+        return Ok(vec![task]);
+    }
+    let mut parts: Vec<Task> = state.find(Filter::All)?;
+    parts.retain(|task| {
+        let role = task.plan.spec.fan_out.and(task.plan.spec.role.as_ref());
+        role.is_some_and(|role| task.id() == format!("{id}/{}", role.to_lowercase()))
+    });
+    parts.sort_by_key(|task| task.order);
+    Ok(parts)
 }
 
 /// The tasks that a worker has under way.
@@ -181,100 +224,12 @@ pub fn board(state: &State) -> Result<Vec<Standing>> {
 }
 
 fn is_abandoned(state: &State, task: &Task) -> Result<bool> {
-    let Some(worker) = task.worker.map(|id| state.linked::<Worker>(id)).transpose()? else {
-        return Ok(true);
-    };
-    Ok(worker.left
-        || (worker.last_seen + state.policy.lease <= state.now && !worker.is_running(state)))
+    let worker = task.worker.map(|id| state.linked::<Worker>(id)).transpose()?;
+    Ok(worker.is_none_or(|worker| has_gone(state, &worker)))
 }
 
-/// Adds a scheduled plan, and returns the ids that were new or changed. A task that is as it was
-/// keeps its progress.
-pub fn add(state: &mut State, plan: &[Planned], schedule: &Schedule) -> Result<Vec<String>> {
-    let (mut added, plan_number) = (Vec::new(), state.next_id::<Task>()?);
-    for (wave, at) in schedule
-        .waves
-        .iter()
-        .enumerate()
-        .flat_map(|(wave, tasks)| tasks.iter().map(move |at| (wave + 1, *at)))
-    {
-        let planned = &plan[at];
-        let id = |other: usize| plan[other].spec.id.clone();
-        let (follows, needs): (Vec<_>, Vec<_>) =
-            schedule.waits[at].iter().partition(|wait| matches!(wait.why, Why::Overlap { .. }));
-        let mut task = Task {
-            plan: planned.clone(),
-            order: state.next_id::<Task>()?,
-            plan_number,
-            wave,
-            needs: needs
-                .iter()
-                .map(|wait| id(wait.on))
-                .chain(planned.needs_earlier.iter().cloned())
-                .collect(),
-            follows: follows.iter().map(|wait| id(wait.on)).collect(),
-            group: schedule
-                .groups
-                .iter()
-                .find(|group| group.contains(&at))
-                .map(|group| id(group[0])),
-            phase: planned
-                .spec
-                .phase
-                .clone()
-                .unwrap_or_else(|| state.policy.phases()[0].to_owned()),
-            status: Status::Ready,
-            reason: None,
-            worker: None,
-            assignee: None,
-            started_at: None,
-            attempts: 0,
-            class: planned.spec.model,
-            effective: Effective::default(),
-        };
-        match state.get::<Task>(task.id())? {
-            Some(old) if old.plan.spec == planned.spec => {
-                let Task { order, wave, needs, follows, group, .. } = task;
-                task = Task { order, plan_number, wave, needs, follows, group, ..old };
-            }
-            Some(old) if old.status == Status::Running && !is_abandoned(state, &old)? => {
-                return Err(Error::refused(format!(
-                    "Task `{}` is under way, and this plan changes it",
-                    old.name()
-                ))
-                .hint("Give the new task another id, or move the old one to `skipped` first."));
-            }
-            _ => added.push(id(at)),
-        }
-        state.put(&task)?;
-    }
-    restore_order(state)?;
-    if !added.is_empty() {
-        state.log(
-            "tasks_added",
-            format!("Added {}: {}", text::count(added.len(), "task"), text::list(&added)),
-        )?;
-    }
-    Ok(added)
-}
-
-/// Puts each task from an earlier plan back behind those that it waits for, which adding them again
-/// has moved.
-fn restore_order(state: &mut State) -> Result<()> {
-    let mut tasks: Vec<Task> = state.find(Filter::All)?;
-    tasks.sort_by_key(|task| task.order);
-    let mut orders: BTreeMap<String, u64> =
-        tasks.iter().map(|task| (task.id(), task.order)).collect();
-    for mut task in tasks {
-        let is_later =
-            |id: &String| orders.get(&id.to_lowercase()).is_some_and(|order| *order > task.order);
-        if task.status == Status::Ready && task.needs.iter().chain(&task.follows).any(is_later) {
-            task.order = state.next_id::<Task>()?;
-            orders.insert(task.id(), task.order);
-            state.put(&task)?;
-        }
-    }
-    Ok(())
+fn has_gone(state: &State, worker: &Worker) -> bool {
+    worker.left || (worker.last_seen + state.policy.lease <= state.now && !worker.is_running(state))
 }
 
 /// A coordinator's cap on how many agents work at once, below the config's.

@@ -92,6 +92,10 @@ pub fn read<'a>(document: &'a Document, policy: &Policy) -> Result<Vec<(Spec, &'
         ));
     }
     let task = |node: &'a Node| {
+        if !matches!(node.value, Value::Map(_)) {
+            let why = "A task is written as `key: value` lines, with an `id` and an `outcome`";
+            return Err(document.error(&node.span, why));
+        }
         let mut spec: Spec = document.read(node, &SCHEMA)?;
         spec.settle(policy)
             .map_err(|(key, why)| document.error(&node.get(&[key]).unwrap_or(node).span, why))?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Effective, Limit, Standing, Status, Task, board};
+use super::{Effective, Limit, Standing, Status, Task, board, has_gone};
 use crate::rules::checkouts::CheckoutId;
 use crate::rules::claims::{self, Decision, Held, Mode, Obstacle, OnConflict, Request, Terms};
 use crate::rules::config::{ModelClass, Policy, Role};
@@ -59,19 +59,8 @@ pub fn objection(
             .then(|| format!(" on {}", text::list(&standing.waits_for)));
         return Ok(Some(format!("it is {}{}", standing.status.name(), waits.unwrap_or_default())));
     }
-    let is_mate = |other: &&Standing| {
-        task.group.is_some() && other.task.group == task.group && other.status == Status::Done
-    };
-    let owner = all
-        .iter()
-        .filter(is_mate)
-        .find_map(|other| other.task.worker)
-        .filter(|_| state.policy.phases().len() == 1);
-    if let Some(owner) = task.assignee.or(owner).filter(|id| *id != worker.id) {
-        let owner: Worker = state.linked(owner)?;
-        if !owner.left {
-            return Ok(Some(format!("it is kept for `{}`", owner.name)));
-        }
+    if let Some(owner) = kept_for(state, all, task)?.filter(|owner| owner.id != worker.id) {
+        return Ok(Some(format!("it is kept for `{}`", owner.name)));
     }
     if let Some(why) = role_objection(state.policy, task, &task.phase, worker) {
         return Ok(Some(why));
@@ -86,6 +75,22 @@ pub fn objection(
         }
     }
     Ok(None)
+}
+
+/// Its assignee, or else whoever had this phase of a task that it depends on mutually. Nothing is
+/// kept for an owner who has gone or whose role may not take it, since it would wait for ever.
+fn kept_for(state: &State, all: &[Standing], task: &Task) -> Result<Option<Worker>> {
+    if let Some(assignee) = task.assignee {
+        return Ok(Some(state.linked::<Worker>(assignee)?).filter(|assignee| !assignee.left));
+    }
+    let Some(group) = &task.group else { return Ok(None) };
+    let is_mate = |other: &&Standing| {
+        other.task.group.as_ref() == Some(group) && other.status == Status::Done
+    };
+    let owner = all.iter().rev().filter(is_mate).find_map(|mate| mate.task.takers.get(&task.phase));
+    Ok(owner.map(|id| state.linked::<Worker>(id)).transpose()?.filter(|owner| {
+        !has_gone(state, owner) && role_objection(state.policy, task, &task.phase, owner).is_none()
+    }))
 }
 
 fn is_reader(policy: &Policy, worker: &Worker) -> bool {
@@ -174,6 +179,7 @@ pub fn take(
         (Status::Running, None, Some(worker.id), None);
     (task.started_at, task.attempts, task.effective) =
         (Some(state.now), task.attempts + 1, effective);
+    task.takers.insert(task.phase.clone(), worker.id);
     state.put(task)?;
     state.log("task_taken", format!("`{}` took task `{}`", worker.name, task.name()))?;
     Ok(Ok(all))

@@ -18,7 +18,8 @@ pub struct Document {
 
 impl Document {
     pub fn parse(name: &str, text: String) -> Result<Self> {
-        let mut document = Self { name: name.to_owned(), text, root: Node::default() };
+        let mut document =
+            Self { name: name.to_owned(), text: unfenced(text), root: Node::default() };
         document.root = super::parse(&document.text)
             .map_err(|problem| document.error(&problem.span, problem.message))?;
         Ok(document)
@@ -27,9 +28,14 @@ impl Document {
     /// One of its nodes as a type. An unknown key is an error too: it may be a slip for one that matters.
     pub fn read<T: DeserializeOwned + Default>(&self, node: &Node, schema: &Json) -> Result<T> {
         let (value, problems) = super::read(node, schema);
-        problems
-            .first()
-            .map_or(Ok(value), |problem| Err(self.error(&problem.span, &problem.message)))
+        let Some(problem) = problems.first() else { return Ok(value) };
+        let error = self.error(&problem.span, &problem.message);
+        Err(match problem.message.ends_with("expected a single value") {
+            true => {
+                error.hint("Put quotes around a text that holds `: ` or starts with a bracket.")
+            }
+            false => error,
+        })
     }
 
     pub fn error(&self, span: &Range<usize>, message: impl Display) -> Error {
@@ -37,4 +43,14 @@ impl Document {
             1 + self.text.as_bytes()[..span.start].iter().filter(|byte| **byte == b'\n').count();
         Error::new(Kind::Config, format!("{}:{line}: {message}", self.name))
     }
+}
+
+/// Models like to wrap a whole file in a Markdown fence. What is inside keeps its line numbers.
+fn unfenced(text: String) -> String {
+    let fenced = text.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
+    let Some((_language, inside)) = fenced.and_then(|rest| rest.split_once('\n')) else {
+        return text;
+    };
+    let above = text.chars().take_while(|c| *c != '`').filter(|c| *c == '\n').count();
+    "\n".repeat(above + 1) + inside
 }
