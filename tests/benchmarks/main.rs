@@ -6,6 +6,7 @@ mod hook;
 mod kit;
 mod mcp;
 mod ownership;
+mod plan;
 
 use std::process::ExitCode;
 
@@ -22,6 +23,7 @@ const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "ownership", about: "claims reaching an editor", run: ownership::run },
     Benchmark { name: "mcp", about: "claims over MCP beside claim-plane", run: mcp::run },
     Benchmark { name: "hook", about: "an edit hook beside git", run: hook::run },
+    Benchmark { name: "plan", about: "500 tasks beside the graph build", run: plan::run },
 ];
 
 /// Exits with 1 if a target is missed, and with 2 on wrong usage.
