@@ -74,6 +74,8 @@ fn a_plan_may_be_json_a_bare_list_or_fenced() {
     for text in [tasks, &format!(r#"{{"tasks": {tasks}}}"#), &fenced] {
         assert_eq!(plan(&main, text).ok()["waves"], json!([["auth"], ["api"]]), "{text}");
     }
+    let escaped = plan(&main, r#"[{"id": "a", "outcome": "\ud83d\ude80 \\ud83d"}]"#).ok();
+    assert_eq!(escaped["tasks"][0]["outcome"], "\u{1f680} \\ud83d");
     plan(&main, &format!("\n{}", fenced.replace("id: auth", "di: auth"))).exits(1).says(":5: ");
 }
 

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::ops::Range;
 
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value as Json;
 
 use super::Node;
@@ -18,8 +18,8 @@ pub struct Document {
 
 impl Document {
     pub fn parse(name: &str, text: String) -> Result<Self> {
-        let mut document =
-            Self { name: name.to_owned(), text: unfenced(text), root: Node::default() };
+        let text = without_surrogates(unfenced(text));
+        let mut document = Self { name: name.to_owned(), text, root: Node::default() };
         document.root = super::parse(&document.text)
             .map_err(|problem| document.error(&problem.span, problem.message))?;
         Ok(document)
@@ -53,4 +53,22 @@ fn unfenced(text: String) -> String {
     };
     let above = text.chars().take_while(|c| *c != '`').filter(|c| *c == '\n').count();
     "\n".repeat(above + 1) + inside
+}
+
+/// JSON may spell a character as two escapes, as Python does, and the YAML parser takes only one.
+fn without_surrogates(text: String) -> String {
+    if serde_json::from_str::<IgnoredAny>(&text).is_err() {
+        return text;
+    }
+    let (mut joined, mut rest) = (String::new(), text.as_str());
+    while let Some(at) = rest.find('\\') {
+        let pair = rest
+            .get(at..at + 12)
+            .and_then(|pair| serde_json::from_str::<char>(&format!("\"{pair}\"")).ok());
+        // Any other escape is passed over whole, since it may be that of a backslash.
+        joined += &rest[..if pair.is_some() { at } else { at + 2 }];
+        joined.extend(pair);
+        rest = &rest[at + if pair.is_some() { 12 } else { 2 }..];
+    }
+    joined + rest
 }
