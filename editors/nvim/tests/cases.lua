@@ -133,6 +133,117 @@ function cases.conflicts_lead_to_both_sides()
   t.equal(vim.fn.getline('.'), 'export const six = 6; // too')
 end
 
+--- Changes one line both here and in ada's worktree.
+local function collide()
+  t.start(t.LOGIN)
+  t.shows('Free', 1)
+  t.agent('claim', 'src/db')
+  edit_as_ada(t.LOGIN, '= 6', '= 66')
+  t.type('6GA // too<Esc>:write<CR>')
+  t.wait_for('ACC106', function()
+    return vim.iter(vim.diagnostic.get(0)):any(function(found)
+      return found.code == 'ACC106'
+    end)
+  end)
+end
+
+function cases.conflicts_are_resolved_by_a_quick_fix()
+  collide()
+  local offered
+  vim.ui.select = function(items, opts)
+    offered = vim.tbl_map(opts.format_item, items)
+  end
+  vim.lsp.buf.code_action({ context = { only = { 'quickfix' } } })
+  t.wait_for('the fixes', function()
+    return offered
+  end)
+  t.equal({ #offered, offered[1]:match('^%a+') }, { 2, 'Sequentialize' })
+
+  -- An agent's question is not put to the person.
+  local id = t.agent('conflicts').conflicts[1].id
+  local answer = require('acc').worker('ada').resolve({ id = id, strategy = 'ask_user' })
+  t.equal({ answer.status, #offered }, { 'open', 2 })
+
+  t.choosing('Resolve this conflict', 'Merge')
+  vim.lsp.buf.code_action()
+  t.says('git cannot merge')
+  t.choosing('Resolve this conflict', 'Discard')
+  vim.lsp.buf.code_action()
+  t.says('is resolved by discard')
+  t.equal(t.agent('conflicts').conflicts, {})
+end
+
+function cases.conflicts_are_resolved_from_the_board()
+  collide()
+  vim.cmd('Acc status')
+  t.shows('ACC106')
+  t.go_to('ACC106')
+  t.choosing('Sequentialize', 'ada')
+  t.type('a')
+  t.says('`ada` follows it')
+  t.hides('ACC106')
+end
+
+--- Adds three tasks, and opens the board.
+local function plan()
+  local tasks = {
+    { id = 'schema', outcome = 'Add the orders table', scopes = { 'sql' } },
+    { id = 'report', outcome = 'Sum up', scopes = { 'reports' }, depends_on = { 'schema' } },
+    { id = 'manual', outcome = 'Describe orders', scopes = { 'manual' } },
+  }
+  t.start(t.LOGIN)
+  t.agent('claim', 'src/db')
+  vim.cmd('Acc status')
+  t.shows('Workers')
+  t.equal(t.screen():find('Tasks'), nil)
+  t.equal(#require('acc').request('tasks_add', { tasks = tasks }).added, 3)
+  t.shows('Tasks: 0 of 3 done')
+end
+
+--- Waits for a line with this Vim pattern, and picks one of its actions.
+local function act_on(pattern, title)
+  t.wait_for(pattern, function()
+    return vim.fn.search(pattern, 'cw') > 0
+  end)
+  t.choosing(title)
+  t.type('a')
+end
+
+function cases.tasks_are_taken_and_moved()
+  plan()
+  t.shows('report  waiting  implement  after schema')
+  act_on('manual *ready', 'Take')
+  t.ledger_has({ 'Tester manual', 'ada src/db' })
+  act_on('manual *running *implement *Tester', 'Move on')
+  t.shows('Tasks: 1 of 3 done')
+  act_on('schema *ready', 'Pass to a person')
+  act_on('schema *with a person', 'Retry')
+  act_on('schema *ready', 'Skip')
+  t.shows('1 of 3 done, 1 skipped')
+  t.go_to('report  ready')
+  t.type('<CR>')
+  t.wait_for('the brief', function()
+    return vim.bo.filetype == 'markdown' and vim.fn.search('Sum up', 'nw') > 0
+  end)
+end
+
+function cases.a_started_worker_is_followed_and_stopped()
+  plan()
+  -- It ends by itself once the repository is gone.
+  local script = [[seq 100; echo first; until [ -e "$0/go" ] || [ ! -d "$0" ]; do sleep 0.1; done
+    seq 100; echo second; while [ -d "$0" ]; do sleep 0.2; done]]
+  t.agent('agents', 'spawn', '--task', 'schema', '--', 'sh', '-c', script, vim.fs.abspath('..'))
+  act_on([[Started\n *\zsschema *running]], 'Show the log')
+  t.shows('first')
+  vim.fn.writefile({}, '../go')
+  t.shows('second')
+  act_on('schema *running', 'Stop')
+  t.says('`schema` has stopped')
+  t.shows('failed  it was stopped')
+  t.type('q')
+  t.shows('report  blocked')
+end
+
 function cases.commands()
   t.start(t.LOGIN)
   t.shows('Free', 1)

@@ -23,15 +23,18 @@ export function provideDiffs(): vscode.Disposable {
   );
 }
 
+/** A document with this text, named and coloured as `path` would be. */
+export function readOnly(path: string, text: string): vscode.Uri {
+  const query = crypto.randomUUID();
+  texts.set(query, text);
+  return vscode.Uri.from({ scheme: SCHEME, path: `/${path}`, query });
+}
+
 export async function showDiff({ path, diffs: [diff], message }: Diffs): Promise<void> {
   const remark = diff?.note ?? (diff?.patch ? null : (message ?? "No line differs from the base"));
   if (remark) void vscode.window.showInformationMessage(plain(remark.replaceAll("`", "")));
   if (!diff?.patch) return;
-  const sides = [diff.base, diff.text].map((text) => {
-    const query = crypto.randomUUID();
-    texts.set(query, text ?? "");
-    return vscode.Uri.from({ scheme: SCHEME, path: `/${path}`, query });
-  });
+  const sides = [diff.base, diff.text].map((text) => readOnly(path, text ?? ""));
   const whose = diff.title.replaceAll("`", "") + (diff.unsaved ? ", without unsaved edits" : "");
   const title = plain(`${baseName(path)} (base ↔ ${whose})`);
   await vscode.commands.executeCommand("vscode.diff", ...sides, title);

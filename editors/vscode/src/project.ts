@@ -20,6 +20,9 @@ export const NO_BOARD: Board = {
   workers: [],
   claims: [],
   queue: [],
+  progress: { total: 0 },
+  tasks: [],
+  jobs: [],
 };
 
 export class Project {

@@ -67,7 +67,61 @@ export interface Board extends Answer {
   workers: Worker[];
   claims: Claim[];
   queue: Waiting[];
+  /** How many tasks there are, and how many have each status. */
+  progress: { total: number } & Partial<Record<TaskStatus, number>>;
+  /** Those that are not finished. */
+  tasks: Task[];
+  jobs: Job[];
 }
+
+export type TaskStatus =
+  | "running"
+  | "ready"
+  | "waiting"
+  | "blocked"
+  | "failed"
+  | "returned"
+  | "person"
+  | "skipped"
+  | "done";
+
+export interface Task {
+  id: string;
+  outcome: string;
+  status: TaskStatus;
+  reason: string | null;
+  phase: string;
+  worker: string | null;
+  scopes: string[];
+  waits_for: string[];
+  overdue: boolean;
+}
+
+export type Stage =
+  | "starting"
+  | "running"
+  | "lent"
+  | "finished"
+  | "failed"
+  | "interrupted"
+  | "set_aside"
+  | "integrated";
+
+/** A worker that acc-lsp has started. */
+export interface Job {
+  worker: string;
+  task: string | null;
+  stage: Stage;
+  reason: string | null;
+  checkout: string | null;
+  recovery_ref: string | null;
+}
+
+export function isLive({ stage }: Job): boolean {
+  return stage === "starting" || stage === "running";
+}
+
+export type Strategy = "sequentialize" | "reassign" | "merge" | "discard" | "ask_user";
 
 export interface Ownership extends Answer {
   path: string;
@@ -141,6 +195,8 @@ export interface Conflict {
   symbol?: string;
   /** First the claim's holder, or the side that changed the interface. */
   sides: [Side, Side];
+  /** What `conflict_policy` proposes. */
+  strategy: Strategy;
 }
 
 export interface Diffs {
@@ -173,10 +229,16 @@ export interface Requests {
   join: [{ name: string; parent?: string; role?: string }, Done];
   leave: [{ name?: string }, Done];
   log: [{ limit?: number }, { events: LedgerEvent[] }];
+  logs: [{ name: string; lines?: number }, Job & { text: string }];
   owner: [{ path: string }, Ownership];
   projects: [object, { projects: { root: string; uri: string; ledger: string }[] }];
   release: [{ scopes?: string[] }, Done & { released: string[] }];
   renew: [{ scopes?: string[]; lease?: string }, Answer & { claims: Claim[] }];
+  resolve: [{ id: string; strategy?: Strategy; side?: string }, Done];
+  stop: [{ name: string }, Done];
+  tasks_brief: [{ id: string }, { brief: string }];
+  tasks_move: [{ id: string; to?: string }, Done];
+  tasks_next: [{ id?: string }, Done & { brief: string | null; warnings: string[] }];
 }
 
 export type Params<Name extends keyof Requests> = Requests[Name][0] & Common;

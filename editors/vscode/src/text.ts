@@ -1,6 +1,6 @@
 /** Wording that the views share, and keeping users' text from being taken for markup. */
 
-import type { Claim } from "./protocol";
+import type { Claim, Job } from "./protocol";
 
 /**
  * One line for any label, tooltip or message. VS Code draws `$(name)` there as an icon and
@@ -37,6 +37,11 @@ export function claimLine(claim: Claim, you: string | null, withTime = true): st
     note && shorten(note, 200),
     withTime && `${claim.time_left} left`,
   );
+}
+
+/** "failed · it was stopped". */
+export function stageLine({ stage, reason }: Job): string {
+  return joined(stage.replace("_", " "), reason && shorten(reason.replaceAll("`", ""), 200));
 }
 
 export function messageOf(error: unknown): string {

@@ -285,6 +285,96 @@ describe("with two worktrees as folders", () => {
   });
 });
 
+describe("with a plan", () => {
+  before(async () => {
+    workbench.run(workbench.home, BINARY, "demo", "planned");
+    root = workbench.path("planned/shop");
+    const tasks = [
+      { id: "schema", outcome: "Add the orders table", scopes: ["sql"] },
+      { id: "report", outcome: "Report on orders", scopes: ["reports"], depends_on: ["schema"] },
+      { id: "manual", outcome: "Describe orders", scopes: ["manual"] },
+    ];
+    workbench.write("plan.json", JSON.stringify({ tasks }));
+    for (const worker of ["auth-tests", "api-agent"]) acc(worker, "release");
+    acc("lead", "tasks", "add", workbench.path("plan.json"));
+    window = await workbench.open(root, "src/auth/login.ts");
+    await window.status("workers", "").click();
+  });
+  after(() => window.page.close());
+
+  step("a started worker's log follows it, until it is stopped", async () => {
+    const printed = (hasText: RegExp): Promise<void> =>
+      window.page.locator(".output-view .view-line", { hasText }).waitFor();
+    // It ends by itself once the home is gone.
+    const script =
+      'echo first; until [ -e "$0" ] || [ ! -d "$HOME" ]; do sleep 0.1; done; echo second; while [ -d "$HOME" ]; do sleep 0.2; done';
+    await window.row(/Tasks.*0 of 3 done/).waitFor();
+    await window.row(/report.*waiting · after schema · implement/).waitFor();
+    acc(
+      "lead",
+      "agents",
+      "spawn",
+      "--task",
+      "schema",
+      "--",
+      "sh",
+      "-c",
+      script,
+      workbench.path("go"),
+    );
+    await window.row(/schema.*running · implement · schema/).waitFor();
+    await window.row(/schema\s*running\s*$/).click();
+    await printed(/first/);
+    workbench.write("go", "");
+    await printed(/second/);
+    await window.rowAction(/schema\s*running\s*$/, "Stop");
+    await window.confirm("Stop");
+    await printed(/failed.*stopped/);
+    await window.row(/report.*blocked/).waitFor();
+  });
+
+  step("tasks are retried, taken, moved on, passed to a person and skipped", async () => {
+    await window.rowAction(/schema.*failed · implement/, "Retry");
+    await window.rowAction(/manual.*ready/, "Take This Task");
+    await window.page
+      .locator(".view-line", { hasText: /Describe\sorders/ })
+      .first()
+      .waitFor();
+    await heldBy("dev", "manual");
+    await window.rowAction(/manual.*running · implement · you/, "Move On");
+    await window.row(/Tasks.*1 of 3 done/).waitFor();
+    await window.menu(window.row(/schema.*ready/), "Pass to a Person");
+    await window.menu(window.row(/schema.*with a person/), "Skip");
+    await window.confirm("Skip");
+    await window.row(/report.*ready/).click();
+    await window.page
+      .locator(".view-line", { hasText: /Report\son\sorders/ })
+      .first()
+      .waitFor();
+  });
+
+  step("a conflict is resolved from the tree, against the side that is picked", async () => {
+    await window.rowAction(/Will break when merged.*connect/, "Resolve");
+    await window.option("Discard").click();
+    await window.option(/^\s*db-agent/).click();
+    await window.toast(/resolved by discard: db-agent is left out/).waitFor();
+    await window.row(/Will break when merged.*connect/).waitFor({ state: "hidden" });
+  });
+
+  step("a quick fix asks for the strategy", async () => {
+    await window.command("Notifications: Clear All Notifications");
+    await window.page.locator(".tab", { hasText: "login.ts" }).click();
+    await window.page.locator(".view-line", { hasText: "Wrong password" }).click();
+    await window.page.keyboard.type("  ");
+    await window.row(/dev edits inside that claim/).waitFor();
+    await window.page.keyboard.press("Control+S");
+    await window.quickFix("Queue for", "Resolve this conflict");
+    await window.option("Sequentialize").click();
+    await window.option(/^\s*dev/).click();
+    await window.toast(/resolved by sequentialize/).waitFor();
+  });
+});
+
 describe("in a large repository without ACC, opened below its root", () => {
   const pidFile = workbench.path("server.pid");
 

@@ -39,8 +39,12 @@ export class Window {
 
   /** Presses one of the buttons that a row shows under the pointer. */
   async rowAction(hasText: Text, name: string): Promise<void> {
-    await this.row(hasText).hover();
-    await this.row(hasText).getByRole("button", { name }).click();
+    // An update of the board may move the row from under the pointer.
+    const button = this.row(hasText).getByRole("button", { name });
+    await eventually(async () => {
+      await this.row(hasText).hover();
+      await button.click({ timeout: 5000 });
+    });
   }
 
   status(item: "owner" | "workers", hasText: Text): Locator {
@@ -78,13 +82,22 @@ export class Window {
     await this.command("View: Show Explorer");
   }
 
-  /** Applies the first quick fix, which must be this one. A cursor that has just moved cancels the list. */
-  async quickFix(hasText: Text): Promise<void> {
+  /** Applies the first quick fix, which must be this one, or else `other`. */
+  async quickFix(hasText: Text, other?: Text): Promise<void> {
+    // A cursor that has just moved cancels the list.
     await eventually(async () => {
       await this.page.keyboard.press("Control+.");
       await this.page.locator(".action-widget").first().waitFor({ timeout: 2000 });
     });
     await this.page.locator(".action-widget .monaco-list-row.focused", { hasText }).waitFor();
+    const wanted = this.page.locator(".action-widget .monaco-list-row.focused", {
+      hasText: other ?? hasText,
+    });
+    await eventually(async () => {
+      if (await wanted.isVisible()) return;
+      await this.page.keyboard.press("ArrowDown");
+      throw new Error(`There is no quick fix ${String(other)}`);
+    });
     await this.page.keyboard.press("Enter");
   }
 

@@ -7,7 +7,7 @@ use super::convert::{Columns, label};
 use super::diagnostics;
 use super::workspaces::Workspace;
 use crate::ops::live::Facts;
-use crate::rules::diagnostics::{Action, Code, Fix};
+use crate::rules::diagnostics::{Action, Code, Fix, resolving};
 use crate::rules::error::Result;
 
 /// Not a `source` or `quickfix` kind, which editors may apply by themselves on save.
@@ -40,7 +40,11 @@ pub(super) fn at(
         is_trespass |= diagnostic.code == Code::ACC102;
         // Asking for the claim is the gentlest way out, so it comes before overruling its holder.
         let held = places.iter().find(|it| diagnostic.code == Code::ACC102 && is_held(it));
-        for fix in held.map(Facts::offers).unwrap_or_default().iter().chain(&diagnostic.fixes) {
+        let policy = workspace.project().main_config().settings.multi_agent.conflict_policy;
+        let gentle = held.map(Facts::offers).unwrap_or_default();
+        for fix in
+            gentle.iter().chain(&diagnostic.fixes).chain(&resolving::offers(&diagnostic, policy))
+        {
             let diagnostics = Some(vec![shown.clone()]);
             actions.extend(
                 action(workspace, fix, CodeActionKind::QUICKFIX)

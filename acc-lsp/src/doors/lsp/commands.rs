@@ -7,8 +7,9 @@ use std::sync::{Arc, LazyLock};
 use serde_json::{Value as Json, json};
 use tower_lsp_server::LspServiceBuilder;
 use tower_lsp_server::jsonrpc;
-use tower_lsp_server::ls_types::{self as lsp, Command, MessageActionItem, MessageType};
+use tower_lsp_server::ls_types::{self as lsp, Command, MessageType};
 
+use super::asking::{self, item};
 use super::convert;
 use super::server::{Server, blocking};
 use super::workspaces::Workspace;
@@ -95,7 +96,9 @@ impl Drop for CancelOnDrop {
 async fn run(server: &Server, runner: Runner, mut params: Json) -> Result<Json> {
     let workspace = workspace_of(server, &mut params)?;
     let guard = CancelOnDrop(Arc::default());
-    let caller = Caller { cancelled: guard.0.clone(), ..workspace.live.caller.clone() };
+    let mut caller = Caller { cancelled: guard.0.clone(), ..workspace.live.caller.clone() };
+    // A request that names a worker is an agent's, whose questions are not the person's to answer.
+    caller.asker = asking::asker(server, &caller).filter(|_| params["worker"].is_null());
     blocking(move || {
         let result = runner(params, workspace.project(), &caller);
         workspace.live.poke();
@@ -202,7 +205,11 @@ async fn perform(server: &Server, name: &str, params: Json) -> Result<Json> {
     let result = run(server, OPERATIONS[name].1, params).await?;
     let message = result["message"].as_str().or(result["diagnostics"][0]["message"].as_str());
     match (result["status"].as_str(), message) {
-        (Some("refused" | "disabled"), Some(message)) => server.say(MessageType::WARNING, message),
+        (Some("refused" | "disabled" | "open"), Some(message)) => {
+            server.say(MessageType::WARNING, message)
+        }
+        // It names the side that gave way, and the recovery ref.
+        (Some("resolved"), Some(message)) => server.say(MessageType::INFO, message),
         _ => result["warnings"].as_array().into_iter().flatten().filter_map(Json::as_str).for_each(
             |warning| {
                 server.say(MessageType::INFO, warning);
@@ -219,10 +226,7 @@ fn question(facts: &ops::live::Facts) -> String {
 
 async fn choose(server: &Server, workspace: &Workspace, facts: ops::live::Facts) {
     let offers = facts.offers();
-    let item = |title: &str| MessageActionItem {
-        title: convert::label(title),
-        properties: Default::default(),
-    };
+
     let items = offers.iter().map(|offer| item(&offer.title)).collect();
     let asked =
         server.client.show_message_request(MessageType::INFO, question(&facts), Some(items));

@@ -1,6 +1,7 @@
 //! The language server.
 
 mod actions;
+mod asking;
 mod authoring;
 mod commands;
 mod convert;

@@ -11,6 +11,7 @@ pub mod layout;
 pub mod limits;
 pub mod missing_changes;
 pub mod overdue_task;
+pub mod resolving;
 pub mod trespassing_edit;
 
 use line_index::{LineIndex, TextSize, WideEncoding};

@@ -1,4 +1,6 @@
---- The board: conflicts, workers with their claims, and the queue.
+--- The board: conflicts, tasks, workers with their claims, and the queue.
+
+local tasks = require('acc.tasks')
 
 local M = {}
 
@@ -29,7 +31,13 @@ function M.conflicts(open, root)
         { (side.does:gsub('`', '')) },
       }
       local checkout = not is_here and side.checkout or nil
-      table.insert(rows, { cells = cells, path = place.path, line = line, checkout = checkout })
+      table.insert(rows, {
+        cells = cells,
+        path = place.path,
+        line = line,
+        checkout = checkout,
+        conflict = conflict,
+      })
     end
   end
   return { title = 'Conflicts', rows = rows }
@@ -100,7 +108,13 @@ end
 ---@param open acc.Conflicts
 ---@return acc.Section[]
 function M.sections(board, root, open)
-  return { M.conflicts(open, root), workers(board), queue(board) }
+  return {
+    M.conflicts(open, root),
+    tasks.tasks(board),
+    tasks.jobs(board),
+    workers(board),
+    queue(board),
+  }
 end
 
 return M

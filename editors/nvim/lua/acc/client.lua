@@ -202,6 +202,26 @@ function M.reporting(on_result)
   end
 end
 
+--- Runs an operation that changes something, and says how it went.
+---@param root string?
+---@param operation string
+---@param params table
+function M.perform(root, operation, params)
+  local function report(result)
+    if result.status == 'disabled' then
+      return text.notify(text.CLAIMS_OFF, vim.log.levels.WARN)
+    elseif result.status == 'refused' or result.status == 'open' then
+      return text.notify(M.describe(result), vim.log.levels.WARN)
+    end
+    for _, warning in ipairs(result.warnings or {}) do
+      text.notify(warning, vim.log.levels.WARN)
+    end
+    text.notify(result.message)
+  end
+  params = next(params) and params or vim.empty_dict()
+  M.request(root, 'acc/' .. operation, params, M.reporting(report))
+end
+
 --- Runs one of the server's commands, as a lens does.
 ---@param root string?
 ---@param command string

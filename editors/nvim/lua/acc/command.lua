@@ -35,25 +35,10 @@ local function paths_or_file(invocation)
     or { client.file_of(0) or refuse('This buffer has no file. Name a path.') }
 end
 
---- Runs an operation that changes something, and says how it went.
 ---@param operation string
 ---@param params table
 local function perform(operation, params)
-  require('acc').request(
-    operation,
-    params,
-    client.reporting(function(result)
-      if result.status == 'disabled' then
-        return text.notify(text.CLAIMS_OFF, vim.log.levels.WARN)
-      elseif result.status == 'refused' then
-        return text.notify(client.describe(result), vim.log.levels.WARN)
-      end
-      for _, warning in ipairs(result.warnings or {}) do
-        text.notify(warning, vim.log.levels.WARN)
-      end
-      text.notify(result.message)
-    end)
-  )
+  client.perform(client.current_root(), operation, params)
 end
 
 --- What `:Acc release` gives back unasked: the user's innermost claim over the current file.

@@ -53,10 +53,7 @@ end
 ---@param context { markdown: string }
 ---@return acc.Section[]
 function M.context(context)
-  local rows = vim.tbl_map(function(line)
-    return { cells = { { line } } }
-  end, vim.split(context.markdown, '\n', { trimempty = true }))
-  return { { rows = rows } }
+  return { view.lines(context.markdown) }
 end
 
 --- An RFC 3339 time in UTC, in the user's zone.

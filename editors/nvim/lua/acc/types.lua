@@ -38,6 +38,25 @@
 ---@field workers acc.Worker[]
 ---@field claims acc.Claim[]
 ---@field queue acc.Waiting[]
+---@field progress { total: integer, done?: integer, skipped?: integer }
+---@field tasks acc.Task[] Those that are not finished.
+---@field jobs acc.Job[]
+
+---@class acc.Task
+---@field id string
+---@field outcome string
+---@field status string
+---@field reason? string
+---@field phase string
+---@field worker? string
+---@field waits_for string[]
+---@field overdue boolean
+
+---@class acc.Job A worker that acc-lsp has started.
+---@field worker string
+---@field task? string
+---@field stage string
+---@field reason? string
 
 ---@class acc.Side
 ---@field worker? string
@@ -47,6 +66,9 @@
 ---@field does string
 
 ---@class acc.Conflict
+---@field id string
+---@field message string
+---@field strategy string What `conflict_policy` proposes.
 ---@field code string
 ---@field path string
 ---@field sides acc.Side[]

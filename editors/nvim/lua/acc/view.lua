@@ -9,6 +9,8 @@ local namespace = vim.api.nvim_create_namespace('acc.view')
 
 --- Times left run down with no word from the server.
 local TICK_MS = 10000
+--- Nor does it say when a worker prints.
+local FOLLOW_MS = 500
 --- A longer cell pushes its own row out of line, rather than every row off the screen.
 local MAX_COLUMN = 40
 local MAX_HEIGHT = 20
@@ -20,6 +22,10 @@ local KEYS = '<CR> open · a actions · q close · g? help '
 ---@field scope? string What `a` acts on instead, such as a symbol of that file.
 ---@field line? integer
 ---@field checkout? string The root to open it under, if not the view's.
+---@field conflict? acc.Conflict
+---@field task? acc.Task
+---@field is_yours? boolean Whether that task's worker is the user.
+---@field job? acc.Job
 
 ---@class acc.Section
 ---@field title? string
@@ -33,6 +39,7 @@ local KEYS = '<CR> open · a actions · q close · g? help '
 ---@field also? { operation: string, params: table } A second request, whose result comes last.
 ---@field sections fun(result: any, root: string, also: any): acc.Section[]
 ---@field filetype? string
+---@field is_growing? fun(result: any): boolean While it is, the view is reloaded and shows its end.
 
 ---@class acc.OpenView
 ---@field view acc.View
@@ -49,6 +56,23 @@ local timer = assert(vim.uv.new_timer())
 ---@return acc.Section
 function M.remark(sentence)
   return { rows = { { cells = { { sentence, 'AccDim' } } } } }
+end
+
+--- A section that is a text, line by line.
+---@param lines string
+---@return acc.Section
+function M.lines(lines)
+  local rows = vim.tbl_map(function(line)
+    return { cells = { { line } } }
+  end, vim.split(lines, '\n', { trimempty = true }))
+  return { rows = rows }
+end
+
+--- Whether keys do anything on a row.
+---@param row acc.Row
+---@return boolean
+local function is_active(row)
+  return (row.path or row.task or row.job) ~= nil
 end
 
 --- The rows of a section with their cells made plain and padded into columns.
@@ -117,6 +141,9 @@ local function draw(buf, sections)
     end
     lines[index] = line:match('^.*%S') or ''
   end
+  local following = vim.tbl_filter(function(win)
+    return open[buf].view.is_growing ~= nil and vim.fn.line('.', win) == vim.fn.line('$', win)
+  end, vim.fn.win_findbuf(buf))
   vim.bo[buf].modifiable = true
   vim.api.nvim_buf_set_lines(buf, 0, -1, false, lines)
   vim.bo[buf].modifiable = false
@@ -124,18 +151,21 @@ local function draw(buf, sections)
   for _, mark in ipairs(marks) do
     vim.api.nvim_buf_set_extmark(buf, namespace, unpack(mark))
   end
-  if vim.iter(rows):any(function(row)
-    return row.path ~= nil
-  end) then
+  if vim.iter(rows):any(is_active) then
     local hint =
       { virt_text = { { KEYS, 'AccDim' } }, virt_text_pos = 'eol_right_align', hl_mode = 'combine' }
     vim.api.nvim_buf_set_extmark(buf, namespace, 0, 0, hint)
   end
   fit(open[buf])
+  for _, win in ipairs(following) do
+    vim.api.nvim_win_call(win, function()
+      vim.cmd('normal! Gzb')
+    end)
+  end
 end
 
 ---@param view acc.View
----@param callback fun(sections: acc.Section[]?, err: acc.Error?)
+---@param callback fun(sections: acc.Section[]?, err: acc.Error?, result: any)
 local function load(view, callback)
   client.request(
     view.root,
@@ -146,7 +176,7 @@ local function load(view, callback)
         return callback({ M.remark(text.CLAIMS_OFF) })
       end
       if not result or not view.also then
-        return callback(result and view.sections(result, view.root), err)
+        return callback(result and view.sections(result, view.root), err, result)
       end
       client.request(view.root, 'acc/' .. view.also.operation, view.also.params, function(also, why)
         callback(also and view.sections(result, view.root, also), why)
@@ -160,8 +190,18 @@ local function reload(buf)
   local state = open[buf]
   state.asked = state.asked + 1
   local asked = state.asked
-  load(state.view, function(sections, err)
-    if open[buf] == state and state.asked == asked then
+  local function is_latest()
+    return open[buf] == state and state.asked == asked
+  end
+  load(state.view, function(sections, err, result)
+    if result and state.view.is_growing and state.view.is_growing(result) then
+      vim.defer_fn(function()
+        if is_latest() and client.running(state.view.root) then
+          reload(buf)
+        end
+      end, FOLLOW_MS)
+    end
+    if is_latest() then
       draw(buf, sections or {
         M.remark(client.describe(err --[[@as acc.Error]])),
       })
@@ -180,10 +220,15 @@ function M.refresh()
   end
 end
 
---- Opens a row's file in the window that the user came from.
+--- Opens a task's brief, a worker's log, or else a row's file in the window that the user came from.
 ---@param row acc.Row
 ---@param root string
 local function visit(row, root)
+  if row.task then
+    return require('acc.tasks').show_brief(root, row.task.id)
+  elseif row.job then
+    return require('acc.tasks').show_log(root, row.job.worker)
+  end
   local buf = vim.fn.bufadd(vim.fs.joinpath(row.checkout or root, row.path))
   local previous = vim.fn.win_getid(vim.fn.winnr('#'))
   if previous ~= 0 and vim.bo[vim.api.nvim_win_get_buf(previous)].buftype == '' then
@@ -200,13 +245,6 @@ local function visit(row, root)
   end
 end
 
---- Lets the server offer what can be done about a row's path.
----@param row acc.Row
----@param root string
-local function act(row, root)
-  client.execute(root, 'acc-lsp.choose', { { path = './' .. (row.scope or row.path) } })
-end
-
 ---@param buf integer
 local function map_keys(buf)
   ---@param action fun(row: acc.Row, root: string)
@@ -214,14 +252,14 @@ local function map_keys(buf)
   local function on_row(action)
     return function()
       local row = open[buf].rows[vim.fn.line('.')]
-      if row and row.path then
+      if row and is_active(row) then
         action(row, open[buf].view.root)
       end
     end
   end
   for _, key in ipairs({
-    { '<CR>', on_row(visit), 'Open this path' },
-    { 'a', on_row(act), 'Claim, queue for or release this path' },
+    { '<CR>', on_row(visit), 'Open this path, brief or log' },
+    { 'a', on_row(require('acc.actions').offer), 'Offer what can be done here' },
     {
       'r',
       function()
@@ -301,6 +339,10 @@ function M.open(view, mods)
       vim.b[buf].acc_root = view.root
       draw(buf, sections)
       vim.api.nvim_set_current_win(win)
+      if view.is_growing then
+        vim.cmd('normal! G')
+        reload(buf)
+      end
     end)
   )
 end

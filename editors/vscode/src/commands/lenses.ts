@@ -1,4 +1,4 @@
-/** Clicks on lenses. The server would answer three of them with a message or a file; VS Code has better ways. */
+/** Lenses and quick fixes. The server would answer some with a message or a file; VS Code has better ways. */
 
 import * as vscode from "vscode";
 import type { Command, ExecuteCommandSignature, Location } from "vscode-languageclient/node";
@@ -20,6 +20,13 @@ export async function lensCommands(
       return peek((await quietly<Location[] | null>()) ?? []);
     case "acc-lsp.diff":
       return showDiff(await quietly());
+    case "acc-lsp.resolve": {
+      // A toast has no room for four strategies.
+      const { root, id, strategy } = args[0] as { root?: string; id: string; strategy?: string };
+      if (root && strategy === "ask_user")
+        return vscode.commands.executeCommand("acc.resolve", root, id);
+      return (await next(command, args)) as unknown;
+    }
     default:
       return (await next(command, args)) as unknown;
   }

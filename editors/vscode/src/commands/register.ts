@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 
 import type { GraphPanel } from "../graph/panel";
+import { Logs } from "../logs";
 import type { Place, Project } from "../project";
 import { ROOT } from "../scopes";
 import type { Store } from "../store";
@@ -10,10 +11,12 @@ import { messageOf } from "../text";
 import type { Subject } from "../tree/row";
 import * as claims from "./claims";
 import * as reports from "./reports";
+import { resolve } from "./resolve";
+import * as tasks from "./tasks";
 import { pickProject, reveal } from "./ui";
 
 /** The Explorer passes the clicked file and the selection; the tree a row; the palette nothing. */
-type Handler = (target?: vscode.Uri | Subject, selection?: unknown) => unknown;
+type Handler = (target?: vscode.Uri | Subject | string, selection?: unknown) => unknown;
 
 export function registerCommands(store: Store, graph: GraphPanel): vscode.Disposable {
   const placeOf = (target: unknown): Place => {
@@ -44,7 +47,17 @@ export function registerCommands(store: Store, graph: GraphPanel): vscode.Dispos
   const onRow =
     (run: (subject: Subject) => unknown): Handler =>
     (target) =>
-      target && !(target instanceof vscode.Uri) && run(target);
+      typeof target === "object" && !(target instanceof vscode.Uri) && run(target);
+  /** For a click or a quick fix, which passes a project's root and a name in it. */
+  const onNamed =
+    (run: (project: Project, name: string) => unknown): Handler =>
+    (target, name) => {
+      const project = store.projects.find(({ root }) => root === target);
+      return project && run(project, String(name));
+    };
+  const onMove = (how: Parameters<typeof tasks.move>[2]): Handler =>
+    onRow(({ project, task }) => task && tasks.move(project, task, how));
+  const logs = new Logs();
   const asLens = (command: string): Handler =>
     onPlace(({ project, path }) =>
       vscode.commands.executeCommand(command, { root: project.root, path: `./${path}` }),
@@ -68,6 +81,14 @@ export function registerCommands(store: Store, graph: GraphPanel): vscode.Dispos
     showInGraph: onPlace((place) => graph.show(place)),
     reveal: (target, line) =>
       target instanceof vscode.Uri && reveal(target, typeof line === "number" ? line : undefined),
+    showBrief: onNamed(tasks.showBrief),
+    showLog: onNamed((project, name) => logs.show(project, name)),
+    resolve: onNamed(async (project, wanted) => {
+      const { conflicts } = await project.ask("conflicts", { cached: true });
+      const conflict = conflicts.find(({ id }) => id === wanted);
+      if (!conflict) throw new Error("This conflict is no longer open.");
+      await resolve(project, conflict);
+    }),
 
     "row.release": onRow(({ project, claim }) => claim && claims.release(project, [claim.scope])),
     "row.leaveQueue": onRow(
@@ -83,6 +104,15 @@ export function registerCommands(store: Store, graph: GraphPanel): vscode.Dispos
     ),
     "row.remove": onRow(({ project, worker }) => worker && claims.removeWorker(project, worker)),
     "row.accept": onRow(({ project, conflict }) => conflict && claims.accept(project, conflict)),
+    "row.resolve": onRow(({ project, conflict }) => conflict && resolve(project, conflict)),
+    "row.take": onRow(({ project, task }) => task && tasks.take(project, task)),
+    "row.showBrief": onRow(({ project, task }) => task && tasks.showBrief(project, task.id)),
+    "row.moveOn": onMove("on"),
+    "row.retry": onMove("retry"),
+    "row.skip": onMove("skip"),
+    "row.passToPerson": onMove("person"),
+    "row.showLog": onRow(({ project, job }) => job && logs.show(project, job.worker)),
+    "row.stop": onRow(({ project, job }) => job && tasks.stop(project, job)),
     "row.compare": onRow(
       ({ project, conflict }) => conflict && reports.compareSides(project, conflict),
     ),
@@ -99,6 +129,7 @@ export function registerCommands(store: Store, graph: GraphPanel): vscode.Dispos
       }
     });
   return vscode.Disposable.from(
+    logs,
     vscode.commands.registerCommand("acc.restart", () => store.server.restart()),
     vscode.commands.registerCommand("acc.showOutput", () => store.server.log.show()),
     ...Object.entries(handlers).map(register),

@@ -3,7 +3,7 @@
 import type * as vscode from "vscode";
 
 import type { Project } from "../project";
-import type { Claim, Conflict, Waiting, Worker } from "../protocol";
+import type { Claim, Conflict, Job, Task, Waiting, Worker } from "../protocol";
 
 /** What a row stands for. The commands in its menu get the row, and so these. */
 export interface Subject {
@@ -12,6 +12,8 @@ export interface Subject {
   claim?: Claim;
   waiting?: Waiting;
   conflict?: Conflict;
+  task?: Task;
+  job?: Job;
 }
 
 /** Its texts are shown as plain text, whatever they hold. */

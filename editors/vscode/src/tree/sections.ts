@@ -5,6 +5,7 @@ import type { Claim, Waiting, Worker } from "../protocol";
 import { claimLine, joined } from "../text";
 import { conflicts } from "./conflicts";
 import { group, type Row, type Section } from "./row";
+import { jobs, tasks } from "./tasks";
 
 const workers: Section = (project) => {
   const { workers, you } = project.board;
@@ -22,7 +23,7 @@ const queue: Section = (project) =>
   );
 
 /** From top to bottom. */
-export const SECTIONS: Section[] = [conflicts, workers, queue];
+export const SECTIONS: Section[] = [conflicts, tasks, jobs, workers, queue];
 
 function workerRow(project: Project, worker: Worker): Row {
   const { name, role, branch, checkout } = worker;

@@ -1,0 +1,45 @@
+//! Operations' questions, put to the person through `window/showMessageRequest`.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use tower_lsp_server::ls_types::{MessageActionItem, MessageType};
+
+use super::convert::label;
+use super::server::Server;
+use crate::ops::identity::Asker;
+use crate::ops::{Caller, Unnamed};
+
+/// How often an unanswered question looks whether its request still stands.
+const POLL: Duration = Duration::from_millis(200);
+
+/// `None` for a client that is an agent. The asker blocks, so it is for operations' threads only.
+pub(super) fn asker(server: &Server, caller: &Caller) -> Option<Asker> {
+    let Unnamed::Person(person) = &caller.unnamed else { return None };
+    if caller.name.as_ref().is_some_and(|name| name.to_lowercase() != person.to_lowercase()) {
+        return None;
+    }
+    let (client, cancelled) = (server.client.clone(), caller.cancelled.clone());
+    let runtime = tokio::runtime::Handle::current();
+    Some(Asker(Arc::new(move |question: &str, choices: &[&str]| {
+        let items = choices.iter().map(|choice| item(choice)).collect();
+        let asked = client.show_message_request(MessageType::WARNING, label(question), Some(items));
+        let mut asked = std::pin::pin!(asked);
+        let chosen = runtime.block_on(async {
+            loop {
+                let answer = tokio::time::timeout(POLL, &mut asked).await;
+                match answer {
+                    _ if cancelled.load(Ordering::Relaxed) => return None,
+                    Ok(answer) => return answer.ok().flatten(),
+                    Err(_) => {}
+                }
+            }
+        })?;
+        choices.iter().position(|choice| label(choice) == chosen.title)
+    })))
+}
+
+pub(super) fn item(title: &str) -> MessageActionItem {
+    MessageActionItem { title: label(title), properties: Default::default() }
+}
