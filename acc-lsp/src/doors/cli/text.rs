@@ -203,7 +203,7 @@ impl Text for agents::Board {
             .iter()
             .filter(|task| !matches!(task.status, Status::Waiting | Status::Ready));
         let progress =
-            (self.progress.total > 0).then(|| line(&self.progress.sentence())).unwrap_or_default();
+            if self.progress.total > 0 { line(&self.progress.sentence()) } else { String::new() };
         sections([progress, task_table(live), workers(&self.workers), held, queue(&self.queue)])
     }
 }
