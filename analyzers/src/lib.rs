@@ -12,6 +12,7 @@
 
 mod breaks;
 mod builtins;
+mod comments;
 mod cursor;
 mod extract;
 mod facts;
@@ -30,9 +31,12 @@ mod script;
 use std::{io, ops::Range, sync::Arc};
 
 pub use breaks::{Break, BreakKind, Forecast, Ground, Need, Side, Usage, breaks};
+pub use comments::code_lines;
 pub use index::Index;
 pub use language::{Language, is_test};
-pub use outline::{MAX_OUTLINE_BYTES, Outline, Outlines, Revision, Spot, Symbol, SymbolKind};
+pub use outline::{
+    Altered, MAX_OUTLINE_BYTES, Outline, Outlines, Revision, Spot, Symbol, SymbolKind,
+};
 
 /// The size past which a file is skipped. The largest real sources, such as TypeScript's bundled
 /// compiler, are under a third of it.

@@ -26,6 +26,7 @@ mod picture;
 mod plan;
 mod protocol;
 mod queue;
+mod roles;
 mod scenarios;
 mod scopes;
 mod setup_agents;

@@ -13,7 +13,7 @@ use crate::rules::diagnostics::limits;
 use crate::rules::error::{Error, Result};
 use crate::rules::time::Period;
 use crate::rules::workers::{self, Worker};
-use crate::rules::{claims, text};
+use crate::rules::{claims, rank, text};
 
 /// A worker that holds nothing and runs nothing leaves the board after this long.
 const IDLE: Period = Period::seconds(24 * 3600);
@@ -86,7 +86,7 @@ pub struct Join {
     /// The worker that started it
     #[arg(long, value_name = "NAME")]
     pub parent: Option<String>,
-    /// What it does, such as reviewer
+    /// One of multi_agent.roles; with none configured, any label
     #[arg(long)]
     pub role: Option<String>,
 }
@@ -105,7 +105,11 @@ impl Operation for Join {
 
     fn run(self, call: &mut Call) -> Result<Joined> {
         let name = text::name("worker's name", &self.name)?;
-        let role = self.role.map(|role| text::name("role", &role)).transpose()?;
+        let policy = call.enabled_policy()?;
+        let role = self.role.map(|role| policy.role_name(&role)).transpose()?;
+        if let Some(role) = role.as_deref().filter(|_| !policy.roles.is_empty()) {
+            prepare_role(call, &name, role)?;
+        }
         let project = call.project;
         let is_own_request = call.caller.name.is_none();
         if is_own_request {
@@ -139,11 +143,12 @@ impl Operation for Join {
             }
             if state.cause.as_coordinator {
                 let coordinator = if is_self { worker.id } else { actor.worker.id };
-                workers::update(state, coordinator, |worker| worker.coordinator = true)?;
+                rank::promote(state, coordinator)?;
             }
-            worker = workers::update(state, worker.id, |worker| {
-                worker.role = role.or(worker.role.take())
-            })?;
+            worker = state.linked(worker.id)?;
+            if let Some(role) = &role {
+                worker = rank::give_role(state, worker, role)?;
+            }
             state.changed = true;
             let message = format!("`{}` joined", worker.name);
             Ok(Joined {
@@ -159,6 +164,27 @@ impl Operation for Join {
     fn is_refusal(joined: &Joined) -> bool {
         joined.worker.is_none()
     }
+}
+
+/// Checks that the caller may change the role of a worker that has joined, and has its work so far
+/// judged by the old one.
+fn prepare_role(call: &mut Call, name: &str, role: &str) -> Result<()> {
+    let (project, policy) = (call.project, call.enabled_policy()?);
+    let is_change = project.ledger.read(&policy, |state| {
+        let known = workers::named(state, name)?;
+        let Some(worker) = known.filter(|it| !it.left && it.role.as_deref() != Some(role)) else {
+            return Ok(false);
+        };
+        let by = call.caller.look(project, state)?.worker;
+        if call.caller.outranks(project, state)?
+            || by.map(|by| rank::may_give_role(state, &by, &worker, role)).transpose()? == Some(true)
+        {
+            return Ok(true);
+        }
+        Err(Error::refused(format!("You may not give `{}` the role `{role}`", worker.name))
+            .hint("A coordinator or a person can, and so can its ancestors, but for a coordinator's role."))
+    })?;
+    if is_change { call.survey() } else { Ok(()) }
 }
 
 /// Remove a worker and release its claims

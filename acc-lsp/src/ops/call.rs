@@ -15,7 +15,7 @@ use crate::rules::notices::{self, Notice};
 use crate::rules::records::{Cause, State};
 use crate::rules::time::Time;
 use crate::rules::workers::{self, Worker};
-use crate::rules::{claims, replies, text};
+use crate::rules::{claims, rank, replies, text};
 use crate::world::platform;
 use crate::world::spelling::Speller;
 
@@ -103,11 +103,41 @@ impl<'a> Call<'a> {
     }
 
     pub fn require_coordinator(&self, action: &str) -> Result<()> {
+        let has_roles = self.policy.iter().flatten().any(|policy| !policy.roles.is_empty());
+        let hint = match has_roles {
+            true => "A person, or a worker with a coordinator's role, can pass --as-coordinator.",
+            false => "Pass --as-coordinator. It is logged, and whoever loses something is told.",
+        };
         match self.caller.as_coordinator {
             true => Ok(()),
-            false => Err(Error::refused(format!("Only a coordinator may {action}"))
-                .hint("Pass --as-coordinator. It is logged, and whoever loses something is told.")),
+            false => Err(Error::refused(format!("Only a coordinator may {action}")).hint(hint)),
         }
+    }
+
+    /// Where there are roles, refuses `--as-coordinator` to those who are none. A hooked agent goes
+    /// on without it, since it needs no flag over its own sub-agents.
+    pub(super) fn check_rank(&mut self) -> Result<()> {
+        if !self.caller.as_coordinator {
+            return Ok(());
+        }
+        let policy = self.policy()?.filter(|policy| !policy.roles.is_empty());
+        let (Some(policy), project, caller) = (policy, self.project, &mut self.caller) else {
+            return Ok(());
+        };
+        caller.as_coordinator = false;
+        caller.as_coordinator = project.ledger.read(&policy, |state| {
+            if caller.outranks(project, state)? {
+                return Ok(true);
+            }
+            match caller.look(project, state)?.worker {
+                Some(me) if rank::is_hooked(state, me.id)? => Ok(false),
+                _ => Err(Error::refused(
+                    "This repository has roles, and yours is not a coordinator's",
+                )
+                .hint("Ask a coordinator or a person, or leave --as-coordinator out.")),
+            }
+        })?;
+        Ok(())
     }
 
     /// Runs `write` in one transaction as the caller, who must have a name. With a request id that
@@ -254,6 +284,7 @@ fn arrive(
         }
         None => return workers::named(state, &name),
     };
+    let worker = rank::follow_config(state, worker)?;
     if is_person && !worker.person {
         return workers::update(state, worker.id, |worker| worker.person = true).map(Some);
     }

@@ -7,7 +7,7 @@ use super::{Call, Caller, Operation, Project, forecast, summaries};
 use crate::rules::config::Stance;
 use crate::rules::diagnostics::{self, Code, ConfigFile, Diagnostic, Severity};
 use crate::rules::diagnostics::{
-    config_file, forbidden, layout, limits, overdue_task, trespassing_edit,
+    config_file, forbidden, layout, limits, outside_assignment, overdue_task, trespassing_edit,
 };
 use crate::rules::error::{Error, Kind, Result};
 
@@ -158,11 +158,11 @@ pub fn coordination(project: &Project, caller: &Caller) -> Result<Vec<Diagnostic
                 found.extend(config_file::misspelt_base(file, state)?);
                 found.extend(limits::nesting(file, state)?);
                 found.extend(overdue_task::check(file, state)?);
-                found.extend(trespassing_edit::check(
-                    state,
-                    viewer.checkout_id(),
-                    viewer.worker_id(),
-                )?);
+                let (here, me) = (viewer.checkout_id(), viewer.worker_id());
+                found.extend(outside_assignment::check(state, here, me, || {
+                    caller.oversees(project, state)
+                })?);
+                found.extend(trespassing_edit::check(state, here, me)?);
                 Ok(())
             })?;
         }

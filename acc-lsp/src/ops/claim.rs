@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::call::Actor;
 use super::views::ClaimView;
 use super::{Call, Operation};
+use crate::rules::assignment::Assignment;
 use crate::rules::checkouts::{self, Checkout, CheckoutId};
 use crate::rules::claims::{self, Decision, Mode, Obstacle, OnConflict, Request, Terms};
 use crate::rules::diagnostics::{limits, missing_changes};
@@ -18,9 +19,10 @@ use crate::rules::records::{Filter, State};
 use crate::rules::scope::Scope;
 use crate::rules::time::Period;
 use crate::rules::workers::{self, Worker};
-use crate::rules::{sessions, text};
+use crate::rules::{rank, sessions, text};
 use crate::world::process;
 use crate::world::site::Site;
+use crate::world::walk::{self, Ignores};
 use crate::world::watch::Watcher;
 
 /// How often a wait looks at the clock, for leases that lapse with no signal.
@@ -91,6 +93,9 @@ pub struct Claimed {
     /// The agents who fill `max_concurrency`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub busy: Vec<String>,
+    /// The parts of a refused scope that lie within the worker's assignment.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub instead: Vec<String>,
     pub warnings: Vec<String>,
 }
 
@@ -142,11 +147,21 @@ impl Claim {
             (false, true) => OnConflict::Queue,
             (false, false) => OnConflict::Refuse,
         };
+
         let may_delegate = call.require_coordinator("claim for another worker");
         let may_take = call.require_coordinator("take a claim over");
         let (project, site) = (call.project, &call.project.site);
         call.write(|state, actor| {
+            let is_coordinator = state.cause.as_coordinator;
             let (worker, checkout) = self.beneficiary(state, actor, site, may_delegate)?;
+            let acts_freely =
+                is_coordinator && worker.id == actor.worker.id && state.policy.roles.is_empty();
+            if !self.read
+                && !acts_freely
+                && let Some(refusal) = outside(state, site, &worker, scopes)?
+            {
+                return Ok(refusal);
+            }
             if self.take_over && may_take.is_err() {
                 let is_rival = |terms: &Terms| terms.worker != worker.id && terms.guards(checkout);
                 let rivals = claims::holders(state, scopes, is_rival)?;
@@ -211,7 +226,7 @@ impl Claim {
         may_delegate: Result<()>,
     ) -> Result<(Worker, Option<CheckoutId>)> {
         if state.cause.as_coordinator && !self.take_over && !actor.worker.coordinator {
-            workers::update(state, actor.worker.id, |worker| worker.coordinator = true)?;
+            rank::promote(state, actor.worker.id)?;
         }
         let named =
             self.for_worker.as_deref().map(|name| text::name("worker's name", name)).transpose()?;
@@ -260,6 +275,36 @@ impl Claim {
             woken.try_iter().for_each(drop);
         }
     }
+}
+
+/// The refusal of scopes that lie outside the worker's assignment.
+fn outside(
+    state: &State,
+    site: &Site,
+    worker: &Worker,
+    scopes: &[Scope],
+) -> Result<Option<Claimed>> {
+    let Some(assignment) = Assignment::of(state, worker)? else { return Ok(None) };
+    let refuse = |scope: &Scope| {
+        let within = std::slice::from_ref(&scope.path);
+        let files = || walk::list(&site.tree, &Ignores::default(), Some(within)).files;
+        let (why, instead) = assignment.to_claim(scope, files)?;
+        let hint = match instead.is_empty() {
+            true => {
+                "Leave it to a worker whose assignment has it, or ask a coordinator.".to_owned()
+            }
+            false => format!("Claim {} instead.", text::list(&instead)),
+        };
+        Some(Claimed {
+            worker: worker.name.clone(),
+            scopes: scopes.iter().map(Scope::to_string).collect(),
+            message: format!("`{}` may not claim `{scope}`: {why}", worker.name),
+            hint: Some(hint),
+            instead,
+            ..Claimed::default()
+        })
+    };
+    Ok(scopes.iter().find_map(refuse))
 }
 
 fn describe(

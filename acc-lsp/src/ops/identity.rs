@@ -150,6 +150,24 @@ impl Caller {
             && matches!(behind_shell(state)?, Behind::Nobody))
     }
 
+    /// Whether the caller may have a coordinator's powers where there are roles: a coordinator, a
+    /// person, or someone with no name at no agent's shell.
+    pub(super) fn outranks(&self, project: &Project, state: &State) -> Result<bool> {
+        let is_anonymous = self.name.is_none() && matches!(self.unnamed, Unnamed::Shell { .. });
+        Ok((is_anonymous && matches!(behind_shell(state)?, Behind::Nobody))
+            || self.identify(project, state)?.is_some_and(|(_, is_person)| is_person)
+            || self.look(project, state)?.worker.is_some_and(|me| state.policy.is_free(&me)))
+    }
+
+    /// Whether it is shown what all workers do outside their assignments.
+    pub(super) fn oversees(&self, project: &Project, state: &State) -> Result<bool> {
+        match self.look(project, state)?.worker.filter(|_| !self.as_coordinator) {
+            Some(me) => Ok(state.policy.is_free(&me)),
+            None => Ok((self.as_coordinator && state.policy.roles.is_empty())
+                || self.outranks(project, state)?),
+        }
+    }
+
     /// The session that an MCP call belongs to, once there is one.
     pub fn session(&self, state: &State) -> Result<Option<Session>> {
         let Unnamed::Tool { ids, last, .. } = &self.unnamed else { return Ok(None) };

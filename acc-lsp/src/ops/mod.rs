@@ -92,6 +92,9 @@ pub fn run<O: Operation>(operation: O, project: &Project, caller: &Caller) -> Re
             call.diagnostics.push(config_file::multi_agent_off(project.main_file(&config)));
             return Ok(Outcome::Disabled);
         }
+        if O::MULTI_AGENT {
+            call.check_rank()?;
+        }
         let output = operation.run(call)?;
         Ok(if O::is_refusal(&output) { Outcome::Refused(output) } else { Outcome::Done(output) })
     };

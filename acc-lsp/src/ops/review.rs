@@ -9,9 +9,9 @@ use crate::rules::records::Filter;
 use crate::rules::scope::Scope;
 use crate::rules::trespass::{self, Trespass};
 use crate::rules::workers::TooDeep;
-use crate::rules::{guard, text};
+use crate::rules::{breach, guard, text};
 
-/// Let another's edit inside your claim stand (ACC102)
+/// Let another's edit inside your claim stand (ACC102), or as a coordinator, one outside its assignment (ACC109)
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Accept {
@@ -51,19 +51,26 @@ impl Operation for Accept {
             open.retain(|open| self.id.map_or(is_within(open), |id| id == open.id));
             let mut refused = guard::refused(state)?;
             refused.retain(|offer| self.id.is_none() && within.covers(&offer.path));
+            let mut breaches = breach::open(state)?;
+            breaches.retain(|it| self.id.map_or(within.covers(&it.path), |id| id == it.id));
             let (me, holders) = (actor.worker.id, open.iter().map(|open| open.holder));
             let mut holders = holders.chain(refused.iter().map(|offer| offer.holder));
             if !state.cause.as_coordinator && holders.any(|holder| holder == me) {
                 open.retain(|open| open.holder == me);
                 refused.retain(|offer| offer.holder == me);
+                breaches.clear();
             }
-            if open.is_empty() && refused.is_empty() {
+            if open.is_empty() && refused.is_empty() && breaches.is_empty() {
                 return Err(Error::refused("There is no such edit to accept")
-                    .hint("`acc-lsp check` lists them as ACC102."));
+                    .hint("`acc-lsp check` lists them as ACC102 and ACC109."));
             }
             open.iter().try_for_each(|open| trespass::accept(state, open, &actor.worker))?;
             refused.iter().try_for_each(|offer| guard::accept(state, offer, &actor.worker))?;
-            let paths = open.into_iter().map(|open| open.path);
+            breaches.iter().try_for_each(|it| breach::accept(state, it, &actor.worker))?;
+            let paths = open
+                .into_iter()
+                .map(|open| open.path)
+                .chain(breaches.into_iter().map(|it| it.path));
             let mut closed = Vec::from_iter(paths.chain(refused.into_iter().map(|it| it.path)));
             closed.sort();
             closed.dedup();

@@ -182,7 +182,7 @@ fn survey_all(
         .ledger
         .read(policy, |state| looks.iter().map(|(tree, _)| known(state, &tree.name)).collect())?;
     let survey = |((tree, within), known): (&Look, &Known)| {
-        survey::survey(&project.site, tree, base, known, within.as_deref())
+        survey::survey(&project.site, tree, base, known, within.as_deref(), policy.reads_comments())
     };
     let surveys: Vec<_> = looks.par_iter().zip(&known).map(survey).collect();
     let (mut found, mut again) = (Vec::new(), Vec::new());

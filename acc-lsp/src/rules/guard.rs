@@ -20,6 +20,9 @@ use super::workers::{self, Worker, WorkerId};
 /// How long an acceptance lasts, and how long a refused change can be accepted.
 const MEMORY: Period = Period::seconds(7 * 24 * 3600);
 
+/// Stands for the holder where a change lies outside an assignment. No worker has this id.
+pub const COORDINATORS: WorkerId = 0;
+
 /// A file as git stores it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Version {
@@ -28,7 +31,7 @@ pub struct Version {
 }
 
 /// What the commit does to one file. A rename is a deletion and an addition.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Staged {
     pub path: String,
     /// `None` where there is no such file.
@@ -153,8 +156,13 @@ pub fn allow(state: &mut State, holder: WorkerId, path: &str, mut work: Work) ->
 
 /// Keeps a refused change for its holder to accept. Not every one is an ACC102: it may be older
 /// than the claim, or lie in the holder's own checkout.
-pub fn refuse(state: &mut State, checkout: CheckoutId, held: &Held, file: &Staged) -> Result<()> {
-    let (holder, path) = (held.holder.id, file.path.clone());
+pub fn refuse(
+    state: &mut State,
+    checkout: CheckoutId,
+    holder: WorkerId,
+    file: &Staged,
+) -> Result<()> {
+    let path = file.path.clone();
     let work = Work { marks: file.marks(None), versions: [file.new.clone()].into() };
     state.put(&Offer { holder, path, refused_in: Some(checkout), work, at: state.now })
 }
@@ -177,7 +185,10 @@ pub fn accept(state: &mut State, offer: &Offer, by: &Worker) -> Result<()> {
     super::trespass::may_accept(state, offer.holder, &offer.path, by)?;
     state.delete(offer)?;
     allow(state, offer.holder, &offer.path, offer.work.clone())?;
-    let (holder, path) = (workers::name_of(state, offer.holder)?, &offer.path);
-    let what = format!("The refused commit of `{path}` inside the claim of `{holder}`");
+    let place = match offer.holder {
+        COORDINATORS => "outside an assignment".to_owned(),
+        holder => format!("inside the claim of `{}`", workers::name_of(state, holder)?),
+    };
+    let what = format!("The refused commit of `{}` {place}", offer.path);
     state.log("commit_accepted", format!("{what} was accepted by `{}`", by.name))
 }

@@ -126,6 +126,22 @@ pub fn touched(before: Page, after: Page, symbol: &str) -> Vec<Hunk> {
     hunks
 }
 
+/// The hunks from `before` to `after` that touch a symbol apart from `own` and those around them,
+/// and all the other hunks.
+pub fn split(before: Page, after: Page, own: &[&str]) -> (Vec<Hunk>, Vec<Hunk>) {
+    let hunks = before.lines.diff(after.lines);
+    let is_own = |name: &str| own.iter().any(|it| scope::holds(it, name) || scope::holds(name, it));
+    let mut names = std::collections::BTreeSet::new();
+    for (page, is_old) in [(before, true), (after, false)] {
+        for (name, block) in page.layout.iter().flat_map(|layout| &layout.symbols) {
+            let is_met = |hunk: &Hunk| overlap(block, if is_old { &hunk.old } else { &hunk.new });
+            names.extend((!is_own(name) && hunks.iter().any(is_met)).then_some(name));
+        }
+    }
+    let strays = Vec::from_iter(names.into_iter().flat_map(|name| touched(before, after, name)));
+    hunks.into_iter().partition(|hunk| strays.contains(hunk))
+}
+
 /// Whether `lines` share a line with one of `blocks`, or are a gap inside one.
 pub fn meets(lines: &Range<u32>, blocks: &[Range<u32>]) -> bool {
     blocks.iter().any(|block| overlap(block, lines))

@@ -118,6 +118,12 @@ pub fn follow(hunks: &[Hunk], lines: &Range<u32>) -> Range<u32> {
     start..if lines.is_empty() { start } else { moved(lines.end - 1) + 1 }
 }
 
+impl FromIterator<u32> for Lines {
+    fn from_iter<T: IntoIterator<Item = u32>>(hashes: T) -> Self {
+        Self(hashes.into_iter().collect())
+    }
+}
+
 impl From<Lines> for String {
     fn from(lines: Lines) -> Self {
         lines.0.iter().fold(Self::new(), |mut hex, line| {

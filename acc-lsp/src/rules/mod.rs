@@ -1,6 +1,8 @@
 //! Decisions. Nothing here reads a file, a clock or a process table: all of that is passed in.
 
+pub mod assignment;
 pub mod blame;
+pub mod breach;
 pub mod changes;
 pub mod checkouts;
 pub mod claims;
@@ -20,6 +22,7 @@ pub mod merge;
 pub mod notices;
 pub mod patch;
 pub mod plan;
+pub mod rank;
 pub mod records;
 pub mod replies;
 pub mod resolutions;

@@ -19,6 +19,8 @@ pub enum NoticeKind {
     Changed,
     /// Someone changed something under a write claim.
     Trespass,
+    /// The worker changed something outside its assignment.
+    Breach,
 }
 
 impl NoticeKind {

@@ -1,6 +1,8 @@
 //! Roles, and the paths that each may change.
 
-use globset::{GlobBuilder, GlobMatcher};
+use std::sync::OnceLock;
+
+use globset::{Glob, GlobBuilder, GlobMatcher};
 
 use super::config::{Policy, Role};
 use super::scope;
@@ -10,6 +12,11 @@ impl Policy {
     pub fn role(&self, name: &str) -> Option<(&str, &Role)> {
         let is_it = |(known, _): &(&String, &Role)| known.to_lowercase() == name.to_lowercase();
         self.roles.iter().find(is_it).map(|(name, role)| (name.as_str(), role))
+    }
+
+    /// Whether some role needs comments told from code, which takes a parse of each changed file.
+    pub fn reads_comments(&self) -> bool {
+        self.roles.values().any(|role| role.comments_elsewhere)
     }
 
     /// What a worker with this role, or with none, may change.
@@ -45,24 +52,33 @@ impl Role {
 /// A directory, a file, or a glob from the root. It covers all below what it names.
 pub enum Pattern {
     Path(String),
-    Glob(GlobMatcher),
+    /// Compiled when it is first asked, which costs far more than parsing it.
+    Glob(Glob, OnceLock<GlobMatcher>),
 }
 
 impl Pattern {
     pub fn new(written: &str) -> Self {
+        Self::parse(written).unwrap_or_else(|_| Self::Path(written.to_owned()))
+    }
+
+    /// The error says what is wrong with `written`, as the rest of a sentence.
+    pub fn parse(written: &str) -> Result<Self, String> {
         let written = written.trim().replace('\\', "/");
-        let path = scope::join(scope::ROOT, written.trim_end_matches("/**")).unwrap_or(written);
-        let glob = path
-            .contains(['*', '?', '{'])
-            .then(|| GlobBuilder::new(&path).literal_separator(true).build());
-        glob.and_then(Result::ok)
-            .map_or(Self::Path(path), |glob| Self::Glob(glob.compile_matcher()))
+        let path = scope::join(scope::ROOT, written.trim_end_matches("/**"));
+        let path = path.ok_or("lies outside the project")?;
+        if !path.contains(['*', '?', '{']) {
+            return Ok(Self::Path(path));
+        }
+        let glob = GlobBuilder::new(&path).literal_separator(true).build();
+        let glob = glob.map_err(|error| format!("is no valid glob: {}", error.kind()))?;
+        Ok(Self::Glob(glob, OnceLock::new()))
     }
 
     pub fn covers(&self, path: &str) -> bool {
         match self {
             Self::Path(dir) => scope::contains(dir, path),
-            Self::Glob(glob) => {
+            Self::Glob(glob, matcher) => {
+                let glob = matcher.get_or_init(|| glob.compile_matcher());
                 scope::ancestors(path).any(|place| place != scope::ROOT && glob.is_match(place))
             }
         }
@@ -72,7 +88,7 @@ impl Pattern {
     fn below(&self, dir: &str) -> Option<&str> {
         match self {
             Self::Path(path) => (path != dir && scope::contains(dir, path)).then_some(path),
-            Self::Glob(_) => None,
+            Self::Glob(..) => None,
         }
     }
 }
@@ -93,6 +109,11 @@ impl Domain {
     /// A path inside `dir` that is excluded by name.
     pub fn excluded_below(&self, dir: &str) -> Option<&str> {
         self.excluded.iter().find_map(|excluded| excluded.below(dir))
+    }
+
+    pub fn may_exclude_below(&self, dir: &str) -> bool {
+        self.excluded_below(dir).is_some()
+            || self.excluded.iter().any(|excluded| matches!(excluded, Pattern::Glob(..)))
     }
 
     /// The fewest directories and files that cover its part of `place`. `files` are those at or

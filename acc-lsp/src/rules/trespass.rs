@@ -245,6 +245,12 @@ pub(super) fn may_accept(state: &State, holder: WorkerId, path: &str, by: &Worke
     if by.id == holder || state.cause.as_coordinator {
         return Ok(());
     }
+    if holder == guard::COORDINATORS {
+        let refusal =
+            Error::refused(format!("The change to `{path}` is for a coordinator to accept"));
+        let refusal = refusal.hint("Revert the change, or ask a coordinator or a person.");
+        return if state.policy.is_free(by) { Ok(()) } else { Err(refusal) };
+    }
     let holder = workers::name_of(state, holder)?;
     Err(Error::refused(format!("The change to `{path}` is for `{holder}` to accept"))
         .hint("Ask the holder, revert the change, or pass --as-coordinator."))

@@ -25,6 +25,9 @@ pub struct Worker {
     pub coordinator: bool,
     pub parent: Option<WorkerId>,
     pub role: Option<String>,
+    /// When it joined, or last got a role. Its assignment does not reach further back.
+    #[serde(default)]
+    pub assigned_at: Time,
     /// Where it last joined or claimed from.
     pub checkout: Option<CheckoutId>,
     pub last_seen: Time,
@@ -133,7 +136,8 @@ pub fn enrol(state: &mut State, name: &str) -> Result<Worker> {
         Some(worker) => worker.id,
         None => state.next_id::<Worker>()?,
     };
-    let worker = Worker { id, name: name.to_owned(), last_seen: state.now, ..Worker::default() };
+    let (last_seen, assigned_at) = (state.now, state.now);
+    let worker = Worker { id, name: name.to_owned(), last_seen, assigned_at, ..Worker::default() };
     state.put(&worker)?;
     state.log("joined", format!("`{name}` joined"))?;
     Ok(worker)

@@ -4,6 +4,7 @@
 //! index needs neither, so only changed files and those on a name's way are ever outlined.
 
 mod cache;
+mod exports;
 pub(crate) mod model;
 mod positions;
 pub(crate) mod reader;
@@ -16,7 +17,7 @@ use std::{ops::Range, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-pub use self::{cache::Outlines, revision::Revision};
+pub use self::{cache::Outlines, exports::Altered, revision::Revision};
 use self::{
     model::{Definition, Interface, Use, is_default},
     reader::Reader,

@@ -5,6 +5,7 @@ mod foresight;
 mod identity;
 mod payloads;
 mod plugin;
+mod roles;
 mod sharing;
 
 use acc_tests::{PERSON, each, json, wait_until_eq};

@@ -8,7 +8,7 @@ use crate::rules::error::Result;
 use crate::rules::records::{Process, State};
 use crate::rules::sessions::{self, Kind, Session};
 use crate::rules::workers::{self, Worker};
-use crate::rules::{claims, notices, text};
+use crate::rules::{claims, notices, rank, text};
 use crate::world::process;
 
 #[derive(Clone, Debug)]
@@ -162,13 +162,17 @@ fn arrive(state: &mut State, agent: &Agent, actor: &Actor) -> Result<Option<Sess
         Some(worker) => workers::touch(state, &worker, state.now)?,
         None => {
             let kind = sub.kind.as_deref().map(str::trim).filter(|kind| !kind.is_empty());
+            let role = kind.and_then(|kind| state.policy.role(kind)).map(|(name, _)| name);
             let kind = text::shorten(&kind.unwrap_or("sub").to_lowercase(), 24);
             let stem = format!("{}/{kind}", text::shorten(&actor.worker.name, 50));
             let name = sessions::fresh_name(state, &stem, &agent.key())?;
             let Ok(child) = workers::set_parent(state, &name, &actor.worker)? else {
                 return Ok(None);
             };
-            child
+            match role {
+                Some(role) => rank::give_role(state, child, role)?,
+                None => child,
+            }
         }
     };
     state.cause.worker = Some(worker.name);

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::agent::{At, Visit};
 use crate::ops::{Project, committed};
+use crate::rules::assignment::Assignment;
 use crate::rules::claims::{self, Claim, Held, Mode};
 use crate::rules::error::Result;
 use crate::rules::records::{Label, State};
@@ -25,7 +26,9 @@ pub(super) fn start(visit: &mut Visit) -> Result<()> {
              those names. To share a file with others, claim only your part: `FILE#Type.method`.",
             at.worker.name
         ));
-        let mut held = claims::all(state)?;
+        let summary = Assignment::of(state, &at.worker)?.map(|own| own.summary().trim().to_owned());
+at.said.extend(summary.filter(|summary| !summary.is_empty()));
+let mut held = claims::all(state)?;
         held.retain(|held| held.claim.terms.guards(Some(at.checkout.id)));
         held.sort_by_key(|held| held.holder.id);
         let holders: Vec<&[Held]> = held.chunk_by(|a, b| a.holder.id == b.holder.id).collect();

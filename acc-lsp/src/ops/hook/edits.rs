@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::agent::{At, Visit};
 use super::sharing::{self, Denial};
-use super::{Edited, briefing};
+use super::{Edited, assigned, briefing};
 use crate::ops::committed;
 use crate::rules::changes::Version;
 use crate::rules::claims::{self, Decision, Held, Obstacle, OnConflict, Request, Terms};
@@ -47,6 +47,10 @@ fn attempt(visit: &mut Visit, scopes: &[Scope], edited: &[Edited]) -> Result<Opt
     let mut seen: Vec<_> = scopes.iter().map(|scope| (look(scope), None)).collect();
     let refusal = visit.write(|state, at| {
         let (me, here) = (at.worker.id, at.checkout.id);
+        if let Some(reason) = assigned::denial(project, state, at, edited)? {
+            at.can_tell = false;
+            return Ok(Some(Denial { reason, is_brief: false }));
+        }
         let mut unclaimed = Vec::new();
         for ((scope, (path, draft)), seen) in scopes.iter().zip(edited).zip(&mut seen) {
             let mut held = claims::covering(state, path)?;
@@ -123,7 +127,7 @@ fn denial(state: &State, at: &At, request: &Request, held: &[Held]) -> Result<St
     let way_out = match workers::descends_from(state, first.holder.id, at.worker.id)? {
         true => {
             "That is your own sub-agent: wait for it, or if it has stopped, release the file with \
-                 `acc-lsp release PATH --as-coordinator`."
+                 `acc-lsp release PATH`."
         }
         false => {
             "Work on other files, wait for it with `acc-lsp claim PATH --wait 60`, or tell the \
@@ -156,7 +160,7 @@ pub(super) fn after(visit: &mut Visit, paths: &[String]) -> Result<()> {
                 let parsed = is_divided.then(|| survey::version(project.root(), path));
                 let parsed = parsed.filter(|it| it.lines == *after).and_then(|it| it.layout);
                 let [before, after] = [(lines, layout), (after.clone(), parsed)]
-                    .map(|(lines, layout)| Version { lines, layout, outline: None });
+                    .map(|(lines, layout)| Version { lines, layout, ..Version::default() });
                 changes::record_edit(
                     state,
                     &at.checkout,

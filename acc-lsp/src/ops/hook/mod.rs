@@ -1,6 +1,7 @@
 //! What a coding agent's hook reports, and the one decision behind every agent's protocol.
 
 mod agent;
+mod assigned;
 mod briefing;
 mod edits;
 mod foresight;

@@ -60,10 +60,7 @@ pub(super) fn judge(
         editors.push((name, taken::work_of(state, &taken)?));
     }
 
-    let text = match files::read_text_within(project.root(), path, survey::MAX_BYTES) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Some(String::new()),
-        read => read.ok(),
-    };
+    let text = text_of(project, path);
     let mut before = Version::of(path, text.as_deref().unwrap_or_default().as_bytes());
     before.layout = changes::layout_of(state, here, path, before.page())?;
     let symbols_against = |is_touched: &dyn Fn(&str) -> bool| {
@@ -133,4 +130,12 @@ pub(super) fn judge(
         }
     }
     Ok(Ok(before.layout))
+}
+
+/// A file that is not there is empty. `None` if it cannot be read as text.
+pub(super) fn text_of(project: &Project, path: &str) -> Option<String> {
+    match files::read_text_within(project.root(), path, survey::MAX_BYTES) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Some(String::new()),
+        read => read.ok(),
+    }
 }

@@ -1,11 +1,14 @@
 //! An edit that is reported with no hook before it, as when that hook timed out. Inside another's
-//! claim it must still have its author.
+//! claim, or outside its assignment, it must still have its author.
 
 use super::agent::Visit;
+use crate::rules::assignment::Assignment;
 use crate::rules::changes::{self, Content, Version};
 use crate::rules::error::Result;
+use crate::rules::records::State;
 use crate::rules::scope::Scope;
 use crate::rules::sessions::taken;
+use crate::rules::workers::Worker;
 use crate::rules::{claims, layout};
 use crate::world::survey;
 
@@ -13,7 +16,9 @@ pub(super) fn record(visit: &mut Visit, path: &str) -> Result<()> {
     let is_held = visit.write(|state, at| {
         let taken = taken::by(state, &at.session, at.checkout.id, path)?;
         Ok(taken.is_none_or(|taken| taken.before.is_none())
-            && !claims::against(state, path, Some(at.checkout.id), Some(at.worker.id))?.is_empty())
+            && (!claims::against(state, path, Some(at.checkout.id), Some(at.worker.id))?
+                .is_empty()
+                || barred(state, &at.worker, path)?.is_some()))
     })?;
     if is_held != Some(true) {
         return Ok(());
@@ -29,7 +34,7 @@ pub(super) fn record(visit: &mut Visit, path: &str) -> Result<()> {
         let Some((lines, layout)) = before.filter(|(lines, _)| *lines != new.lines) else {
             return Ok(());
         };
-        let old = Version { lines, layout, outline: None };
+        let old = Version { lines, layout, ..Version::default() };
         let is_touched = |scope: &Scope| {
             scope.symbol.iter().any(|it| !layout::touched(old.page(), new.page(), it).is_empty())
         };
@@ -40,7 +45,8 @@ pub(super) fn record(visit: &mut Visit, path: &str) -> Result<()> {
             Some(at.worker.id),
             is_touched,
         )?;
-        let Some(held) = against.first().map(|held| held.describe(state.now)) else {
+        let held = against.first().map(|held| held.describe(state.now));
+        let Some(held) = held.or(barred(state, &at.worker, path)?) else {
             return Ok(());
         };
         at.said.push(format!(
@@ -50,4 +56,8 @@ pub(super) fn record(visit: &mut Visit, path: &str) -> Result<()> {
         changes::record_edit(state, &at.checkout, path, Some(at.worker.id), (&old, &new), None)
     })?;
     Ok(())
+}
+
+fn barred(state: &State, worker: &Worker, path: &str) -> Result<Option<String>> {
+    Ok(Assignment::of(state, worker)?.and_then(|own| own.to_file(path)).map(|it| it.why))
 }

@@ -215,10 +215,11 @@ impl Keeper {
     fn record(&mut self, edit: Job) -> Result<()> {
         let Duty::Editor(caller) = &self.duty else { return Ok(()) };
         let mut call = Call::new(&self.project, caller);
+        let policy = call.enabled_policy()?;
         match edit {
             Job::Typed { path, before, after } => {
                 let [before, after] =
-                    [before, after].map(|text| Version::of(&path, text.as_bytes()));
+                    [before, after].map(|text| Version::under(&policy, &path, text.as_bytes()));
                 let scope = call.speller().scope(path.clone());
                 call.write(|state, actor| {
                     let (me, editor) = (actor.worker.id, Some(process::current().clone()));
@@ -242,7 +243,7 @@ impl Keeper {
             }
             Job::Clean { path, unsaved } => {
                 let unsaved = unsaved.map(|(typed, clean)| {
-                    [typed, clean].map(|text| Version::of(&path, text.as_bytes()))
+                    [typed, clean].map(|text| Version::under(&policy, &path, text.as_bytes()))
                 });
                 call.write(|state, actor| {
                     if let Some([typed, clean]) = &unsaved {

@@ -20,7 +20,7 @@ use crate::rules::tasks::handoff::{self, Account, Outcome};
 use crate::rules::tasks::{self, Status, Task};
 use crate::rules::time::Time;
 use crate::rules::workers::{self, Worker, WorkerId};
-use crate::rules::{claims, scope};
+use crate::rules::{breach, claims, scope};
 use crate::world::git::Git;
 use crate::world::shell;
 use crate::world::spelling::Speller;
@@ -212,6 +212,9 @@ fn record(
         account,
         ..handoff::Handoff::default()
     };
+    if let Some(task) = &task {
+        handoff.broken_promises = breach::broken_promises(state, task, checkout, &changed)?;
+    }
     handoff.compare(&reported, changed);
     state.put(&handoff)?;
     state.log("handoff", format!("Handoff of {}", handoff.headline()))?;

@@ -125,6 +125,12 @@ impl Operation for Move {
         if assignee.is_some() || self.model.is_some() {
             call.require_coordinator("reassign a task or change its model")?;
         }
+        // What was written under the task is judged while the task still binds its worker.
+        if call
+            .read(|state, _| Ok(tasks::named(state, &self.id)?.status == tasks::Status::Running))?
+        {
+            call.survey()?;
+        }
         call.write(|state, actor| {
             let mut task = tasks::named(state, &self.id)?;
             task.class = self.model.unwrap_or(task.class);

@@ -1,5 +1,6 @@
 //! Each checkout's change summary: what it has that the base has not.
 
+mod meaning;
 mod record;
 
 use std::collections::BTreeMap;
@@ -8,10 +9,12 @@ use std::ops::Range;
 use acc_analyzers::{Outline, Revision};
 use serde::{Deserialize, Serialize};
 
+pub use self::meaning::{Code, Meaning};
 pub use self::record::{
     end_buffer, forget, has_orphans, layout_of, record_behind, record_edit, record_sightings, tidy,
 };
 use super::checkouts::{Checkout, CheckoutId};
+use super::config::Policy;
 use super::layout::{self, Layout, Page};
 use super::lines::{Hunk, Lines, Mark, Marks};
 use super::records::{Process, Record, keyed_by};
@@ -58,6 +61,8 @@ pub struct Content {
     /// Where the symbols of `lines` are, followed through any syntax errors.
     #[serde(default)]
     pub layout: Option<Layout>,
+    #[serde(default)]
+    pub meaning: Meaning,
     /// What this version and earlier ones did to the file, to recognise it in other checkouts.
     pub made: Marks,
     /// For an added or a deleted file, the bytes in each line. Git finds renames by them.
@@ -140,13 +145,25 @@ pub struct Version {
     pub lines: Lines,
     /// `None` if no analyzer reads it, or it was not looked at for its symbols.
     pub outline: Option<Outline>,
+    pub code: Option<Code>,
     pub layout: Option<Layout>,
 }
 
 impl Version {
     pub fn of(path: &str, bytes: &[u8]) -> Self {
         let outline = Outline::of(path, bytes);
-        Self { lines: Lines::of(bytes), layout: outline.as_ref().map(Layout::of), outline }
+        Self {
+            lines: Lines::of(bytes),
+            layout: outline.as_ref().map(Layout::of),
+            outline,
+            code: None,
+        }
+    }
+
+    /// With its code too, if `policy` has a use for that.
+    pub fn under(policy: &Policy, path: &str, bytes: &[u8]) -> Self {
+        let code = policy.reads_comments().then(|| Code::of(path, bytes)).flatten();
+        Self { code, ..Self::of(path, bytes) }
     }
 
     pub fn page(&self) -> Page<'_> {
@@ -165,6 +182,8 @@ pub struct Sighting {
     /// When each mark was made in this checkout. What a pull or merge brought in is absent.
     pub made_at: BTreeMap<Mark, Time>,
     pub revision: Option<Revision>,
+    /// Of the base and of this version, if it was asked for.
+    pub code: [Option<Code>; 2],
     pub layout: Option<Layout>,
     pub history: Vec<(String, Lines)>,
     pub widths: Vec<u16>,
@@ -181,6 +200,8 @@ pub struct Edit<'a> {
     pub author: Option<WorkerId>,
     pub before: Page<'a>,
     pub after: Page<'a>,
+    /// The meaning of `before`.
+    pub was: &'a Meaning,
     pub work: Vec<Work>,
 }
 

@@ -4,9 +4,10 @@ use acc_analyzers::Revision;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Behind, Change, Content, Edit, Edition, History, Interface, Sighting, Span, Status, Version,
-    Work, key,
+    Behind, Change, Content, Edit, Edition, History, Interface, Meaning, Sighting, Span, Status,
+    Version, Work, key,
 };
+use crate::rules::breach::{self, Breach};
 use crate::rules::checkouts::{Checkout, CheckoutId};
 use crate::rules::claims::{self, Mode};
 use crate::rules::error::Result;
@@ -66,7 +67,7 @@ pub fn record_sightings(state: &mut State, found: &[(Checkout, Vec<Sighting>)]) 
         }
     }
     // What is on a branch that no checkout has was judged when it was made.
-    for (checkout, sighting, (before, layout)) in
+    for (checkout, sighting, (before, was, layout)) in
         steps.into_iter().filter(|step| !step.0.is_parked())
     {
         let Sighting { path, base, lines, made_at, .. } = sighting;
@@ -76,19 +77,19 @@ pub fn record_sightings(state: &mut State, found: &[(Checkout, Vec<Sighting>)]) 
             .unwrap_or_default();
         let date = |mark| made_at.get(&mark).copied().filter(|_| !shelved.contains(&mark));
         let work = new_work(base, &before.lines, lines, date);
-        let (before, after) = (before.page(), Page::new(lines, &layout));
-        judge(state, &Edit { checkout, path, author: None, before, after, work })?;
+        let (before, after, was) = (before.page(), Page::new(lines, &layout), &was);
+        judge(state, &Edit { checkout, path, author: None, before, after, was, work })?;
     }
     Ok(())
 }
 
-/// Stores a sighting, unless something newer is stored. Returns the version before it, and its own
-/// layout.
+/// Stores a sighting, unless something newer is stored. Returns the version before it with its
+/// meaning, and its own layout.
 fn store(
     state: &mut State,
     checkout: &Checkout,
     sighting: &Sighting,
-) -> Result<Option<(Version, Option<Layout>)>> {
+) -> Result<Option<(Version, Meaning, Option<Layout>)>> {
     let id = key(checkout.id, &sighting.path);
     let known = state.get::<Change>(&id)?;
     if let Some(known) = &known
@@ -101,13 +102,19 @@ fn store(
     let base = sighting.revision.as_ref().map(|revision| Layout::from(revision.base_symbols()));
     let base = Page::new(&sighting.base, &base);
     let last = old.as_ref().map_or(base, Content::page);
-    let before = Version { lines: last.lines.clone(), layout: base.carry_to(last), outline: None };
+    let before =
+        Version { lines: last.lines.clone(), layout: base.carry_to(last), ..Version::default() };
+    let [base_code, code] = sighting.code.clone();
+    let was = old
+        .as_ref()
+        .map_or(Meaning { code: base_code, ..Meaning::default() }, |old| old.meaning.clone());
     let layout = before.page().carry_to(Page::new(&sighting.lines, &sighting.layout));
     if let Some(status) = sighting.status {
         let (base, widths) = (sighting.base.clone(), sighting.widths.clone());
         let mut content = Content { id: id.clone(), base, widths, ..old.unwrap_or_default() };
         content.made.extend(sighting.made_at.keys());
         content.layout.clone_from(&layout);
+        content.meaning.code = code;
         let change = Change {
             status,
             vanished: sighting.vanished.clone(),
@@ -131,7 +138,7 @@ fn store(
         state.put(&Shelved { id, at: state.now, marks })?;
         remove(state, &known)?;
     }
-    Ok(Some((before, layout)))
+    Ok(Some((before, was, layout)))
 }
 
 /// The layout of a file's current version, helped by the last one recorded.
@@ -169,12 +176,14 @@ pub fn record_edit(
     };
     let mut content =
         stored.unwrap_or(Content { id, base: old.lines.clone(), ..Content::default() });
+    let was = &Meaning { code: old.code.clone(), altered: content.meaning.altered.clone() };
     if content.lines != old.lines {
         // Someone else's writes came first; they must not be taken for this author's.
         let work = Vec::new();
-        judge(state, &Edit { checkout, path, author: None, before, after: before, work })?;
+        judge(state, &Edit { checkout, path, author: None, before, after: before, was, work })?;
     }
     content.layout.clone_from(&second);
+    content.meaning.code.clone_from(&new.code);
     let change = advance(state, checkout, path, &mut content, after.lines, revision)?;
     if let Some(editor) = unsaved_in.clone() {
         state.put(&Typist { checkout: checkout.id, editor })?;
@@ -182,7 +191,7 @@ pub fn record_edit(
     publish(state, &Change { unsaved_in, ..change })?;
     let now = author.map(|_| state.now);
     let work = new_work(&content.base, before.lines, after.lines, |_| now);
-    judge(state, &Edit { checkout, path, author, before, after, work })
+    judge(state, &Edit { checkout, path, author, before, after, was, work })
 }
 
 /// Hands a file back from an editor's buffer to the disk.
@@ -208,6 +217,7 @@ fn advance(
     let hunks = content.base.diff(lines);
     content.made.extend(hunks.iter().flat_map(|hunk| content.base.marks(lines, hunk)));
     content.lines = lines.clone();
+    content.meaning.altered = revision.iter().flat_map(|it| it.altered_exports(path)).collect();
     state.put(content)?;
     let may_break = revision.as_ref().is_some_and(Revision::may_break);
     match revision {
@@ -297,6 +307,7 @@ fn judge(state: &mut State, edit: &Edit) -> Result<()> {
             }
         }
     }
+    breach::judge(state, edit)?;
     trespass::judge(state, edit)
 }
 
@@ -322,6 +333,8 @@ pub fn tidy(state: &mut State) -> Result<Vec<Checkout>> {
             state.delete(&shelved)?;
         }
     }
+    let now = state.now;
+    breach::forget_gone(state, |at| at + MEMORY < now)?;
     let mut stale = Vec::new();
     for typist in state.find::<Typist>(Filter::All)? {
         if state.has_ended(&typist.editor) {
@@ -340,6 +353,7 @@ pub fn forget(state: &mut State, checkout: CheckoutId) -> Result<()> {
     for open in state.owned_by::<Trespass>(checkout)? {
         trespass::close(state, &open, "went with its checkout")?;
     }
+    state.owned_by::<Breach>(checkout)?.iter().try_for_each(|breach| state.delete(breach))?;
     state.delete_by_id::<Behind>(checkout)?;
     state.delete_by_id::<Edition>(checkout)
 }

@@ -119,7 +119,7 @@ fn proposed(state: &State, scope: &Scope, terms: &Terms, around: &[Claim]) -> Re
 }
 
 /// Other workers' claims that exclude `request`: the live ones and the lapsed ones.
-pub(super) fn rivals(state: &State, request: &Request) -> Result<(Vec<Held>, Vec<Claim>)> {
+pub fn rivals(state: &State, request: &Request) -> Result<(Vec<Held>, Vec<Claim>)> {
     let terms = &request.terms;
     let mut rivals = BTreeMap::new();
     for scope in request.scopes.iter().filter(|_| terms.mode == Mode::Write) {

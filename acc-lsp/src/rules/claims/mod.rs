@@ -10,7 +10,7 @@ mod tests;
 use serde::{Deserialize, Serialize};
 
 pub use self::ended::{forget_long_ended, formerly_against};
-pub use self::grant::{Decision, Obstacle, OnConflict, Request, busy, request};
+pub use self::grant::{Decision, Obstacle, OnConflict, Request, busy, request, rivals};
 pub use self::queue::{Waiting, settle, waiting};
 pub use self::release::{end_automatic, force_release, release, release_all, release_task, renew};
 use super::checkouts::CheckoutId;

@@ -1,6 +1,7 @@
 //! The config file, and which multi-agent policy is in force.
 
 pub mod assist;
+mod roles;
 mod settings;
 
 use std::sync::LazyLock;
@@ -52,6 +53,7 @@ impl Config {
                 let (settings, problems) = yaml::read(&root, &SCHEMA);
                 (config.root, config.settings) = (root, settings);
                 config.problems.extend(problems);
+                config.problems.extend(roles::problems(&config.root, &config.settings.multi_agent));
             }
             Err(problem) => config.problems.push(problem),
         }

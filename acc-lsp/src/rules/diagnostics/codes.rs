@@ -158,6 +158,12 @@ codes! {
     "A file that you claimed has changes that your checkout lacks: in another checkout, on the base \
      branch, or on a branch that a checkout has left. Merge them before you edit. It ends when they \
      arrive, or with the claim."
+
+    ACC109 Warn "Change outside the assignment"
+    "A worker changed something that is not its to change: outside its role's paths or its task's \
+     scopes, one of `coordinator_files`, anything while read-only, or a signature that its task \
+     promised to keep. It is shown in that checkout, and to coordinators and people. It ends when \
+     the change is reverted, or a coordinator accepts it."
 }
 
 impl Code {

@@ -10,6 +10,7 @@ mod imports;
 pub mod layout;
 pub mod limits;
 pub mod missing_changes;
+pub mod outside_assignment;
 pub mod overdue_task;
 pub mod resolving;
 pub mod trespassing_edit;

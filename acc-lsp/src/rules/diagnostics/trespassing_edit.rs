@@ -12,7 +12,7 @@ use crate::rules::trespass::{Baseline, Trespass};
 use crate::rules::workers::{self, WorkerId};
 
 /// A generated file can differ in thousands of places; the first of them make the point.
-const MAX_HUNKS: usize = 100;
+pub(super) const MAX_HUNKS: usize = 100;
 
 /// What `viewer` sees from checkout `here`: changes made there, changes inside claims made from
 /// there, and changes inside the viewer's own claims.

@@ -24,7 +24,7 @@ use self::status::{Entry, Position};
 use super::git::Git;
 use super::platform;
 use super::site::{Site, Tree};
-use crate::rules::changes::{Sighting, Span, Status};
+use crate::rules::changes::{Code, Sighting, Span, Status};
 use crate::rules::error::Result;
 use crate::rules::scope;
 use crate::rules::time::Time;
@@ -48,13 +48,14 @@ pub struct Survey {
 }
 
 /// Looks at a checkout, or at what lies at or below `within`. `None` while git is at work there:
-/// what it holds then is nobody's change.
+/// what it holds then is nobody's change. With `reads_code`, comments are told from code.
 pub fn survey(
     site: &Site,
     tree: &Tree,
     base: &Base,
     known: &Known,
     within: Option<&[String]>,
+    reads_code: bool,
 ) -> Result<Option<Survey>> {
     let read_at = Time::from(SystemTime::now());
     let (git, root) = (Git::at(&tree.root), &tree.root);
@@ -105,7 +106,10 @@ pub fn survey(
         };
         let seen = sight(path, entry, &current, commits, versions, &position);
         let vanished = if seen.status == Some(Status::Deleted) { vanished(path) } else { None };
-        Sighting { vanished, modified_at, stamp, read_at, ..seen }
+        let sides = [versions.bytes(entry.base.as_deref()), current.bytes.as_deref()];
+        let code = sides
+            .map(|bytes| reads_code.then(|| Code::of(path, bytes.unwrap_or_default())).flatten());
+        Sighting { code, vanished, modified_at, stamp, read_at, ..seen }
     })?);
 
     let has_moved = |git_dir: &Path| {

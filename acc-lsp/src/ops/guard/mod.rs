@@ -1,5 +1,7 @@
 //! `guard`: the check that git runs before a commit.
 
+mod assigned;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
@@ -20,7 +22,7 @@ use crate::world::survey::staged::{self, Past, Works};
 
 const SKIP: &str = "`git commit --no-verify` skips this check.";
 
-/// Refuse a commit that touches another worker's write claim; `setup git` installs it
+/// Refuse a commit that touches another worker's write claim or leaves its assignment; `setup git` installs it
 #[derive(Debug, Default, clap::Args, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Guard {
@@ -44,6 +46,8 @@ pub struct Verdict {
     pub worker: Option<String>,
     /// The files that stop the commit.
     pub refused: Vec<Touched>,
+    /// The changes that stop it for lying outside the committer's assignment.
+    pub outside: Vec<assigned::Outside>,
     /// The files that pass with a warning.
     pub warned: Vec<Touched>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -113,9 +117,9 @@ impl Guard {
         if project.ledger.exists() {
             project.ledger.write(&policy, |state| summaries::drop_removed(state, &project.site))?;
         }
-        let (worker, committer, mut suspects) = find_suspects(call, files, |_, _| true)?;
-        let mut files: Vec<_> = suspects.iter_mut().map(|suspect| &mut suspect.file).collect();
-        staged::read_texts(git, &mut files)?;
+        let (worker, committer, mut suspects) = find_suspects(call, files.clone(), |_, _| true)?;
+        let mut held: Vec<_> = suspects.iter_mut().map(|suspect| &mut suspect.file).collect();
+        staged::read_texts(git, &mut held)?;
         if suspects.iter().flat_map(|it| &it.claims).any(|it| it.view.symbol.is_some()) {
             // Only now can it be told which symbols the commit touches.
             let files = suspects.into_iter().map(|suspect| suspect.file).collect();
@@ -140,6 +144,7 @@ impl Guard {
             record(call, &committer, verdict.worker.clone(), &refused)?;
             explain(&mut verdict, &refused, call.caller.name.is_some());
         }
+        assigned::judge(call, files, &mut verdict)?;
         Ok(verdict)
     }
 }
@@ -242,7 +247,7 @@ fn record(
         state.cause.worker = worker;
         guard::forget_old(state)?;
         for (file, crossed) in refused {
-            guard::refuse(state, checkout, &crossed.held, file)?;
+            guard::refuse(state, checkout, crossed.held.holder.id, file)?;
         }
         state.log("commit_refused", format!("A commit of {} was refused", paths(refused)))
     })

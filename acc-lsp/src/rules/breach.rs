@@ -1,0 +1,271 @@
+//! Changes that a worker made outside its assignment: the facts behind ACC109.
+//!
+//! An edit is judged once, when it is first seen, by the assignment at its date. What offends is
+//! then known by its marks, and is open for as long as the checkout's change has any of them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::assignment::{self, Assignment, Limit, Objection};
+use super::changes::{self, Content, Edit};
+use super::checkouts::{Checkout, CheckoutId};
+use super::error::Result;
+use super::guard::{self, Work};
+use super::lines::{self, Hunk, Marks};
+use super::notices::{self, NoticeKind};
+use super::records::{Filter, Record, State};
+use super::tasks::Task;
+use super::time::Time;
+use super::trespass::Trespass;
+use super::workers::{self, Worker, WorkerId};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Breach {
+    /// Numbered with the trespasses, since `accept --id` takes both.
+    pub id: u64,
+    pub checkout: CheckoutId,
+    pub path: String,
+    pub worker: WorkerId,
+    pub objection: Objection,
+    /// The offending lines, from the base's version to the checkout's.
+    pub hunks: Vec<Hunk>,
+    marks: Marks,
+    /// Where only comments were allowed, a hash of the code as it was.
+    code: Option<String>,
+    /// Since when the change has been gone. It may come back, from a stash or another branch.
+    gone_at: Option<Time>,
+}
+
+impl Record for Breach {
+    const KIND: &'static str = "breach";
+
+    fn id(&self) -> String {
+        self.id.to_string()
+    }
+
+    fn place(&self) -> Option<&str> {
+        Some(&self.path)
+    }
+
+    fn owner(&self) -> Option<String> {
+        Some(self.checkout.to_string())
+    }
+}
+
+/// The open ACC109 of one checkout, by path, as of the last look at it.
+pub fn open_in(state: &State, checkout: CheckoutId) -> Result<Vec<Breach>> {
+    Ok(only_open(state.owned_by(checkout)?))
+}
+
+pub fn open(state: &State) -> Result<Vec<Breach>> {
+    Ok(only_open(state.find(Filter::All)?))
+}
+
+fn only_open(mut all: Vec<Breach>) -> Vec<Breach> {
+    all.retain(|breach| breach.gone_at.is_none());
+    all.sort_by(|a, b| (&a.path, a.id).cmp(&(&b.path, b.id)));
+    all
+}
+
+fn on_file(state: &State, checkout: CheckoutId, path: &str) -> Result<Vec<Breach>> {
+    let mut all: Vec<Breach> = state.at(path)?;
+    all.retain(|breach| breach.checkout == checkout && breach.path == path);
+    Ok(all)
+}
+
+fn content(state: &State, checkout: CheckoutId, path: &str) -> Result<Content> {
+    Ok(state.get(changes::key(checkout, path))?.unwrap_or_default())
+}
+
+/// Opens, extends or ends the breaches on the edited file, whose summary is already stored.
+pub(super) fn judge(state: &mut State, edit: &Edit) -> Result<()> {
+    let (here, writer) = (edit.checkout.id, edit.author.or(edit.checkout.worker));
+    let mut by_date = BTreeMap::<Time, Marks>::new();
+    for (mark, at) in edit.work.iter().flat_map(|(_, marks)| marks) {
+        by_date.entry(*at).or_default().insert(*mark);
+    }
+    let mut bound = Vec::new();
+    if let Some(writer) = writer.filter(|_| !by_date.is_empty()) {
+        let writer: Worker = state.linked(writer)?;
+        for (at, work) in &by_date {
+            let assignment = Assignment::at(state, &writer, *at)?;
+            bound.extend(assignment.filter(|it| it.minds(edit.path)).map(|it| (it, work)));
+        }
+    }
+    let known = on_file(state, here, edit.path)?;
+    if bound.is_empty() && known.is_empty() {
+        return Ok(());
+    }
+
+    let content = content(state, here, edit.path)?;
+    let mut fresh = Vec::<(Objection, Marks)>::new();
+    for (assignment, work) in bound {
+        let step = [(edit.before, edit.was), (edit.after, &content.meaning)];
+        for (objection, marks) in assignment.to_step(edit.path, step) {
+            let marks = marks.map_or_else(|| work.clone(), |marks| &marks & work);
+            match fresh.iter_mut().find(|(same, _)| *same == objection) {
+                Some((_, earlier)) => earlier.extend(marks),
+                None => fresh.extend((!marks.is_empty()).then_some((objection, marks))),
+            }
+        }
+    }
+    let work: Marks = by_date.into_values().flatten().collect();
+    for old in known {
+        let is_writers = Some(old.worker) == writer;
+        let same = fresh.iter().position(|(it, _)| is_writers && *it == old.objection);
+        let mut added = same.map(|at| fresh.swap_remove(at).1).unwrap_or_default();
+        if is_writers && old.gone_at.is_none() && old.objection.limit.bars_file() {
+            added.extend(&rewritten(edit, &old.marks) & &work);
+        }
+        follow(state, &old, edit, &content, &work, added)?;
+    }
+    for (worker, (objection, marks)) in writer.into_iter().cycle().zip(fresh) {
+        let is_code = objection.limit == Limit::Comments;
+        let new = Breach {
+            id: state.next_id::<Trespass>()?,
+            checkout: here,
+            path: edit.path.to_owned(),
+            worker,
+            objection,
+            hunks: Vec::new(),
+            marks: Marks::new(),
+            code: edit.was.code.as_ref().filter(|_| is_code).map(changes::Code::hash),
+            gone_at: Some(state.now),
+        };
+        follow(state, &new, edit, &content, &work, marks)?;
+    }
+    Ok(())
+}
+
+/// The marks of the hunks that replace an offending line.
+fn rewritten(edit: &Edit, offending: &Marks) -> Marks {
+    let (before, after) = (edit.before.lines, edit.after.lines);
+    let hunks =
+        before.diff(after).into_iter().map(|hunk| Vec::from_iter(before.marks(after, &hunk)));
+    hunks.filter(|marks| marks.iter().any(|mark| offending.contains(&-mark))).flatten().collect()
+}
+
+/// Brings a breach up to the edited file. Of the edit's `work`, the `added` marks offend.
+fn follow(
+    state: &mut State,
+    old: &Breach,
+    edit: &Edit,
+    content: &Content,
+    work: &Marks,
+    added: Marks,
+) -> Result<()> {
+    let (mut breach, present) = (old.clone(), content.base.all_marks(&content.lines));
+    if old.gone_at.is_some() && !old.marks.is_subset(&present) {
+        breach.marks.clear();
+    }
+    // A mark that rightful work has too, as of a blank line, would keep the breach open.
+    if old.gone_at.is_none() || edit.author.is_some() {
+        breach.marks.retain(|mark| added.contains(mark) || !work.contains(mark));
+    }
+    let telling = &added - &content.base.all_marks(edit.before.lines);
+    breach.marks.extend(if telling.is_empty() { added } else { telling });
+    breach.marks.retain(|mark| present.contains(mark));
+    let stays_gone = old.gone_at.is_some() && breach.marks.is_empty();
+    breach.hunks = if stays_gone { Vec::new() } else { breach.locate(content) };
+
+    let (path, why) = (&old.path, &old.objection.why);
+    let name = workers::name_of(state, old.worker)?;
+    if breach.hunks.is_empty() {
+        if old.gone_at.is_none() {
+            state.put(&Breach { gone_at: Some(state.now), ..old.clone() })?;
+            state.log("breach_ended", format!("The change to `{path}` by `{name}` is gone"))?;
+        }
+        return Ok(());
+    }
+    if breach.gone_at.take().is_some() {
+        let news = format!("`{path}` has a change outside your assignment: {why} (ACC109)");
+        notices::tell(state, old.worker, NoticeKind::Breach, path, news)?;
+        state.log("breach", format!("`{name}` changed `{path}` outside its assignment: {why}"))?;
+    }
+    if breach == *old { Ok(()) } else { state.put(&breach) }
+}
+
+impl Breach {
+    /// Where it shows in the change. Nowhere, once that is as it should be.
+    fn locate(&self, Content { base, lines, meaning, .. }: &Content) -> Vec<Hunk> {
+        let mut hunks = base.diff(lines);
+        if let Some(symbol) = &self.objection.symbol {
+            let place = |it: &acc_analyzers::Altered| {
+                let old = it.old_line..it.old_line + 1;
+                let gap = lines::follow(&hunks, &(old.start..old.start));
+                Hunk { new: it.new_line.map_or(gap, |line| line..line + 1), old }
+            };
+            return meaning.altered.iter().filter(|it| it.name == *symbol).map(place).collect();
+        }
+        if self.code.is_some() && self.code == meaning.code.as_ref().map(changes::Code::hash) {
+            return Vec::new();
+        }
+        let offends = |hunk: &Hunk| base.marks(lines, hunk).any(|mark| self.marks.contains(&mark));
+        hunks.retain(offends);
+        for hunk in &mut hunks {
+            let own = |line: &u32| offends(&Hunk { old: 0..0, new: *line..line + 1 });
+            if let Some((first, last)) = hunk.new.clone().find(own).zip(hunk.new.clone().rfind(own))
+            {
+                hunk.new = first..last + 1;
+            }
+        }
+        hunks
+    }
+}
+
+/// Whether `marks` only take back a change to a file in which `worker` has a breach.
+pub fn takes_back(
+    state: &State,
+    (checkout, path): (CheckoutId, &str),
+    worker: WorkerId,
+    marks: &Marks,
+) -> Result<bool> {
+    if only_open(on_file(state, checkout, path)?).iter().all(|breach| breach.worker != worker) {
+        return Ok(false);
+    }
+    let content = content(state, checkout, path)?;
+    let present = content.base.all_marks(&content.lines);
+    Ok(marks.iter().all(|mark| present.contains(&-mark)))
+}
+
+/// The exports, as `path#name`, that `task` promised to keep and that its `changed` files do not.
+pub fn broken_promises(
+    state: &State,
+    task: &Task,
+    checkout: &Checkout,
+    changed: &[String],
+) -> Result<Vec<String>> {
+    let mut broken = Vec::new();
+    for path in changed.iter().filter(|path| assignment::promises(task, path)) {
+        let open = only_open(on_file(state, checkout.id, path)?);
+        let mut names = BTreeSet::from_iter(open.into_iter().filter_map(|it| it.objection.symbol));
+        // In a shared checkout a change may have no known author, and so be no ACC109.
+        if checkout.worker.is_none() {
+            let altered = content(state, checkout.id, path)?.meaning.altered;
+            names.extend(altered.into_iter().map(|it| it.name));
+        }
+        broken.extend(names.into_iter().map(|name| format!("{path}#{name}")));
+    }
+    Ok(broken)
+}
+
+/// Lets the change stand, and be committed.
+pub fn accept(state: &mut State, breach: &Breach, by: &Worker) -> Result<()> {
+    let path = &breach.path;
+    super::trespass::may_accept(state, guard::COORDINATORS, path, by)?;
+    let content = content(state, breach.checkout, path)?;
+    let work = Work { marks: content.base.all_marks(&content.lines), ..Work::default() };
+    guard::allow(state, guard::COORDINATORS, path, work)?;
+    state.delete(breach)?;
+    let name = workers::name_of(state, breach.worker)?;
+    let what = format!("The change to `{path}` by `{name}` was accepted by `{}`", by.name);
+    state.log("breach_ended", what)
+}
+
+/// Forgets those whose change went long ago.
+pub(super) fn forget_gone(state: &mut State, is_long_ago: impl Fn(Time) -> bool) -> Result<()> {
+    let mut old: Vec<Breach> = state.find(Filter::All)?;
+    old.retain(|breach| breach.gone_at.is_some_and(&is_long_ago));
+    old.iter().try_for_each(|breach| state.delete(breach))
+}

@@ -1,0 +1,62 @@
+//! What a version of a source file means beyond its lines: which are code, and which exports it keeps.
+
+use std::ops::Range;
+
+use acc_analyzers::{Altered, Language};
+use serde::{Deserialize, Serialize};
+
+use crate::rules::lines::{Hunk, Lines, Marks};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Meaning {
+    /// Read only where a role has `comments_elsewhere`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<Code>,
+    /// The base's exports that it does not keep.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub altered: Vec<Altered>,
+}
+
+/// A file without its comments and docstrings.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Code {
+    hashes: Lines,
+    /// The line of the file that each hash is from.
+    places: Vec<u32>,
+}
+
+impl Code {
+    /// `None` if no analyzer has this path. A file that cannot be parsed is all code.
+    pub fn of(path: &str, bytes: &[u8]) -> Option<Self> {
+        Language::of(path)?;
+        Some(match acc_analyzers::code_lines(path, bytes) {
+            Some(lines) => Self {
+                hashes: lines.iter().map(|(_, hash)| *hash).collect(),
+                places: lines.iter().map(|(line, _)| *line).collect(),
+            },
+            None => {
+                let hashes = Lines::of(bytes);
+                Self { places: (0..hashes.count()).collect(), hashes }
+            }
+        })
+    }
+
+    pub fn hash(&self) -> String {
+        self.hashes.hash()
+    }
+
+    /// The marks of the lines whose code differs in `new`, given the lines of both versions.
+    pub fn changed(&self, new: &Self, [before, after]: [&Lines; 2]) -> Marks {
+        let mut hunks = Vec::new();
+        for Hunk { old, new: added } in self.hashes.diff(&new.hashes) {
+            hunks.extend(self.lines_at(old, before).map(|old| Hunk { old, new: 0..0 }));
+            hunks.extend(new.lines_at(added, after).map(|new| Hunk { old: 0..0, new }));
+        }
+        hunks.iter().flat_map(|hunk| before.marks(after, hunk)).collect()
+    }
+
+    fn lines_at(&self, at: Range<u32>, file: &Lines) -> impl Iterator<Item = Range<u32>> {
+        let (places, count) = (&self.places[at.start as usize..at.end as usize], file.count());
+        places.iter().filter(move |line| **line < count).map(|line| *line..line + 1)
+    }
+}
