@@ -27,6 +27,8 @@ mod plan;
 mod protocol;
 mod queue;
 mod roles;
+#[cfg(target_os = "linux")]
+mod run;
 mod scenarios;
 mod scopes;
 mod setup_agents;

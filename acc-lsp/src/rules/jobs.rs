@@ -9,6 +9,7 @@ use super::config::Policy;
 use super::diagnostics::Code;
 use super::error::{Error, Result};
 use super::records::{Filter, Process, Record, State};
+use super::text;
 use super::time::Time;
 use super::workers::WorkerId;
 
@@ -24,21 +25,45 @@ pub enum Mode {
 }
 
 impl Mode {
-    pub fn of(policy: &Policy, has_git: bool) -> Result<Self> {
-        let written = policy.isolation_mode.trim().to_lowercase().replace('-', "_");
-        let unusable = |why: &str| {
-            Error::refused(format!("isolation_mode `{}` {why}", policy.isolation_mode))
-                .code(Code::ACC100)
-                .hint("`acc-lsp check` offers the modes that will do.")
-        };
-        match serde_json::from_value(written.into()).map_err(|_| unusable("is unknown"))? {
-            // Nobody chose it: a project that has not turned multi-agent mode on has the default.
-            Self::GitWorktree if !has_git && !policy.enabled => Ok(Self::Directory),
-            Self::GitWorktree | Self::Branch if !has_git => {
-                Err(unusable("needs git, and this is no repository"))
+    pub const ALL: [Self; 5] =
+        [Self::GitWorktree, Self::Branch, Self::Directory, Self::Snapshot, Self::Process];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::GitWorktree => "git_worktree",
+            Self::Branch => "branch",
+            Self::Directory => "directory",
+            Self::Snapshot => "snapshot",
+            Self::Process => "process",
+        }
+    }
+
+    pub fn usable(has_git: bool) -> Vec<&'static str> {
+        Self::ALL.into_iter().filter(|mode| has_git || !mode.has_branch()).map(Self::name).collect()
+    }
+
+    /// The error says what is wrong, as the rest of a sentence. It is ACC100, not a broken config.
+    pub fn read(written: &str, has_git: bool) -> std::result::Result<Self, &'static str> {
+        let name = written.trim().to_lowercase().replace('-', "_");
+        match Self::ALL.into_iter().find(|mode| mode.name() == name).ok_or("is unknown")? {
+            mode if mode.has_branch() && !has_git => {
+                Err("needs git, and this is not a git repository")
             }
             mode => Ok(mode),
         }
+    }
+
+    pub fn of(policy: &Policy, has_git: bool) -> Result<Self> {
+        let written = &policy.isolation_mode;
+        // Nobody chose it: a project that has not turned multi-agent mode on has the default.
+        if !has_git && !policy.enabled && written == Self::default().name() {
+            return Ok(Self::Directory);
+        }
+        Self::read(written, has_git).map_err(|why| {
+            Error::refused(format!("Isolation mode `{}` {why}", text::shorten(written, 40)))
+                .code(Code::ACC100)
+                .hint(format!("Use one of {}.", Self::usable(has_git).join(", ")))
+        })
     }
 
     /// Whether workers work in the main checkout itself.
@@ -109,7 +134,11 @@ pub struct Job {
     /// How it ended, or why its work is not integrated.
     pub reason: Option<String>,
     pub supervisor: Option<Process>,
+    /// `prepare` while it is starting, and then its command.
     pub child: Option<Process>,
+    /// The timeout counts from here.
+    #[serde(default)]
+    pub child_started_at: Time,
     pub stop: Option<Stop>,
     pub started_at: Time,
     pub deadline: Option<Time>,
@@ -160,7 +189,7 @@ impl Job {
     }
 
     pub fn recovery_ref(&self) -> String {
-        format!("refs/acc/recovery/{}-{}", self.place.slug, self.started_at.0 / 1000)
+        format!("refs/acc/recovery/{}-{}", self.place.slug, self.started_at.0)
     }
 
     pub fn root(&self) -> &Path {

@@ -20,7 +20,11 @@ fn copy_dir(from: &Path, to: &Path, home: &Path) -> io::Result<()> {
             || fs::read_to_string(path.join(".git")).is_ok_and(|link| link.contains("worktrees"));
         let copied = match entry.file_type()?.is_dir() {
             true if path == home || is_worktree() => Ok(()),
-            true => copy_dir(&path, &target, home),
+            true => copy_dir(&path, &target, home).and_then(|()| {
+                // A private directory stays private, and a read-only one can still be removed.
+                let rights = entry.metadata()?.permissions();
+                if rights.readonly() { Ok(()) } else { fs::set_permissions(&target, rights) }
+            }),
             false => copy_entry(&path, &target),
         };
         // The user may be at work in there.

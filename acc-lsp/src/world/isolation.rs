@@ -9,7 +9,7 @@ use super::repo::{Repo, finish};
 use super::site::{self, Site};
 use super::{copies, files, platform};
 use crate::rules::error::{Error, Result};
-use crate::rules::jobs::{Mode, Place};
+use crate::rules::jobs::{Job, Mode, Place};
 use crate::rules::text;
 
 /// What a place holds, as commits.
@@ -36,8 +36,9 @@ impl Isolation<'_> {
         }
     }
 
-    /// Makes the place. Returns the commit of what it holds at first.
-    pub fn open(&self, place: &Place) -> Result<String> {
+    /// Makes the place. Returns the commit of what it holds at first, less what `leftover`, an
+    /// attempt that was not integrated, has left in a shared checkout: that is the worker's too.
+    pub fn open(&self, place: &Place, leftover: Option<&Job>) -> Result<String> {
         let (repo, dir, start) = (self.repo, Path::new(&place.top), &*place.start);
         let failed = |error: std::io::Error| Error::io(format!("make {}", dir.display()), error);
         let ground = match place.mode {
@@ -58,7 +59,7 @@ impl Isolation<'_> {
                 copies::copy_tree(&repo.top, dir).map_err(failed)?;
                 let index = self.index_of(place);
                 let head = if repo.is_private {
-                    None
+                    Some(repo.base(None)?.1)
                 } else {
                     Git::at(&repo.top).line(["rev-parse", "HEAD"])
                 };
@@ -76,7 +77,28 @@ impl Isolation<'_> {
             }
             Mode::Branch | Mode::Process => repo.snapshot(dir, start, None, Some(&place.paths))?,
         };
-        repo.commit(&ground.tree, &[start], "What was there before the worker")
+        let ground = self.on_top(start, &ground.tree, "What was there before the worker")?;
+        // Outside git, `start` is the directory itself, and so has what was left.
+        match leftover.filter(|_| place.mode.is_shared() && !repo.is_private) {
+            Some(Job { ground: Some(before), saved: Some(after), .. }) => {
+                let undone = repo.replay(
+                    &ground,
+                    after,
+                    &repo.tree_of(before)?,
+                    "Without an earlier attempt",
+                )?;
+                Ok(undone.unwrap_or(ground))
+            }
+            _ => Ok(ground),
+        }
+    }
+
+    /// A commit of `tree` on `parent`, or `parent` if it has that tree.
+    fn on_top(&self, parent: &str, tree: &str, message: &str) -> Result<String> {
+        match self.repo.tree_of(parent)? == tree {
+            true => Ok(parent.to_owned()),
+            false => self.repo.commit(tree, &[parent], message),
+        }
     }
 
     /// A linked worktree on a new branch, or with none, detached.
@@ -110,6 +132,9 @@ impl Isolation<'_> {
     /// Commits what the place holds, to its own branch if it has one. `ground` is what `open` returned.
     pub fn collect(&self, place: &Place, ground: &str, message: &str) -> Result<Collected> {
         let (repo, dir) = (self.repo, Path::new(&place.top));
+        if !place.mode.is_shared() && dir.is_symlink() {
+            return Err(Error::io(format!("read {}", dir.display()), "it has become a link"));
+        }
         if place.mode == Mode::GitWorktree {
             let (saved, is_whole) = self.save_checkout(dir, message)?;
             let own = place.branch.as_ref().map(|branch| format!("refs/heads/{branch}"));
@@ -131,7 +156,7 @@ impl Isolation<'_> {
         }
         let saved = match &work {
             Ok(work) if ground == place.start => work.clone(),
-            _ => repo.commit(&now.tree, &[ground], message)?,
+            _ => self.on_top(ground, &now.tree, message)?,
         };
         Ok(Collected { saved, work, is_whole: now.is_whole })
     }
@@ -158,6 +183,9 @@ impl Isolation<'_> {
     /// one that no worker has been in. Returns whether it is gone.
     pub fn remove(&self, place: &Place, saved: Option<&str>) -> Result<bool> {
         let (repo, dir) = (self.repo, Path::new(&place.top));
+        if !place.mode.is_shared() && dir.is_symlink() {
+            return Ok(false);
+        }
         if !place.mode.is_shared() && dir.exists() {
             if let Some(saved) = saved {
                 let is_saved = match place.mode {
@@ -210,7 +238,7 @@ impl Isolation<'_> {
         let safe = |c: char| if c.is_alphanumeric() || c == '_' { c } else { '-' };
         let stem: String = text::shorten(wanted, 40).to_lowercase().chars().map(safe).collect();
         let stem = Some(stem.trim_matches('-'))
-            .filter(|stem| !stem.is_empty() && *stem != "integration")
+            .filter(|stem| !["", "integration", site::INTEGRATION].contains(stem))
             .unwrap_or("worker");
         let is_free = |name: &String| {
             !is_taken(name)

@@ -144,6 +144,7 @@ impl Yard<'_> {
                     || kept.iter().any(|later| {
                         later.number > job.number
                             && later.task == job.task
+                            && (job.task.is_some() || later.worker == job.worker)
                             && later.stage == Stage::Integrated
                     })
             }

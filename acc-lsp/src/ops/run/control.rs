@@ -40,15 +40,18 @@ impl Operation for Stop {
         }
         let may_overrule = call.require_coordinator("stop a worker that another has started");
         let by = yard.read(|state| {
-            let me = call.caller.look(call.project, state)?.worker.filter(|me| !me.person);
-            match &me {
-                Some(me)
-                    if !me.coordinator && !workers::descends_from(state, job.worker, me.id)? =>
-                {
-                    may_overrule.map(|()| Some(me.name.clone()))
+            let asker = call.caller.identify(call.project, state)?;
+            let Some((name, is_person)) = asker else { return Ok(None) };
+            let may = match workers::named(state, &name)? {
+                Some(me) => {
+                    state.policy.is_free(&me) || workers::descends_from(state, job.worker, me.id)?
                 }
-                _ => Ok(me.map(|me| me.name)),
+                None => false,
+            };
+            if !is_person && !may {
+                may_overrule?;
             }
+            Ok(Some(name))
         })?;
         let why = by.map_or("it was stopped".to_owned(), |by| format!("`{by}` stopped it"));
         let job = yard.halt(&[job], &jobs::Stop { why, fails: true })?.remove(0);

@@ -9,12 +9,12 @@ pub mod waves;
 use serde::Serialize;
 
 use super::{Call, Project};
-use crate::rules::claims;
 use crate::rules::config::Policy;
 use crate::rules::error::Result;
 use crate::rules::jobs::{self, Job, Mode, Stage};
 use crate::rules::records::State;
-use crate::rules::workers::{self, Worker};
+use crate::rules::workers::Worker;
+use crate::rules::{claims, rank};
 use crate::world::isolation::Isolation;
 use crate::world::process;
 use crate::world::repo::Repo;
@@ -68,22 +68,43 @@ pub fn policy(project: &Project) -> Result<Policy> {
 }
 
 /// The caller, as the parent of the workers that it starts. To start them is to coordinate, unless
-/// the caller is someone's worker itself.
-pub fn lead(call: &mut Call) -> Result<Worker> {
+/// the caller is someone's worker itself, or roles say who coordinates.
+fn parent(call: &mut Call) -> Result<Worker> {
     let (project, caller) = (call.project, call.caller.clone());
-    let (is_nobody, is_child) = call.read(|state, viewer| {
-        Ok((
-            caller.identify(project, state)?.is_none(),
-            viewer.worker.as_ref().is_some_and(|me| me.parent.is_some()),
-        ))
+    let (is_nobody, coordinates) = call.read(|state, viewer| {
+        let is_child = viewer.worker.as_ref().is_some_and(|me| me.parent.is_some());
+        let coordinates = match state.policy.roles.is_empty() {
+            true => !is_child || caller.as_coordinator,
+            false => caller.outranks(project, state)?,
+        };
+        Ok((caller.identify(project, state)?.is_none(), coordinates))
     })?;
     call.caller.name = caller.name.or(is_nobody.then(|| COORDINATOR.to_owned()));
     call.caller.request_id = None;
-    call.write(|state, actor| {
-        let has_role =
-            actor.worker.role.as_deref().and_then(|role| state.policy.role(role)).is_some();
-        workers::update(state, actor.worker.id, |me| me.coordinator |= !is_child && !has_role)
+    call.write(|state, actor| match coordinates {
+        true => Ok(Worker { coordinator: true, ..rank::promote(state, actor.worker.id)? }),
+        false => Ok(actor.worker.clone()),
     })
+}
+
+/// The caller, who must be one that may decide what reaches the base.
+pub fn lead(call: &mut Call) -> Result<Worker> {
+    let me = parent(call)?;
+    if !me.coordinator {
+        call.caller.as_coordinator = false;
+        call.require_coordinator("run a plan, integrate work or resolve a conflict")?;
+    }
+    Ok(me)
+}
+
+/// A relative path means the caller's file, which a worker's checkout may lack.
+fn find_program(call: &Call, command: &mut [String]) {
+    if let Some(program) = command.first_mut().filter(|program| program.contains('/'))
+        && let Ok(real) = std::path::absolute(call.locate(program.as_ref()))
+        && real.is_file()
+    {
+        *program = real.to_string_lossy().into_owned();
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize)]

@@ -21,7 +21,7 @@ use crate::rules::tasks::take::{self, Cost};
 use crate::rules::tasks::{self, Effective, Status, Task};
 use crate::rules::time::Time;
 use crate::rules::workers::{self, Worker};
-use crate::rules::{scope, text};
+use crate::rules::{rank, scope, text};
 use crate::world::{files, isolation, platform, process};
 
 /// Start a worker in a checkout of its own; with no command, only make the checkout
@@ -55,7 +55,8 @@ impl Operation for Spawn {
 
     fn run(mut self, call: &mut Call) -> Result<Spawned> {
         let yard = Yard::open(call.project, call.enabled_policy()?)?;
-        let parent = super::lead(call)?;
+        super::find_program(call, &mut self.command);
+        let parent = super::parent(call)?;
         if self.task.is_none() {
             self.task = yard
                 .read(|state| {
@@ -135,7 +136,7 @@ impl Yard<'_> {
         let stem = self.repo.scratch(&format!(
             "logs/{}-{}",
             place.slug,
-            Time::from(std::time::SystemTime::now()).0 / 1000
+            Time::from(std::time::SystemTime::now()).0
         ));
         let [log, brief] = ["log", "md"]
             .map(|extension| stem.with_added_extension(extension).to_string_lossy().into_owned());
@@ -224,7 +225,10 @@ impl Yard<'_> {
                 .arg("--root")
                 .arg(&self.project.site.main_root)
                 .args(["supervise", &job.number.to_string()]);
-            platform::lead_group(&mut command);
+            // Elsewhere it starts a session of its own, which the leader of a group cannot.
+            if cfg!(windows) {
+                platform::lead_group(&mut command);
+            }
             command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output).spawn()
         };
         let mut supervisor =
@@ -290,11 +294,20 @@ fn enlist(state: &mut State, parent: &Worker, order: &Spawn, mut job: Job) -> Re
         ))
         .code(Code::ACC103)));
     };
-    let role = order.role.clone().or_else(|| role_for(policy, task.as_ref()?, &worker));
+    let asked = order.role.as_deref().map(|role| policy.role_name(role)).transpose()?;
+    let role = asked.or_else(|| role_for(policy, task.as_ref()?, &worker));
+    if let Some(role) = &role
+        && !parent.coordinator
+        && !rank::may_give_role(state, parent, &worker, role)?
+    {
+        return Err(Error::refused(format!("Only a coordinator may give the role `{role}`")));
+    }
+    let now = state.now;
     let worker = workers::update(state, worker.id, |worker| {
-        (worker.role, worker.checkout, worker.last_seen) =
-            (role, None, Time::from(std::time::SystemTime::now()))
+        (worker.role, worker.assigned_at) = (role, now);
+        (worker.checkout, worker.last_seen) = (None, now);
     })?;
+    let worker = rank::follow_config(state, worker)?;
     let crowded = |busy: Vec<String>| {
         Error::refused(format!("There is no room for another worker beside {}", text::list(busy)))
             .code(Code::ACC101)

@@ -12,7 +12,7 @@ use crate::rules::error::{Error, Result};
 use crate::rules::jobs::{self, Job, Stage, Stop};
 use crate::rules::records::State;
 use crate::rules::tasks::{self, Task};
-use crate::rules::time::Time;
+use crate::rules::time::{Period, Time};
 use crate::rules::usage::{self, Throttle, Usage};
 use crate::rules::{claims, workers};
 use crate::world::family::Family;
@@ -26,8 +26,9 @@ const TICK: Duration = Duration::from_millis(100);
 
 /// `is_interrupted` is set when this process is asked to end.
 pub fn supervise(project: &Project, number: u64, is_interrupted: &AtomicBool) -> Result<()> {
-    let yard = Yard::open(project, super::policy(project)?)?;
+    processes::leave_terminal();
     processes::adopt_orphans();
+    let yard = Yard::open(project, super::policy(project)?)?;
     let job = yard.write(|state| {
         let job: Job = state.linked(number)?;
         if !job.is_live() || job.supervisor.as_ref().is_some_and(|other| !state.has_ended(other)) {
@@ -39,8 +40,8 @@ pub fn supervise(project: &Project, number: u64, is_interrupted: &AtomicBool) ->
     let mut watch = Watch { yard: &yard, job, is_interrupted };
     let end = match watch.job.child.clone() {
         // An earlier supervisor died, and with it the chance to learn how the worker exits.
-        Some(child) => watch
-            .wait(child.pid, &mut || (process::is_running(&child) != Some(true)).then_some(None)),
+        Some(child) => Ok(watch
+            .wait(child.pid, &mut || (process::is_running(&child) != Some(true)).then_some(None))),
         None => watch.begin(),
     };
     let end = end.unwrap_or_else(|error| Some(Stop { why: error.to_string(), fails: true }));
@@ -65,7 +66,16 @@ pub(super) fn lend(yard: &Yard, job: Job) -> Result<Job> {
 impl Yard<'_> {
     /// Makes the job's place, and its worker's home.
     fn furnish(&self, job: Job) -> Result<Job> {
-        let ground = self.isolation().open(&job.place)?;
+        let last = self.read(jobs::all)?.into_iter().rfind(|other| {
+            other.number < job.number
+                && other.task.is_some()
+                && other.task == job.task
+                && other.saved.is_some()
+        });
+        let leftover = last.filter(|last| {
+            last.place.mode.is_shared() && last.is_over() && last.stage != Stage::Integrated
+        });
+        let ground = self.isolation().open(&job.place, leftover.as_ref())?;
         let tree = Site::locate(job.root(), true)?.tree;
         self.write(|state| {
             let checkout = summaries::register(state, &tree)?;
@@ -86,6 +96,10 @@ impl Yard<'_> {
     }
 }
 
+fn family_of(leader: u32) -> Family {
+    Family { supervisor: Some(std::process::id()), leader: Some(leader) }
+}
+
 struct Watch<'a> {
     yard: &'a Yard<'a>,
     job: Job,
@@ -101,8 +115,9 @@ impl Watch<'_> {
         if let Some(prepare) =
             self.yard.policy.prepare.as_ref().filter(|_| !self.job.place.mode.is_shared())
         {
-            let child = self.start(platform::shell(prepare))?;
-            if let Some(Stop { why, fails }) = self.wait_for(child)? {
+            if let Some(Stop { why, fails }) =
+                self.attend(platform::shell(prepare), Stage::Starting)?
+            {
                 return Ok(Some(Stop {
                     why: if fails { format!("in `prepare`, {why}") } else { why },
                     fails,
@@ -144,14 +159,29 @@ impl Watch<'_> {
             task.and_then(|task| task.plan.spec.token_budget)
                 .map(|tokens| ("ACC_TOKEN_BUDGET", tokens.to_string())),
         );
-        let child = self.start(command)?;
-        self.job = self.yard.write(|state| {
-            state.log("job_running", format!("`{}` is running", self.job.name))?;
+        self.attend(command, Stage::Running)
+    }
+
+    /// Runs `command` to its end, unless the worker has to stop already.
+    fn attend(&self, command: Command, stage: Stage) -> Result<End> {
+        if let Some(stop) =
+            self.yard.read(|state| Ok(self.order(&state.linked(self.job.number)?)))?
+        {
+            return Ok(Some(stop));
+        }
+        let mut child = self.start(command)?;
+        let leader = child.id();
+        let recorded = self.yard.write(|state| {
+            if stage == Stage::Running {
+                state.log("job_running", format!("`{}` is running", self.job.name))?;
+            }
+            let now = state.now;
             jobs::update(state, self.job.number, |job| {
-                (job.stage, job.child) = (Stage::Running, process::of(child.id()))
+                (job.stage, job.child, job.child_started_at) = (stage, process::of(leader), now)
             })
-        })?;
-        self.wait_for(child)
+        });
+        recorded.inspect_err(|_| family_of(leader).end())?;
+        Ok(self.wait(leader, &mut || processes::collect_ended(&mut child).map(Some)))
     }
 
     fn start(&self, mut command: Command) -> Result<Child> {
@@ -172,21 +202,12 @@ impl Watch<'_> {
         })
     }
 
-    fn wait_for(&self, mut child: Child) -> Result<End> {
-        let end = self.wait(child.id(), &mut || child.try_wait().ok().flatten().map(Some));
-        let _ = child.wait();
-        end
-    }
-
     /// Waits until `has_ended` says so or the worker has to stop, and then ends all that it started.
-    fn wait(
-        &self,
-        leader: u32,
-        has_ended: &mut dyn FnMut() -> Option<Option<ExitStatus>>,
-    ) -> Result<End> {
-        let family = Family { supervisor: Some(std::process::id()), leader: Some(leader) };
-        let (began, mut looked, mut throttle, mut is_paused) =
-            (Instant::now(), Instant::now(), Throttle::default(), true);
+    fn wait(&self, leader: u32, has_ended: &mut dyn FnMut() -> Option<Option<ExitStatus>>) -> End {
+        let family = family_of(leader);
+        let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
+        // An earlier supervisor may have left it paused.
+        let (mut looked, mut throttle, mut is_paused) = (Instant::now(), Throttle::default(), true);
         let end = loop {
             match has_ended() {
                 Some(Some(status)) if status.success() => break None,
@@ -203,37 +224,38 @@ impl Watch<'_> {
             }
             if looked.elapsed() >= TICK {
                 // A ledger that cannot be read for a moment is no reason to stop anyone.
-                let (stop, all) =
-                    self.yard.read(|state| self.look(state, began.elapsed())).unwrap_or_default();
+                let (stop, all) = self.yard.read(|state| self.look(state)).unwrap_or_default();
                 if stop.is_some() {
                     break stop;
                 }
-                let cores =
-                    std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
                 let must_pause = throttle.must_pause(
                     &self.yard.policy.resource_limits,
                     cores,
                     &all,
                     looked.elapsed(),
                 );
-                if must_pause != std::mem::replace(&mut is_paused, must_pause) {
+                // A pause is repeated, for what was forked while the last was on its way.
+                if std::mem::replace(&mut is_paused, must_pause) || must_pause {
                     family.signal(if must_pause { Signal::Pause } else { Signal::Resume });
                 }
                 looked = Instant::now();
             }
         };
         family.end();
-        Ok(end)
+        end
     }
 
     /// Why the worker has to stop, if it has; and what every worker uses, if that is limited.
-    fn look(&self, state: &State, elapsed: Duration) -> Result<(End, Vec<Usage>)> {
+    fn look(&self, state: &State) -> Result<(End, Vec<Usage>)> {
         let (job, limits) = (state.linked::<Job>(self.job.number)?, &state.policy.resource_limits);
         let mut all = Vec::new();
         if limits.memory_mb.or(limits.cpu_percent).is_some() {
-            let listed = processes::all();
-            for other in
-                jobs::kept(state)?.iter().filter(|other| other.is_live() && other.host == job.host)
+            // Newest first, so that a worker which another has started is not counted in that one too.
+            let mut listed = processes::all();
+            for other in jobs::kept(state)?
+                .iter()
+                .rev()
+                .filter(|other| other.is_live() && other.host == job.host)
             {
                 let [supervisor, leader] = [&other.supervisor, &other.child]
                     .map(|process| process.as_ref().map(|process| process.pid));
@@ -244,29 +266,34 @@ impl Watch<'_> {
                     memory_bytes,
                     cpu: members.iter().map(|process| process.cpu).sum(),
                 });
+                let counted: Vec<u32> = members.iter().map(|process| process.pid).collect();
+                listed.retain(|process| !counted.contains(&process.pid));
             }
         }
         let failure = |why: String| Stop { why, fails: true };
         let timeout =
             self.task(state)?.and_then(|task| task.plan.spec.timeout).or(state.policy.task_timeout);
-        let stop = (job.stop.clone())
+        let is_late = |limit: &Period| state.now > job.child_started_at + *limit;
+        let stop = self
+            .order(&job)
             .or_else(|| {
-                self.is_interrupted
-                    .load(Ordering::Relaxed)
-                    .then(|| Stop { why: "it was interrupted".into(), fails: false })
-            })
-            .or_else(|| {
-                timeout
-                    .filter(|limit| job.child.is_some() && elapsed > limit.as_duration())
-                    .map(|limit| failure(format!("it ran longer than its {limit} (ACC104)")))
-            })
-            .or_else(|| {
-                job.deadline
-                    .filter(|deadline| Time::from(SystemTime::now()) > *deadline)
-                    .map(|_| Stop { why: "the run's deadline passed".into(), fails: false })
+                let limit = timeout.filter(is_late)?;
+                Some(failure(format!("it ran longer than its {limit} (ACC104)")))
             })
             .or_else(|| usage::over_memory(limits, &all, job.number).map(failure));
         Ok((stop, all))
+    }
+
+    /// A reason to stop that comes from outside the worker.
+    fn order(&self, job: &Job) -> End {
+        let blameless = |why: &str| Stop { why: why.into(), fails: false };
+        let is_late = job.deadline.is_some_and(|end| Time::from(SystemTime::now()) > end);
+        (job.stop.clone())
+            .or(self
+                .is_interrupted
+                .load(Ordering::Relaxed)
+                .then(|| blameless("it was interrupted")))
+            .or(is_late.then(|| blameless("the run's deadline passed")))
     }
 
     fn task(&self, state: &State) -> Result<Option<Task>> {

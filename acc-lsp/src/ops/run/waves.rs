@@ -24,10 +24,10 @@ use crate::rules::tasks::flow::{self, Target};
 use crate::rules::tasks::{self, Standing, Status};
 use crate::rules::time::{Period, Time};
 use crate::rules::workers::Worker;
-use crate::rules::{scope, text};
+use crate::rules::{plan, scope, text};
 
 const PULSE: Duration = Duration::from_millis(20);
-/// How often a conflict may send one task round again before it is left open.
+/// How often a conflict or a kill may send one task round again.
 const MAX_RERUNS: u32 = 3;
 
 /// Do a plan: run a worker for each task, wave by wave, and integrate what passes
@@ -98,7 +98,13 @@ impl Operation for Run {
         }
         Mode::of(&policy, project.site.common_dir.is_some())?;
         let document = document::read(call, "plan", self.file.as_deref(), self.tasks.as_ref())?;
-        let loaded = load::load(project, &document, self.transitive)?;
+        let mut loaded = load::load(project, &document, self.transitive)?;
+        if !policy.enabled {
+            loaded.width = 1;
+            // The same order has just been found to have no cycle.
+            loaded.schedule = plan::schedule(&loaded.plan, &loaded.imports, self.transitive, 1)
+                .unwrap_or(loaded.schedule);
+        }
         let waves = Waves::of(&loaded);
         if self.dry_run {
             return Ok(Ran {
@@ -108,7 +114,10 @@ impl Operation for Run {
                 ..Ran::default()
             });
         }
-        self.find_program(call)?;
+        if self.command.is_empty() {
+            return Err(Error::usage("Give the command that does a task, after `--`"));
+        }
+        super::find_program(call, &mut self.command);
         let yard = Yard::open(project, policy.clone())?;
         let mut own = Call::under(project, &call.caller, policy);
         let parent = super::lead(&mut own)?;
@@ -147,23 +156,6 @@ impl Operation for Run {
     }
 }
 
-impl Run {
-    /// A relative path means the caller's file, which a worker's checkout may lack.
-    fn find_program(&mut self, call: &Call) -> Result<()> {
-        let program = self
-            .command
-            .first_mut()
-            .ok_or_else(|| Error::usage("Give the command that does a task, after `--`"))?;
-        if program.contains('/')
-            && let Ok(real) = std::path::absolute(call.locate(program.as_ref()))
-            && real.is_file()
-        {
-            *program = real.to_string_lossy().into_owned();
-        }
-        Ok(())
-    }
-}
-
 struct Runner<'a, 'b> {
     order: &'a Run,
     yard: &'a Yard<'a>,
@@ -183,19 +175,14 @@ struct Runner<'a, 'b> {
 impl Runner<'_, '_> {
     fn go(&mut self) -> Result<()> {
         // To run a plan again is to ask for another try at what failed.
-        self.retry(|_, _| true)?;
+        self.retry(true)?;
         loop {
             self.wait()?;
             if self.call.caller.is_cancelled() {
                 return Ok(());
             }
             self.integrate()?;
-            let allowed = self.order.retries;
-            self.retry(|runner, id| {
-                let used = runner.retries.entry(id.to_owned()).or_default();
-                *used += 1;
-                *used <= allowed
-            })?;
+            self.retry(false)?;
             if self.call.caller.is_cancelled() || !self.start_wave()? {
                 return Ok(());
             }
@@ -271,21 +258,27 @@ impl Runner<'_, '_> {
         }
     }
 
-    fn retry(&mut self, mut may: impl FnMut(&mut Self, &str) -> bool) -> Result<()> {
-        let is_first = self.started.is_empty() && self.integrations.is_empty();
+    /// Makes failed tasks ready: all that a new run finds, and later those with retries left.
+    fn retry(&mut self, is_first: bool) -> Result<()> {
+        let all = self.yard.read(jobs::all)?;
         for Standing { mut task, status, .. } in self.board()? {
-            let last = self
-                .yard
-                .read(|state| jobs::all(state))?
-                .into_iter()
-                .rfind(|job| job.is_for(task.name()));
+            if status == Status::Returned && is_first {
+                // This run's command may name the model that the last one's did not.
+                self.yard
+                    .write(|state| flow::shift(state, &mut task, &Target::Retry, false, None))?;
+            }
             // What someone stopped or discarded on purpose is not tried again unasked.
-            let was_meant = last.as_ref().is_some_and(|job| {
+            let was_meant = all.iter().rfind(|job| job.is_for(task.name())).is_some_and(|job| {
                 job.stage == Stage::SetAside || (job.stop.is_some() && !is_first)
             });
-            if status != Status::Failed || was_meant || !may(self, task.name()) {
+            if status != Status::Failed || was_meant {
                 continue;
             }
+            let used = self.retries.entry(task.name().to_owned()).or_default();
+            if !is_first && *used >= self.order.retries {
+                continue;
+            }
+            *used += u32::from(!is_first);
             task.class = match (self.order.escalate, task.class) {
                 (true, ModelClass::Economy) => ModelClass::Balanced,
                 (true, ModelClass::Balanced) => ModelClass::Expert,
@@ -308,9 +301,10 @@ impl Runner<'_, '_> {
                 break;
             }
             let id = task.name().to_owned();
-            let spent: u64 = self.yard.read(|state| {
-                self.started.iter().map(|number| Ok(state.linked::<Job>(number)?.tokens)).sum()
-            })?;
+            let own: Vec<Job> =
+                self.yard.read(|state| self.started.iter().map(|n| state.linked(n)).collect())?;
+            let spent: u64 = own.iter().map(|job| job.tokens).sum();
+            let is_cut_short = |job: &&Job| job.is_for(&id) && job.stage == Stage::Interrupted;
             let (agents, tokens) =
                 (self.order.max_agents.or(policy.max_agents), policy.resource_limits.token_budget);
             let limit = if self
@@ -318,6 +312,8 @@ impl Runner<'_, '_> {
                 .is_some_and(|deadline| Time::from(SystemTime::now()) > deadline)
             {
                 Some("the run's deadline passed".to_owned())
+            } else if own.iter().filter(is_cut_short).count() > MAX_RERUNS as usize {
+                Some("its worker is killed each time".to_owned())
             } else if let Some(agents) =
                 agents.filter(|agents| self.started.len() >= *agents as usize)
             {

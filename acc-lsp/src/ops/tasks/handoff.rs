@@ -101,7 +101,8 @@ impl Operation for Handoff {
         let since = task.and_then(|task| task.started_at);
         let committed =
             since.map(|since| committed_since(project.root(), since)).unwrap_or_default();
-        call.write(|state, actor| record(state, actor, account, committed))
+        let has_git = project.site.tree.git_dir.is_some();
+        call.write(|state, actor| record(state, actor, account, committed, has_git))
     }
 }
 
@@ -188,6 +189,7 @@ fn record(
     Actor { worker, checkout }: &Actor,
     account: Account,
     committed: Vec<String>,
+    has_git: bool,
 ) -> Result<HandedOff> {
     // Asked again, since the task may have been moved while its command ran.
     let mut task = account
@@ -216,6 +218,8 @@ fn record(
         handoff.broken_promises = breach::broken_promises(state, task, checkout, &changed)?;
     }
     handoff.compare(&reported, changed);
+    // Without git only some changes are seen, so none can be said to be missing.
+    handoff.unchanged.retain(|_| has_git);
     state.put(&handoff)?;
     state.log("handoff", format!("Handoff of {}", handoff.headline()))?;
 

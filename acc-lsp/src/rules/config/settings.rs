@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::rules::jobs::Mode;
 use crate::rules::time::Period;
 
 /// Settings for ACC in one repository. Every key is optional.
@@ -142,7 +143,7 @@ pub struct Policy {
     /// What all workers together may use (ACC101).
     pub resource_limits: ResourceLimits,
     /// How workers are kept apart: `git_worktree`, `branch`, `directory`, `snapshot` or `process`.
-    #[schemars(extend("examples" = ISOLATION_MODES.map(|(mode, _)| mode)))]
+    #[schemars(extend("examples" = Mode::ALL.map(Mode::name)))]
     pub isolation_mode: String,
     /// The strategy proposed for a conflict.
     pub conflict_policy: Strategy,
@@ -224,15 +225,6 @@ impl std::fmt::Display for ModelClass {
         f.write_str(&format!("{self:?}").to_lowercase())
     }
 }
-
-/// Each mode, and whether it needs git. An unknown one is ACC100, not a broken config.
-pub const ISOLATION_MODES: [(&str, bool); 5] = [
-    ("git_worktree", true),
-    ("branch", true),
-    ("directory", false),
-    ("snapshot", false),
-    ("process", false),
-];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]

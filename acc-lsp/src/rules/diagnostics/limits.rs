@@ -3,21 +3,16 @@
 use serde_json::json;
 
 use super::{Code, ConfigFile, Diagnostic, Fix};
-use crate::rules::config::{ISOLATION_MODES, Policy};
+use crate::rules::config::Policy;
 use crate::rules::error::Result;
+use crate::rules::jobs::Mode;
 use crate::rules::records::{Filter, State};
 use crate::rules::text;
 use crate::rules::workers::{self, TooDeep};
 
 pub fn isolation(file: ConfigFile, policy: &Policy, has_git: bool) -> Option<Diagnostic> {
-    let mode = policy.isolation_mode.trim().to_lowercase().replace('-', "_");
-    let usable = ISOLATION_MODES.iter().filter(|(_, needs_git)| has_git || !needs_git);
-    let usable: Vec<&str> = usable.map(|(mode, _)| *mode).collect();
-    let why = match ISOLATION_MODES.iter().find(|(known, _)| *known == mode) {
-        _ if usable.contains(&mode.as_str()) => return None,
-        Some(_) => "needs git, and this is not a git repository",
-        None => "is unknown",
-    };
+    let why = Mode::read(&policy.isolation_mode, has_git).err()?;
+    let (mode, usable) = (policy.isolation_mode.to_lowercase(), Mode::usable(has_git));
     let shown = text::shorten(&policy.isolation_mode, 40);
     let message = format!("Isolation mode `{shown}` {why}; use one of {}", usable.join(", "));
     let location = file.setting(&["multi_agent", "isolation_mode"]);

@@ -3,6 +3,7 @@
 //! On Linux this is one read of `/proc`. The portable library reads several files more for each
 //! process, which a hook cannot afford.
 
+use std::process::{Child, ExitStatus};
 use std::time::Duration;
 
 pub(crate) use self::system::{adopt_orphans, all, arguments, host, look, parent};
@@ -43,6 +44,27 @@ pub(crate) fn send(pid: u32, signal: Signal) {
     if matches!(signal, Signal::Terminate | Signal::Kill) {
         super::kill_group(pid);
     }
+}
+
+/// How `child` has ended, if it has. This also waits for every other child that has ended, since
+/// adopted orphans would otherwise stay as zombies.
+pub(crate) fn collect_ended(child: &mut Child) -> Option<ExitStatus> {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Pid, WaitOptions, wait};
+        let ended = std::iter::from_fn(|| wait(WaitOptions::NOHANG).ok().flatten());
+        let (_, status) = ended.filter(|(pid, _)| *pid == Pid::from_child(child)).last()?;
+        Some(std::os::unix::process::ExitStatusExt::from_raw(status.as_raw()))
+    }
+    #[cfg(not(unix))]
+    child.try_wait().ok().flatten()
+}
+
+/// Leaves the terminal and its signals. A process that asks there for a password then fails, where
+/// it would be stopped for ever. On Windows the parent sees to this, with a new group.
+pub(crate) fn leave_terminal() {
+    #[cfg(unix)]
+    let _ = rustix::process::setsid();
 }
 
 pub(crate) struct Seen {

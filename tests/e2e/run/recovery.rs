@@ -1,0 +1,120 @@
+//! Runs that are interrupted or killed, and what clean-up may remove.
+
+use super::*;
+
+#[test]
+fn ctrl_c_stops_the_workers_and_the_next_run_redoes_only_theirs() {
+    let project = Project::new(json!({}), &["a", "b"]);
+    let steps = [WORK, SIGN_IN, r#"[ "$ACC_TASK" = a ] || exit 0"#, HOLD];
+    let run = project.start(&steps);
+    let (worker, _) = project.running("a");
+    wait_until_eq(|| project.job("b")["stage"].clone(), "finished");
+    project.signal("INT", &run.id().to_string());
+    assert_eq!(finish(run).exits(1)["status"], "interrupted");
+    assert!(!is_running(&worker));
+    assert_eq!(project.kept("a", "a/file"), "done");
+
+    project.out.write("go", "");
+    project.run(&[], &steps).ok().says("2 of 2");
+    assert_eq!([project.notes("a").len(), project.notes("b").len()], [2, 1]);
+}
+
+#[test]
+fn a_killed_run_is_resumed_without_starting_its_worker_again() {
+    let project = Project::new(json!({}), &["a"]);
+    let steps = [SIGN_IN, HOLD, WORK];
+    let mut first = project.start(&steps);
+    let (worker, _) = project.running("a");
+    project.run(&[], &steps).exits(1).says("Another run");
+    first.kill().unwrap();
+    first.wait().unwrap();
+    assert!(is_running(&worker));
+
+    let second = project.start(&steps);
+    project.out.write("go", "");
+    finish(second).ok();
+    assert_eq!((project.notes("a").len(), &*project.on_base("a/file")), (1, "done"));
+}
+
+#[test]
+fn a_worker_whose_supervisor_is_killed_gets_another() {
+    let project = Project::new(json!({}), &["a"]);
+    let steps = [SIGN_IN, HOLD, WORK, "echo 'status: done' | acc-lsp handoff -"];
+    let mut first = project.start(&steps);
+    let (worker, supervisor) = project.running("a");
+    first.kill().unwrap();
+    first.wait().unwrap();
+    project.signal("KILL", &supervisor);
+    wait_until_eq(|| is_running(&supervisor), false);
+    assert!(is_running(&worker));
+
+    project.plan(vec![task("a", json!({})), task("b", json!({}))]);
+    let second = project.start(&steps);
+    // A run adds its tasks once it has seen to the workers that it finds.
+    wait_until_eq(|| each(&project.main.acc("tasks list")["tasks"], "id").len(), 2);
+    project.out.write("go", "");
+    finish(second).ok();
+    assert_eq!((project.notes("a").len(), &*project.on_base("a/file")), (1, "done"));
+}
+
+#[test]
+fn a_worker_that_died_with_its_supervisor_is_saved_and_done_again() {
+    let project = Project::new(json!({}), &["a"]);
+    let mut first = project.start(&["echo half > a/file", SIGN_IN, HOLD]);
+    let (worker, supervisor) = project.running("a");
+    first.kill().unwrap();
+    first.wait().unwrap();
+    for pid in [supervisor, worker] {
+        project.signal("KILL", &pid);
+        wait_until_eq(|| is_running(&pid), false);
+    }
+    project.run(&[], &["grep -q '^+half'", WORK]).ok();
+    let kept = project.main.git(&["for-each-ref", "--format=%(refname)", "refs/acc/recovery"]);
+    assert_eq!(project.main.git(&["show", &format!("{kept}:a/file")]), "half");
+}
+
+#[test]
+fn a_worker_that_is_killed_each_time_is_not_started_for_ever() {
+    let project = Project::new(json!({}), &["a"]);
+    let ran = project.run(&[], &[SIGN_IN, "kill $PPID", HOLD]).exits(1);
+    assert_missing(&ran, "a", "killed each time");
+    assert_eq!(project.notes("a").len(), 4);
+}
+
+#[test]
+fn clean_up_follows_no_link() {
+    for mode in ["git_worktree", "snapshot"] {
+        let project = Project::new(json!({ "isolation_mode": mode }), &["a", "b"]);
+        project.out.write("precious/file", "mine");
+        let swap = r#"[ "$ACC_TASK" = a ] || { mv "$PWD" "$OUT/b"; ln -s "$OUT/b" "$PWD"; }"#;
+        let ran = project.run(&[], &[r#"ln -s "$OUT/precious" ignored"#, WORK, swap]).exits(1);
+        assert_missing(&ran, "b", "has become a link");
+        assert!(!project.home().path("a").exists());
+        project.run(&[], &[WORK]).ok();
+        assert_eq!(project.out.read("precious/file"), "mine");
+        assert_eq!(project.out.read("b/b/file"), "done\n");
+    }
+}
+
+#[test]
+fn clean_up_leaves_a_checkout_that_holds_more_than_is_saved() {
+    for mode in ["git_worktree", "directory"] {
+        let project = Project::new(json!({ "isolation_mode": mode }), &["a", "b"]);
+        project.run(&[], &[WORK, "false"]).exits(1);
+        project.home().write("a/a/later", "by hand");
+        project.run(&[], &[WORK]).ok();
+        assert_eq!(project.home().read("a/a/later"), "by hand");
+        assert!(!project.home().path("b").exists());
+    }
+}
+
+#[test]
+fn without_git_a_failed_workers_directory_stays() {
+    let project = Project::without_git(json!({ "isolation_mode": "directory" }), &["a"]);
+    project.run(&[], &["echo half > a/file", "false"]).exits(1);
+    project.run(&[], &[WORK]).ok();
+    assert_eq!(
+        [project.main.read("a/file"), project.home().read("a/a/file")],
+        ["done\n", "half\n"]
+    );
+}
