@@ -3,6 +3,7 @@
 
 mod graph;
 mod hook;
+mod integrate;
 mod kit;
 mod mcp;
 mod ownership;
@@ -24,6 +25,8 @@ const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "mcp", about: "claims over MCP beside claim-plane", run: mcp::run },
     Benchmark { name: "hook", about: "an edit hook beside git", run: hook::run },
     Benchmark { name: "plan", about: "500 tasks beside the graph build", run: plan::run },
+    Benchmark { name: "run", about: "eight tasks beside one", run: integrate::tasks },
+    Benchmark { name: "integrate", about: "64 branches beside git", run: integrate::branches },
 ];
 
 /// Exits with 1 if a target is missed, and with 2 on wrong usage.

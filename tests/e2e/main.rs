@@ -16,6 +16,7 @@ mod handoffs;
 mod helix;
 mod hooks;
 mod impact;
+mod integration;
 mod lacking;
 mod ledger;
 mod limits;

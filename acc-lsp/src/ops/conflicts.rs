@@ -7,16 +7,17 @@ use serde_json::{Value as Json, json};
 use super::forecast::Patience;
 use super::{Call, Operation, Project, Unnamed};
 use crate::rules::checkouts::{Checkout, CheckoutId};
-use crate::rules::config::Strategy;
+use crate::rules::config::{Policy, Strategy};
 use crate::rules::diagnostics::{Code, Range, coming_conflict, trespassing_edit};
 use crate::rules::error::Result;
 use crate::rules::forecast::{Conflict, Spot};
 use crate::rules::lines::{Hunk, follow};
 use crate::rules::records::{Filter, State};
-use crate::rules::resolutions::Clash;
+use crate::rules::resolutions::{Clash, Decided};
 use crate::rules::trespass::Trespass;
 use crate::rules::workers::{self, WorkerId};
 use crate::rules::{jobs, text};
+use crate::world::repo::Repo;
 
 /// The kind of a conflict that integration ran into, and no forecast saw.
 pub const UNMERGED: &str = "unmerged";
@@ -72,6 +73,7 @@ impl Operation for Conflicts {
     fn run(self, call: &mut Call) -> Result<Open> {
         if !self.cached {
             call.survey()?;
+            forget_ended(call.project, &call.enabled_policy()?)?;
         }
         let here = call.read(|_, viewer| Ok(viewer.checkout_id()))?;
         let (project, party) = (call.project, here.filter(|_| self.mine));
@@ -83,6 +85,33 @@ impl Operation for Conflicts {
             .read(&call.enabled_policy()?, |state| open(project, state, party, patience))?;
         Ok(Open { conflicts })
     }
+}
+
+/// Drops the decisions whose conflicts are gone, so that a later one in the same place is seen, and
+/// the failed merges of branches that have since been changed, merged or deleted.
+pub fn forget_ended(project: &Project, policy: &Policy) -> Result<()> {
+    let (decided, mut clashes) = project.ledger.read(policy, |state| {
+        let mut decided = state.find::<Decided>(Filter::All)?;
+        if !decided.is_empty() {
+            let lasting = project.forecast(state, None, Patience::Wait)?;
+            decided.retain(|it| lasting.iter().all(|conflict| conflict.id() != it.conflict));
+        }
+        Ok((decided, state.find::<Clash>(Filter::All)?))
+    })?;
+    if !clashes.is_empty() {
+        let repo = Repo::open(&project.site)?;
+        clashes.retain(|Clash { branch, commit, base, .. }| {
+            branch.as_ref().is_some_and(|branch| !repo.is_ancestor(branch, commit))
+                || repo.is_ancestor(commit, base)
+        });
+    }
+    if decided.is_empty() && clashes.is_empty() {
+        return Ok(());
+    }
+    project.ledger.write(policy, |state| {
+        decided.iter().try_for_each(|it| state.delete(it))?;
+        clashes.iter().try_for_each(|it| state.delete(it))
+    })
 }
 
 /// All open conflicts, or those that `party` is in.

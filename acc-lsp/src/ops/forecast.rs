@@ -90,6 +90,20 @@ impl Project {
         party: Option<CheckoutId>,
         patience: Patience,
     ) -> Result<Vec<Conflict>> {
+        let mut open = Vec::new();
+        for conflict in self.forecast(state, party, patience)? {
+            open.extend(state.get::<Decided>(conflict.id())?.is_none().then_some(conflict));
+        }
+        Ok(open)
+    }
+
+    /// The same with those that have been decided.
+    pub fn forecast(
+        &self,
+        state: &State,
+        party: Option<CheckoutId>,
+        patience: Patience,
+    ) -> Result<Vec<Conflict>> {
         let mut active = forecast::active(state)?;
         active.retain(|(checkout, _)| !checkout.is_parked());
         let is_active = |id: &CheckoutId| active.iter().any(|(checkout, _)| checkout.id == *id);
@@ -100,11 +114,7 @@ impl Project {
         for (at, (a, first)) in active.iter().enumerate() {
             for (b, second) in &active[at + 1..] {
                 if party.is_none_or(|party| party == a.id || party == b.id) {
-                    for conflict in self.between(state, [first, second], patience)? {
-                        found.extend(
-                            state.get::<Decided>(conflict.id())?.is_none().then_some(conflict),
-                        );
-                    }
+                    found.extend(self.between(state, [first, second], patience)?);
                 }
             }
         }

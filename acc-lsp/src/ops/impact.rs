@@ -105,9 +105,7 @@ impl Operation for Impact {
 fn blast(graph: &Graph, path: String, max_depth: u32) -> Blast {
     let changed = reach::files_at(graph, &path);
     let (reached, reaches_further) = reach::dependents(graph, &changed, max_depth);
-    let mut tests: BTreeSet<Arc<str>> =
-        changed.iter().chain(reached.iter().map(|found| &found.file)).cloned().collect();
-    tests.retain(|file| is_test(file) && graph.index.is_source(file));
+    let tests = reach::tests(graph, &changed, &reached);
 
     let mut dependents: Vec<Dependent> = reached
         .into_iter()

@@ -12,7 +12,7 @@ use super::{Call, Operation};
 use crate::rules::checkouts::Checkout;
 use crate::rules::claims::{self, OnConflict, Request, Terms};
 use crate::rules::config::Strategy;
-use crate::rules::error::{Error, Result};
+use crate::rules::error::{Error, Kind, Result};
 use crate::rules::jobs::{self, Job, Stage, Stop};
 use crate::rules::notices::{self, NoticeKind};
 use crate::rules::records::{Filter, State};
@@ -58,6 +58,7 @@ impl Operation for Resolve {
     fn run(self, call: &mut Call) -> Result<Resolved> {
         let yard = Yard::open(call.project, call.enabled_policy()?)?;
         call.survey()?;
+        conflicts::forget_ended(yard.project, &yard.policy)?;
         let unknown = || {
             Error::refused(format!("There is no open conflict `{}`", text::shorten(&self.id, 40)))
                 .hint("`acc-lsp conflicts` lists them.")
@@ -79,7 +80,13 @@ pub fn by_policy(yard: &Yard, call: &mut Call, id: &str, tasks: &[String]) -> Re
         part.as_ref().is_none_or(|part| part.job.is_some() && tasks.contains(&part.name))
     };
     if sides(yard, &conflict)?.iter().all(is_ours) {
-        Resolve { id: id.to_owned(), ..Resolve::default() }.decide(yard, call, &conflict)?;
+        match Resolve::default().decide(yard, call, &conflict) {
+            // The conflict stays open, and the run goes on with its other tasks.
+            Err(error) if error.kind == Kind::Refused => {
+                yard.write(|state| state.log("held", format!("Conflict {id} stays open: {error}")))?
+            }
+            decided => drop(decided?),
+        }
     }
     Ok(())
 }
@@ -207,6 +214,9 @@ impl Resolve {
             .or(conflict.sides[0].worker.clone());
         let to = to.map(|name| text::name("worker's name", &name)).transpose()?;
 
+        if strategy == Strategy::Reassign && to.is_none() && other.task.is_none() {
+            return Err(Error::usage("Name the worker that is to take over, with --to"));
+        }
         if strategy == Strategy::Merge {
             let first = holder.as_ref().map_or_else(
                 || yard.repo.base(yard.policy.base.as_deref()).map(|(_, tip)| tip),
@@ -224,9 +234,7 @@ impl Resolve {
             )?;
             other = parts::of_job(yard, &stopped[0], false).unwrap_or(other);
         }
-        if strategy == Strategy::Reassign && to.is_none() && other.task.is_none() {
-            return Err(Error::usage("Name the worker that is to take over, with --to"));
-        }
+
         let recovery = format!(
             "refs/acc/recovery/{}-{}",
             conflict.id,
@@ -255,7 +263,7 @@ impl Resolve {
             conflict.id
         );
         call.write(|state, actor| {
-            close(state, conflict, &other, strategy)?;
+            close(state, conflict, strategy)?;
             if strategy != Strategy::Merge {
                 give_way(state, strategy, holder.as_ref(), &other, to.as_deref(), tree, &effect)?;
                 if let Some(loser) = other
@@ -287,16 +295,13 @@ impl Resolve {
     }
 }
 
-fn close(
-    state: &mut State,
-    conflict: &ConflictView,
-    other: &Part,
-    strategy: Strategy,
-) -> Result<()> {
+fn close(state: &mut State, conflict: &ConflictView, strategy: Strategy) -> Result<()> {
     match state.get::<Trespass>(&conflict.id)? {
         Some(open) => trespass::close(state, &open, &format!("was resolved by {strategy}")),
         None if conflict.what["kind"] == conflicts::UNMERGED => {
-            state.delete_by_id::<Clash>(&other.name)
+            let mut clashes = state.find::<Clash>(Filter::All)?;
+            clashes.retain(|clash| clash.conflict_id() == conflict.id);
+            clashes.iter().try_for_each(|clash| state.delete(clash))
         }
         None => state.put(&Decided { conflict: conflict.id.clone() }),
     }
@@ -348,7 +353,13 @@ fn give_way(
                 false,
                 Some("its work was discarded".into()),
             )?,
-            (_, Some(to)) => flow::reassign(state, task, to)?,
+            (_, Some(to)) => {
+                // A task counts as done once its worker has finished, which is before its work is in.
+                if task.status.is_finished() {
+                    flow::shift(state, task, &Target::Retry, false, None)?;
+                }
+                flow::reassign(state, task, to)?
+            }
             _ if other.job.is_some() => {
                 flow::shift(state, task, &Target::Retry, false, Some(effect.to_owned()))?
             }

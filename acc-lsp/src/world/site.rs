@@ -15,7 +15,7 @@ use crate::rules::error::{Error, Result};
 /// In the root of an isolated copy, which has no `.git`: it names the main checkout's root.
 pub const COPY_MARK: &str = ".acc-copy";
 /// The worktree in which merged work is tested. It is nobody's, and so no checkout of the project.
-pub const INTEGRATION: &str = "acc-integration";
+pub const INTEGRATION: &str = "acc-lsp-integration-checkout";
 
 /// One working tree.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use acc_analyzers::{Change, Files, is_test};
+use acc_analyzers::{Change, Files};
 
 use crate::ops::run::Yard;
 use crate::rules::config::{self, Config};
@@ -108,16 +108,8 @@ impl Inspector {
     /// The tests that `changed` can affect, in the commit last inspected.
     pub(super) fn tests(&self, changed: &[String]) -> Vec<String> {
         let changed: Vec<Arc<str>> = changed.iter().map(|path| path.as_str().into()).collect();
-        let reached = reach::dependents(&self.graph, &changed, TEST_DEPTH)
-            .0
-            .into_iter()
-            .map(|found| found.file);
-        let tests = changed
-            .iter()
-            .cloned()
-            .chain(reached)
-            .filter(|file| is_test(file) && self.graph.index.is_source(file));
-        Vec::from_iter(tests.map(|file| file.to_string()).collect::<BTreeSet<_>>())
+        let reached = reach::dependents(&self.graph, &changed, TEST_DEPTH).0;
+        reach::tests(&self.graph, &changed, &reached).iter().map(|file| file.to_string()).collect()
     }
 
     /// The contracts and memory of the functionalities whose code changed while they did not.

@@ -27,7 +27,7 @@ use crate::rules::tasks::flow::{self, Target};
 use crate::rules::tasks::{self, Status};
 use crate::rules::{blame, text};
 use crate::world::process;
-use crate::world::repo::Stay;
+use crate::world::repo::{self, Stay};
 
 /// How often it starts again because someone has committed to the base meanwhile.
 const MAX_TRIES: usize = 3;
@@ -103,13 +103,20 @@ pub fn integrate(
     is_dry: bool,
 ) -> Result<Integrated> {
     let _one_at_a_time = yard.repo.lock("integrate")?;
-    if !is_dry {
-        yard.finish_advance()?;
+    let mut warnings = Vec::new();
+    if !is_dry && yard.read(|state| state.get::<Advance>(&process::current().host))?.is_some() {
+        warnings.push(match yard.finish_advance()? {
+            None => "An earlier move of the base was cut short, and is now finished".to_owned(),
+            Some(_) => "An earlier move of the base was cut short and cannot be finished; \
+            some of its files may show as uncommitted changes"
+                .to_owned(),
+        });
     }
     let parts = parts::gather(yard, names, !is_dry)?;
     for _ in 0..MAX_TRIES {
         let (base, before) = yard.repo.base(yard.policy.base.as_deref())?;
-        let result = Integrated { base, after: before.clone(), before, ..Integrated::default() };
+        let (after, warnings) = (before.clone(), warnings.clone());
+        let result = Integrated { base, before, after, warnings, ..Integrated::default() };
         let mut attempt = Attempt { yard, is_dry, parts: parts.iter().collect(), result };
         if attempt.go(caller)? {
             return attempt.conclude(&parts);
@@ -153,10 +160,17 @@ impl Attempt<'_> {
         let (all, mut whole, mut passed) = (self.parts.clone(), Some(merged?), Passed::default());
         let (rest, blamed) = blame::sift(all.len(), |chosen| -> Result<Option<String>> {
             let chosen: Vec<&Part> = chosen.iter().map(|at| all[*at]).collect();
-            let commit = whole.take().map_or_else(
-                || trial::merge(yard, &base, &chosen).map(|merged| merged.commit),
-                Ok,
-            )?;
+            let commit = match whole.take() {
+                Some(commit) => commit,
+                None => {
+                    // Without a part that it builds on, one may no longer merge, and must not pass for merged.
+                    let merged = trial::merge(yard, &base, &chosen)?;
+                    if let Some((_, paths)) = merged.clashes.first() {
+                        return Ok(Some(format!("git cannot merge {}", text::list(paths))));
+                    }
+                    merged.commit
+                }
+            };
             Ok(trial.test(&commit, &chosen)?.map(|found| passed = found).err())
         })?;
         for blame::Blamed { pieces, failure } in blamed {
@@ -210,6 +224,7 @@ impl Attempt<'_> {
         let yard = self.yard;
         if self.parts.iter().any(|part| part.checkout.is_some() || part.worker.is_some()) {
             summaries::refresh_all(yard.project, &yard.policy)?;
+            conflicts::forget_ended(yard.project, &yard.policy)?;
         }
         let mut open =
             yard.read(|state| conflicts::open(yard.project, state, None, Patience::Wait))?;
@@ -232,11 +247,14 @@ impl Attempt<'_> {
             }
             let reason =
                 match yard.read(|state| state.get::<Hold>(part.key()))?.map(|hold| hold.until) {
-                    Some(Until::Changed(tree)) if tree == yard.repo.tree_of(&part.commit)? => {
+                    Some(Until::Changed(tree)) if part.is_still(yard, &tree)? => {
                         "it was discarded".to_owned()
                     }
                     Some(Until::After(root)) if yard.read(|state| has_changes(state, &root))? => {
                         format!("the work in {root} goes first")
+                    }
+                    _ if part.has_unmerged_files(yard) => {
+                        "its checkout has files that git left unmerged".to_owned()
                     }
                     _ => continue,
                 };
@@ -271,7 +289,7 @@ impl Attempt<'_> {
                     yard.write(|state| state.put(&clash))?;
                 }
             }
-            let Some((top, index)) = yard.holder(&self.result.base) else {
+            let Some((top, index)) = yard.holder(&self.result.base)? else {
                 return Ok(merged.commit);
             };
             let (obstacles, count) = (
@@ -379,7 +397,12 @@ fn record(state: &mut State, parts: &[Part], result: &Integrated) -> Result<()> 
                     flow::shift(state, task, &Target::End(Status::Done), false, None)?;
                 }
                 state.delete_by_id::<Clash>(&part.name)?;
-                state.delete_by_id::<Hold>(part.key())?;
+                for hold in state.find::<Hold>(Filter::All)? {
+                    let is_next = matches!(&hold.until, Until::After(first) if first == part.key());
+                    if is_next || hold.work == part.key() {
+                        state.delete(&hold)?;
+                    }
+                }
             }
         }
     }
@@ -388,16 +411,24 @@ fn record(state: &mut State, parts: &[Part], result: &Integrated) -> Result<()> 
 
 impl Yard<'_> {
     /// The top and the index of the checkout that has `branch`.
-    fn holder(&self, branch: &str) -> Option<(PathBuf, Option<PathBuf>)> {
+    fn holder(&self, branch: &str) -> Result<Option<(PathBuf, Option<PathBuf>)>> {
         if self.repo.is_private {
-            return Some((self.repo.top.clone(), None));
+            return Ok(Some((self.repo.top.clone(), None)));
         }
-        let site = &self.project.site;
-        let tree = site
-            .trees()
-            .into_iter()
-            .find(|tree| tree.branch().as_deref() == Some(branch) && tree.root.exists())?;
-        Some((site.top_of(&tree.root).to_owned(), Some(tree.git_dir?.join("index"))))
+        let (site, name) = (&self.project.site, format!("refs/heads/{branch}"));
+        for tree in site.trees().into_iter().filter(|tree| tree.root.exists()) {
+            let Some(git_dir) = &tree.git_dir else { continue };
+            if tree.branch().as_deref() == Some(branch) {
+                return Ok(Some((site.top_of(&tree.root).to_owned(), Some(git_dir.join("index")))));
+            }
+            // To abort that rebase would undo the integration, after its work was cleared away.
+            if repo::is_rebasing(git_dir, &name) {
+                let place = tree.root.display();
+                return Err(Error::refused(format!("`{branch}` is being rebased in {place}"))
+                    .hint("Finish or abort the rebase, and integrate again."));
+            }
+        }
+        Ok(None)
     }
 
     /// Makes the move that the ledger holds, if any. Returns why the base stayed where it was.
@@ -406,7 +437,7 @@ impl Yard<'_> {
         else {
             return Ok(None);
         };
-        let holder = self.holder(&advance.branch);
+        let holder = self.holder(&advance.branch)?;
         let holder = holder.as_ref().map(|(top, index)| (top.as_path(), index.as_deref()));
         let stay = self.repo.advance(&advance.branch, &advance.old, &advance.new, holder)?.err();
         let stay = stay.filter(|_| {

@@ -11,6 +11,7 @@ use crate::rules::jobs::{Job, Stage};
 use crate::rules::scope;
 use crate::rules::tasks::{self, Status, Task};
 use crate::rules::workers::{self, Worker};
+use crate::world::isolation::inside;
 use crate::world::site::Tree;
 
 #[derive(Clone, Debug, Default)]
@@ -33,6 +34,27 @@ impl Part {
             (None, Some(_)) => self.worker == side.worker,
             (None, None) => self.branch == side.branch,
         }
+    }
+
+    /// Whether its files are those of `tree`. A branch's also are when its checkout's are.
+    pub fn is_still(&self, yard: &Yard, tree: &str) -> Result<bool> {
+        let is_it = |commit: &str| Ok(yard.repo.tree_of(commit)? == tree);
+        match self.checkout.as_ref().filter(|_| self.worker.is_none()) {
+            _ if is_it(&self.commit)? => Ok(true),
+            Some(root) => {
+                let top = yard.project.site.top_of(root.as_ref());
+                is_it(&yard.isolation().save_checkout(top, "Work")?.0)
+            }
+            None => Ok(false),
+        }
+    }
+
+    /// Whether its uncommitted work may hold conflict markers.
+    pub fn has_unmerged_files(&self, yard: &Yard) -> bool {
+        self.checkout.as_ref().filter(|_| self.worker.is_some()).is_some_and(|root| {
+            let top = yard.project.site.top_of(root.as_ref());
+            inside(top, &["ls-files", "--unmerged"]).is_ok_and(|listed| !listed.is_empty())
+        })
     }
 
     /// What a hold knows it by.
@@ -149,7 +171,7 @@ pub fn of_stranger(yard: &Yard, trees: &[Tree], name: &str) -> Result<Part> {
                 trees.iter().find(|tree| tip.is_some() && tree.branch().as_deref() == Some(branch));
             let checkout = tree.map(|tree| tree.root.to_string_lossy().into_owned());
             Ok(Part {
-                name: name.to_owned(),
+                name: branch.to_owned(),
                 commit,
                 checkout,
                 branch: Some(branch.to_owned()),
@@ -181,7 +203,7 @@ pub fn of_checkout(yard: &Yard, checkout: &Checkout, worker: Option<&Worker>) ->
             let head = if repo.is_private {
                 repo.base(None)?.1
             } else {
-                crate::world::isolation::inside(top, &["rev-parse", "HEAD"])?
+                inside(top, &["rev-parse", "HEAD"])?
             };
             let tree = repo.snapshot(top, &head, None, Some(&paths))?.tree;
             repo.replay(&head, &head, &tree, &message)?.unwrap_or(head)

@@ -13,7 +13,8 @@ use crate::world::isolation::{self, inside};
 use crate::world::site::INTEGRATION;
 use crate::world::{files, platform, shell};
 
-pub(super) const BRANCH: &str = "refs/heads/acc/integration";
+/// Outside `refs/heads`, where the name could be that of someone's own branch.
+pub(super) const BRANCH: &str = "refs/acc/integration";
 /// Tells the commit guard that what is staged is the workers' own work, already judged.
 pub const INTEGRATING: &str = "ACC_INTEGRATING";
 /// Linux refuses to start a program with a longer variable.
@@ -84,9 +85,13 @@ impl Trial<'_> {
                 errors[..errors.len().min(5)].join("; ")
             )));
         }
-        let changed = repo.in_project(
-            repo.differences(self.base, commit)?.iter().map(|difference| &difference.path),
-        );
+        let differences = repo.differences(self.base, commit)?;
+        let paths = differences.iter().map(|difference| &difference.path);
+        // It would be written to the checkout under another name.
+        if let Some(path) = paths.clone().find(|path| path.contains(char::REPLACEMENT_CHARACTER)) {
+            return Ok(Err(format!("the name `{path}` is not UTF-8; merge this work with git")));
+        }
+        let changed = repo.in_project(paths);
         let mut passed = Passed {
             commit: commit.to_owned(),
             tests: self.inspector.tests(&changed),

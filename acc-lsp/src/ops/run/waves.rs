@@ -2,7 +2,7 @@
 //!
 //! All that it knows is in the ledger, so running it again goes on from wherever it was.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
@@ -229,29 +229,25 @@ impl Runner<'_, '_> {
             if names.is_empty() {
                 return Ok(());
             }
-            let has_tries = |task: &String| {
-                yard.read(jobs::all).is_ok_and(|all| {
-                    all.iter()
-                        .filter(|job| job.is_for(task) && self.started.contains(&job.number))
-                        .count() as u32
-                        <= MAX_RERUNS + self.order.retries
-                })
-            };
             let result = integrate::integrate(yard, &self.call.caller, &names, false)?;
-            let mut open = result
-                .held
-                .iter()
-                .filter(|held| held.task.as_ref().is_some_and(has_tries))
-                .flat_map(|held| &held.conflicts);
-            let next = open.find(|id| !settled.contains(id)).cloned();
-            let held_ids: Vec<String> =
+            let mut open: BTreeSet<String> =
                 result.held.iter().flat_map(|held| held.conflicts.clone()).collect();
+            let all = yard.read(jobs::all)?;
+            for held in &result.held {
+                let is_try =
+                    |job: &&Job| job.task == held.task && self.started.contains(&job.number);
+                let is_spent = all.iter().filter(is_try).count() as u32
+                    > MAX_RERUNS.saturating_add(self.order.retries);
+                open.retain(|id| {
+                    !settled.contains(id) && !(is_spent && held.conflicts.contains(id))
+                });
+            }
             self.integrations.push(result);
             yard.project.changed_on_disk(scope::ROOT);
-            if next.is_none() || self.call.caller.is_cancelled() {
+            if open.is_empty() || self.call.caller.is_cancelled() {
                 return Ok(());
             }
-            for id in held_ids.into_iter().filter(|id| !settled.contains(id)).collect::<Vec<_>>() {
+            for id in open {
                 resolve::by_policy(yard, self.call, &id, &names)?;
                 settled.push(id);
             }

@@ -60,3 +60,9 @@ pub fn dependents(graph: &Graph, changed: &[Arc<str>], max_depth: u32) -> (Vec<R
     }
     (reached, false)
 }
+
+/// The tests among the files that changed and those that they reach.
+pub fn tests(graph: &Graph, changed: &[Arc<str>], reached: &[Reached]) -> BTreeSet<Arc<str>> {
+    let files = changed.iter().chain(reached.iter().map(|found| &found.file));
+    files.filter(|file| is_test(file) && graph.index.is_source(file)).cloned().collect()
+}

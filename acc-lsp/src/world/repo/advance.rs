@@ -223,6 +223,13 @@ impl Repo {
     }
 }
 
+/// Whether the checkout of `git_dir` is in the middle of a rebase of the ref `name`.
+pub fn is_rebasing(git_dir: &Path, name: &str) -> bool {
+    ["rebase-merge/head-name", "rebase-apply/head-name"]
+        .iter()
+        .any(|file| fs::read_to_string(git_dir.join(file)).is_ok_and(|text| text.trim() == name))
+}
+
 pub enum Stay {
     /// Someone has committed to it meanwhile.
     Moved,

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::OnceLock;
 
-pub use self::advance::{Holder, Stay};
+pub use self::advance::{Holder, Stay, is_rebasing};
 pub use self::view::View;
 use super::git::Git;
 use super::site::{COPY_MARK, Site};
@@ -134,7 +134,7 @@ impl Repo {
     }
 
     pub fn is_ancestor(&self, earlier: &str, later: &str) -> bool {
-        self.run(&["merge-base", "--is-ancestor", earlier, later]).is_ok()
+        self.run(&["merge-base", "--is-ancestor", "--end-of-options", earlier, later]).is_ok()
     }
 
     /// The branch that work returns to, and its commit. Outside git that is the directory as it is now.
