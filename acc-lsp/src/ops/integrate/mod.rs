@@ -312,13 +312,8 @@ impl Attempt<'_> {
     fn conclude(self, all: &[Part]) -> Result<Integrated> {
         let Self { yard, is_dry, parts, mut result } = self;
         result.merged = parts.iter().map(|part| part.name.clone()).collect();
-        for (part, task) in parts.iter().filter_map(|part| Some((part, part.task.as_ref()?))) {
-            let mut strays =
-                yard.repo.in_project(&yard.repo.changed(&result.before, &part.commit)?);
-            strays.retain(|path| !task.plan.bounds.iter().any(|bound| bound.covers(path)));
-            result.warnings.extend((!strays.is_empty()).then(|| {
-                format!("ACC109: `{}` changed {}, outside its task", part.name, text::list(strays))
-            }));
+        for part in &parts {
+            result.warnings.extend(part.strays(yard, &result.before)?);
         }
         result.status = match (result.merged.is_empty(), result.held.is_empty()) {
             _ if is_dry => "dry_run",

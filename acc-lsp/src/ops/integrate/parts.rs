@@ -1,16 +1,18 @@
 //! The pieces of work that can be integrated: a job's, any other worker's, or a branch.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use crate::ops::conflicts::SideView;
 use crate::ops::run::Yard;
+use crate::rules::assignment::Assignment;
 use crate::rules::checkouts::Checkout;
 use crate::rules::claims::{self, Mode};
 use crate::rules::error::{Error, Result};
 use crate::rules::jobs::{Job, Stage};
-use crate::rules::scope;
 use crate::rules::tasks::{self, Status, Task};
 use crate::rules::workers::{self, Worker};
+use crate::rules::{scope, text};
 use crate::world::isolation::inside;
 use crate::world::site::Tree;
 
@@ -55,6 +57,27 @@ impl Part {
             let top = yard.project.site.top_of(root.as_ref());
             inside(top, &["ls-files", "--unmerged"]).is_ok_and(|listed| !listed.is_empty())
         })
+    }
+
+    /// ACC109 for the files that it has changed since `base` outside its worker's assignment.
+    pub fn strays(&self, yard: &Yard, base: &str) -> Result<Vec<String>> {
+        let Some(name) = &self.worker else { return Ok(Vec::new()) };
+        let assignment = yard.read(|state| match (workers::named(state, name)?, &self.task) {
+            (Some(worker), Some(task)) => Assignment::for_task(state, &worker, task).map(Some),
+            (Some(worker), None) => Assignment::of(state, &worker),
+            (None, _) => Ok(None),
+        })?;
+        let Some(assignment) = assignment else { return Ok(Vec::new()) };
+        let mut by_reason = BTreeMap::<String, Vec<String>>::new();
+        for path in yard.repo.in_project(&yard.repo.changed(base, &self.commit)?) {
+            if let Some(objection) = assignment.to_file(&path) {
+                by_reason.entry(objection.why).or_default().push(path);
+            }
+        }
+        let warn = |(why, paths): (String, Vec<String>)| {
+            format!("ACC109: `{}` changed {}, and {why}", self.name, text::list(paths))
+        };
+        Ok(by_reason.into_iter().map(warn).collect())
     }
 
     /// What a hold knows it by.
@@ -110,7 +133,7 @@ pub fn gather(yard: &Yard, names: &[String], may_collect: bool) -> Result<Vec<Pa
         names => names.iter().map(by_name).collect::<Result<_>>()?,
     };
     parts.sort_by_key(|part| part.task.as_ref().map_or(u64::MAX, |task| task.order));
-    let mut seen = std::collections::BTreeSet::new();
+    let mut seen = BTreeSet::new();
     parts.retain(|part| seen.insert(part.name.clone()));
     Ok(parts)
 }
