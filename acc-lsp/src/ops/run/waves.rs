@@ -239,7 +239,7 @@ impl Runner<'_, '_> {
                 let is_spent = all.iter().filter(is_try).count() as u32
                     > MAX_RERUNS.saturating_add(self.order.retries);
                 open.retain(|id| {
-                    !settled.contains(id) && !(is_spent && held.conflicts.contains(id))
+                    !(settled.contains(id) || (is_spent && held.conflicts.contains(id)))
                 });
             }
             self.integrations.push(result);
