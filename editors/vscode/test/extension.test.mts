@@ -121,7 +121,7 @@ describe("in the demo", () => {
   });
 
   step("a conflict is accepted from the tree", async () => {
-    await window.rowAction(/Edit inside a claim.*login\.ts:12/, "Accept This Edit");
+    await window.rowAction(/Edit inside a claim.*login\.ts:12/, "Accept This Edit", window.dialog);
     await window.confirm("Accept");
     await window.row("login.ts:12").waitFor({ state: "hidden" });
   });
@@ -148,7 +148,7 @@ describe("in the demo", () => {
     await window.confirm("Take Over");
     await heldBy("dev", "src/db");
     acc("db-agent", "claim", "src/db", "--take-over", "--as-coordinator");
-    await window.toast(/db-agent/).waitFor();
+    await window.toast(/taken over by.*db-agent/).waitFor();
     await window.command("Notifications: Clear All Notifications");
   });
 
@@ -159,7 +159,11 @@ describe("in the demo", () => {
     await window.command("ACC: Show Impact");
     await window.option("tests/login.test.ts").click();
     await window.lens("Claimed by auth-tests").waitFor();
-    await window.rowAction(/^\s*api-agent/, "Show Changed Files");
+    await window.rowAction(
+      /^\s*api-agent/,
+      "Show Changed Files",
+      window.option("src/auth/login.ts"),
+    );
     await window.option("src/auth/login.ts").click();
     await window.page.locator(".monaco-diff-editor .view-line", { hasText: "${email}" }).waitFor();
     await window.page.locator(".tab", { hasText: "their checkout" }).click({ button: "middle" });
@@ -244,7 +248,7 @@ describe("in the demo", () => {
     const { page } = window;
 
     acc(name, "claim", "src/api", "--take-over", "--as-coordinator", "--note", note);
-    await isPlain(window.toast("src/api"), shownName);
+    await isPlain(window.toast(/Your claim on.*src\/api/), shownName);
     await isPlain(window.lens("<b>"), shownName, shownNote);
     await isPlain(window.row("<b>"), shownName);
     await isPlain(window.row("<img"), shownNote);
@@ -265,7 +269,7 @@ describe("in the demo", () => {
     await isPlain(window.option("<img"), shownName);
     await page.keyboard.press("Escape");
     await window.menu(window.row("<b>"), "Remove Worker");
-    await isPlain(page.locator(".monaco-dialog-box"), shownName);
+    await isPlain(window.dialog, shownName);
     await window.confirm("Remove");
     await window.row("<b>").waitFor({ state: "hidden" });
   });
@@ -327,22 +331,26 @@ describe("with a plan", () => {
     await printed(/first/);
     workbench.write("go", "");
     await printed(/second/);
-    await window.rowAction(/schema\s*running\s*$/, "Stop");
+    await window.rowAction(/schema\s*running\s*$/, "Stop", window.dialog);
     await window.confirm("Stop");
     await printed(/failed.*stopped/);
     await window.row(/report.*blocked/).waitFor();
   });
 
   step("tasks are retried, taken, moved on, passed to a person and skipped", async () => {
-    await window.rowAction(/schema.*failed · implement/, "Retry");
-    await window.rowAction(/manual.*ready/, "Take This Task");
+    await window.rowAction(/schema.*failed · implement/, "Retry", window.row(/schema.*ready/));
+    await window.rowAction(/manual.*ready/, "Take This Task", window.row(/manual.*running/));
     await window.page
       .locator(".view-line", { hasText: /Describe\sorders/ })
       .first()
       .waitFor();
     await heldBy("dev", "manual");
-    await window.rowAction(/manual.*running · implement · you/, "Move On");
-    await window.row(/Tasks.*1 of 3 done/).waitFor();
+    await window.rowAction(
+      /manual.*running · implement · you/,
+      "Move On",
+      window.row(/Tasks.*1 of 3 done/),
+    );
+
     await window.menu(window.row(/schema.*ready/), "Pass to a Person");
     await window.menu(window.row(/schema.*with a person/), "Skip");
     await window.confirm("Skip");
@@ -354,7 +362,7 @@ describe("with a plan", () => {
   });
 
   step("a conflict is resolved from the tree, against the side that is picked", async () => {
-    await window.rowAction(/Will break when merged.*connect/, "Resolve");
+    await window.rowAction(/Will break when merged.*connect/, "Resolve", window.option("Discard"));
     await window.option("Discard").click();
     await window.option(/^\s*db-agent/).click();
     await window.toast(/resolved by discard: db-agent is left out/).waitFor();

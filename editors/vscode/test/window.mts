@@ -37,14 +37,22 @@ export class Window {
     return this.rows.filter({ hasText }).first();
   }
 
-  /** Presses one of the buttons that a row shows under the pointer. */
-  async rowAction(hasText: Text, name: string): Promise<void> {
-    // An update of the board may move the row from under the pointer.
-    const button = this.row(hasText).getByRole("button", { name });
+  /**
+   * Presses one of the buttons that a row shows under the pointer, until `outcome` shows. An update
+   * of the board may move the row, and VS Code drops a click that comes in the midst of one.
+   */
+  async rowAction(hasText: Text, name: string, outcome: Locator): Promise<void> {
+    const soon = { timeout: 5000 };
     await eventually(async () => {
-      await this.row(hasText).hover();
-      await button.click({ timeout: 5000 });
+      if (await outcome.isVisible()) return;
+      await this.row(hasText).hover(soon);
+      await this.row(hasText).getByRole("button", { name }).click(soon);
+      await outcome.waitFor(soon);
     });
+  }
+
+  get dialog(): Locator {
+    return this.page.locator(".monaco-dialog-box");
   }
 
   status(item: "owner" | "workers", hasText: Text): Locator {
@@ -115,10 +123,7 @@ export class Window {
   }
 
   async confirm(name: string): Promise<void> {
-    await this.page
-      .locator(".monaco-dialog-box")
-      .getByRole("button", { name, exact: true })
-      .click();
+    await this.dialog.getByRole("button", { name, exact: true }).click();
   }
 
   get graph(): FrameLocator {

@@ -47,7 +47,7 @@ export function registerCommands(store: Store, graph: GraphPanel): vscode.Dispos
   const onRow =
     (run: (subject: Subject) => unknown): Handler =>
     (target) =>
-      typeof target === "object" && !(target instanceof vscode.Uri) && run(target);
+      target && typeof target !== "string" && !(target instanceof vscode.Uri) && run(target);
   /** For a click or a quick fix, which passes a project's root and a name in it. */
   const onNamed =
     (run: (project: Project, name: string) => unknown): Handler =>
