@@ -180,7 +180,7 @@ describe("in the demo", () => {
     await window.row(/Will break when merged.*connect/).waitFor();
     await window.row(/pool\.ts:11.*db-agent changes/).click();
     await window.page.locator(".view-line", { hasText: /timeout:\snumber/ }).waitFor();
-    await window.page.getByText("Ln 11, Col 1").waitFor();
+    await window.page.getByRole("button", { name: "Ln 11, Col 1" }).waitFor();
     await window.row(/login\.ts:5.*auth-agent adds 1 use/).click();
     await window.page.locator(".view-line", { hasText: "localhost/tokens" }).waitFor();
     await close("login.ts");
