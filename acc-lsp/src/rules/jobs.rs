@@ -189,7 +189,7 @@ impl Job {
     }
 
     pub fn recovery_ref(&self) -> String {
-        format!("refs/acc/recovery/{}-{}", self.place.slug, self.started_at.0)
+        format!("refs/acc/recovery/{}-{}", self.place.slug, self.started_at.0 / 1000)
     }
 
     pub fn root(&self) -> &Path {

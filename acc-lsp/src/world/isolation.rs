@@ -132,8 +132,9 @@ impl Isolation<'_> {
     /// Commits what the place holds, to its own branch if it has one. `ground` is what `open` returned.
     pub fn collect(&self, place: &Place, ground: &str, message: &str) -> Result<Collected> {
         let (repo, dir) = (self.repo, Path::new(&place.top));
-        if !place.mode.is_shared() && dir.is_symlink() {
-            return Err(Error::io(format!("read {}", dir.display()), "it has become a link"));
+        if !place.mode.is_shared() && (dir.is_symlink() || !dir.exists()) {
+            let why = if dir.is_symlink() { "it has become a link" } else { "it is gone" };
+            return Err(Error::io(format!("read {}", dir.display()), why));
         }
         if place.mode == Mode::GitWorktree {
             let (saved, is_whole) = self.save_checkout(dir, message)?;
@@ -190,7 +191,10 @@ impl Isolation<'_> {
             if let Some(saved) = saved {
                 let is_saved = match place.mode {
                     Mode::GitWorktree => {
-                        self.save_checkout(dir, "Later work")? == (saved.to_owned(), true)
+                        let (now, is_whole) = self.save_checkout(dir, "Later work")?;
+                        is_whole
+                            && repo.tree_of(&now)? == repo.tree_of(saved)?
+                            && repo.is_ancestor(&inside(dir, &["rev-parse", "HEAD"])?, saved)
                     }
                     _ => {
                         let now = repo.snapshot(dir, saved, Some(&self.index_of(place)), None)?;

@@ -118,3 +118,22 @@ fn without_git_a_failed_workers_directory_stays() {
         ["done\n", "half\n"]
     );
 }
+
+#[test]
+fn a_worker_that_changed_nothing_leaves_only_its_log() {
+    let project = Project::new(json!({}), &["a"]);
+    let ran = project.main.acc("run ../out/plan.json -- ./no-such-program").exits(1);
+    assert_missing(&ran, "a", "Cannot start");
+    let job = &ran["missing"][0]["job"];
+    assert!(job["checkout"].is_null() && job["recovery_ref"].is_null(), "{job}");
+    assert_eq!(project.main.git(&["for-each-ref", "--format=%(refname)"]), "refs/heads/main");
+}
+
+#[test]
+fn a_worker_may_leave_its_branch() {
+    let project = Project::new(json!({}), &["a"]);
+    project.run(&[], &["git switch -qc elsewhere", WORK]).ok();
+    assert_eq!(project.on_base("a/file"), "done");
+    assert!(!project.home().root.exists());
+    assert_eq!(project.main.git(&["branch", "--format=%(refname:short)"]), "elsewhere\nmain");
+}

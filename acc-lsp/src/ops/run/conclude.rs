@@ -41,7 +41,9 @@ impl Yard<'_> {
             .map(|ground| self.isolation().collect(&job.place, ground, &message));
         match collected {
             Some(Ok(collected)) => {
-                self.repo.set_ref(&job.recovery_ref(), &collected.saved)?;
+                if collected.saved != job.place.start {
+                    self.repo.set_ref(&job.recovery_ref(), &collected.saved)?;
+                }
                 job.saved = Some(collected.saved);
                 match collected.work {
                     Ok(work) => {
@@ -63,7 +65,7 @@ impl Yard<'_> {
             }
             Some(Err(error)) => {
                 end = Some(Stop {
-                    why: format!("its files stay in {}: {error}", job.place.top),
+                    why: format!("its work could not be collected: {error}"),
                     fails: true,
                 })
             }
@@ -160,8 +162,9 @@ impl Yard<'_> {
         for job in over.into_par_iter().filter(is_gone).collect::<Vec<_>>() {
             if let Some(branch) = &job.place.branch {
                 // Only if it is still at what is saved, or never got further than its start.
-                let tip = job.work.as_ref().unwrap_or(&job.place.start);
-                let _ = self.repo.run(&["update-ref", "-d", &format!("refs/heads/{branch}"), tip]);
+                let name = format!("refs/heads/{branch}");
+                let mut tips = job.work.iter().chain([&job.place.start]);
+                tips.any(|tip| self.repo.run(&["update-ref", "-d", &name, tip]).is_ok());
             }
             if job.stage == Stage::Integrated && job.saved == job.work {
                 let _ = self.repo.run(&["update-ref", "-d", &job.recovery_ref()]);

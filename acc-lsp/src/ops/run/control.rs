@@ -55,12 +55,12 @@ impl Operation for Stop {
         })?;
         let why = by.map_or("it was stopped".to_owned(), |by| format!("`{by}` stopped it"));
         let job = yard.halt(&[job], &jobs::Stop { why, fails: true })?.remove(0);
-        let kept = job
-            .saved
-            .as_ref()
-            .map(|_| format!("; its work is kept under {}", job.recovery_ref()))
-            .unwrap_or_default();
-        Ok(Stopped { message: format!("`{}` has stopped{kept}", job.name), job: JobView::of(&job) })
+        let job = JobView::of(&job);
+        let kept = job.recovery_ref.as_ref().map(|name| format!("; its work is kept under {name}"));
+        Ok(Stopped {
+            message: format!("`{}` has stopped{}", job.worker, kept.unwrap_or_default()),
+            job,
+        })
     }
 }
 

@@ -120,7 +120,7 @@ pub struct JobView {
     pub pid: Option<u32>,
     pub log: String,
     pub brief: String,
-    /// Where its files are kept, unless they are integrated.
+    /// Where its files are kept, unless they are integrated or it changed none.
     pub recovery_ref: Option<String>,
 }
 
@@ -137,8 +137,9 @@ impl JobView {
             pid: job.child.as_ref().filter(|_| job.is_live()).map(|child| child.pid),
             log: job.log.clone(),
             brief: job.brief.clone(),
-            recovery_ref: (job.saved.is_some() && job.stage != Stage::Integrated)
-                .then(|| job.recovery_ref()),
+            recovery_ref: (job.saved.as_ref())
+                .filter(|saved| **saved != job.place.start && job.stage != Stage::Integrated)
+                .map(|_| job.recovery_ref()),
         }
     }
 }

@@ -136,7 +136,7 @@ impl Yard<'_> {
         let stem = self.repo.scratch(&format!(
             "logs/{}-{}",
             place.slug,
-            Time::from(std::time::SystemTime::now()).0
+            Time::from(std::time::SystemTime::now()).0 / 1000
         ));
         let [log, brief] = ["log", "md"]
             .map(|extension| stem.with_added_extension(extension).to_string_lossy().into_owned());

@@ -145,8 +145,8 @@ impl Operation for Run {
             integrations: Vec::new(),
         };
         runner.go()?;
-        let ran = runner.sum_up(waves.waves)?;
         yard.clear()?;
+        let ran = runner.sum_up(waves.waves)?;
         call.notices.append(&mut own.notices);
         Ok(ran)
     }
