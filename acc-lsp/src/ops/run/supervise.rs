@@ -112,17 +112,13 @@ type End = Option<Stop>;
 impl Watch<'_> {
     fn begin(&mut self) -> Result<End> {
         self.job = self.yard.furnish(self.job.clone())?;
-        if let Some(prepare) =
-            self.yard.policy.prepare.as_ref().filter(|_| !self.job.place.mode.is_shared())
-        {
-            if let Some(Stop { why, fails }) =
+        if let Some(prepare) = &self.yard.policy.prepare
+            && !self.job.place.mode.is_shared()
+            && let Some(Stop { why, fails }) =
                 self.attend(platform::shell(prepare), Stage::Starting)?
-            {
-                return Ok(Some(Stop {
-                    why: if fails { format!("in `prepare`, {why}") } else { why },
-                    fails,
-                }));
-            }
+        {
+            let why = if fails { format!("in `prepare`, {why}") } else { why };
+            return Ok(Some(Stop { why, fails }));
         }
         let task = self.yard.read(|state| self.task(state))?;
         let value_of = |name: &str| match name {
