@@ -9,10 +9,11 @@ use super::text;
 use super::workers::{self, Worker, WorkerId};
 
 impl Policy {
-    /// Once there are roles, only a role makes a coordinator.
+    /// A configured role decides. A worker with none keeps the rank that it was given, as by `run`.
     pub fn coordinates(&self, worker: &Worker) -> bool {
         let role = worker.role.as_deref().and_then(|name| self.role(name));
-        role.map_or(self.roles.is_empty() && worker.coordinator, |(_, role)| role.coordinator)
+        let keeps_rank = self.roles.is_empty() || worker.role.is_none();
+        role.map_or(keeps_rank && worker.coordinator, |(_, role)| role.coordinator)
     }
 
     /// Whether no assignment binds it.
