@@ -280,6 +280,12 @@ describe("with two worktrees as folders", () => {
     const folders = ["shop", "db-agent"].map((name) => ({ path: workbench.path("demo", name) }));
     workbench.write("demo/both.code-workspace", JSON.stringify({ folders }));
     window = await workbench.open(workbench.path("demo/both.code-workspace"));
+    // On a loaded machine VS Code may come up without the workspace's folders.
+    const empty = window.page.getByText("You have not yet added a folder");
+    await eventually(async () => {
+      if (await empty.isVisible()) await window.page.reload();
+      await window.status("workers", "").waitFor({ timeout: 5000 });
+    });
   });
   after(() => window.page.close());
 
