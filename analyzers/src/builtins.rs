@@ -20,8 +20,9 @@ impl Language {
                  TryInto Iterator Future size_of align_of std core alloc matches assert dbg todo"
             }
             Self::Go => {
-                "any error string bool byte rune int len cap new make append copy delete min max \
-                 clear close panic print println recover _"
+                "any comparable len cap new make append copy delete min max \
+                 clear close panic print println recover \
+                 nil _"
             }
             Self::Python => {
                 "str int float bool bytes list dict set tuple object type len open print input id \
@@ -35,7 +36,7 @@ impl Language {
                  setTimeout Omit Awaited NoInfer describe it test expect React JSX"
             }
         };
-        lists(names, name)
+        lists(names, name) || (self == Self::Go && self.kind_of_type(name).is_some())
     }
 
     /// Whether values of nearly any type have a member of this name.

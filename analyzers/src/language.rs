@@ -68,6 +68,8 @@ pub(crate) struct Analyzer {
 pub(crate) struct Syntax {
     /// The grammar for a path.
     pub(crate) grammar: fn(&str) -> tree_sitter::Language,
+    /// Given a path and a text with errors, a text of the same length that may parse better.
+    pub(crate) mend: fn(&str, &[u8]) -> Option<Vec<u8>>,
     /// Reports the definitions and imports under the root node.
     pub(crate) symbols: fn(&mut Reader, Node),
     /// Reports the uses under the root node.

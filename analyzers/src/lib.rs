@@ -30,7 +30,9 @@ mod script;
 
 use std::{io, ops::Range, sync::Arc};
 
-pub use breaks::{Break, BreakKind, Forecast, Ground, Need, Side, Usage, breaks};
+pub use breaks::{
+    Break, BreakKind, Forecast, Ground, Need, Side, Usage, breaks, interface_changes,
+};
 pub use comments::code_lines;
 pub use index::Index;
 pub use language::{Language, is_test};

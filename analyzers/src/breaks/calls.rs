@@ -180,20 +180,28 @@ impl<'a> World<'a> {
             matches!(
                 it.head,
                 Head::Own(_)
-                    | Head::Named("object" | "Generic" | "ABC" | "Protocol" | "NamedTuple")
+                    | Head::Named(
+                        "object" | "Generic" | "ABC" | "Protocol" | "NamedTuple" | "BaseModel"
+                    )
             )
         };
         let is_closed = lineage.iter().all(is_inert);
         let name = if language == Language::Python { "__init__" } else { "constructor" };
         let defines =
             |class, name| self.listed_members(class).iter().any(|it| last(&it.symbol.name) == name);
+        let is_model = lineage.iter().any(|it| it.is("BaseModel"));
         let is_record = |class: Found| {
-            (marked(class, "dataclass") && !marked(class, "no_init"))
+            is_model
+                || (marked(class, "dataclass") && !marked(class, "no_init"))
                 || class.symbol.definition.bases.iter().any(|it| last(&it.0) == "NamedTuple")
         };
         let nearest = classes.iter().find(|it| is_record(**it) || defines(**it, name));
         if nearest.is_some_and(|it| !defines(*it, name)) {
-            let records = classes.iter().rev().filter(|it| is_record(**it));
+            // A base with a metaclass or a decorator may have been made a dataclass by that.
+            let records = classes
+                .iter()
+                .rev()
+                .filter(|it| is_record(**it) || !it.symbol.definition.marks.is_empty());
             return is_closed.then(|| {
                 vec![Signature { of: class, slots: self.record_slots(records.copied()) }]
             });

@@ -3,7 +3,7 @@
 use super::{
     Break, BreakKind,
     calls::{Misfit, Signature},
-    names::{Place, Thing},
+    names::{Place, Thing, Want},
     types::{Head, Type},
     values::{Site, Stage},
     world::{Touch, World},
@@ -51,6 +51,7 @@ pub(super) fn judge<'a>(
     let found = case
         .missing()
         .or_else(|| case.receiver())
+        .or_else(|| case.hidden_field())
         .or_else(|| case.call())
         .or_else(|| case.demand());
     found.filter(|_| !before.gave_up() && !after.gave_up())
@@ -129,6 +130,22 @@ impl<'a> Case<'a> {
             && may_be_absent(&new)
             && language != Language::Rust;
         (is_absent || (is_other && !is_kept)).then(|| self.retyped(step))?
+    }
+
+    /// A field of a struct literal that the code can no longer see.
+    fn hidden_field(&self) -> Option<Break> {
+        self.it.chain.last().filter(|it| **it == Step::Build)?;
+        self.it.arguments.list.iter().find_map(|(keyword, _)| {
+            let is_seen = |world: &World<'a>, stages: &[Stage<'a>]| {
+                let built = &stages[stages.len() - 1].things;
+                !world
+                    .member(built, keyword, Want::Value, self.site.place, self.site.class)
+                    .is_empty()
+            };
+            let start = self.before.trace.borrow().len();
+            let is_lost = is_seen(self.before, &self.old) && !is_seen(self.after, &self.new);
+            is_lost.then(|| self.after.changer.lost(&self.before.trace.borrow()[start..]))?
+        })
     }
 
     fn demand(&self) -> Option<Break> {

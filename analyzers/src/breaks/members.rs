@@ -45,6 +45,9 @@ impl<'a> World<'a> {
                 }
                 Thing::Inherited | Thing::Unknown => return vec![Thing::Unknown],
             };
+            if members.is_empty() && language == Language::Rust && want == Want::Callee {
+                members = self.extensions(name, viewer);
+            }
             members.retain(|member| match member {
                 Thing::Symbol(found) => {
                     found.is_reached(language, is_instance, want)
@@ -90,6 +93,13 @@ impl<'a> World<'a> {
         let bare = ty.bare(language);
         match bare.head {
             Head::Own(found) => self.members_of(found, name, want),
+            Head::Named("Mutex" | "RwLock" | "RefCell")
+                if language == Language::Rust
+                    && matches!(name, "lock" | "read" | "write" | "borrow" | "borrow_mut") =>
+            {
+                let guard = bare.arguments.first().cloned().unwrap_or_default().like();
+                vec![Thing::Value(Type::new(Ty::FUNCTION, vec![guard]))]
+            }
             Head::Named(Ty::ANY) => vec![Thing::Value(bare.clone())],
             Head::Named(Ty::BOUNDED) if !bare.arguments.is_empty() => {
                 self.inherited(&bare.arguments, name, want, language)
@@ -234,6 +244,25 @@ impl<'a> World<'a> {
             members.push(Thing::Unknown);
         }
         members
+    }
+
+    /// The methods of a name in those of the changer's traits that are in scope. Their
+    /// implementations may be in any file, or for all types at once.
+    fn extensions(&self, name: &str, viewer: Place<'a>) -> Vec<Thing<'a>> {
+        let methods = self.changer.of(Language::Rust).flat_map(|(_, it)| it.base_symbols());
+        let methods = methods.filter(|it| it.kind == SymbolKind::Method && last(&it.name) == name);
+        let holders: BTreeSet<_> = methods.map(|it| last(owner(&it.name))).collect();
+        let members = |holder| match holder {
+            Thing::Symbol(found) if found.symbol.kind == SymbolKind::Interface => {
+                self.own_members(found, name)
+            }
+            _ => Vec::new(),
+        };
+        holders
+            .into_iter()
+            .flat_map(|it| self.lexical(viewer, it, Want::Type))
+            .flat_map(members)
+            .collect()
     }
 
     /// The members of a type in source order, without inherited ones.

@@ -6,10 +6,12 @@
 
 mod blame;
 mod calls;
+mod clashes;
 mod crates;
 mod judge;
 mod members;
 mod names;
+mod promises;
 mod sieve;
 mod types;
 mod values;
@@ -17,6 +19,7 @@ mod world;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use self::promises::interface_changes;
 use self::{
     sieve::Sieve,
     world::{Storage, World},

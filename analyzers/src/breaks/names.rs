@@ -2,8 +2,6 @@
 
 use std::iter;
 
-use memchr::memmem;
-
 use super::{
     types::Type,
     world::{Found, Touch, World},
@@ -336,14 +334,9 @@ impl<'a> World<'a> {
         let own = inside.and_then(|it| self.view(it.path)).map(|it| it.package);
         let sees_tests = inside.is_some_and(|it| it.path.ends_with("_test.go"));
         let mut things = Vec::new();
-        for file in self.listing.files_in(dir).filter(|it| it.ends_with(".go")) {
-            let is_test = file.ends_with("_test.go");
-            if (is_test && !sees_tests)
-                || !(self.is_revised(file)
-                    || self.text(file).is_some_and(|it| may_declare(&it, name)))
-            {
-                continue;
-            }
+        let files = self.listing.files_in(dir).filter(|it| it.ends_with(".go"));
+        let files = files.filter(|it| sees_tests || !it.ends_with("_test.go"));
+        for file in files.filter(|it| self.may_declare(it, name)) {
             let view = self.view(file).filter(|it| own.is_none_or(|own| own == it.package));
             for &symbol in view.unwrap_or_default().named(name) {
                 self.touch(Touch::Symbol(Found { file, symbol }));
@@ -352,41 +345,4 @@ impl<'a> World<'a> {
         }
         things
     }
-}
-
-/// Whether Go source may declare a name at its top level, which spares most files a parse.
-fn may_declare(text: &[u8], name: &str) -> bool {
-    let is_method = !owner(name).is_empty();
-    let is_boundary = |byte: Option<&u8>| !byte.copied().is_some_and(crate::cursor::is_word);
-    memmem::find_iter(text, last(name)).any(|at| {
-        let (before, after) = (&text[..at], &text[at + last(name).len()..]);
-        let line = &before[before
-            .iter()
-            .rev()
-            .take(200)
-            .position(|&it| it == b'\n')
-            .map_or(at.saturating_sub(200), |back| at - back)..];
-        let starts = |words: &[&str]| words.iter().any(|it| line.starts_with(it.as_bytes()));
-        is_boundary(before.last())
-            && is_boundary(after.first())
-            && match line {
-                _ if is_method => starts(&["func ("]) && after.starts_with(b"("),
-                b"func " | b"type " => true,
-                _ if starts(&["var ", "const "]) => !line.contains(&b'='),
-                // An entry of a group, unless it is a statement.
-                _ => {
-                    let is_entry = line.starts_with(b"\t")
-                        && (line.len() == 1 || line.ends_with(b", "))
-                        && !line.contains(&b'(');
-                    is_entry && in_group(before)
-                }
-            }
-    })
-}
-
-/// Whether the last line without indentation opens a group of declarations.
-fn in_group(before: &[u8]) -> bool {
-    let mut lines = before.rsplit(|&byte| byte == b'\n');
-    let opener = lines.find(|line| line.first().is_some_and(u8::is_ascii_alphabetic));
-    opener.is_some_and(|line| !line.starts_with(b"func"))
 }

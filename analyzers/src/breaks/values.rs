@@ -131,6 +131,12 @@ impl<'a> World<'a> {
                 Type::new(Ty::BOUNDED, self.bases(class))
             }
             (Step::Await, Some(Ty::FUTURE)) | (Step::Unwrap, Some("Option" | "Result")) => part(0),
+            // A lock may give its guard directly, in a `Result` or in a future.
+            (Step::Await | Step::Unwrap, None)
+                if language == Language::Rust && value.is(Ty::BOUNDED) =>
+            {
+                value.clone()
+            }
             (Step::Await, _) if language == Language::TypeScript => {
                 let is_plain =
                     kind.is_some_and(|it| it != Ty::UNION) || matches!(bare.head, Head::Own(_));
@@ -160,13 +166,21 @@ impl<'a> World<'a> {
             |it: &Thing| matches!(it, Thing::Symbol(found) if found.symbol.definition.echo);
         let drops_echoes = !things.iter().all(is_echo);
         let settle = |thing: &Thing<'a>| match *thing {
+            // The members of an enum have its type, whatever their values.
+            Thing::Symbol(found)
+                if found.holds_value()
+                    && let Some(own) = self.enum_of(found) =>
+            {
+                vec![Thing::Value(own)]
+            }
             Thing::Symbol(found) if found.holds_value() => {
                 let site = Site {
                     place: self.home(found),
                     class: owner(&found.symbol.name),
                     role: Role::Value,
                 };
-                let held = self.nested(|| self.settle(&self.evaluate(site, found.value())));
+                let key = [found.file, &found.symbol.name, "value"];
+                let held = self.once(key, || self.settle(&self.evaluate(site, found.value())));
                 match held.filter(|held| !held.is_empty()).as_deref() {
                     // A constant of Go may have no type.
                     None | Some([Thing::Unknown])
@@ -191,14 +205,11 @@ impl<'a> World<'a> {
 
     /// The type of what the things stand for, if they agree on one.
     pub(super) fn type_of(&self, things: &[Thing<'a>], language: Language) -> Type<'a> {
-        // The members of an enum have its type, whatever their values.
-        if let [Thing::Symbol(found)] = things
-            && let Some(own) = self.enum_of(*found)
-        {
-            return own;
-        }
         Type::agreed(self.settle(things).into_iter().map(|thing| match thing {
             Thing::Value(ty) => ty,
+            Thing::Symbol(found) if found.symbol.definition.parameters.is_none() => {
+                self.enum_of(found).unwrap_or_default()
+            }
             Thing::Foreign("None") if language == Language::Rust => Type::new("Option", Vec::new()),
             Thing::Foreign(_) if language == Language::Go => Type::new(Ty::ANY, Vec::new()),
             _ => Type::default(),
@@ -229,6 +240,12 @@ impl<'a> World<'a> {
                 }
                 SymbolKind::Variant => self.enum_of(found).unwrap_or_default(),
                 _ => match found.value() {
+                    // A type parameter without bounds may be chosen to fit.
+                    [Step::Typed(ty)]
+                        if ty.0 == Ty::BOUNDED && ty.1.iter().all(|it| it.0.is_empty()) =>
+                    {
+                        Type::new(Ty::ANY, Vec::new())
+                    }
                     [Step::Typed(ty)] => self.lower(self.home(found), ty),
                     _ => Type::default(),
                 },
@@ -239,6 +256,7 @@ impl<'a> World<'a> {
                 Type::new(name, Vec::new())
             }
             Thing::Value(ty) if ty.is(Ty::ANY) => ty,
+            Thing::Value(mut ty) if ty.is(Ty::FUNCTION) => ty.arguments.pop().unwrap_or_default(),
             _ => Type::default(),
         }))
     }

@@ -12,7 +12,7 @@ use typed_arena::Arena;
 
 use super::{Ground, Side, names::Place};
 use crate::{
-    Index, Language, Revision, Symbol,
+    Index, Language, Revision, Symbol, facts,
     outline::model::{Binding, Interface},
     project::Listing,
 };
@@ -70,7 +70,7 @@ pub(super) struct World<'a> {
     ground: &'a dyn Ground,
     storage: &'a Storage,
     views: RefCell<FxHashMap<&'a str, Option<Rc<View<'a>>>>>,
-    texts: RefCell<FxHashMap<&'a str, Option<Rc<[u8]>>>>,
+    declared: RefCell<FxHashMap<&'a str, Arc<[facts::Symbol]>>>,
     fuel: Cell<usize>,
     depth: Cell<usize>,
 }
@@ -107,7 +107,7 @@ impl<'a> World<'a> {
             ground,
             storage,
             views: RefCell::default(),
-            texts: RefCell::default(),
+            declared: RefCell::default(),
             fuel: Cell::new(FUEL),
             depth: Cell::new(0),
         }
@@ -151,13 +151,19 @@ impl<'a> World<'a> {
         [self.user, self.changer, self.ground.own()].iter().any(|side| side.0.contains_key(file))
     }
 
-    /// The bytes of a file that no side has changed.
-    pub(super) fn text(&self, file: &'a str) -> Option<Rc<[u8]>> {
-        if let Some(before) = self.before {
-            return before.text(file);
-        }
-        let read = || self.ground.files().read(file).ok().map(Into::into);
-        self.texts.borrow_mut().entry(file).or_insert_with(read).clone()
+    /// Whether a Go file is worth a parse in the search for a name.
+    pub(super) fn may_declare(&self, file: &'a str, name: &str) -> bool {
+        let scan = || {
+            let text = self.ground.files().read(file).unwrap_or_default();
+            self.ground.outlines().declared(file, &text)
+        };
+        let mut declared = self.before.unwrap_or(self).declared.borrow_mut();
+        self.is_revised(file)
+            || declared
+                .entry(file)
+                .or_insert_with(scan)
+                .binary_search(&facts::Symbol::of(name))
+                .is_ok()
     }
 
     /// `None` if the file is missing, or cannot be outlined.
@@ -187,7 +193,8 @@ impl<'a> World<'a> {
             return revision.base.as_deref();
         }
         Language::of(file)?;
-        let interface = self.ground.outlines().interface(file, &self.text(file)?)?;
+        let text = self.ground.files().read(file).ok()?;
+        let interface = self.ground.outlines().interface(file, &text)?;
         Some(self.storage.interfaces.alloc(interface))
     }
 }

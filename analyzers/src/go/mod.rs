@@ -1,11 +1,13 @@
 //! Go: an edge leads from a file to the directory of each package that it imports.
 
+mod declared;
 mod modules;
 mod symbols;
 mod uses;
 
 use tree_sitter::Node;
 
+pub(crate) use self::declared::declared;
 use crate::{
     cursor::Cursor,
     extract::{Scan, field_text},
@@ -21,6 +23,7 @@ pub(crate) static ANALYZER: Analyzer = Analyzer {
     is_test: |path| path.ends_with("_test.go"),
     syntax: Syntax {
         grammar: |_| tree_sitter_go::LANGUAGE.into(),
+        mend: |_, _| None,
         symbols: symbols::read,
         uses: uses::read,
     },

@@ -86,13 +86,14 @@ fn definition(name: &str) -> Definition {
 fn function(reader: &mut Reader, node: Node, owner: &str) -> Option<()> {
     let at = Written::of(node)?;
     generics(reader, node);
-    let mut parameters = Vec::new();
-    for (node, count) in entries(node.child_by_field_name("parameters")?) {
-        let is_rest = node.kind() == "variadic_parameter_declaration";
+    let parameter = |(_, declaration): (_, Node)| {
+        let is_rest = declaration.kind() == "variadic_parameter_declaration";
         let passing = if is_rest { Passing::Rest } else { Passing::Position };
-        let ty = ty(reader, node.child_by_field_name("type"));
-        parameters.extend(vec![Parameter { ty, passing, ..Parameter::default() }; count]);
-    }
+        let ty = ty(reader, declaration.child_by_field_name("type"));
+        Parameter { ty, passing, ..Parameter::default() }
+    };
+    let parameters =
+        entries(node.child_by_field_name("parameters")?).into_iter().map(parameter).collect();
     let definition = Definition {
         parameters: Some(parameters),
         value: result(reader, node).value(),
@@ -104,9 +105,21 @@ fn function(reader: &mut Reader, node: Node, owner: &str) -> Option<()> {
     Some(())
 }
 
-/// The entries of a parameter list, each with the number of parameters that it declares.
-fn entries(list: Node) -> impl Iterator<Item = (Node, usize)> {
-    children(list).into_iter().map(|it| (it, fields(it, "name").len().max(1)))
+/// The parameters in a list, each as its name and the declaration that has its type.
+pub(super) fn entries(list: Node) -> Vec<(Option<Node>, Node)> {
+    let (mut entries, mut named) = (Vec::new(), None);
+    for declaration in children(list).into_iter().rev() {
+        let names = fields(declaration, "name");
+        if names.is_empty() {
+            // In a long run of names with one type, the grammar takes the first ones for types.
+            entries.push((named.and(declaration.named_child(0)), named.unwrap_or(declaration)));
+        } else {
+            named = Some(declaration);
+            entries.extend(names.into_iter().rev().map(|name| (Some(name), declaration)));
+        }
+    }
+    entries.reverse();
+    entries
 }
 
 pub(super) fn result(reader: &mut Reader, function: Node) -> Ty {
@@ -116,8 +129,8 @@ pub(super) fn result(reader: &mut Reader, function: Node) -> Ty {
     if result.kind() != "parameter_list" {
         return ty(reader, Some(result));
     }
-    let each = |(node, count): (Node, _)| vec![ty(reader, node.child_by_field_name("type")); count];
-    let mut types: Vec<_> = entries(result).flat_map(each).collect();
+    let each = |(_, declaration): (_, Node)| ty(reader, declaration.child_by_field_name("type"));
+    let mut types: Vec<_> = entries(result).into_iter().map(each).collect();
     if types.len() == 1 { types.remove(0) } else { Ty(Ty::TUPLE.into(), types) }
 }
 

@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::symbols::{generics, result, specs, ty};
+use super::symbols::{entries, generics, result, specs, ty};
 use crate::{
     extract::children,
     outline::{
@@ -35,7 +35,8 @@ fn expression(reader: &mut Reader, node: Node) -> Option<Chain> {
             let segments = [reader.field(node, "package"), reader.field(node, "name")];
             reader.path(&segments, Role::Value, field("name")?)
         }
-        "int_literal" | "rune_literal" | "iota" => some(Ty::INTEGER),
+        "int_literal" | "iota" => some(Ty::INTEGER),
+        "rune_literal" => some(Ty::ANY),
         "float_literal" => some(Ty::FLOAT),
         "interpreted_string_literal" | "raw_string_literal" => some(Ty::TEXT),
         "true" | "false" => some(Ty::BOOLEAN),
@@ -270,12 +271,18 @@ fn function(reader: &mut Reader, node: Node) {
     let body = node.child_by_field_name("body");
     let mut declared = Vec::new();
     for part in parts(node).into_iter().filter(|it| Some(*it) != body) {
-        value(reader, Some(part));
-        for parameter in children(part).into_iter().filter(|_| part.kind() == "parameter_list") {
-            let stated = ty(reader, parameter.child_by_field_name("type"));
-            let is_rest = parameter.kind() == "variadic_parameter_declaration";
+        if part.kind() != "parameter_list" {
+            value(reader, Some(part));
+            continue;
+        }
+        let mut previous = None;
+        for (name, declaration) in entries(part) {
+            let written = declaration.child_by_field_name("type");
+            value(reader, written.filter(|_| previous.replace(declaration) != Some(declaration)));
+            let stated = ty(reader, written);
+            let is_rest = declaration.kind() == "variadic_parameter_declaration";
             let known = if is_rest { Ty::of(Ty::LIST, [stated]) } else { stated }.value();
-            declared.extend(fields(parameter, "name").into_iter().map(|it| (it, known.clone())));
+            declared.extend(name.map(|name| (name, known)));
         }
     }
     declared.into_iter().for_each(|(name, known)| reader.declare(reader.text(name), known));

@@ -1,4 +1,4 @@
-//! Keeps the interfaces of unchanged files from one forecast to the next.
+//! Keeps what was read from unchanged files from one forecast to the next.
 
 use std::sync::Arc;
 
@@ -6,26 +6,44 @@ use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
 
 use super::{Outline, model::Interface};
-use crate::facts::hash;
+use crate::{
+    facts::{Symbol, hash},
+    go,
+};
 
-/// With more files than this the cache starts afresh.
+/// With more files than this a cache starts afresh.
 const MAX_FILES: usize = 1024;
+
+/// By path, with a hash of the file's bytes.
+type Cache<T> = DashMap<String, (u64, T), FxBuildHasher>;
 
 /// Parsed files. An entry is checked against the file's bytes, so it is never out of date.
 #[derive(Default)]
-pub struct Outlines(DashMap<String, (u64, Option<Arc<Interface>>), FxBuildHasher>);
+pub struct Outlines {
+    interfaces: Cache<Option<Arc<Interface>>>,
+    declared: Cache<Arc<[Symbol]>>,
+}
 
 impl Outlines {
     pub(crate) fn interface(&self, path: &str, bytes: &[u8]) -> Option<Arc<Interface>> {
-        let content = hash(bytes);
-        if let Some(known) = self.0.get(path).filter(|known| known.0 == content) {
-            return known.1.clone();
-        }
-        if self.0.len() >= MAX_FILES {
-            self.0.clear();
-        }
-        let interface = Outline::of(path, bytes).map(|outline| outline.interface);
-        self.0.insert(path.to_owned(), (content, interface.clone()));
-        interface
+        cached(&self.interfaces, path, bytes, || Outline::of(path, bytes).map(|it| it.interface))
     }
+
+    /// The names that a Go file may declare, sorted.
+    pub(crate) fn declared(&self, path: &str, bytes: &[u8]) -> Arc<[Symbol]> {
+        cached(&self.declared, path, bytes, || go::declared(bytes).into())
+    }
+}
+
+fn cached<T: Clone>(cache: &Cache<T>, path: &str, bytes: &[u8], make: impl FnOnce() -> T) -> T {
+    let content = hash(bytes);
+    if let Some(known) = cache.get(path).filter(|known| known.0 == content) {
+        return known.1.clone();
+    }
+    if cache.len() >= MAX_FILES {
+        cache.clear();
+    }
+    let made = make();
+    cache.insert(path.to_owned(), (content, made.clone()));
+    made
 }

@@ -90,7 +90,13 @@ impl<'a> Reader<'a> {
         };
         reader.parser.set_language(&(syntax.grammar)(path)).ok()?;
         // Go's grammar wants the last line ended.
-        let tree = reader.parse(source.len() + 1)?;
+        let whole = &text.as_bytes()[..=source.len()];
+        let mut tree = reader.parse(whole)?;
+        if tree.root_node().has_error()
+            && let Some(mended) = (syntax.mend)(path, whole)
+        {
+            tree = reader.parse(&mended)?;
+        }
         (syntax.symbols)(&mut reader, tree.root_node());
         reader.interface.symbols.sort_by_key(|symbol| symbol.lines.start);
         reader.uses = Uses::new(&reader.interface);
@@ -101,8 +107,8 @@ impl<'a> Reader<'a> {
         Some(Outline { interface: Arc::new(interface), uses, errors, damaged })
     }
 
-    fn parse(&mut self, length: usize) -> Option<Tree> {
-        let (text, fuel) = (&self.text.as_bytes()[..length], &mut self.fuel);
+    fn parse(&mut self, text: &[u8]) -> Option<Tree> {
+        let fuel = &mut self.fuel;
         let mut burn = |_: &ParseState| {
             *fuel = fuel.saturating_sub(1);
             if *fuel == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -129,7 +135,7 @@ impl<'a> Reader<'a> {
         self.parser
             .set_included_ranges(&[range(bytes), range(end - TERMINATOR.len()..end)])
             .ok()?;
-        self.parse(end)
+        self.parse(self.text.as_bytes())
     }
 
     /// A hash of the line of each syntax error.

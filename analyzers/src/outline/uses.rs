@@ -170,17 +170,28 @@ impl Reader<'_> {
         }
     }
 
-    /// Forgets the exact type of the local names that a condition may narrow.
+    /// Forgets the exact type of the local names and members that a condition may narrow.
     pub(crate) fn narrow(&mut self, condition: Option<Node>) {
         let text = condition.map_or("", |it| self.text(it));
-        let is_break = |it: char| it.is_ascii() && !is_word(it as u8) && !matches!(it, '.' | '[');
-        for word in text.split(is_break).take(64) {
-            if let Some(value) = self.locals.get_mut(word).and_then(|values| values.last_mut())
+        let is_break =
+            |it: char| it.is_ascii() && !is_word(it as u8) && !matches!(it, '.' | '[' | '(');
+        // A name before `(` is called, and not tested.
+        let words = text.split(is_break).filter_map(|it| it.rsplit('(').next());
+        for word in words.take(64) {
+            if word.contains('.') {
+                self.declare(word, Chain::new());
+            } else if let Some(value) =
+                self.locals.get_mut(word).and_then(|values| values.last_mut())
                 && value.last() != Some(&Step::Like)
             {
                 *value = then(mem::take(value), Step::Like);
             }
         }
+    }
+
+    /// The value of a member expression, which a condition before it may have narrowed.
+    pub(crate) fn narrowed(&self, member: Chain, expression: Node) -> Chain {
+        if self.local(self.text(expression)).is_some() { then(member, Step::Like) } else { member }
     }
 
     /// Gives its value to the symbol whose name is `name`; `false` if there is none.

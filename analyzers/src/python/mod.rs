@@ -19,6 +19,7 @@ pub(crate) static ANALYZER: Analyzer = Analyzer {
     is_test,
     syntax: Syntax {
         grammar: |_| tree_sitter_python::LANGUAGE.into(),
+        mend: |_, _| None,
         symbols: symbols::read,
         uses: uses::read,
     },

@@ -51,7 +51,8 @@ fn expression(reader: &mut Reader, node: Node) -> Option<Chain> {
         }
         "attribute" | "member_type" => {
             let object = value(reader, node.named_child(0));
-            reader.member(object, children(node).pop())
+            let member = reader.member(object, children(node).pop());
+            reader.narrowed(member, node)
         }
         "subscript" => {
             let keys = fields(node, "subscript");
@@ -85,6 +86,9 @@ fn call(reader: &mut Reader, node: Node) -> Option<Chain> {
     let list = node.child_by_field_name("arguments")?;
     match reader.text(function) {
         "super" => return Some(then(reader.local("super")?.clone(), Step::Super)),
+        "getattr" | "json.loads" | "Mock" | "MagicMock" | "AsyncMock" => {
+            return all(reader, node).or(Some(some(Ty::ANY)));
+        }
         "cast" | "typing.cast" => {
             all(reader, node);
             return Some(ty(reader, list.named_child(0)).value());
@@ -208,6 +212,7 @@ fn assign(reader: &mut Reader, target: Node, given: Chain) {
         }
         "identifier" => {}
         "attribute" if matches!(reader.field(target, "object"), "self" | "cls") => {
+            reader.narrow(Some(target));
             if let (Some(name), false) =
                 (target.child_by_field_name("attribute"), reader.class.is_empty())
             {

@@ -5,6 +5,7 @@ mod cargo;
 mod cfg;
 mod modules;
 mod overlay;
+mod patterns;
 mod read;
 mod resolve;
 mod scan;
@@ -26,6 +27,7 @@ pub(crate) static ANALYZER: Analyzer = Analyzer {
     is_test,
     syntax: Syntax {
         grammar: |_| tree_sitter_rust::LANGUAGE.into(),
+        mend: |_, _| None,
         symbols: symbols::read,
         uses: uses::read,
     },

@@ -3,6 +3,7 @@
 use tree_sitter::Node;
 
 use super::{
+    patterns::bind,
     symbols::{is_self, target},
     types::{self, ty},
 };
@@ -15,11 +16,9 @@ use crate::{
     },
 };
 
-/// Methods whose result takes the type that is needed.
-const ADAPTIVE: [&str; 11] = [
-    "into", "try_into", "parse", "collect", "sum", "product", "as_ref", "as_mut", "borrow",
-    "default", "cast",
-];
+/// Functions and methods whose result takes the type that is needed.
+const ADAPTIVE: &str =
+    "into try_into parse collect sum product as_ref as_mut default cast zeroed transmute random";
 
 pub(super) fn read(reader: &mut Reader, root: Node) {
     all(reader, root);
@@ -30,7 +29,7 @@ fn all(reader: &mut Reader, node: Node) -> Option<Chain> {
     None
 }
 
-fn value(reader: &mut Reader, node: Option<Node>) -> Chain {
+pub(super) fn value(reader: &mut Reader, node: Option<Node>) -> Chain {
     flow(reader, node, &Ty::default())
 }
 
@@ -114,7 +113,8 @@ fn expression(reader: &mut Reader, node: Node) -> Option<Chain> {
         "string_literal" | "raw_string_literal" if reader.text(node).starts_with(['"', 'r']) => {
             Ty::of(Ty::REFERENCE, [Ty::named("str")]).value()
         }
-        "string_literal" | "raw_string_literal" | "array_expression" | "tuple_expression" => {
+        "string_literal" | "raw_string_literal" | "array_expression" | "tuple_expression"
+        | "loop_expression" => {
             all(reader, node);
             some(Ty::ANY)
         }
@@ -292,7 +292,7 @@ fn function(reader: &mut Reader, node: Node) {
     flow(reader, body, &reader.returns.clone());
 }
 
-fn path(reader: &mut Reader, node: Node, role: Role) -> Chain {
+pub(super) fn path(reader: &mut Reader, node: Node, role: Role) -> Chain {
     let (mut segments, mut rest) = (Vec::new(), Some(node));
     while let Some(at) = rest {
         rest = match at.kind() {
@@ -316,7 +316,7 @@ fn path(reader: &mut Reader, node: Node, role: Role) -> Chain {
     let name = node.child_by_field_name("name").unwrap_or(node);
     // `Self` and type parameters are declared as values of their types.
     match (reader.local(segments[0]).map(Vec::as_slice), &segments[1..]) {
-        (Some([Step::Typed(own)]), rest) if segments[0] == "Self" => {
+        (Some([Step::Typed(own)]), rest) if segments[0].starts_with(char::is_uppercase) => {
             let start =
                 if own.0 == Ty::BOUNDED { own.1.first().unwrap_or(own) } else { own }.path();
             let written = start.len();
@@ -359,22 +359,31 @@ fn call(reader: &mut Reader, node: Node) -> Option<Chain> {
         _ => value(reader, Some(function)),
     };
     let receiver = callee[..callee.len().saturating_sub(1)].to_vec();
+    let mut first = Chain::new();
     let result = reader.call(callee, Step::Call, function, |reader| {
         let mut arguments = Arguments::default();
         for argument in within(node, "arguments") {
             arguments.open |= argument.kind() == "attribute_item";
             arguments.push("", value(reader, Some(argument)));
         }
+        first = arguments.list.first().map(|it| it.1.clone()).unwrap_or_default();
         (!node.has_error()).then_some(arguments)
     });
+    // `Pool::default()` says its type.
+    let is_typed = reader.field(function, "path").starts_with(char::is_uppercase)
+        && reader.field(function, "path") != "Default";
+    let name = if is_typed { "" } else { reader.field(function, "name") };
     Some(match (method, reader.text(function)) {
         ("clone", _) => then(receiver, Step::Like),
         ("to_string", _) | (_, "String::new" | "String::from") => some("String"),
         (_, "Vec::new" | "Vec::with_capacity") => some("Vec"),
         (_, "Some") => some("Option"),
         (_, "Ok" | "Err") => some("Result"),
-        (_, "Default::default" | "Box::new" | "Arc::new" | "Rc::new") => some(Ty::ANY),
-        _ if ADAPTIVE.contains(&method) => some(Ty::ANY),
+
+        (_, "Box::new" | "Arc::new" | "Rc::new" | "Arc::clone" | "Rc::clone") => {
+            then(first, Step::Like)
+        }
+        _ if ADAPTIVE.split(' ').any(|it| it == method || it == name) => some(Ty::ANY),
         _ => result,
     })
 }
@@ -405,88 +414,35 @@ fn macro_call(reader: &mut Reader, node: Node) -> Option<Chain> {
     let (name, tokens) = (node.child_by_field_name("macro")?, child(node, "token_tree")?);
     path(reader, name, Role::Macro);
     let name = reader.text(name).rsplit("::").next()?;
-    if name.contains("quote") || matches!(name, "stringify" | "cfg" | "matches" | "assert_matches")
-    {
+    if name.contains("quote") || matches!(name, "stringify" | "cfg") {
         return None;
     }
-    let holds_items = !reader.is_local && reader.text(tokens).starts_with('{');
-    let inset = usize::from(holds_items);
-    let tree = reader.parse_part(tokens.start_byte() + inset..tokens.end_byte() - inset)?;
-    // Other syntax may declare names, or only look like a call.
-    if !tree.root_node().has_error() || name.contains("select") || holds_items {
-        reader.scoped(|reader| all(reader, tree.root_node()));
+    let mut code = tokens.byte_range();
+    if name.ends_with("matches") {
+        // The rest is a pattern.
+        code = code.start + 1..child(tokens, ",")?.start_byte();
+    } else if !reader.is_local && reader.text(tokens).starts_with('{') {
+        code = code.start + 1..code.end - 1;
     }
+    let tree = reader.parse_part(code)?;
+    reader.scoped(|reader| {
+        let list = tree.root_node().named_child(0).and_then(|it| it.named_child(0));
+        let Some(list) =
+            list.filter(|it| it.kind() == "tuple_expression" && name.contains("assert_"))
+        else {
+            return all(reader, tree.root_node());
+        };
+        let sides: Vec<_> = children(list).into_iter().map(|it| value(reader, Some(it))).collect();
+        if let [left, right, ..] = &sides[..]
+            && (name.ends_with("_eq") || name.ends_with("_ne"))
+        {
+            reader.operands([left, right], list);
+        }
+        None
+    });
     Some(some(match name {
         "format" => "String",
         "vec" => "Vec",
         _ => Ty::ANY,
     }))
-}
-
-/// Declares the names in a pattern that matches `subject`.
-fn bind(reader: &mut Reader, pattern: Option<Node>, subject: Chain) -> Option<()> {
-    let node = pattern?;
-    reader.nested(|reader| {
-        let head = node.child_by_field_name("type");
-        let mut inner = children(node);
-        inner.retain(|it| Some(*it) != head && it.kind() != "mutable_specifier");
-        let is_open = inner.iter().any(|it| it.kind() == "remaining_field_pattern");
-        match node.kind() {
-            "identifier" | "shorthand_field_identifier"
-                if !reader.text(node).starts_with(char::is_uppercase) =>
-            {
-                reader.declare(reader.text(node), subject);
-            }
-            "identifier" | "scoped_identifier" => drop(value(reader, Some(node))),
-            "mut_pattern" => bind(reader, inner.pop(), subject)?,
-            "match_pattern" => {
-                bind(reader, node.named_child(0), subject);
-                value(reader, node.child_by_field_name("condition"));
-            }
-            "tuple_pattern" if !is_open => {
-                // `_` is no named node.
-                let mut walk = node.walk();
-                let parts =
-                    node.children(&mut walk).filter(|it| inner.contains(it) || it.kind() == "_");
-                let parts: Vec<_> = parts.collect();
-                let shape = Ty(Ty::TUPLE.into(), vec![Ty::default(); parts.len()]);
-                if !parts.is_empty() && parts.len() <= 12 {
-                    reader.expect(&subject, &Ty::of(Ty::OPERAND, [shape]), node);
-                }
-                for (index, part) in parts.into_iter().enumerate() {
-                    bind(reader, Some(part), then(subject.clone(), Step::Part(index)));
-                }
-            }
-            "tuple_struct_pattern" if matches!(reader.text(head?), "Some" | "Ok") => {
-                let wrapper = if reader.text(head?) == "Ok" { "Result" } else { "Option" };
-                reader.expect(&subject, &Ty::of(Ty::OPERAND, [Ty::named(wrapper)]), node);
-                bind(reader, inner.pop(), then(subject, Step::Unwrap));
-            }
-            "tuple_struct_pattern" | "struct_pattern" => {
-                let is_struct = node.kind() == "struct_pattern";
-                let (role, step) =
-                    if is_struct { (Role::Type, Step::Build) } else { (Role::Value, Step::Call) };
-                let callee = path(reader, head?, role);
-                reader.call(callee, step, head?, |reader| {
-                    let mut arguments = Arguments::default();
-                    for part in node.children(&mut node.walk()).skip(1) {
-                        arguments.open |= part.kind() == "remaining_field_pattern";
-                        if part.kind() == "_"
-                            || (part.is_named()
-                                && !part.is_extra()
-                                && part.kind() != "remaining_field_pattern")
-                        {
-                            let name = part.child_by_field_name("name").filter(|_| is_struct);
-                            arguments.push(name.map_or("", |it| reader.text(it)), some(Ty::ANY));
-                            let own = part.child_by_field_name("pattern").filter(|_| is_struct);
-                            bind(reader, own.or(name).or(Some(part)), Chain::new());
-                        }
-                    }
-                    (!node.has_error()).then_some(arguments)
-                });
-            }
-            _ => inner.into_iter().for_each(|it| _ = bind(reader, Some(it), Chain::new())),
-        }
-        None
-    })
 }

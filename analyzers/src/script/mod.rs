@@ -1,7 +1,9 @@
 //! TypeScript and JavaScript: an edge leads to the file that the TypeScript compiler would load,
 //! or for a package that is not built, to the source of that file.
 
+mod exports;
 mod json;
+mod mend;
 mod packages;
 mod probe;
 mod read;
@@ -13,7 +15,7 @@ mod tsconfig;
 mod types;
 mod uses;
 
-pub(crate) use self::symbols::WHOLE;
+pub(crate) use self::exports::WHOLE;
 use crate::{
     language::{Analyzer, Syntax},
     path,
@@ -26,7 +28,7 @@ pub(crate) static ANALYZER: Analyzer = Analyzer {
     read: read::read,
     load: |project| Box::new(resolve::Scripts::load(project)),
     is_test,
-    syntax: Syntax { grammar, symbols: symbols::read, uses: uses::read },
+    syntax: Syntax { grammar, mend: mend::mend, symbols: symbols::read, uses: uses::read },
 };
 
 fn is_test(file: &str) -> bool {

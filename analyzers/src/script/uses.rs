@@ -3,7 +3,8 @@
 use tree_sitter::Node;
 
 use super::{
-    symbols::{is_class, is_function, pattern_names, required, target},
+    exports::{required, target},
+    symbols::{is_class, is_function, pattern_names},
     types::{generics, ty},
 };
 use crate::{
@@ -72,10 +73,9 @@ fn expression(reader: &mut Reader, node: Node) -> Option<Chain> {
         "member_expression" => {
             let object = value(reader, field("object"));
             let is_optional = field("optional_chain").is_some();
-            reader.member(
-                if is_optional { then(object, Step::Like) } else { object },
-                field("property"),
-            )
+            let object = if is_optional { then(object, Step::Like) } else { object };
+            let member = reader.member(object, field("property"));
+            reader.narrowed(member, node)
         }
         "subscript_expression" => {
             value(reader, field("index"));
@@ -97,6 +97,9 @@ fn expression(reader: &mut Reader, node: Node) -> Option<Chain> {
                 reader.operands([&left, &right], node);
             }
             return None;
+        }
+        "call_expression" if reader.field(node, "function") == "JSON.parse" => {
+            all(reader, node).unwrap_or_else(|| some(Ty::ANY))
         }
         "call_expression" | "new_expression" => call(reader, node)?,
         "assignment_expression" => assignment(reader, node)?,
@@ -144,6 +147,7 @@ fn assignment(reader: &mut Reader, node: Node) -> Option<Chain> {
     let given = value(reader, Some(right));
     if reader.language != Language::JavaScript {
         value(reader, Some(left));
+        reader.narrow(Some(left));
     } else if reader.field(left, "object") == "this" && !reader.class.is_empty() {
         // In JavaScript an assignment declares the field.
         let name = left.child_by_field_name("property")?;

@@ -187,6 +187,13 @@ fn types() {
             ],
         ),
         (
+            "shop/db.py: url: str\n ~> url: str | None\n",
+            &[
+                ("o = db.Options('a'); o.url.upper()", "types Options.url"),
+                ("o = db.Options('a')\n    if o.url: o.url.upper()", ""),
+            ],
+        ),
+        (
             "shop/db.py: def connect ~> async def connect",
             &[("connect('a').get('b')", "types connect")],
         ),

@@ -81,6 +81,10 @@ fn names_that_are_gone() {
                     "src/app.rs += impl Pool { fn more(&self) { self.get(1); } }",
                     "renamed Pool.get Pool.fetch",
                 ),
+                (
+                    "src/app.rs += fn f(p: Arc<Mutex<Pool>>) { p.lock().unwrap().get(1); }",
+                    "renamed Pool.get Pool.fetch",
+                ),
                 ("vec![1].get(0);", ""),
             ],
         ),
@@ -134,6 +138,10 @@ fn modules_and_visibility() {
                 ("src/lib.rs += mod extra; ;; src/extra.rs += fn f() { super::db::count(1); }", ""),
             ],
         ),
+        (
+            "src/db.rs: pub size ~> size",
+            &[("Pool { size: 1, name: todo!() };", "hidden Pool.size")],
+        ),
         ("src/db.rs: pub fn get ~> fn get", &[("p.get(1);", "hidden Pool.get")]),
         (
             "src/lib.rs: pub mod db ~> mod db",
@@ -170,6 +178,8 @@ fn parameters() {
             &[
                 ("connect(\"a\");", "parameters connect"),
                 ("println!(\"{}\", crate::open(\"b\").size);", "parameters connect"),
+                ("matches!(connect(\"b\"), Pool { .. });", "parameters connect"),
+                ("info!(size = %n, \"{}\", connect(\"b\").size);", "parameters connect"),
                 ("let f = connect;", ""),
                 ("connect(\"b\", 2);", ""),
                 ("n + 1;", ""),
@@ -201,6 +211,7 @@ fn parameters() {
         (
             "src/db.rs: put(&self, key: u32) ~> put(&self, key: u32, ttl: u32)",
             &[
+                ("m.put(1);", "parameters Store.put"),
                 ("src/app.rs += fn f(s: &impl Store) { s.put(1) }", "parameters Store.put"),
                 (
                     "src/app.rs += impl Store for Mode { fn put(&self, key: u32) {} }",
@@ -227,6 +238,7 @@ fn types() {
                 ("db::count(unknown());", TYPES),
                 ("db::count(1 + 2);", ""),
                 ("db::count(n.into());", ""),
+                ("src/app.rs += fn any<T>() -> T { loop {} } fn f() { db::count(any()); }", ""),
                 ("db::count(Default::default());", ""),
             ],
         ),
@@ -243,6 +255,7 @@ fn types() {
                 ("let _: u32 = db::count(1);", TYPES),
                 ("let c = db::count(1); c + 1;", TYPES),
                 ("db::count(1).pow(2);", TYPES),
+                ("assert_eq!(db::count(1), 1);", TYPES),
                 ("p.get(db::count(1));", TYPES),
                 ("src/app.rs += fn f() -> u32 { db::count(1) }", TYPES),
                 ("db::count(1); let _c = db::count(2).clone();", ""),
