@@ -30,9 +30,7 @@ mod script;
 
 use std::{io, ops::Range, sync::Arc};
 
-pub use breaks::{
-    Break, BreakKind, Forecast, Ground, Need, Side, Usage, breaks, interface_changes,
-};
+pub use breaks::{Break, BreakKind, Forecast, Ground, Need, Side, Usage, breaks};
 pub use comments::code_lines;
 pub use index::Index;
 pub use language::{Language, is_test};

@@ -252,7 +252,7 @@ impl<'a> Side<'a> {
 }
 
 impl Break {
-    pub(super) fn of(file: &str, old: &Symbol, new: Option<&Symbol>, kind: BreakKind) -> Self {
+    fn of(file: &str, old: &Symbol, new: Option<&Symbol>, kind: BreakKind) -> Self {
         Self {
             path: file.into(),
             at: new.unwrap_or(old).name_at.clone(),

@@ -11,7 +11,7 @@ mod crates;
 mod judge;
 mod members;
 mod names;
-mod promises;
+
 mod sieve;
 mod types;
 mod values;
@@ -19,7 +19,6 @@ mod world;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use self::promises::interface_changes;
 use self::{
     sieve::Sieve,
     world::{Storage, World},

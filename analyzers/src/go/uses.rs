@@ -24,7 +24,7 @@ fn all(reader: &mut Reader, node: Node) -> Option<Chain> {
 }
 
 fn value(reader: &mut Reader, node: Option<Node>) -> Chain {
-    node.and_then(|node| reader.nested(|reader| expression(reader, node))).unwrap_or_default()
+    reader.walk(node, expression)
 }
 
 fn expression(reader: &mut Reader, node: Node) -> Option<Chain> {

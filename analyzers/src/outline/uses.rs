@@ -18,6 +18,9 @@ const MAX_STEPS: usize = 16;
 /// Further arguments count as a spread.
 const MAX_ARGUMENTS: usize = 64;
 
+/// Notes the uses in a node, and gives its value if that is known.
+type Expression = fn(&mut Reader, Node) -> Option<Chain>;
+
 /// The uses of a file so far.
 #[derive(Default)]
 pub(super) struct Uses {
@@ -76,6 +79,17 @@ impl Arguments {
 }
 
 impl Reader<'_> {
+    /// Walks a node one level deeper with a language's function for expressions.
+    pub(crate) fn walk(&mut self, node: Option<Node>, expression: Expression) -> Chain {
+        node.and_then(|node| self.nested(|reader| expression(reader, node))).unwrap_or_default()
+    }
+
+    /// Walks the parts of a node that has no known value itself.
+    pub(crate) fn walk_parts(&mut self, node: Node, expression: Expression) -> Option<Chain> {
+        parts(node).into_iter().for_each(|part| drop(self.walk(Some(part), expression)));
+        None
+    }
+
     /// Notes a use whose steps from `written` on are spelled out at that place.
     pub(crate) fn record(&mut self, chain: &[Step], written: usize, role: Role, at: Range<usize>) {
         if self.may_be_own(chain) {

@@ -20,12 +20,11 @@ pub(super) fn read(reader: &mut Reader, root: Node) {
 }
 
 fn all(reader: &mut Reader, node: Node) -> Option<Chain> {
-    parts(node).into_iter().for_each(|part| drop(value(reader, Some(part))));
-    None
+    reader.walk_parts(node, expression)
 }
 
 fn value(reader: &mut Reader, node: Option<Node>) -> Chain {
-    node.and_then(|node| reader.nested(|reader| expression(reader, node))).unwrap_or_default()
+    reader.walk(node, expression)
 }
 
 fn expression(reader: &mut Reader, node: Node) -> Option<Chain> {

@@ -1,6 +1,6 @@
 //! The symbols of each language, and what a revision keeps.
 
-use acc_analyzers::{MAX_OUTLINE_BYTES, Outline, Revision, interface_changes};
+use acc_analyzers::{MAX_OUTLINE_BYTES, Outline, Revision};
 
 fn outline(path: &str, text: &str) -> Outline {
     Outline::of(path, text.as_bytes()).unwrap()
@@ -208,38 +208,5 @@ fn extreme_files_are_refused_or_outlined() {
         ),
     ] {
         assert_eq!(outline(path, &text).symbols()[0].name, "f");
-    }
-}
-
-#[test]
-fn changes_of_an_interface() {
-    for (path, old, new, expected) in [
-        ("a.rs", "pub fn f(a: u8) {} fn g() {}", "pub fn f(b: u8) { g(); }", ""),
-        (
-            "a.rs",
-            "pub fn f(a: u8) {} pub struct S;",
-            "pub fn f(a: u16) {} struct S;",
-            "f Types, S Hidden",
-        ),
-        ("a.rs", "pub fn f() {} pub use b::g;", "pub use b::f;", "g Removed"),
-        (
-            "a.ts",
-            "export function f(a: A) {} class B { g() {} }",
-            "export function f(a?: A, b = 1) {}",
-            "",
-        ),
-        ("a.ts", "function f() {} export { f };", "function f(a) {} export { f };", "f Parameters"),
-        ("a.py", "import b\ndef f(a): ...\ndef _g(): ...", "def f(c): ...", "f Parameters"),
-        (
-            "a.go",
-            "package a\nfunc F() int\nfunc g()",
-            "package a\nfunc F() (int, error)",
-            "F Types",
-        ),
-    ] {
-        let revision = Revision::between(Some(&outline(path, old)), Some(&outline(path, new)));
-        let changes = interface_changes(path, &revision).into_iter();
-        let found: Vec<_> = changes.map(|it| format!("{} {:?}", it.symbol, it.kind)).collect();
-        assert_eq!(found.join(", "), expected, "{old}");
     }
 }
