@@ -37,6 +37,7 @@ mod setup_git;
 mod symbols;
 mod tasks;
 mod trespass;
+mod watch_limit;
 mod watching;
 mod workers;
 

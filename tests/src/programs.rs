@@ -44,9 +44,14 @@ pub fn tool(name: &str, program: &str) -> Option<PathBuf> {
     if !path.exists() {
         let missing = format!("{name} is not installed; tests/run installs it");
         assert!(env::var("CI").as_deref() != Ok("true"), "{missing}");
-        // Not `eprintln!`, which the test harness hides for a test that passes.
-        let _ = writeln!(std::io::stderr(), "skipped: {missing}");
+        skip(&missing);
         return None;
     }
     Some(path)
+}
+
+/// Announces that a test is skipped.
+pub fn skip(why: &str) {
+    // Not `eprintln!`, which the test harness hides for a test that passes.
+    let _ = writeln!(std::io::stderr(), "skipped: {why}");
 }

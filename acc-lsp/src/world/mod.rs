@@ -8,6 +8,7 @@ pub mod isolation;
 pub mod ledger;
 pub mod memory;
 pub mod platform;
+pub mod posts;
 pub mod process;
 pub mod repo;
 pub mod shell;

@@ -72,17 +72,23 @@ impl Watcher {
     /// Stops watching at and below `path` if the directory that was watched is no longer there.
     pub fn remove_if_replaced(&mut self, path: &Path) {
         if self.watched.get(path).is_some_and(|watched| *watched != platform::identity(path)) {
-            self.remove(path);
+            self.remove(path, &[]);
         }
     }
 
-    /// Stops watching at and below `path`.
-    pub fn remove(&mut self, path: &Path) {
+    /// Stops watching at and below `path`, but not in those of `kept` that lie inside it.
+    pub fn remove(&mut self, path: &Path, kept: &[&Path]) {
+        let kept = Vec::from_iter(kept.iter().filter(|dir| dir.starts_with(path)));
+        // Where one watch covers a tree, they have none of their own.
+        if platform::WATCHES_TREES && !kept.is_empty() {
+            return;
+        }
         let below = self
             .watched
             .range(path.to_owned()..)
             .map(|(dir, _)| dir)
-            .take_while(|dir| dir.starts_with(path));
+            .take_while(|dir| dir.starts_with(path))
+            .filter(|dir| !kept.iter().any(|kept| dir.starts_with(kept)));
         for dir in below.cloned().collect::<Vec<_>>() {
             let _ = self.inner.unwatch(&dir);
             self.watched.remove(&dir);

@@ -59,7 +59,13 @@ impl EditorBuilder {
 
     #[track_caller]
     pub fn start(self) -> Editor {
-        let mut command = self.checkout.command(binary());
+        let command = self.checkout.command(binary());
+        self.start_as(command)
+    }
+
+    /// Starts the server by a command that ends in it, such as a wrapper.
+    #[track_caller]
+    pub fn start_as(self, mut command: std::process::Command) -> Editor {
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let wire = Wire::attach(&mut server, self.answers);
         let (checkout, documents) = (self.checkout, BTreeMap::new());
@@ -153,6 +159,13 @@ impl Editor {
             message["method"] == "window/showMessage"
                 && message["params"]["message"].as_str().is_some_and(|said| said.contains(words))
         });
+    }
+
+    /// How many inotify watches the server has. Linux only.
+    pub fn watches(&self) -> usize {
+        let files = std::fs::read_dir(format!("/proc/{}/fdinfo", self.pid())).unwrap().flatten();
+        let infos = files.filter_map(|file| std::fs::read_to_string(file.path()).ok());
+        infos.map(|info| info.matches("inotify wd:").count()).sum()
     }
 
     /// Sends `shutdown` and `exit`, and returns the exit code.

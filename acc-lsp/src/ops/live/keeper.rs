@@ -1,10 +1,11 @@
-//! The thread that writes to the ledger what this process sees: typing, changes on disk in every
-//! checkout, and that its worker is still there.
+//! The thread that writes to the ledger what this process sees: typing, changes on disk in the
+//! checkouts that it watches, and that its worker is still there.
 
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use super::watches::{Pending, Watches};
+use super::pending::Pending;
+use super::watches::Watches;
 use super::{Notify, Update};
 use crate::ops::summaries::{self, Look};
 use crate::ops::{Call, Caller, Project, check};
@@ -47,7 +48,7 @@ pub(super) enum Job {
 pub(super) enum Duty {
     /// The typing and the presence of this worker.
     Editor(Caller),
-    /// The change summaries of all checkouts, as nobody.
+    /// The change summaries of this checkout and of those that no other process keeps, as nobody.
     Checkouts,
     /// The graph of this checkout.
     Graph,
@@ -149,7 +150,10 @@ impl Keeper {
             if matches!(self.duty, Duty::Editor(_)) {
                 self.watches.cover_ledger();
             }
-            self.watches.cover_all(trees, &mut self.pending);
+            self.watches.cover_all(trees);
+        }
+        if !stops {
+            self.watches.share(&mut self.pending);
         }
         if is_new || std::mem::take(&mut self.pending.refs) {
             let base = summaries::base(&self.project, &policy);

@@ -8,6 +8,7 @@ mod desk;
 mod elsewhere;
 mod facts;
 mod keeper;
+mod pending;
 mod symbols;
 mod watches;
 

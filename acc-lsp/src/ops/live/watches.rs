@@ -1,62 +1,25 @@
 //! Which directories a resident process watches, and what a change in each calls for.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use super::keeper::Job;
+use super::pending::Pending;
 use super::{Notify, Update};
 use crate::ops::Project;
-use crate::ops::summaries::Look;
 use crate::rules::scope::{self, ROOT};
 use crate::world::files;
 use crate::world::ledger::SIGNAL_FILE;
+use crate::world::posts::Posts;
 use crate::world::site::Tree;
 use crate::world::walk::{self, Ignores};
 use crate::world::watch::{Heard, Watcher};
 
-/// How often everything is looked at when some of it cannot be watched.
+/// The pause between looks at the checkouts that cannot be watched.
 const BLIND_POLL: Duration = Duration::from_secs(5);
-
-/// Work that changes have called for.
-#[derive(Default)]
-pub(super) struct Pending {
-    /// A worktree may have come or gone.
-    pub(super) checkouts: bool,
-    /// The base may have moved.
-    pub(super) refs: bool,
-    whole: Vec<Tree>,
-    paths: Vec<(Tree, BTreeSet<String>)>,
-}
-
-impl Pending {
-    pub(super) fn add(&mut self, (tree, within): Look) {
-        match (within, self.paths.iter_mut().find(|(known, _)| *known == tree)) {
-            (None, _) if self.whole.contains(&tree) => {}
-            (None, _) => self.whole.push(tree),
-            (Some(paths), Some((_, known))) => known.extend(paths),
-            (Some(paths), None) => self.paths.push((tree, paths.into_iter().collect())),
-        }
-    }
-
-    pub(super) fn has_whole_looks(&self) -> bool {
-        !self.whole.is_empty()
-    }
-
-    pub(super) fn has_looks(&self) -> bool {
-        !self.whole.is_empty() || !self.paths.is_empty()
-    }
-
-    pub(super) fn take_looks(&mut self, with_whole: bool) -> Vec<Look> {
-        let whole = (with_whole && !self.whole.is_empty()).then(|| self.whole.remove(0));
-        let partial = self.paths.drain(..).filter(|(tree, _)| Some(tree) != whole.as_ref());
-        let mut looks: Vec<Look> =
-            partial.map(|(tree, paths)| (tree, Some(paths.into_iter().collect()))).collect();
-        looks.extend(whole.map(|tree| (tree, None)));
-        looks
-    }
-}
+/// How often, at most, the checkouts are shared out anew among the resident processes.
+const SHARING: Duration = Duration::from_secs(1);
 
 pub(super) struct Watches {
     project: Arc<Project>,
@@ -65,8 +28,14 @@ pub(super) struct Watches {
     index: mpsc::Sender<()>,
     /// Started when first needed: a repository that has not asked for ACC costs nothing.
     watcher: Option<Watcher>,
+    /// The checkouts that this process watches: its own, and those whose posts it holds.
     trees: Vec<Tree>,
-    /// When everything was last looked at, once watching has failed.
+    all: Vec<Tree>,
+    posts: Posts,
+    shared: Option<Instant>,
+    /// Those of `trees` that are not wholly watched.
+    unwatched: Vec<Tree>,
+    /// When they were last looked at, once watching has failed.
     blind: Option<Instant>,
 }
 
@@ -77,7 +46,9 @@ impl Watches {
         jobs: mpsc::Sender<Job>,
         index: mpsc::Sender<()>,
     ) -> Self {
-        Self { project, notify, jobs, index, watcher: None, trees: Vec::new(), blind: None }
+        let posts = Posts::new(&project.ledger, &project.site.tree);
+        let (watcher, trees, all, shared, unwatched, blind) = Default::default();
+        Self { project, notify, jobs, index, watcher, trees, all, posts, shared, unwatched, blind }
     }
 
     /// Watches this checkout once anything depends on it, and polls if watching has failed.
@@ -95,9 +66,15 @@ impl Watches {
             }
             let _ = self.index.send(());
         }
-        if self.blind.is_some_and(|last| last.elapsed() > BLIND_POLL) {
-            self.blind = Some(Instant::now());
-            self.sort(Heard::Overflow, pending);
+        if let Some(last) = &mut self.blind {
+            let is_due = last.elapsed() > BLIND_POLL;
+            if is_due || pending.whole.iter().any(|tree| self.unwatched.contains(tree)) {
+                *last = Instant::now();
+            }
+            if is_due {
+                let unwatched = std::mem::take(&mut self.unwatched);
+                self.catch_up(unwatched, pending);
+            }
         }
     }
 
@@ -106,8 +83,8 @@ impl Watches {
         self.watch(self.project.clone().ledger.dir());
     }
 
-    /// Watches git's own state and exactly these checkouts.
-    pub(super) fn cover_all(&mut self, trees: Vec<Tree>, pending: &mut Pending) {
+    /// Watches git's own state. `trees` are all the checkouts that there are.
+    pub(super) fn cover_all(&mut self, trees: Vec<Tree>) {
         let project = self.project.clone();
 
         if let Some(common_dir) = &project.site.common_dir {
@@ -116,19 +93,50 @@ impl Watches {
                 .for_each(|dir| _ = self.watch(&common_dir.join(dir)));
             self.cover_refs(&common_dir.join("refs"));
         }
-        let known = std::mem::replace(&mut self.trees, trees.clone());
-        for gone in known.iter().filter(|tree| !trees.contains(tree)) {
-            let holds_another = trees.iter().any(|tree| tree.root.starts_with(&gone.root));
-            if let Some(watcher) = self.watcher.as_mut().filter(|_| !holds_another) {
-                [&gone.root].into_iter().chain(&gone.git_dir).for_each(|dir| watcher.remove(dir));
+        for gone in self.all.iter().filter(|tree| !trees.contains(tree)) {
+            if let Some((watcher, git_dir)) = self.watcher.as_mut().zip(gone.git_dir.as_ref()) {
+                watcher.remove(git_dir, &[]);
             }
         }
+        for tree in &trees {
+            // Without it, a commit would go unheard.
+            tree.git_dir.iter().for_each(|git_dir| _ = self.watch_for(tree, git_dir));
+        }
+        (self.all, self.shared) = (trees, None);
+    }
+
+    /// Takes on the checkouts that no other process watches, and leaves the rest.
+    pub(super) fn share(&mut self, pending: &mut Pending) {
+        if self.shared.is_some_and(|last| last.elapsed() < SHARING) {
+            return;
+        }
+        self.shared = Some(Instant::now());
+        let is_mine = |tree: &&Tree| self.posts.hold(tree) || **tree == self.project.site.tree;
+        let mine: Vec<Tree> = self.all.iter().filter(is_mine).cloned().collect();
+        let known = std::mem::replace(&mut self.trees, mine.clone());
+        self.unwatched.retain(|tree| mine.contains(tree));
+        let roots = mine.iter().map(|tree| &*tree.root).chain([self.project.ledger.dir()]);
+        let kept: Vec<&Path> = roots.chain(self.project.site.common_dir.as_deref()).collect();
+        for gone in known.iter().filter(|tree| !mine.contains(tree)) {
+            self.posts.leave(gone);
+            self.watcher.iter_mut().for_each(|watcher| watcher.remove(&gone.root, &kept));
+        }
+        for tree in mine.into_iter().filter(|tree| !known.contains(tree)) {
+            self.cover(&tree, None);
+            pending.add((tree, None));
+        }
+    }
+
+    /// Makes up for changes in these checkouts that were not heard.
+    fn catch_up(&mut self, trees: Vec<Tree>, pending: &mut Pending) {
+        (pending.checkouts, pending.refs) = (true, true);
         for tree in trees {
-            tree.git_dir.iter().for_each(|git_dir| _ = self.watch(git_dir));
-            if !known.contains(&tree) {
-                self.cover(&tree, None);
-                pending.add((tree, None));
+            self.cover(&tree, None);
+            if tree == self.project.site.tree {
+                self.project.changed_on_disk(ROOT);
+                let _ = self.index.send(());
             }
+            pending.add((tree, None));
         }
     }
 
@@ -138,14 +146,7 @@ impl Watches {
 
     /// Turns what was heard into pending work, and follows directories that came or went.
     pub(super) fn sort(&mut self, heard: Heard, pending: &mut Pending) {
-        let Heard::Paths(paths) = heard else {
-            (pending.checkouts, pending.refs) = (true, true);
-            self.trees.clone().iter().for_each(|tree| self.cover(tree, None));
-            self.look_everywhere(pending);
-            self.project.changed_on_disk(ROOT);
-            let _ = self.index.send(());
-            return;
-        };
+        let Heard::Paths(paths) = heard else { return self.catch_up(self.trees.clone(), pending) };
         for path in paths {
             let common_dir = self.project.site.common_dir.clone();
             match common_dir.and_then(|dir| files::relative(&dir, &path)) {
@@ -176,7 +177,8 @@ impl Watches {
             || name.starts_with("rebase-")
             || name == "BISECT_LOG"
         {
-            match self.trees.iter().find(|tree| tree.git_dir.as_deref() == path.parent()) {
+            match self.all.iter().find(|tree| tree.git_dir.as_deref() == path.parent()) {
+                Some(tree) if !self.trees.contains(tree) => {}
                 Some(tree) if !name.ends_with(".lock") || name == "HEAD.lock" => {
                     pending.add((tree.clone(), None))
                 }
@@ -187,8 +189,10 @@ impl Watches {
     }
 
     fn sort_source(&mut self, path: &Path, pending: &mut Pending) {
-        let holders = self.trees.iter().filter(|tree| path.starts_with(&tree.root));
-        let Some(tree) = holders.max_by_key(|tree| tree.root.as_os_str().len()).cloned() else {
+        let holders =
+            self.trees.iter().chain(&self.all).filter(|tree| path.starts_with(&tree.root));
+        let innermost = holders.max_by_key(|tree| tree.root.as_os_str().len());
+        let Some(tree) = innermost.filter(|tree| self.trees.contains(tree)).cloned() else {
             return;
         };
         let Some(mut place) = files::relative(&tree.root, path) else { return };
@@ -241,7 +245,8 @@ impl Watches {
             let mut dirs = walk::list(tree, &Ignores::default(), within).dirs;
             dirs.sort_by_key(|dir| dir.len());
             for dir in dirs {
-                is_growing |= self.watch(&tree.root.join(dir).components().collect::<PathBuf>());
+                is_growing |=
+                    self.watch_for(tree, &tree.root.join(dir).components().collect::<PathBuf>());
             }
             grew |= is_growing;
             is_growing &= within.is_some();
@@ -264,9 +269,18 @@ impl Watches {
         }
     }
 
-    fn watch(&mut self, dir: &Path) -> bool {
-        let added = self.watcher.as_mut().map_or(Ok(false), |watcher| watcher.add(dir));
-        added.map_err(|error| self.go_blind(error)).unwrap_or(false)
+    /// If that fails, `tree` is polled.
+    fn watch_for(&mut self, tree: &Tree, dir: &Path) -> bool {
+        let added = self.watch(dir);
+        if added.is_none() && !self.unwatched.contains(tree) {
+            self.unwatched.push(tree.clone());
+        }
+        added == Some(true)
+    }
+
+    /// Whether it was not watched before. `None` if it cannot be.
+    fn watch(&mut self, dir: &Path) -> Option<bool> {
+        self.watcher.as_mut()?.add(dir).map_err(|error| self.go_blind(error)).ok()
     }
 
     fn go_blind(&mut self, error: crate::rules::error::Error) {
@@ -274,5 +288,11 @@ impl Watches {
             self.blind = Some(Instant::now());
             (self.notify)(Update::Trouble(error));
         }
+    }
+}
+
+impl Drop for Watches {
+    fn drop(&mut self) {
+        self.trees.iter().for_each(|tree| self.posts.leave(tree));
     }
 }

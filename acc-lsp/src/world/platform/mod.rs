@@ -15,11 +15,10 @@ pub const WATCHES_TREES: bool = !cfg!(target_os = "linux");
 
 /// How many directories one process may watch: half of the user's allowance.
 pub fn watch_budget() -> usize {
-    let limit = std::fs::read_to_string("/proc/sys/fs/inotify/max_user_watches");
-    limit
-        .ok()
-        .and_then(|limit| limit.trim().parse::<usize>().ok())
-        .map_or(usize::MAX, |limit| limit / 2)
+    // The second is that of a container's user namespace.
+    let limits = ["/proc/sys/fs/inotify/max_user_watches", "/proc/sys/user/max_inotify_watches"];
+    let read = |file| std::fs::read_to_string(file).ok()?.trim().parse::<usize>().ok();
+    limits.into_iter().filter_map(read).min().map_or(usize::MAX, |limit| limit / 2)
 }
 
 /// Options under which a new file is its owner's alone.

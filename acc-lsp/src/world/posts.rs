@@ -1,0 +1,87 @@
+//! Which resident process keeps each checkout's change summary.
+//!
+//! If each watched every checkout, the watches and the runs of git would grow with the square of
+//! the number of workers. So a checkout has a post, a small file that its holder keeps fresh. A lock
+//! would not do: a suspended process keeps its locks. Two holders for a moment only repeat work.
+
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::ledger::Ledger;
+use super::site::Tree;
+use super::{platform, process};
+use crate::rules::records::Process;
+
+const RENEW: Duration = Duration::from_secs(3);
+const LAPSE: Duration = Duration::from_secs(10);
+
+pub struct Posts {
+    dir: PathBuf,
+    /// The name of this process's own checkout.
+    home: String,
+}
+
+#[derive(Deserialize, PartialEq, Serialize)]
+struct Holder {
+    process: Process,
+    /// One process may serve several checkouts.
+    home: String,
+}
+
+impl Posts {
+    pub fn new(ledger: &Ledger, home: &Tree) -> Self {
+        Self { dir: ledger.dir().join("posts"), home: home.name.clone() }
+    }
+
+    /// Takes or renews a checkout's post. False if it is left to another process.
+    pub fn hold(&self, tree: &Tree) -> bool {
+        let age =
+            fs::metadata(self.file(tree)).ok().and_then(|it| it.modified().ok()?.elapsed().ok());
+        if let Some((holder, age)) = self.holder(tree).zip(age.filter(|age| *age < LAPSE)) {
+            // A process watches its own checkout anyway, so it comes before one from elsewhere.
+            let is_mine_by_right = tree.name == self.home && holder.home != self.home;
+            if holder == self.me() {
+                if age < RENEW {
+                    return true;
+                }
+            } else if !is_mine_by_right && process::is_running(&holder.process) != Some(false) {
+                return false;
+            }
+        }
+        // Where posts cannot be written, every process watches for itself.
+        let _ = fs::create_dir(&self.dir);
+        let _ = self.write(tree);
+        true
+    }
+
+    /// Lets another process take the post at once.
+    pub fn leave(&self, tree: &Tree) {
+        if self.holder(tree) == Some(self.me()) {
+            let _ = fs::remove_file(self.file(tree));
+        }
+    }
+
+    /// Whole or not at all, since a post that cannot be read is free.
+    fn write(&self, tree: &Tree) -> std::io::Result<()> {
+        let draft = self.dir.join(format!("{}-{}.draft", std::process::id(), self.home));
+        let mut file = platform::private().write(true).create(true).truncate(true).open(&draft)?;
+        file.write_all(&serde_json::to_vec(&self.me())?)?;
+        fs::rename(draft, self.file(tree))
+    }
+
+    fn holder(&self, tree: &Tree) -> Option<Holder> {
+        serde_json::from_slice(&fs::read(self.file(tree)).ok()?).ok()
+    }
+
+    fn me(&self) -> Holder {
+        Holder { process: process::current().clone(), home: self.home.clone() }
+    }
+
+    fn file(&self, tree: &Tree) -> PathBuf {
+        self.dir.join(format!("{}.json", tree.name))
+    }
+}
