@@ -1,6 +1,7 @@
 //! The benchmarks, which `tests/bench` runs. A new one is a file beside this and a line in
 //! [`BENCHMARKS`]; what they share is in [`kit`].
 
+mod forecast;
 mod graph;
 mod hook;
 mod integrate;
@@ -8,6 +9,7 @@ mod kit;
 mod mcp;
 mod ownership;
 mod plan;
+mod worktrees;
 
 use std::process::ExitCode;
 
@@ -27,6 +29,12 @@ const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "plan", about: "500 tasks beside the graph build", run: plan::run },
     Benchmark { name: "run", about: "eight tasks beside one", run: integrate::tasks },
     Benchmark { name: "integrate", about: "64 branches beside git", run: integrate::branches },
+    Benchmark {
+        name: "forecast",
+        about: "forecasts judged by git and compilers",
+        run: forecast::run,
+    },
+    Benchmark { name: "worktrees", about: "a save among 16 worktrees", run: worktrees::run },
 ];
 
 /// Exits with 1 if a target is missed, and with 2 on wrong usage.

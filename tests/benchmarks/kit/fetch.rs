@@ -12,7 +12,7 @@ use super::stdout;
 const WORKSPACE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
 /// An installed npm package, with its dependencies beside it. No install script runs.
-pub(super) fn npm(name: &str, version: &str) -> PathBuf {
+pub(crate) fn npm(name: &str, version: &str) -> PathBuf {
     let install = |dir: &Path| {
         run(dir, &format!("npm install --ignore-scripts --prefix . {name}@{version}"));
     };
@@ -20,7 +20,7 @@ pub(super) fn npm(name: &str, version: &str) -> PathBuf {
 }
 
 /// An installed wheel, without its dependencies. Its programs are in `bin/`.
-pub(super) fn pypi(name: &str, version: &str) -> PathBuf {
+pub(crate) fn pypi(name: &str, version: &str) -> PathBuf {
     // Most are never run by the local Python, so its version must not limit the choice.
     let options = "--no-deps --no-compile --only-binary :all: --ignore-requires-python";
     let install = |dir: &Path| {
@@ -30,7 +30,7 @@ pub(super) fn pypi(name: &str, version: &str) -> PathBuf {
 }
 
 /// The source of a crate.
-pub(super) fn cargo(name: &str, version: &str) -> PathBuf {
+pub(crate) fn cargo(name: &str, version: &str) -> PathBuf {
     let vendor = |dir: &Path| {
         let manifest = format!(
             "[workspace]\n[package]\nname = 'input'\nedition = '2024'\n\
@@ -43,16 +43,21 @@ pub(super) fn cargo(name: &str, version: &str) -> PathBuf {
 }
 
 /// A program from conda-forge, installed as the tests' own tools are.
-pub(super) fn conda(package: &str, version: &str, program: &str) -> PathBuf {
+pub(crate) fn conda(package: &str, version: &str, program: &str) -> PathBuf {
     let script = format!("source tests/tools.sh && need_tool {package} {package}={version}");
     stdout(Command::new("bash").args(["-c", &script]).current_dir(WORKSPACE));
     acc_tests::tool(package, program).expect(program)
 }
 
+/// Where benchmarks keep what outlasts a run.
+pub(crate) fn cache() -> PathBuf {
+    Path::new(WORKSPACE).join("target/bench")
+}
+
 /// A download that is interrupted leaves nothing that could pass for a whole one.
 fn cached(name: &str, version: &str, fill: impl FnOnce(&Path)) -> PathBuf {
-    let cache = Path::new(WORKSPACE).join("target/bench");
-    let dir = cache.join(format!("{name}-{version}"));
+    let cache = cache();
+    let dir = cache.join(format!("{}-{version}", name.replace('/', "-")));
     if !dir.exists() {
         eprintln!("Fetching {name} {version}");
         fs::create_dir_all(&cache).unwrap();

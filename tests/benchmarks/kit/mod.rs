@@ -1,13 +1,13 @@
 //! What benchmarks share. Like the test support, it panics on failure, with what it saw.
 
-mod fetch;
+pub(crate) mod fetch;
 mod inputs;
 mod peers;
 mod report;
 mod timing;
 
 pub(crate) use self::inputs::Input;
-pub(crate) use self::peers::{Edges, Peer, claim_plane};
+pub(crate) use self::peers::{Edges, Peer, claim_plane, go, go_cmd};
 pub(crate) use self::report::{Report, Table};
 pub(crate) use self::timing::{Samples, cpu_time, peak_megabytes, race, show, stdout, time};
 

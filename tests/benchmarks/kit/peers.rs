@@ -94,11 +94,11 @@ fn rev_dep() -> PathBuf {
     installed.expect("rev-dep has no build for this platform").path().join("bin/rev-dep")
 }
 
-fn go() -> PathBuf {
+pub(crate) fn go() -> PathBuf {
     fetch::conda("go-nocgo", "1.26.3", "go")
 }
 
 /// The source of Go's own commands.
-pub(super) fn go_cmd() -> PathBuf {
+pub(crate) fn go_cmd() -> PathBuf {
     go().parent().unwrap().with_file_name("go").join("src/cmd")
 }
