@@ -237,3 +237,31 @@ fn a_change_inside_a_claim_is_a_conflict_too() {
     assert_eq!(conflicts(&main), ["ACC102 trespass"]);
     assert!(main.acc_text(&["conflicts"]).contains("inside the claim of `ada`"));
 }
+
+#[test]
+fn squashed_work_stays_out_when_the_base_changes_its_lines_again() {
+    let main = shop();
+    let (ada, bob) = pair_in(&main);
+    ada.replace(LOGIN, "two", "deux");
+    ada.commit("Translate");
+    main.git(&["merge", "--quiet", "--squash", "ada"]);
+    main.commit("Squash");
+    main.replace(LOGIN, "deux", "dos");
+    main.commit("Translate again");
+    bob.git(&["merge", "--quiet", "main"]);
+    bob.replace(LOGIN, "dos", "zwei");
+    assert!(conflicts(&bob).is_empty());
+}
+
+#[test]
+fn rewriting_a_shared_commit_brings_the_conflict_out() {
+    let (ada, bob) = pair_in(&shop());
+    ada.replace(LOGIN, "two", "deux");
+    ada.commit("Translate");
+    bob.git(&["merge", "--quiet", "ada"]);
+    bob.replace(LOGIN, "deux", "zwei");
+    bob.commit("Translate again");
+    assert!(conflicts(&ada).is_empty());
+    ada.git(&["commit", "--quiet", "--amend", "--message", "Reworded"]);
+    assert_eq!(conflicts(&ada), ["ACC106 content"]);
+}

@@ -47,7 +47,7 @@ fn same_path(state: &State, mut both: [(&Side, &File); 2]) -> Result<Option<Conf
                 (None, None) => Ok(None),
             }
         }
-        _ if a.includes(state, theirs)? || b.includes(state, ours)? => Ok(None),
+        (true, false) if a.includes(state, theirs)? || b.includes(state, ours)? => Ok(None),
         (true, false) => match renames::target(state, a, ours)? {
             Some(moved) => contents(state, base, [moved, theirs]),
             None => {

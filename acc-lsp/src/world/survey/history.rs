@@ -26,10 +26,22 @@ pub(super) fn of(
     position: &Position,
     paths: BTreeSet<&str>,
 ) -> Result<BTreeMap<String, Vec<Commit>>> {
-    let mut commits = BTreeMap::<String, Vec<Commit>>::new();
-    let (Some(head), Some(fork), false) = (&position.head, &position.fork, paths.is_empty()) else {
-        return Ok(commits);
+    let (Some(head), Some(fork)) = (&position.head, &position.fork) else {
+        return Ok(BTreeMap::new());
     };
+    within(git, &[fork.clone(), head.clone()], paths)
+}
+
+/// The same between any two commits.
+pub(super) fn within(
+    git: Git,
+    [fork, head]: &[String; 2],
+    paths: BTreeSet<&str>,
+) -> Result<BTreeMap<String, Vec<Commit>>> {
+    let mut commits = BTreeMap::<String, Vec<Commit>>::new();
+    if paths.is_empty() {
+        return Ok(commits);
+    }
     let range = format!("{fork}..{head}");
     let options = "log --no-merges --full-history --topo-order --raw -z --no-abbrev --no-renames \
                    --no-follow --relative --max-count=2000 --format=%x01%H:%at";

@@ -88,7 +88,7 @@ pub fn survey(
     };
     let stamp = |file: &OnDisk, path: &str, entry: &Entry| {
         let vanished = if file.exists { None } else { vanished(path) };
-        format!("{}:{}:{}", entry.stamp(), file.stamp(), vanished.unwrap_or_default())
+        format!("{}:{}:{}", entry.stamp(&position), file.stamp(), vanished.unwrap_or_default())
     };
     entries.retain(|path, entry| {
         known.get(path) != Some(&stamp(&OnDisk::look(root, path), path, entry))
@@ -146,7 +146,7 @@ pub fn survey_branch(
     let gone = known.keys().filter(|path| !entries.contains_key(*path));
     let mut sightings: Vec<Sighting> =
         gone.map(|path| Sighting { path: path.clone(), read_at, ..Sighting::default() }).collect();
-    entries.retain(|path, entry| known.get(path) != Some(&entry.stamp()));
+    entries.retain(|path, entry| known.get(path) != Some(&entry.stamp(&position)));
     sightings.extend(sight_all(git, &position, &entries, |path, entry, commits, versions| {
         let modified_at = commits.last().map(|commit| commit.latest).unwrap_or_default();
         let current = Current {
@@ -155,7 +155,7 @@ pub fn survey_branch(
         };
         Sighting {
             modified_at,
-            stamp: entry.stamp(),
+            stamp: entry.stamp(&position),
             read_at,
             ..sight(path, entry, &current, commits, versions, &position)
         }

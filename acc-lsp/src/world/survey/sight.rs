@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use acc_analyzers::{Language, Outline, Revision};
 
-use super::history::Commit;
+use super::history::{self, Commit};
 use super::status::{Entry, Position};
 use super::{MAX_BYTES, disk};
 use crate::rules::changes::{Sighting, Status};
@@ -40,7 +40,14 @@ pub(super) fn sight(
     let status = match (entry.base.is_some(), exists) {
         (false, false) => None,
         (true, true) if *base == lines => None,
-        _ if entry.tips.iter().any(has_landed) => None,
+        _ if entry
+            .tips
+            .iter()
+            .chain(versions.on_base.get(path).into_iter().flatten())
+            .any(has_landed) =>
+        {
+            None
+        }
         (false, true) => Some(Status::Added),
         (true, true) => Some(Status::Modified),
         (true, false) => Some(Status::Deleted),
@@ -118,6 +125,8 @@ pub(super) struct Versions {
     lines: BTreeMap<String, Lines>,
     /// Only of the versions at the fork and at the head.
     bytes: BTreeMap<String, Vec<u8>>,
+    /// For each file, the versions that the base has passed through since the fork.
+    on_base: BTreeMap<String, Vec<Option<String>>>,
     nothing: Lines,
 }
 
@@ -137,6 +146,22 @@ impl Versions {
             names.extend(steps.flat_map(|commit| [&commit.old, &commit.new]).flatten().cloned());
         }
         let mut versions = Self::default();
+        let contested =
+            files.iter().filter(|(_, entry)| entry.base != entry.head && !entry.tips.is_empty());
+        for span in &position.spans {
+            for (path, steps) in history::within(
+                git,
+                span,
+                contested.clone().map(|(path, _)| path.as_str()).collect(),
+            )? {
+                names.extend(steps.iter().filter_map(|commit| commit.new.clone()));
+                versions
+                    .on_base
+                    .entry(path)
+                    .or_default()
+                    .extend(steps.into_iter().map(|commit| commit.new));
+            }
+        }
         git.blobs(&Vec::from_iter(names), MAX_BYTES, |name, blob| {
             let bytes = match blob {
                 Blob::Missing => return,

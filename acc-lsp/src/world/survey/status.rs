@@ -80,8 +80,10 @@ pub(super) struct Entry {
 }
 
 impl Entry {
-    pub(super) fn stamp(&self) -> String {
-        let ids = [&self.base, &self.head].into_iter().chain(&self.tips);
+    /// Rewriting a commit changes what two branches share, even if it changes no file.
+    pub(super) fn stamp(&self, position: &Position) -> String {
+        let commit = Some(&position.head).filter(|_| self.base != self.head);
+        let ids = [&self.base, &self.head].into_iter().chain(&self.tips).chain(commit);
         ids.map(|id| id.as_deref().map_or("", |id| &id[..12])).collect::<Vec<_>>().join(":")
     }
 }
