@@ -245,7 +245,13 @@ fn main_top(common_dir: &Path) -> Option<PathBuf> {
 fn linked(common_dir: &Path) -> Vec<(PathBuf, PathBuf)> {
     let entries = fs::read_dir(common_dir.join("worktrees")).into_iter().flatten().flatten();
     let with_top = |git_dir: PathBuf| {
-        let top = git_dir.join(first_line(&git_dir.join("gitdir"))?).parent()?.to_owned();
+        let pointer = git_dir.join("gitdir");
+        // Git empties it for a moment when it moves the worktree, which must not pass for a removal.
+        let again = || {
+            pointer.exists().then(|| std::thread::sleep(std::time::Duration::from_millis(20)))?;
+            first_line(&pointer)
+        };
+        let top = git_dir.join(first_line(&pointer).or_else(again)?).parent()?.to_owned();
         Some((git_dir, dunce::canonicalize(&top).unwrap_or(top)))
     };
     let mut worktrees: Vec<_> = entries.filter_map(|entry| with_top(entry.path())).collect();

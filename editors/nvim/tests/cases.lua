@@ -239,7 +239,7 @@ function cases.a_started_worker_is_followed_and_stopped()
   t.shows('second')
   act_on('schema *running', 'Stop')
   t.says('`schema` has stopped')
-  t.shows('failed  it was stopped')
+  t.shows('failed  Tester stopped it')
   t.type('q')
   t.shows('report  blocked')
 end

@@ -150,7 +150,7 @@ impl Keeper {
             if matches!(self.duty, Duty::Editor(_)) {
                 self.watches.cover_ledger();
             }
-            self.watches.cover_all(trees);
+            self.watches.cover_all(trees, &mut self.pending);
         }
         if !stops {
             self.watches.share(&mut self.pending);

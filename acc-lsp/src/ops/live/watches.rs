@@ -84,7 +84,7 @@ impl Watches {
     }
 
     /// Watches git's own state. `trees` are all the checkouts that there are.
-    pub(super) fn cover_all(&mut self, trees: Vec<Tree>) {
+    pub(super) fn cover_all(&mut self, trees: Vec<Tree>, pending: &mut Pending) {
         let project = self.project.clone();
 
         if let Some(common_dir) = &project.site.common_dir {
@@ -93,7 +93,14 @@ impl Watches {
                 .for_each(|dir| _ = self.watch(&common_dir.join(dir)));
             self.cover_refs(&common_dir.join("refs"));
         }
-        for gone in self.all.iter().filter(|tree| !trees.contains(tree)) {
+        // A worktree that is being moved is missing until git has written down its new place.
+        let listed = project.site.trees();
+        listed.iter().flat_map(|tree| &tree.git_dir).for_each(|git_dir| _ = self.watch(git_dir));
+        pending.checkouts |=
+            !project.site.trees().iter().filter(|tree| tree.root.exists()).eq(&trees);
+        for gone in
+            self.all.iter().filter(|tree| listed.iter().all(|it| it.git_dir != tree.git_dir))
+        {
             if let Some((watcher, git_dir)) = self.watcher.as_mut().zip(gone.git_dir.as_ref()) {
                 watcher.remove(git_dir, &[]);
             }
