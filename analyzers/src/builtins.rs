@@ -87,6 +87,15 @@ impl Language {
         lists(names, name)
     }
 
+    /// Whether it names a type of the standard library that is no alias, but has no kind of its own.
+    pub(crate) fn is_standard_type(self, name: &str) -> bool {
+        let names = "SystemTime File Metadata TcpStream TcpListener UdpSocket SocketAddr IpAddr \
+                     Ipv4Addr Ipv6Addr Command Child ExitStatus ExitCode OsStr OsString CStr CString \
+                     Cow Cell RefCell Mutex RwLock Sender Receiver JoinHandle Range RangeInclusive \
+                     Ordering BinaryHeap Formatter Error ErrorKind";
+        self == Self::Rust && lists(names, name)
+    }
+
     /// The kind of a built-in type: a constant of [`Ty`], or its own name.
     pub(crate) fn kind_of_type(self, name: &str) -> Option<&str> {
         let kinds: &[(&str, &str)] = match self {
@@ -119,7 +128,8 @@ impl Language {
                 (Ty::LIST, "list List"),
                 (Ty::MAP, "dict Dict"),
                 (Ty::TUPLE, "tuple Tuple"),
-                (Ty::FUNCTION, "Callable"),
+                // A class is accepted where a function is.
+                (Ty::FUNCTION, "Callable type Type"),
                 ("#set", "set Set"),
                 (Ty::COLLECTION, "Sequence Iterable Iterator Collection Mapping MutableMapping"),
                 ("", "bytes timedelta Path"),

@@ -123,7 +123,13 @@ impl<'a> World<'a> {
             }
             (Some(_), Some(_), ..) => self.differ_by_name(value, wanted, language),
             (_, _, Head::Own(_), _) | (_, _, _, Head::Own(_)) => true,
-            // A foreign name may be an alias, mostly of a number or a box.
+            (Some(Ty::INTEGER | Ty::FLOAT), None, _, Head::Named(name))
+            | (None, Some(Ty::INTEGER | Ty::FLOAT), Head::Named(name), _)
+                if language.is_standard_type(name) =>
+            {
+                true
+            }
+            // Any other foreign name may be an alias, mostly of a number or a box.
             (Some(kind), None, ..) | (None, Some(kind), ..) => {
                 !matches!(kind, Ty::INTEGER | Ty::FLOAT | "Box" | "Arc" | Ty::MAP | Ty::FUTURE)
             }

@@ -273,8 +273,10 @@ impl<'a> World<'a> {
         let through = |glob: &&'a Binding| {
             let mark = self.trace.borrow().len();
             self.touch(Touch::Binding(module.path, glob));
-            let targets =
+            let mut targets =
                 self.once(resolving, || self.target(module, &glob.target)).unwrap_or_default();
+            // A function or a macro may have the module's name.
+            targets.retain(|it| Want::Type.takes(module.language, it));
             let is_own = |it: &Thing| matches!(it, Thing::Module(_) | Thing::Symbol(_));
             let mut things = Vec::new();
             // A glob of something foreign is unlikely to have the name, unless the changer added it.

@@ -204,7 +204,12 @@ fn statement(reader: &mut Reader, node: Node) -> Option<Chain> {
             let given = flow(reader, field("value"), &stated);
             value(reader, field("alternative"));
             let known = if field("type").is_some() { stated.value() } else { given };
-            bind(reader, field("pattern"), known);
+            // A pattern that cannot fail names no constant or variant, whatever its case.
+            let is_sure = node.kind() != "let_condition" && field("alternative").is_none();
+            match field("pattern").filter(|it| is_sure && it.kind() == "identifier") {
+                Some(name) => reader.declare(reader.text(name), known),
+                None => _ = bind(reader, field("pattern"), known),
+            }
         }
         "const_item" | "static_item" => {
             value(reader, field("type"));

@@ -207,3 +207,14 @@ fn types() {
         ("shop/db.py: \"Pool\" ~> \"Big\"", &[("c: Pool = connect('a')", "")]),
     ]);
 }
+
+#[test]
+fn a_class_is_a_function_and_no_number() {
+    let project = PROJECT.replace("count(n: int)", "count(n: type[Pool])");
+    let wrap = |code: &str| format!("shop/app.py += def f(kind: type[Pool]):\n    {code}");
+    let table: &[(_, &[_])] = &[
+        ("shop/db.py: n: type[Pool] ~> n: int", &[("count(kind)", "types count")]),
+        ("shop/db.py: n: type[Pool] ~> n: Callable[[int], Pool]", &[("count(kind)", "")]),
+    ];
+    pair::check(&project, wrap, table);
+}

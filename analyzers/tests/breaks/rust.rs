@@ -281,3 +281,33 @@ fn types() {
         ),
     ]);
 }
+
+#[test]
+fn a_local_name_may_be_a_capital() {
+    check(&[(
+        "src/db.rs: LIMIT ~> MOST",
+        &[
+            ("src/db.rs += fn f(LIMIT: u32) -> u32 { LIMIT }", ""),
+            ("src/db.rs += fn f(n: u32) { if let LIMIT = n {} }", "renamed LIMIT MOST"),
+        ],
+    )]);
+}
+
+#[test]
+fn a_standard_type_is_no_number_but_another_foreign_one_may_be() {
+    for (at, expected) in [("std::time::SystemTime", "types count"), ("libc::time_t", "")] {
+        let wrap = |code: &str| format!("src/app.rs += fn new(at: {at}) {{ {code} }}");
+        let change = format!("src/db.rs: count(n: {at}) ~> count(n: i64)");
+        let project = PROJECT.replace("count(n: u32)", &format!("count(n: {at})"));
+        pair::check(&project, wrap, &[(&change, &[("db::count(at);", expected)])]);
+    }
+}
+
+#[test]
+fn a_glob_takes_the_module_and_not_a_macro_of_its_name() {
+    let project =
+        PROJECT.replace("mod net;", "mod net;\n#[macro_export]\nmacro_rules! db { () => {} }");
+    let user = "src/net.rs += use crate::db::*; fn f(p: &Pool) { p.get(1); }";
+    let table: &[(_, &[_])] = &[("src/db.rs: pub fn get ~> fn get", &[(user, "hidden Pool.get")])];
+    pair::check(&project, str::to_owned, table);
+}
