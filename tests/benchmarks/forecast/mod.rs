@@ -26,7 +26,7 @@ use self::trial::{Stage, Trial};
 use self::uses::Route;
 use crate::kit::{Report, Table, fetch};
 
-const SEED: u64 = 1;
+const SEED: u64 = 2;
 /// How often a pair is drawn again when a side does not build.
 const ROUNDS: u64 = 10;
 const COLUMNS: [&str; 4] = ["Pairs", "ACC106 as git", "Breaks found", "False alarms"];
