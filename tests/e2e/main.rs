@@ -2,6 +2,7 @@
 
 mod authoring;
 mod claims;
+mod completions;
 mod config;
 mod context;
 mod contracts;

@@ -110,6 +110,11 @@ pub(super) enum Command {
         /// Such as ACC102
         code: Code,
     },
+    /// Print a script that completes commands and options in a shell
+    Completions {
+        /// Whose script to print
+        shell: clap_complete::Shell,
+    },
     /// Build a scratch repository with worktrees and claims, and show it
     Demo {
         /// A new or empty directory; a temporary one if not given

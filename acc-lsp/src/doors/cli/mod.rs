@@ -2,6 +2,7 @@
 
 mod args;
 mod attended;
+mod completions;
 mod excerpts;
 mod output;
 mod reports;
@@ -124,6 +125,10 @@ fn dispatch(command: Command, common: &Common) -> u8 {
             );
             let result = json!({ "code": code, "severity": code.severity(), "title": code.title(), "explanation": code.explanation() });
             Output::new(common, "explain").succeed(&result, &text)
+        }
+        Command::Completions { shell } => {
+            let script = completions::script(shell);
+            Output::new(common, "completions").succeed(&json!({ "script": script }), &script)
         }
         Command::Demo { dir } => {
             let output = Output::new(common, "demo");
