@@ -225,10 +225,7 @@ impl Yard<'_> {
                 .arg("--root")
                 .arg(&self.project.site.main_root)
                 .args(["supervise", &job.number.to_string()]);
-            // Elsewhere it starts a session of its own, which the leader of a group cannot.
-            if cfg!(windows) {
-                platform::lead_group(&mut command);
-            }
+            platform::processes::prepare_to_leave_terminal(&mut command);
             command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output).spawn()
         };
         let mut supervisor =

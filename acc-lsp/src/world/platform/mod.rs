@@ -13,6 +13,9 @@ use crate::rules::error::{Error, Result};
 /// whole tree for the price of one.
 pub const WATCHES_TREES: bool = !cfg!(target_os = "linux");
 
+/// Whether a path through `dir/..` fails where `dir` is missing. Windows drops both without looking.
+pub const WALKS_PATHS: bool = cfg!(unix);
+
 /// How many directories one process may watch: half of the user's allowance.
 pub fn watch_budget() -> usize {
     // The second is that of a container's user namespace.
@@ -53,9 +56,9 @@ pub fn make_executable(path: &Path) -> std::io::Result<()> {
 
 /// Whether this process may write to a file or a directory, found without trying.
 pub fn may_write(path: &Path) -> std::io::Result<()> {
-    #[cfg(target_os = "linux")]
+    #[cfg(unix)]
     return Ok(rustix::fs::access(path, rustix::fs::Access::WRITE_OK)?);
-    #[cfg(not(target_os = "linux"))]
+    #[cfg(not(unix))]
     match path.metadata()?.permissions().readonly() {
         true => Err(std::io::ErrorKind::PermissionDenied.into()),
         false => Ok(()),
@@ -148,9 +151,12 @@ pub async fn asked_to_end() -> std::io::Result<()> {
 
 /// The system's shell, set to run `command`.
 pub fn shell(command: &str) -> std::process::Command {
-    let (program, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
-    let mut shell = std::process::Command::new(program);
-    shell.args([flag, command]);
+    let mut shell = std::process::Command::new(if cfg!(windows) { "cmd" } else { "sh" });
+    #[cfg(unix)]
+    shell.args(["-c", command]);
+    // `cmd` does not know the `\"` that an ordinary argument's quotes would become.
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::raw_arg(&mut shell, format!("/D /S /C \"{command}\""));
     shell
 }
 

@@ -3,7 +3,7 @@
 //! On Linux this is one read of `/proc`. The portable library reads several files more for each
 //! process, which a hook cannot afford.
 
-use std::process::{Child, ExitStatus};
+use std::process::{Child, Command, ExitStatus};
 use std::time::Duration;
 
 pub(crate) use self::system::{adopt_orphans, all, arguments, host, look, parent};
@@ -60,8 +60,16 @@ pub(crate) fn collect_ended(child: &mut Child) -> Option<ExitStatus> {
     child.try_wait().ok().flatten()
 }
 
+/// The parent's half of [`leave_terminal`]. On Unix there is none, since the leader of a group
+/// cannot start a session.
+pub(crate) fn prepare_to_leave_terminal(command: &mut Command) {
+    if cfg!(windows) {
+        super::lead_group(command);
+    }
+}
+
 /// Leaves the terminal and its signals. A process that asks there for a password then fails, where
-/// it would be stopped for ever. On Windows the parent sees to this, with a new group.
+/// it would be stopped for ever.
 pub(crate) fn leave_terminal() {
     #[cfg(unix)]
     let _ = rustix::process::setsid();

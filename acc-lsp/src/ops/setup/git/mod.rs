@@ -106,11 +106,12 @@ impl<'a> Repository<'a> {
         let wrapping: Option<Vec<_>> = GUARDED.iter().map(|hook| self.wrapping(hook)).collect();
         let wrapping = wrapping.filter(|_| self.has_plain_hooks());
         // husky sets `core.hooksPath`, which would turn the guard off. Git skips an include that
-        // it cannot open, and this one can be opened only once `.husky` exists. Windows resolves
-        // `..` without looking.
+        // it cannot open, and this one can be opened only once `.husky` exists.
         let with_husky = format!("../../.husky/../.git/{DIR}/redirect");
         let target = match wrapping {
-            Some(_) => (cfg!(unix) && self.common.ends_with(".git")).then_some(&*with_husky),
+            Some(_) => {
+                (platform::WALKS_PATHS && self.common.ends_with(".git")).then_some(&*with_husky)
+            }
             None => Some("redirect"),
         };
         let common = for_git(self.common)?;
