@@ -67,6 +67,25 @@ fn each_target_is_shown_installed_once_and_removed_without_a_trace() {
 }
 
 #[test]
+fn removing_takes_emptied_directories_too_unless_a_variable_names_them() {
+    let (main, home) = shop_and_home();
+    main.write(".cursor/rules/mine.mdc", "Be brief.\n");
+    for flags in ["--project", "--project --remove"] {
+        for target in ["opencode", "cursor"] {
+            main.acc(&format!("setup {target} {flags}")).ok();
+        }
+    }
+    assert!(!main.path(".opencode").exists());
+    assert_eq!(main.read(".cursor/rules/mine.mdc"), "Be brief.\n");
+
+    for args in [&["setup", "codex"][..], &["setup", "codex", "--remove"]] {
+        let output = main.acc_command(args).env("CODEX_HOME", home.path("moved")).output();
+        assert_eq!(Reply::from(output.unwrap()).ok()["changed"], true);
+    }
+    assert_eq!(fs::read_dir(home.path("moved")).unwrap().count(), 0);
+}
+
+#[test]
 fn everything_else_in_a_file_stays_as_it_was_written() {
     let settings = "\u{feff}// mine\r\n{\r\n\t\"z\": 1.50, /* é */\r\n\t\"hooks\": {\r\n\
         \t\t\"Stop\": [\r\n\t\t\t{\"hooks\": [{\"type\": \"command\", \"command\": \"beep\"}]}\r\n\

@@ -10,10 +10,7 @@ use crate::rules::error::{Error, Result};
 
 /// The parts of one file stand together.
 pub(super) fn parts(target: Target, level: Level, root: &Path) -> Result<Parts> {
-    let variable = |name: &str| {
-        let value = std::env::var_os(name).filter(|it| level == Level::User && !it.is_empty());
-        value.and_then(|dir| std::path::absolute(dir).ok())
-    };
+    let variable = |name| named_dir(name).filter(|_| level == Level::User);
     let top = match level {
         Level::Project => root.to_owned(),
         Level::User => std::env::home_dir().ok_or_else(|| {
@@ -87,6 +84,24 @@ pub(super) fn parts(target: Target, level: Level, root: &Path) -> Result<Parts> 
             vec![(plugin, Box::new(Plugin)), (config, Box::new(JsonServer::Opencode))]
         }
     })
+}
+
+fn named_dir(variable: &str) -> Option<PathBuf> {
+    std::path::absolute(std::env::var_os(variable)?).ok()
+}
+
+/// The directories that settings are found from. They stay even when empty, as Codex for one does
+/// not start if its variable names a missing one.
+pub(super) fn anchors(root: &Path) -> Vec<PathBuf> {
+    let variables = [
+        "CLAUDE_CONFIG_DIR",
+        "CODEX_HOME",
+        "GEMINI_CLI_HOME",
+        "OPENCODE_CONFIG_DIR",
+        "XDG_CONFIG_HOME",
+    ];
+    let fixed = [Some(root.to_owned()), std::env::home_dir()];
+    variables.map(named_dir).into_iter().chain(fixed).flatten().collect()
 }
 
 pub(super) fn next_step(target: Target) -> &'static str {

@@ -135,6 +135,8 @@ impl Operation for Setup {
         files.retain(|file| file.after != file.before);
         if !self.dry_run {
             files.iter().try_for_each(|file| file.save(level))?;
+            let anchors = agents::anchors(call.project.root());
+            files.iter().for_each(|file| file.remove_empty_parents(&anchors));
         }
         let changed = !files.is_empty();
         let whose = if self.project { "this project" } else { "this user" };
@@ -248,6 +250,13 @@ impl File {
             Level::User => files::write_private(path, &text),
             Level::Project => files::write(path, &text),
         }
+    }
+
+    fn remove_empty_parents(&self, anchors: &[PathBuf]) {
+        let parents = self.path.ancestors().skip(1);
+        let mut parents = parents.take_while(|dir| !anchors.iter().any(|anchor| anchor == dir));
+        // The first that holds anything fails, and ends this.
+        let _ = parents.try_for_each(std::fs::remove_dir);
     }
 
     /// The diff has no lines of context, which might hold a token.
