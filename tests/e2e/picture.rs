@@ -163,6 +163,24 @@ fn a_diff_starts_where_the_checkout_left_the_base_and_git_can_apply_it() {
 }
 
 #[test]
+fn a_diff_follows_a_file_that_was_moved() {
+    const MOVED: &str = "lib/the pool.ts";
+    let (main, ada) = pool();
+    ada.write(MOVED, ada.read(POOL));
+    std::fs::remove_file(ada.path(POOL)).unwrap();
+    assert!(main.acc_text(&["diff", POOL]).contains("was moved to `lib/the pool.ts`"));
+
+    ada.replace(MOVED, "size = one", "size = 4");
+    let diffs = main.acc_args(&["diff", POOL]).ok()["diffs"].clone();
+    assert_eq!(each(&diffs, "moved_to"), [MOVED]);
+    assert_eq!(each(&diffs, "text"), [ada.read(MOVED)]);
+    main.write("../moved.diff", main.acc_text(&["diff", POOL]));
+    main.git(&["apply", "../moved.diff"]);
+    assert_eq!(main.read(MOVED), ada.read(MOVED));
+    assert!(!main.path(POOL).exists());
+}
+
+#[test]
 fn a_diff_says_what_it_cannot_show() {
     let (main, ada) = pool();
     main.acc("diff src").exits(2).says("is a directory");

@@ -45,6 +45,8 @@ pub struct DiffView {
     /// Whose it is: "`ada` in worktree `auth`".
     pub title: String,
     pub status: Status,
+    /// Where a `deleted` file lives on. `text` is then that file's.
+    pub moved_to: Option<String>,
     pub unsaved: bool,
     /// What the texts leave out.
     pub note: Option<String>,
@@ -74,16 +76,20 @@ impl Operation for Diff {
                 Some(name) => keep_named(state, &mut changers, name)?,
                 None => changers.retain(|it| Some(it.checkout.id) != viewer.checkout_id()),
             }
-            Ok(changers)
+            let with_move = |it: Changer| Ok((it.moved_to(state)?, it));
+            changers.into_iter().map(with_move).collect::<Result<Vec<_>>>()
         })?;
         let (base, trees) =
             (summaries::base(project, &call.enabled_policy()?), project.site.trees());
         let mut diffs = Vec::new();
-        for changer in changers {
+        for (moved_to, changer) in changers {
             let tree = trees.iter().find(|it| it.name == changer.checkout.name && it.root.exists());
             if let Some(tree) = tree {
-                let sides = survey::sides(&project.site, tree, &base, &path)?;
-                diffs.push(DiffView::of(changer, &path, sides));
+                let mut sides = survey::sides(&project.site, tree, &base, &path)?;
+                if let Some(moved_to) = &moved_to {
+                    [_, sides[1]] = survey::sides(&project.site, tree, &base, moved_to)?;
+                }
+                diffs.push(DiffView::of(changer, &path, moved_to, sides));
             }
         }
         let message = diffs.is_empty().then(|| match &self.of {
@@ -118,7 +124,12 @@ fn keep_named(state: &State, changers: &mut Vec<Changer>, name: &str) -> Result<
 }
 
 impl DiffView {
-    fn of(changer: Changer, path: &str, sides: [Option<Vec<u8>>; 2]) -> Self {
+    fn of(
+        changer: Changer,
+        path: &str,
+        moved_to: Option<String>,
+        sides: [Option<Vec<u8>>; 2],
+    ) -> Self {
         let decode = |bytes: Vec<u8>| {
             let text =
                 files::decode(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
@@ -127,7 +138,8 @@ impl DiffView {
         let texts = sides.map(|bytes| bytes.map(decode));
         let is_text = !texts.iter().flatten().any(|text| text.contains('\0'));
         let [base, text] = texts.map(|text| text.filter(|_| is_text));
-        let patch = patch::unified(path, base.as_deref(), text.as_deref());
+        let paths = [path, moved_to.as_deref().unwrap_or(path)];
+        let patch = patch::unified(paths, base.as_deref(), text.as_deref());
         let note = match (is_text, changer.unsaved, patch.is_empty()) {
             (false, ..) => Some("The file is binary, unreadable or too large to show."),
             (_, true, true) => {
@@ -138,6 +150,9 @@ impl DiffView {
             ),
             (_, false, _) => None,
         };
+        let moved = moved_to.as_ref().map(|path| format!("The file was moved to `{path}`."));
+        let notes: Vec<&str> = moved.as_deref().into_iter().chain(note).collect();
+        let note = (!notes.is_empty()).then(|| notes.join(" "));
         let (status, Changer { checkout, worker, unsaved, .. }) = (changer.status(), changer);
         let title = match &worker {
             Some(name) if *name == checkout.name => format!("`{name}`"),
@@ -151,8 +166,9 @@ impl DiffView {
             branch,
             title,
             status,
+            moved_to,
             unsaved,
-            note: note.map(String::from),
+            note,
             base,
             text,
             patch,

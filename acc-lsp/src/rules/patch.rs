@@ -4,17 +4,21 @@ use super::lines::{Hunk, Lines};
 
 const CONTEXT: u32 = 3;
 
-/// `None` stands for a file that does not exist. Empty if no line differs.
-pub fn unified(path: &str, old: Option<&str>, new: Option<&str>) -> String {
+/// `None` stands for a file that does not exist. Empty if neither the path nor any line differs.
+pub fn unified([from, to]: [&str; 2], old: Option<&str>, new: Option<&str>) -> String {
+    let mut patch = match from == to {
+        true => String::new(),
+        false => format!("diff --git a/{from} b/{to}\nrename from {from}\nrename to {to}\n"),
+    };
     let texts = [old, new].map(Option::unwrap_or_default);
     let hunks = Lines::of(texts[0].as_bytes()).diff(&Lines::of(texts[1].as_bytes()));
     if hunks.is_empty() {
-        return String::new();
+        return patch;
     }
-    let name = |side: &str, text: Option<&str>| {
+    let name = |side: &str, path: &str, text: Option<&str>| {
         text.map_or("/dev/null".to_owned(), |_| format!("{side}/{path}"))
     };
-    let mut patch = format!("--- {}\n+++ {}\n", name("a", old), name("b", new));
+    patch += &format!("--- {}\n+++ {}\n", name("a", from, old), name("b", to, new));
     let [old, new] = texts.map(|text| text.lines().collect::<Vec<_>>());
     let marked = |mark: char, lines: &[&str], from: u32, to: u32| -> String {
         lines[from as usize..to as usize].iter().map(|line| format!("{mark}{line}\n")).collect()

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use acc_analyzers::{Outline, Symbol, SymbolKind};
 
-use super::side::{File, active};
+use super::renames;
+use super::side::{File, Side, active};
 use crate::rules::changes::{self, Change, Status, Version};
 use crate::rules::checkouts::{Checkout, CheckoutId};
 use crate::rules::claims::{self, Held};
@@ -70,6 +71,15 @@ impl Changer {
 
     pub fn status(&self) -> Status {
         self.file.change.status
+    }
+
+    /// The path under which a deleted file lives on.
+    pub fn moved_to(&self, state: &State) -> Result<Option<String>> {
+        if !self.file.is_deleted() {
+            return Ok(None);
+        }
+        let side = Side::load(state, self.checkout.id, None)?;
+        Ok(renames::target(state, &side, &self.file)?.map(|file| file.path().to_owned()))
     }
 
     /// What it touches of `mine`, the copy in checkout `here`, by line from 0. What that copy
