@@ -15,5 +15,12 @@ pub(super) fn script(shell: Shell) -> String {
         .subcommands(whole.get_subcommands().filter(|command| !command.is_hide_set()));
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut shown, NAME, &mut script);
-    String::from_utf8_lossy(&script).into_owned()
+    let script = String::from_utf8_lossy(&script);
+    match shell {
+        // The generator spells the name's hyphen in two ways, and then no subcommand matches.
+        Shell::Bash => script.replace("acc__subcmd__lsp", "acc__lsp"),
+        // With two colons, no option is completed after the first of a list of paths.
+        Shell::Zsh => script.replace("'*::", "'*:"),
+        _ => script.into_owned(),
+    }
 }
