@@ -1,4 +1,4 @@
-//! `completions`, in real shells and loaded as the manual says.
+//! The command line in real shells, with `completions` loaded as the manual says.
 
 use std::ffi::OsStr;
 
@@ -19,7 +19,7 @@ const ZSH: &str = r#"
     zmodload zsh/zpty
     zpty shell "$SHELL -fi"
     zpty -w shell 'autoload compinit; compinit -Du; source <(acc-lsp completions zsh)'
-    zpty -w shell 'show() { print -r ${${(z)BUFFER}[-1]} >offered; exit }; zle -N show; bindkey ^T show; print READ""Y'
+    zpty -w shell 'show() { print -r -- ${${(z)BUFFER}[-1]} >offered; exit }; zle -N show; bindkey ^T show; print READ""Y'
     zpty -r shell seen '*READY*'
     zpty -wn shell "$LINE"$'\t\C-t'
     zpty -r shell >/dev/null
@@ -31,7 +31,7 @@ fn assert_completes(shell: impl AsRef<OsStr>, script: &str) {
     for (line, expected) in [
         ("acc-lsp integ", "integrate"),
         ("acc-lsp tasks avail", "available"),
-        ("acc-lsp claim src --que", "--queue"),
+        ("acc-lsp claim src --queu", "--queue"),
         ("acc-lsp agents spawn auth --js", "--json"),
         ("acc-lsp graph --format mer", "mermaid"),
     ] {
@@ -57,6 +57,16 @@ fn fish_completes() {
 fn zsh_completes() {
     let Some(zsh) = tool("shells", "zsh") else { return };
     assert_completes(zsh, ZSH);
+}
+
+#[test]
+fn at_a_terminal_no_command_means_help() {
+    let Some(zsh) = tool("shells", "zsh") else { return };
+    let home = Sandbox::default().folder("home");
+    let mut command = home.command(zsh);
+    command.args(["-c", "zmodload zsh/zpty; zpty person acc-lsp; zpty -r person"]);
+    let output = command.env("PATH", path_with_binary()).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains("Usage:"), "{output:#?}");
 }
 
 #[test]

@@ -14,15 +14,15 @@ use crate::rules::diagnostics::Code;
 
 /// Shows who owns what while people and coding agents share a repository.
 ///
-/// With no command it is a language server on standard input and output.
+/// Started by an editor with no command, it is a language server on standard input and output.
 #[derive(Parser)]
 #[command(name = "acc-lsp", version, max_term_width = 100)]
 pub struct Cli {
     #[command(subcommand)]
     pub(super) command: Option<Command>,
-    /// Be the language server, as with no command
+    /// Be the language server, even at a terminal
     #[arg(long)]
-    stdio: bool,
+    pub(super) stdio: bool,
     /// Passed by some editors
     #[arg(long = "clientProcessId", hide = true)]
     client_process_id: Option<u32>,

@@ -30,7 +30,7 @@ use crate::rules::error::{Error, Kind, Result};
 use crate::rules::text::plain;
 
 pub fn main() -> ExitCode {
-    let Cli { command, common, .. } = match Cli::try_parse() {
+    let Cli { command, common, stdio, .. } = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) if error.use_stderr() && is_hook() => {
             return super::hook::pass(&error.render().to_string()).into();
@@ -53,7 +53,14 @@ pub fn main() -> ExitCode {
         .without_time()
         .with_target(false)
         .init();
-    let Some(command) = command else { return super::lsp::serve(common.worker) };
+    let Some(command) = command else {
+        // No editor speaks through a terminal, and to a person the server would seem to hang.
+        if !stdio && std::io::stdin().is_terminal() {
+            let _ = Cli::command().print_help();
+            return ExitCode::SUCCESS;
+        }
+        return super::lsp::serve(common.worker);
+    };
     let attempt = std::panic::AssertUnwindSafe(|| dispatch(command, &common));
     let bug = |_| Output::new(&common, "").fail(Error::new(Kind::Bug, "acc-lsp has hit a bug"));
     std::panic::catch_unwind(attempt).unwrap_or_else(bug).into()
