@@ -36,6 +36,13 @@ fn a_sound_project_has_no_problem_and_gains_no_file() {
 }
 
 #[test]
+fn in_the_home_directory_the_users_settings_are_not_taken_for_a_projects() {
+    let home = Sandbox::default().folder("home");
+    home.acc("setup claude-code").ok();
+    assert_eq!(home.acc("doctor").ok()["problems"], 0);
+}
+
+#[test]
 fn it_finds_a_broken_config_and_a_missing_base() {
     finds(shop_with("lease: soon").acc("doctor"), &["config: ", "ACC060", "config.yaml:4"]);
     finds(shop_with("isolation_mode: nope").acc("doctor"), &["ACC100"]);

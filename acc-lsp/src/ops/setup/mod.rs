@@ -199,6 +199,11 @@ pub fn health(project: &Project, target: Target, level: Level) -> Health {
     if target == Target::Git {
         return git::health(project);
     }
+    // In the home directory, the project's files are the user's.
+    let home = std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok());
+    if level == Level::Project && home.as_deref() == Some(project.root()) {
+        return Health::Absent;
+    }
     let look = || {
         let (mut is_present, mut faults) = (false, Vec::new());
         for (path, part) in agents::parts(target, level, project.root())? {
