@@ -59,7 +59,10 @@ fn a_failure_is_kept_and_the_rest_is_integrated() {
         let project = in_mode(mode, &[]);
         let last = task("c", json!({ "depends_on": ["a"] }));
         project.plan(vec![task("a", json!({})), task("b", json!({})), last]);
-        let ran = project.run(&[], &[WORK, r#"[ "$ACC_TASK" != a ] || exit 7"#]).exits(1);
+        let ran = project
+            .run(&[], &[WORK, r#"[ "$ACC_TASK" != a ] || { echo no key; exit 7; }"#])
+            .exits(1);
+        assert_eq!(ran["missing"][0]["output"], json!(["no key"]), "{mode}");
         assert_eq!(ran["integrated"], json!(["b"]), "{mode}");
         assert_missing(&ran, "a", "exit status: 7");
         assert_missing(&ran, "c", "blocked");

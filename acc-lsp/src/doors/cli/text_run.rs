@@ -22,7 +22,10 @@ impl Text for waves::Ran {
             let places: String = places
                 .filter_map(|(what, place)| Some(line(&format!("  {what}: {}", place?))))
                 .collect();
-            line(&format!("`{}` is missing: {}", missing.task, missing.reason)) + &places
+            let output = missing.output.iter().map(|said| line(&format!("  | {said}")));
+            line(&format!("`{}` is not integrated: {}", missing.task, missing.reason))
+                + &output.collect::<String>()
+                + &places
         };
         let again = (!self.missing.is_empty())
             .then(|| line("Run the plan again to go on; what is integrated is not redone."));

@@ -112,25 +112,26 @@ impl Operation for Logs {
     type Output = Logged;
 
     fn run(self, call: &mut Call) -> Result<Logged> {
-        const MAX_BYTES: u64 = 1 << 20;
         let job = find(call, &self.name)?;
-        let attempt = || {
-            let (mut file, mut bytes) = (std::fs::File::open(&job.log)?, Vec::new());
-            file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(MAX_BYTES)))?;
-            file.take(MAX_BYTES).read_to_end(&mut bytes).map(|_| bytes)
-        };
-        let bytes = attempt().map_err(|error| Error::io(format!("read {}", job.log), error))?;
-        let text = anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string();
-        let lines: Vec<&str> = text.lines().collect();
-        let line = |line: &&str| {
-            line.split('\t').map(crate::rules::text::plain).collect::<Vec<_>>().join("\t") + "\n"
-        };
-        let text = lines[lines.len().saturating_sub(self.lines.unwrap_or(200))..]
-            .iter()
-            .map(line)
-            .collect();
-        Ok(Logged { job: JobView::of(&job), text })
+        Ok(Logged { text: tail(&job, self.lines.unwrap_or(200))?, job: JobView::of(&job) })
     }
+}
+
+/// The last lines of a job's log, with no control characters but line breaks and tabs.
+pub(super) fn tail(job: &Job, count: usize) -> Result<String> {
+    const MAX_BYTES: u64 = 1 << 20;
+    let attempt = || {
+        let (mut file, mut bytes) = (std::fs::File::open(&job.log)?, Vec::new());
+        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(MAX_BYTES)))?;
+        file.take(MAX_BYTES).read_to_end(&mut bytes).map(|_| bytes)
+    };
+    let bytes = attempt().map_err(|error| Error::io(format!("read {}", job.log), error))?;
+    let text = anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string();
+    let lines: Vec<&str> = text.lines().collect();
+    let line = |line: &&str| {
+        line.split('\t').map(crate::rules::text::plain).collect::<Vec<_>>().join("\t") + "\n"
+    };
+    Ok(lines[lines.len().saturating_sub(count)..].iter().map(line).collect())
 }
 
 fn find(call: &Call, name: &str) -> Result<Job> {

@@ -83,6 +83,8 @@ pub struct Missing {
     pub reason: String,
     /// Its last worker, with where its work and log are.
     pub job: Option<JobView>,
+    /// The last lines that it wrote, if it failed.
+    pub output: Vec<String>,
 }
 
 impl Operation for Run {
@@ -362,7 +364,11 @@ impl Runner<'_, '_> {
                     .trim_end_matches(": ")
                     .to_owned(),
             };
-            missing.push(Missing { task: task.id.clone(), reason, job: job.map(JobView::of) });
+            let failed = job.filter(|job| job.stage == Stage::Failed);
+            let tail = failed.and_then(|job| super::control::tail(job, 3).ok()).unwrap_or_default();
+            let output = tail.lines().map(|line| text::shorten(line, 200)).collect();
+            let job = job.map(JobView::of);
+            missing.push(Missing { task: task.id.clone(), reason, job, output });
         }
         let status = match (missing.is_empty(), self.call.caller.is_cancelled()) {
             (true, _) => "done",
