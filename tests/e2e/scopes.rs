@@ -7,6 +7,18 @@ use acc_tests::{each, json};
 use crate::fixture::*;
 
 #[test]
+fn a_new_path_is_granted_with_a_warning_only_if_it_looks_mistyped() {
+    let main = shop();
+    let warnings =
+        |scopes| main.acc(&format!("claim {scopes} --worker ada")).ok()["warnings"].clone();
+    assert_eq!(warnings("src/billing src/dc src/auth/login2.ts src/auth/login.ts"), json!([]));
+    assert_eq!(
+        warnings("src/atuh/a.ts src/atuh/b.ts"),
+        json!(["`src/atuh` does not exist yet; the nearest is `src/auth`"])
+    );
+}
+
+#[test]
 fn every_spelling_of_a_place_is_one_scope() {
     let (main, ada) = claimed_shop();
     symlink("src/auth", main.path("shortcut")).unwrap();

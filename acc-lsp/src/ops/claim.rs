@@ -120,6 +120,7 @@ impl Operation for Claim {
             None => self.attempt(call, &scopes, self.queue)?,
         };
         claimed.warnings.extend(unknown);
+        claimed.warnings.extend(super::typos::look_for(call.project, &scopes));
         if let Some(policy) = call.policy()?.filter(|_| !claimed.busy.is_empty()) {
             let config = call.project.main_config();
             call.diagnostics.push(limits::no_seat(

@@ -35,6 +35,7 @@ pub mod setup;
 pub mod summaries;
 mod symbols;
 pub mod tasks;
+mod typos;
 pub mod views;
 
 use std::fmt::Debug;
