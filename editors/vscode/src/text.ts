@@ -22,6 +22,12 @@ export function shorten(text: string, length: number): string {
   return characters.length > length ? `${characters.slice(0, length - 1).join("")}…` : text;
 }
 
+/** From the front, since neighbours differ at the end. */
+export function shortenPath(path: string, length: number): string {
+  const characters = Array.from(path);
+  return characters.length > length ? `…${characters.slice(1 - length).join("")}` : path;
+}
+
 export function count(number: number, noun: string): string {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 }

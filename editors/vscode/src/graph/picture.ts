@@ -3,7 +3,7 @@
 import type { Project } from "../project";
 import type { Claim, Graph, GraphNode } from "../protocol";
 import { baseName, contains, lineage, ROOT } from "../scopes";
-import { claimLine, count, joined, plain, shorten } from "../text";
+import { claimLine, count, joined, plain, shorten, shortenPath } from "../text";
 import type { Action, Box, Picture } from "./messages";
 
 const MAX_BOXES = 30;
@@ -55,7 +55,7 @@ export function pictureOf(project: Project, graph: Graph, filter: string): Pictu
   const base = commonDirectory(graph.scope, telling.filter(isInside));
   const boxes = shown.map((node) => ({
     ...boxOf(project, graph.scope, node, claims.get(node.id) ?? []),
-    label: shorten(plain(labelOf(project, base, node.id)), 28),
+    label: shortenPath(plain(labelOf(project, base, node.id)), 28),
   }));
   const holders = [...new Set(project.guards.map(({ worker }) => worker))];
   return {
