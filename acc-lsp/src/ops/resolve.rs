@@ -259,8 +259,8 @@ impl Resolve {
             _ => format!("{first} goes first, and `{}` follows it", other.name),
         };
         let message = format!(
-            "Conflict {} is resolved by {strategy}: {effect}. That side is kept under {recovery}",
-            conflict.id
+            "Conflict {} is resolved by {strategy}: {effect}. What `{}` has now is kept under {recovery}",
+            conflict.id, other.name
         );
         call.write(|state, actor| {
             close(state, conflict, strategy)?;

@@ -106,7 +106,7 @@ impl Text for report::Reported {
                 format!("{}\n{handoffs}", bold("HANDOFFS"))
             },
             discoveries(&self.discoveries),
-            table(["NOT EXAMINED", "IMPORTS THE CHANGED"], unexamined.collect()),
+            table(["NOT EXAMINED", "CHANGED FILE THAT IT IMPORTS"], unexamined.collect()),
         ])
     }
 }

@@ -84,7 +84,10 @@ impl Operation for Integrate {
             run::lead(call)?;
             yard.reap()?;
         }
-        let result = integrate(&yard, &call.caller, &self.names, self.dry_run)?;
+        let mut result = integrate(&yard, &call.caller, &self.names, self.dry_run)?;
+        if self.names.is_empty() && result.merged.is_empty() && result.held.is_empty() {
+            result.message += " from `run` or `agents spawn`. Name any other worker or branch.";
+        }
         if !self.dry_run {
             yard.clear()?;
         }

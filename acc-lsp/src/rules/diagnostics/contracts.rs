@@ -43,10 +43,10 @@ pub(super) fn check(subject: &Subject, rules: &[Rule], path: &str) -> Vec<Diagno
         let broken = rules.iter().find(|rule| rule.forbids(dir, &dependency.path));
         found.extend(broken.map(|rule| rule.violation(location.clone(), &dependency.path)));
         found.extend(unbacked(graph, dir, dependency).map(report));
-        found
-            .extend((!has_owner(graph, to)).then(|| {
-                report((Code::ACC031, format!("`{to}` is depended on and has no owner")))
-            }));
+        found.extend((!has_owner(graph, to)).then(|| {
+            let fix = "write `Owner: NAME` under Ownership in its contract, or in one above it";
+            report((Code::ACC031, format!("`{to}` is depended on and has no owner; {fix}")))
+        }));
     }
     found
 }

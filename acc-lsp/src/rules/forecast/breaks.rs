@@ -26,7 +26,7 @@ impl Interface {
     pub fn describe(&self) -> String {
         let Self { symbol, old, .. } = self;
         match (self.change, &self.to, &self.new) {
-            ("renamed", Some(to), _) => format!("renames `{old}` to `{to}`"),
+            ("renamed", Some(to), _) => format!("renames `{symbol}` to `{to}`"),
             (_, Some(to), _) => format!("moves `{symbol}` to `{to}`"),
             ("module_deleted", ..) => format!("deletes `{symbol}`"),
             ("hidden", ..) => format!("hides `{old}`"),
