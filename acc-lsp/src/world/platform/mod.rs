@@ -26,6 +26,7 @@ pub fn watch_budget() -> usize {
 
 /// Options under which a new file is its owner's alone.
 pub fn private() -> std::fs::OpenOptions {
+    #[cfg_attr(not(unix), expect(unused_mut))]
     let mut options = std::fs::File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
