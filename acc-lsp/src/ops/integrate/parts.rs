@@ -80,6 +80,13 @@ impl Part {
         Ok(by_reason.into_iter().map(warn).collect())
     }
 
+    /// Its latest commit, leaving out one that was made just now of a user's uncommitted files.
+    pub fn own_tip(&self, yard: &Yard) -> String {
+        let branch = self.branch.as_ref().filter(|_| self.job.is_none());
+        let tip = branch.and_then(|branch| yard.repo.resolve(&format!("refs/heads/{branch}")));
+        tip.unwrap_or_else(|| self.commit.clone())
+    }
+
     /// What a hold knows it by.
     pub fn key(&self) -> &str {
         self.checkout.as_deref().unwrap_or(&self.name)

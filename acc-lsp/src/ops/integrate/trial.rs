@@ -33,7 +33,7 @@ pub(super) fn merge(yard: &Yard, base: &str, parts: &[&Part]) -> Result<Merged> 
     for (at, part) in parts.iter().enumerate() {
         match repo.merge(&merged.commit, &part.commit)? {
             Err(paths) => merged.clashes.push((at, paths)),
-            Ok(new) if new == tree && repo.is_ancestor(&part.commit, &merged.commit) => {}
+            Ok(new) if new == tree && repo.is_ancestor(&part.own_tip(yard), &merged.commit) => {}
             Ok(new) => {
                 merged.commit = match merged.commit == base && repo.is_ancestor(base, &part.commit)
                 {
