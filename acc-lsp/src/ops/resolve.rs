@@ -12,6 +12,7 @@ use super::{Call, Operation};
 use crate::rules::checkouts::Checkout;
 use crate::rules::claims::{self, OnConflict, Request, Terms};
 use crate::rules::config::Strategy;
+use crate::rules::diagnostics::Code;
 use crate::rules::error::{Error, Kind, Result};
 use crate::rules::jobs::{self, Job, Stage, Stop};
 use crate::rules::notices::{self, NoticeKind};
@@ -136,11 +137,7 @@ fn sides(yard: &Yard, conflict: &ConflictView) -> Result<[Option<Part>; 2]> {
     let mut both = [part(&conflict.sides[0])?, part(&conflict.sides[1])?];
     // Of two that collide, the holder is whoever has the place by its task or a claim.
     let mut ranks = Vec::new();
-    for (part, side) in both
-        .iter()
-        .zip(&conflict.sides)
-        .filter(|_| conflict.code == crate::rules::diagnostics::Code::ACC106)
-    {
+    for (part, side) in both.iter().zip(&conflict.sides).filter(|_| conflict.code == Code::ACC106) {
         let task = part.as_ref().and_then(|part| part.task.as_ref());
         let held = yard.read(|state| claims::covering(state, &conflict.path))?;
         let holds = task
@@ -245,6 +242,7 @@ impl Resolve {
 
         let first =
             holder.as_ref().map_or("the base".to_owned(), |holder| format!("`{}`", holder.name));
+        let must_adapt = conflict.code == Code::ACC107;
         let effect = match (strategy, &to) {
             (Strategy::Merge | Strategy::AskUser, _) => {
                 format!("`{}` will be merged with {first}", other.name)
@@ -256,6 +254,9 @@ impl Resolve {
             _ if other.task.is_some() => {
                 format!("{first} goes first, and `{}` is done again on top of it", other.name)
             }
+            _ if must_adapt => {
+                format!("{first} goes first, and `{}` must then merge it and adapt", other.name)
+            }
             _ => format!("{first} goes first, and `{}` follows it", other.name),
         };
         let message = format!(
@@ -265,7 +266,12 @@ impl Resolve {
         call.write(|state, actor| {
             close(state, conflict, strategy)?;
             if strategy != Strategy::Merge {
-                give_way(state, strategy, holder.as_ref(), &other, to.as_deref(), tree, &effect)?;
+                let until = match (strategy, holder.as_ref().and_then(|it| it.checkout.clone())) {
+                    (Strategy::Sequentialize, root) if must_adapt => root.map(Until::OnTopOf),
+                    (Strategy::Sequentialize, root) => root.map(Until::After),
+                    _ => Some(Until::Changed(tree)),
+                };
+                give_way(state, strategy, holder.as_ref(), &other, to.as_deref(), until, &effect)?;
                 if let Some(loser) = other
                     .worker
                     .as_deref()
@@ -313,7 +319,7 @@ fn give_way(
     holder: Option<&Part>,
     other: &Part,
     to: Option<&str>,
-    tree: String,
+    until: Option<Until>,
     effect: &str,
 ) -> Result<()> {
     let worker =
@@ -322,10 +328,6 @@ fn give_way(
         .filter(|_| strategy == Strategy::Reassign)
         .map(|name| workers::enrol(state, name))
         .transpose()?;
-    let until = match (strategy, holder.and_then(|holder| holder.checkout.clone())) {
-        (Strategy::Sequentialize, root) => root.map(Until::After),
-        _ => Some(Until::Changed(tree)),
-    };
     match (&other.job, until) {
         (Some(job), _) if other.task.is_some() || strategy != Strategy::Sequentialize => {
             jobs::update(state, job.number, |job| {

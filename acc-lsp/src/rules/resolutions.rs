@@ -43,6 +43,10 @@ pub struct Hold {
 pub enum Until {
     /// The checkout with this root has nothing more to integrate.
     After(String),
+    /// The same, and then it has merged the base. Git would let it in without, and it would break.
+    OnTopOf(String),
+    /// It has merged this commit of the base.
+    Merged(String),
     /// It is no longer this tree, which was discarded.
     Changed(String),
 }

@@ -64,6 +64,42 @@ fn sequentialize_holds_the_other_until_the_holder_is_in() {
 }
 
 #[test]
+fn after_a_changed_interface_the_other_side_is_held_until_it_has_merged_the_base() {
+    for is_by_git in [false, true] {
+        let main = shop();
+        let (ada, bob) = (main.worktree("ada"), main.worktree("bob"));
+        ada.replace(LOGIN, "two", "zwei");
+        ada.commit("Rename");
+        bob.write(POOL, "import { two } from \"../auth/login\";\nexport const size = two;\n");
+        bob.commit("Use");
+        main.acc(&format!("resolve {}", open(&main)[0])).ok().says("adapt");
+        assert_held(&main.acc("integrate bob").exits(1), &["bob"], "goes first");
+        match is_by_git {
+            true => drop(main.git(&["merge", "ada"])),
+            false => drop(main.acc("integrate ada").ok()),
+        }
+        assert_held(&main.acc("integrate bob").exits(1), &["bob"], "must merge `main`");
+
+        bob.git(&["merge", "--no-edit", "main"]);
+        bob.write(POOL, bob.read(POOL).replace("two", "zwei"));
+        bob.commit("Adapt");
+        main.acc("integrate bob").ok();
+        assert_eq!(main.read(POOL), bob.read(POOL));
+    }
+}
+
+#[test]
+fn uncommitted_work_that_is_in_already_makes_no_further_commit() {
+    let (main, ada) = claimed_shop();
+    ada.replace(LOGIN, "= 2", "= 22");
+    main.acc("integrate ada").ok();
+    main.commit("Move on");
+    let before = main.git(&["rev-parse", "main"]);
+    main.acc("integrate ada").ok();
+    assert_eq!(main.git(&["rev-parse", "main"]), before);
+}
+
+#[test]
 fn discard_leaves_out_either_side() {
     let (main, bob) = resolved("discard");
     assert_eq!(bob.acc("renew").notices(), ["lost"]);

@@ -248,14 +248,23 @@ impl Attempt<'_> {
                 );
                 continue;
             }
+            let lacks = |commit: &str| !yard.repo.is_ancestor(commit, &part.commit);
+            let behind = format!(
+                "it gave way to a changed interface (ACC107), so it must merge `{}` and adapt",
+                self.result.base
+            );
             let reason =
                 match yard.read(|state| state.get::<Hold>(part.key()))?.map(|hold| hold.until) {
                     Some(Until::Changed(tree)) if part.is_still(yard, &tree)? => {
                         "it was discarded".to_owned()
                     }
-                    Some(Until::After(root)) if yard.read(|state| has_changes(state, &root))? => {
-                        format!("the work in {root} goes first")
+                    Some(Until::After(root) | Until::OnTopOf(root))
+                        if yard.read(|state| has_changes(state, &root))? =>
+                    {
+                        format!("the work in {root} goes first; integrate this once that is in")
                     }
+                    Some(Until::OnTopOf(_)) if lacks(&self.result.before) => behind,
+                    Some(Until::Merged(commit)) if lacks(&commit) => behind,
                     _ if part.has_unmerged_files(yard) => {
                         "its checkout has files that git left unmerged".to_owned()
                     }
@@ -396,9 +405,12 @@ fn record(state: &mut State, parts: &[Part], result: &Integrated) -> Result<()> 
                 }
                 state.delete_by_id::<Clash>(&part.name)?;
                 for hold in state.find::<Hold>(Filter::All)? {
-                    let is_next = matches!(&hold.until, Until::After(first) if first == part.key());
-                    if is_next || hold.work == part.key() {
-                        state.delete(&hold)?;
+                    match &hold.until {
+                        _ if hold.work == part.key() => state.delete(&hold)?,
+                        Until::After(first) if first == part.key() => state.delete(&hold)?,
+                        Until::OnTopOf(first) if first == part.key() => state
+                            .put(&Hold { until: Until::Merged(result.after.clone()), ..hold })?,
+                        _ => {}
                     }
                 }
             }
