@@ -90,3 +90,22 @@ fn with_roles_only_a_coordinator_runs_a_plan() {
     project.main.acc("agents spawn other --role nobody").exits(2).says("no role");
     project.run(&[], &[WORK]).ok();
 }
+
+#[test]
+fn old_logs_go_unless_their_workers_are_still_there() {
+    let project = Project::new(json!({}), &["a"]);
+    project.run(&[], &[WORK]).ok();
+    project.main.acc("agents spawn lent").ok();
+    let files =
+        |name| ["log", "brief"].map(|it| project.job(name).ok()[it].as_str().unwrap().to_owned());
+    let (over, kept) = (files("a"), files("lent"));
+    project.main.acc("agents spawn second").ok();
+    let long_ago = std::time::SystemTime::now() - std::time::Duration::from_hours(31 * 24);
+    for file in over.iter().chain(&kept) {
+        std::fs::File::options().append(true).open(file).unwrap().set_modified(long_ago).unwrap();
+    }
+    project.main.acc("agents spawn third").ok();
+    let exist = |files: [String; 2]| files.map(|file| project.main.path(&file).exists());
+    assert_eq!((exist(over), exist(kept)), ([false; 2], [true; 2]));
+    project.job("a").exits(1).says("is gone");
+}

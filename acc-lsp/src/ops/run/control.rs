@@ -1,6 +1,7 @@
 //! `agents stop` and `agents logs`.
 
 use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -87,6 +88,24 @@ impl Yard<'_> {
     }
 }
 
+/// How long a log and its brief outlast their last write.
+const LOG_DAYS: u64 = 30;
+
+impl Yard<'_> {
+    /// Spares those of `kept` jobs, whose places are still there to be looked into.
+    pub(super) fn remove_old_logs(&self, kept: &[Job]) {
+        for file in std::fs::read_dir(self.repo.scratch("logs")).into_iter().flatten().flatten() {
+            let log = file.path().with_extension("log");
+            let age = file.metadata().ok().and_then(|it| it.modified().ok()?.elapsed().ok());
+            if age > Some(Duration::from_hours(24 * LOG_DAYS))
+                && kept.iter().all(|job| Path::new(&job.log).file_name() != log.file_name())
+            {
+                let _ = std::fs::remove_file(file.path());
+            }
+        }
+    }
+}
+
 /// Show what a worker that acc-lsp started has printed
 #[derive(Debug, clap::Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -113,6 +132,10 @@ impl Operation for Logs {
 
     fn run(self, call: &mut Call) -> Result<Logged> {
         let job = find(call, &self.name)?;
+        if job.is_cleared && !Path::new(&job.log).exists() {
+            return Err(Error::refused(format!("The log of `{}` is gone", job.name))
+                .hint(format!("Logs are kept for {LOG_DAYS} days.")));
+        }
         Ok(Logged { text: tail(&job, self.lines.unwrap_or(200))?, job: JobView::of(&job) })
     }
 }

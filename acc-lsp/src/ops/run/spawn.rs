@@ -140,6 +140,7 @@ impl Yard<'_> {
         ));
         let [log, brief] = ["log", "md"]
             .map(|extension| stem.with_added_extension(extension).to_string_lossy().into_owned());
+        self.remove_old_logs(&kept);
         // Locked before the ledger knows of the job, so that no other process takes it for dead.
         let output = open_log(log.as_ref())?;
         let job = Job {
