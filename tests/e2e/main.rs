@@ -28,6 +28,7 @@ mod picture;
 mod plan;
 mod protocol;
 mod queue;
+mod retention;
 mod roles;
 #[cfg(target_os = "linux")]
 mod run;

@@ -82,7 +82,7 @@ pub fn look_for_activity(
 pub fn take_stock(project: &Project, policy: &Policy) -> Result<Vec<Tree>> {
     project.ledger.write(policy, |state| {
         super::call::record_policy(state)?;
-        claims::forget_long_ended(state)?;
+        crate::rules::retention::sweep(state)?;
         let (trees, missing): (Vec<Tree>, Vec<Tree>) =
             drop_removed(state, &project.site)?.into_iter().partition(|tree| tree.root.exists());
         // Git still knows these, and they may be out of sight only from here: their claims stay.

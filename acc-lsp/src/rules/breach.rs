@@ -264,8 +264,8 @@ pub fn accept(state: &mut State, breach: &Breach, by: &Worker) -> Result<()> {
 }
 
 /// Forgets those whose change went long ago.
-pub(super) fn forget_gone(state: &mut State, is_long_ago: impl Fn(Time) -> bool) -> Result<()> {
+pub(super) fn forget_long_gone(state: &mut State) -> Result<()> {
     let mut old: Vec<Breach> = state.find(Filter::All)?;
-    old.retain(|breach| breach.gone_at.is_some_and(&is_long_ago));
+    old.retain(|breach| breach.gone_at.is_some_and(|at| super::retention::is_old(state, at)));
     old.iter().try_for_each(|breach| state.delete(breach))
 }

@@ -26,6 +26,7 @@ pub mod rank;
 pub mod records;
 pub mod replies;
 pub mod resolutions;
+pub mod retention;
 pub mod roles;
 pub mod scope;
 pub mod sessions;

@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::error::Result;
-use super::records::{Record, State};
+use super::records::{Filter, Record, State};
+use super::retention;
 use super::time::Time;
-use super::workers::WorkerId;
+use super::workers::{Worker, WorkerId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -77,4 +78,14 @@ pub fn take(state: &mut State, worker: WorkerId) -> Result<Vec<Notice>> {
     let mut unread: Vec<Unread> = state.owned_by(worker)?;
     unread.sort_by_key(|unread| unread.at);
     unread.into_iter().map(|unread| state.delete(&unread).map(|()| unread.notice)).collect()
+}
+
+/// Drops the old notices of workers who have left.
+pub(super) fn forget_undeliverable(state: &mut State) -> Result<()> {
+    for unread in state.find::<Unread>(Filter::All)? {
+        if retention::is_old(state, unread.at) && state.linked::<Worker>(unread.worker)?.left {
+            state.delete(&unread)?;
+        }
+    }
+    Ok(())
 }

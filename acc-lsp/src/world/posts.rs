@@ -65,6 +65,16 @@ impl Posts {
         }
     }
 
+    /// Removes what killed processes have left for checkouts that are gone.
+    pub fn keep_only(&self, trees: &[Tree]) {
+        for file in fs::read_dir(&self.dir).into_iter().flatten().flatten().map(|it| it.path()) {
+            let is_post = file.extension().is_some_and(|extension| extension == "json");
+            if is_post && trees.iter().all(|tree| self.file(tree) != file) {
+                let _ = fs::remove_file(file);
+            }
+        }
+    }
+
     /// Whole or not at all, since a post that cannot be read is free.
     fn write(&self, tree: &Tree) -> std::io::Result<()> {
         let draft = self.dir.join(format!("{}-{}.draft", std::process::id(), self.home));

@@ -98,6 +98,7 @@ impl Watches {
         listed.iter().flat_map(|tree| &tree.git_dir).for_each(|git_dir| _ = self.watch(git_dir));
         pending.checkouts |=
             !project.site.trees().iter().filter(|tree| tree.root.exists()).eq(&trees);
+        self.posts.keep_only(&listed);
         for gone in
             self.all.iter().filter(|tree| listed.iter().all(|it| it.git_dir != tree.git_dir))
         {

@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 
 pub use self::meaning::{Code, Meaning};
 pub use self::record::{
-    end_buffer, forget, has_orphans, layout_of, record_behind, record_edit, record_sightings, tidy,
+    end_buffer, forget, forget_long_shelved, has_orphans, layout_of, record_behind, record_edit,
+    record_sightings, tidy,
 };
 use super::checkouts::{Checkout, CheckoutId};
 use super::config::Policy;

@@ -15,7 +15,8 @@ use crate::rules::layout::{Layout, Page};
 use crate::rules::lines::{Hunk, Lines, Mark, Marks, touches};
 use crate::rules::notices::{self, NoticeKind};
 use crate::rules::records::{Filter, Process, Record, State};
-use crate::rules::time::{Period, Time};
+use crate::rules::retention;
+use crate::rules::time::Time;
 use crate::rules::trespass::{self, Trespass};
 use crate::rules::workers::{self, WorkerId};
 
@@ -37,6 +38,11 @@ impl Record for Shelved {
 
     fn id(&self) -> String {
         self.id.clone()
+    }
+
+    /// The checkout.
+    fn owner(&self) -> Option<String> {
+        self.id.split(':').next().map(str::to_owned)
     }
 }
 
@@ -325,16 +331,17 @@ pub fn has_orphans(state: &State) -> Result<bool> {
     Ok(state.find::<Typist>(Filter::All)?.iter().any(|typist| state.has_ended(&typist.editor)))
 }
 
-/// Forgets such editors and what was shelved long ago. Returns the checkouts to look at again.
-pub fn tidy(state: &mut State) -> Result<Vec<Checkout>> {
-    const MEMORY: Period = Period::seconds(7 * 24 * 3600);
+pub fn forget_long_shelved(state: &mut State) -> Result<()> {
     for shelved in state.find::<Shelved>(Filter::All)? {
-        if shelved.at + MEMORY < state.now {
+        if retention::is_old(state, shelved.at) {
             state.delete(&shelved)?;
         }
     }
-    let now = state.now;
-    breach::forget_gone(state, |at| at + MEMORY < now)?;
+    Ok(())
+}
+
+/// Forgets the editors that have ended. Returns the checkouts to look at again.
+pub fn tidy(state: &mut State) -> Result<Vec<Checkout>> {
     let mut stale = Vec::new();
     for typist in state.find::<Typist>(Filter::All)? {
         if state.has_ended(&typist.editor) {
@@ -354,6 +361,7 @@ pub fn forget(state: &mut State, checkout: CheckoutId) -> Result<()> {
         trespass::close(state, &open, "went with its checkout")?;
     }
     state.owned_by::<Breach>(checkout)?.iter().try_for_each(|breach| state.delete(breach))?;
+    state.owned_by::<Shelved>(checkout)?.iter().try_for_each(|shelved| state.delete(shelved))?;
     state.delete_by_id::<Behind>(checkout)?;
     state.delete_by_id::<Edition>(checkout)
 }

@@ -6,11 +6,9 @@ use super::{Claim, Held, sort_out};
 use crate::rules::checkouts::Checkout;
 use crate::rules::error::Result;
 use crate::rules::records::{Filter, Record, State};
-use crate::rules::time::{Period, Time};
+use crate::rules::retention;
+use crate::rules::time::Time;
 use crate::rules::workers::{self, Worker, WorkerId};
-
-/// How long a change may go unseen and still be held against the claim that it was made under.
-const MEMORY: Period = Period::seconds(7 * 24 * 3600);
 
 #[derive(Serialize, Deserialize)]
 struct Ended {
@@ -71,7 +69,7 @@ pub fn formerly_against(state: &State, path: &str, writer: Option<WorkerId>) -> 
 
 pub fn forget_long_ended(state: &mut State) -> Result<()> {
     for ended in state.find::<Ended>(Filter::All)? {
-        if ended.at + MEMORY < state.now {
+        if retention::is_old(state, ended.at) {
             state.delete(&ended)?;
         }
     }
