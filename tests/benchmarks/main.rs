@@ -9,6 +9,7 @@ mod kit;
 mod mcp;
 mod ownership;
 mod plan;
+mod soak;
 mod worktrees;
 
 use std::process::ExitCode;
@@ -35,6 +36,7 @@ const BENCHMARKS: &[Benchmark] = &[
         run: forecast::run,
     },
     Benchmark { name: "worktrees", about: "a save among 16 worktrees", run: worktrees::run },
+    Benchmark { name: "soak", about: "half an hour of a busy team", run: soak::run },
 ];
 
 /// Exits with 1 if a target is missed, and with 2 on wrong usage.

@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 
 use acc_tests::{Checkout, Editor, each};
 
-use crate::kit::{Input, Report, Samples, Table, cpu_time, show, wait_until_indexed};
+use crate::kit::{
+    Input, Report, Samples, Table, cpu_time, resident_megabytes, show, wait_until_indexed,
+};
 
 const WORKTREES: usize = 16;
 /// Changed files in each worktree: while saves are timed, and at last.
@@ -60,7 +62,7 @@ pub(crate) fn run(report: &mut Report) {
         &["Worktrees", "Servers", "Watches", "Limit", "Target"],
     );
     wait_until_idle(&editors);
-    let alone = megabytes(&editors[0]);
+    let alone = resident_megabytes(editors[0].pid());
     memory.row(&[&0, &"", &format!("{alone:.0} MB"), &"", &""]);
     add_watches(&mut watches, 0, &editors);
 
@@ -75,7 +77,7 @@ pub(crate) fn run(report: &mut Report) {
     };
     let mut add_memory = |changes: usize, editors: &[Editor]| {
         wait_until_idle(editors);
-        let now = megabytes(&editors[0]);
+        let now = resident_megabytes(editors[0].pid());
         let each = (now - alone) / WORKTREES as f64;
         let cells: [&dyn ToString; _] =
             [&WORKTREES, &changes, &format!("{now:.0} MB"), &format!("{each:.1} MB")];
@@ -175,10 +177,4 @@ fn wait_until_idle(editors: &[Editor]) {
         used(editors) - before < WINDOW / 20 * editors.len() as u32
     };
     assert!((0..100).any(is_idle), "the servers never come to rest");
-}
-
-fn megabytes(editor: &Editor) -> f64 {
-    let status = fs::read_to_string(format!("/proc/{}/status", editor.pid())).unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
-    line.trim_end_matches("kB").trim().parse::<f64>().unwrap() * 1024.0 / 1e6
 }

@@ -14,7 +14,7 @@ pub use serde_json::{Value as Json, json};
 
 pub use self::lsp::{Editor, EditorBuilder, Received, uri};
 pub use self::mcp::McpClient;
-pub use self::programs::{binary, path_with_binary, skip, tool};
+pub use self::programs::{binary, path_with_binary, skip, tool, watches};
 pub use self::reply::{Reply, each};
 pub use self::sandbox::{CONFIG, Checkout, PERSON, Sandbox};
 

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 const WORKSPACE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
 /// `target/<profile>/acc-lsp`, brought up to date on first use: cargo does not build one package's
-/// binary for another package's tests.
+/// binary for another package's tests. `ACC_BINARY` names another build to take as it is.
 pub fn binary() -> &'static Path {
     static BUILT: LazyLock<Result<PathBuf, String>> = LazyLock::new(build);
     BUILT.as_ref().unwrap_or_else(|errors| panic!("acc-lsp does not build:\n{errors}"))
@@ -24,6 +24,9 @@ pub fn path_with_binary() -> OsString {
 }
 
 fn build() -> Result<PathBuf, String> {
+    if let Some(given) = env::var_os("ACC_BINARY") {
+        return std::path::absolute(given).map_err(|error| error.to_string());
+    }
     let own = env::current_exe().unwrap();
     let dir = own.ancestors().skip(1).find(|dir| !dir.ends_with("deps")).unwrap();
     let profile = if dir.ends_with("debug") { "dev".as_ref() } else { dir.file_name().unwrap() };
@@ -54,4 +57,11 @@ pub fn tool(name: &str, program: &str) -> Option<PathBuf> {
 pub fn skip(why: &str) {
     // Not `eprintln!`, which the test harness hides for a test that passes.
     let _ = writeln!(std::io::stderr(), "skipped: {why}");
+}
+
+/// How many inotify watches a process has. Linux only.
+pub fn watches(pid: u32) -> usize {
+    let files = std::fs::read_dir(format!("/proc/{pid}/fdinfo")).unwrap().flatten();
+    let infos = files.filter_map(|file| std::fs::read_to_string(file.path()).ok());
+    infos.map(|info| info.matches("inotify wd:").count()).sum()
 }

@@ -9,7 +9,9 @@ mod timing;
 pub(crate) use self::inputs::Input;
 pub(crate) use self::peers::{Edges, Peer, claim_plane, go, go_cmd};
 pub(crate) use self::report::{Report, Table};
-pub(crate) use self::timing::{Samples, cpu_time, peak_megabytes, race, show, stdout, time};
+pub(crate) use self::timing::{
+    Samples, cpu_time, peak_megabytes, race, resident_megabytes, show, stdout, time,
+};
 
 /// Waits until a new server has built its graph, so that this is no part of what is timed next.
 pub(crate) fn wait_until_indexed(editor: &acc_tests::Editor) {

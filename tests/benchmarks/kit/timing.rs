@@ -67,6 +67,12 @@ pub(crate) fn peak_megabytes(command: &Command) -> f64 {
     said.lines().last().unwrap().parse::<f64>().unwrap() * 1024.0 / 1e6
 }
 
+pub(crate) fn resident_megabytes(pid: u32) -> f64 {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
+    line.trim_end_matches("kB").trim().parse::<f64>().unwrap() * 1024.0 / 1e6
+}
+
 /// What a running process and its finished children have used, in Linux's steps of 10 ms.
 pub(crate) fn cpu_time(pid: u32) -> Duration {
     let stat = fs::read_to_string(format!("/proc/{pid}/stat")).expect("this needs Linux's /proc");

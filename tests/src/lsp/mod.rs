@@ -138,6 +138,11 @@ impl Editor {
         self.wire.inbox(|inbox| inbox.messages.len())
     }
 
+    /// Drops the messages so far, which a long run has no room for. Earlier marks are void.
+    pub fn forget_messages(&self) {
+        self.wire.inbox(|inbox| inbox.messages.clear());
+    }
+
     /// The first message after `mark` that is wanted.
     #[track_caller]
     pub fn wait_for_message(&self, mark: usize, is_wanted: impl Fn(&Json) -> bool) -> Received {
@@ -163,9 +168,7 @@ impl Editor {
 
     /// How many inotify watches the server has. Linux only.
     pub fn watches(&self) -> usize {
-        let files = std::fs::read_dir(format!("/proc/{}/fdinfo", self.pid())).unwrap().flatten();
-        let infos = files.filter_map(|file| std::fs::read_to_string(file.path()).ok());
-        infos.map(|info| info.matches("inotify wd:").count()).sum()
+        crate::watches(self.pid())
     }
 
     /// Sends `shutdown` and `exit`, and returns the exit code.
