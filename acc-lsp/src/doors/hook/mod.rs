@@ -8,7 +8,7 @@ mod codex;
 mod cursor;
 mod gemini;
 mod opencode;
-mod patch;
+pub mod patch;
 mod payload;
 
 use std::io::{self, Read, Write};

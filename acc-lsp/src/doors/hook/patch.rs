@@ -13,7 +13,7 @@ const UPDATE: &str = "*** Update File:";
 const MOVE: &str = "*** Move to:";
 
 /// Every file that is added, updated or deleted, and both ends of a move.
-pub(super) fn files(patch: &str) -> Vec<Target> {
+pub fn files(patch: &str) -> Vec<Target> {
     let (mut files, mut in_update, mut has_ended) = (Vec::<Target>::new(), false, false);
     for line in patch.lines() {
         // A header may be indented, except in an update, where a space begins a line of context.
@@ -46,7 +46,7 @@ pub(super) fn files(patch: &str) -> Vec<Target> {
 
 /// The same for each patch that a shell command hands to `apply_patch`, as in
 /// `cd src && apply_patch <<'EOF'`.
-pub(super) fn files_in_command(command: &str) -> Vec<Target> {
+pub fn files_in_command(command: &str) -> Vec<Target> {
     let (mut found, mut dir, mut rest) = (Vec::new(), PathBuf::new(), command);
     while let Some((script, after)) = rest.split_once(BEGIN) {
         let (patch, after) = after.split_once(&format!("\n{END}")).unwrap_or((after, ""));
