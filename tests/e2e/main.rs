@@ -38,6 +38,7 @@ mod setup_agents;
 mod setup_git;
 mod symbols;
 mod tasks;
+mod team;
 mod trespass;
 mod watch_limit;
 mod watching;

@@ -3,7 +3,9 @@
 
 mod lsp;
 mod mcp;
+mod postgres;
 mod programs;
+mod relay;
 mod reply;
 mod sandbox;
 
@@ -14,7 +16,9 @@ pub use serde_json::{Value as Json, json};
 
 pub use self::lsp::{Editor, EditorBuilder, Received, uri};
 pub use self::mcp::McpClient;
+pub use self::postgres::{Postgres, ledger_url};
 pub use self::programs::{binary, path_with_binary, skip, tool, watches};
+pub use self::relay::Relay;
 pub use self::reply::{Reply, each};
 pub use self::sandbox::{CONFIG, Checkout, PERSON, Sandbox};
 

@@ -47,6 +47,11 @@ impl Sandbox {
         let checkout = self.folder(name);
         files.iter().for_each(|(path, text)| checkout.write(path, text));
         checkout.git(&["init", "--quiet"]);
+        if let Some(url) = crate::ledger_url() {
+            checkout.git(&["config", "acc.ledgerUrl", url]);
+            let unique = format!("{}-{:x}", std::process::id(), fastrand::u64(..));
+            checkout.git(&["config", "acc.project", &unique]);
+        }
         checkout.commit("Start");
         checkout
     }

@@ -40,6 +40,9 @@ pub struct Board {
     pub tasks: Vec<TaskView>,
     /// The workers that acc-lsp has started and whose checkouts are still there.
     pub jobs: Vec<JobView>,
+    /// Why this is only the last known state, if it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stale: Option<String>,
 }
 
 impl Operation for Status {
@@ -66,6 +69,7 @@ impl Operation for Status {
                 progress,
                 tasks,
                 jobs: crate::rules::jobs::kept(state)?.iter().map(JobView::of).collect(),
+                stale: state.stale.clone(),
                 you: viewer.worker.as_ref().map(|worker| worker.name.clone()),
                 workers: active
                     .map(|worker| WorkerView::of(state, worker))

@@ -149,7 +149,7 @@ impl<'a> Call<'a> {
         let (request_id, request) = (self.caller.request_id.clone(), self.request);
         let mut at = Time::default();
         let output = self.transact(true, |state, worker, checkout| {
-            at = state.now;
+            at = state.skew.to_local(state.now);
             let worker = worker.ok_or_else(|| {
                 Error::usage("Nothing says which worker this is")
                     .hint("Pass --worker NAME or set ACC_WORKER, with one name for each agent.")
@@ -187,6 +187,14 @@ impl<'a> Call<'a> {
         if !self.project.ledger.exists() {
             let nobody = Viewer { worker: None, checkout: None };
             return self.project.ledger.read(&self.enabled_policy()?, |state| read(state, &nobody));
+        }
+        // A person's editor shows what was last known. An agent must not act on that.
+        let (project, policy) = (self.project, self.enabled_policy()?);
+        if matches!(self.caller.unnamed, Unnamed::Person(_)) && project.ledger.outage().is_some() {
+            let caller = &self.caller;
+            return project
+                .ledger
+                .peek(&policy, |state| read(state, &caller.look(project, state)?));
         }
         self.transact(false, |state, worker, checkout| {
             read(state, &Viewer { worker, checkout: Some(checkout) })

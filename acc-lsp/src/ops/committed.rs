@@ -34,7 +34,7 @@ fn release_found(
     if !project.ledger.exists() {
         return Ok(());
     }
-    let by_checkout = project.ledger.read(policy, |state| {
+    let by_checkout = project.ledger.peek(policy, |state| {
         let mut by_checkout = BTreeMap::<String, Vec<Taken>>::new();
         for taken in find(state)? {
             if let Some(checkout) = state.get::<Checkout>(taken.checkout)? {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{Call, Operation, summaries};
 use crate::rules::changes::Status;
 use crate::rules::checkouts::Checkout;
+use crate::rules::diagnostics::Range;
 use crate::rules::error::{Error, Result};
 use crate::rules::forecast::elsewhere::{self, Changer};
 use crate::rules::records::{Filter, State};
@@ -90,6 +91,8 @@ impl Operation for Diff {
                     [_, sides[1]] = survey::sides(&project.site, tree, &base, moved_to)?;
                 }
                 diffs.push(DiffView::of(changer, &path, moved_to, sides));
+            } else if changer.checkout.machine.is_some() {
+                diffs.push(DiffView::of(changer, &path, moved_to, [None, None]));
             }
         }
         let message = diffs.is_empty().then(|| match &self.of {
@@ -140,7 +143,14 @@ impl DiffView {
         let [base, text] = texts.map(|text| text.filter(|_| is_text));
         let paths = [path, moved_to.as_deref().unwrap_or(path)];
         let patch = patch::unified(paths, base.as_deref(), text.as_deref());
+        let away = changer.checkout.machine.as_ref().map(|machine| {
+            let lines = changer.hunks().iter().map(|hunk| Range::of_lines(&hunk.new));
+            let lines = lines.take(20).map(|it| format!("{}-{}", it.start.line, it.end.line));
+            let lines = Vec::from_iter(lines).join(", ");
+            format!("Its text stays on `{}`. The changed lines there are {lines}.", machine.name)
+        });
         let note = match (is_text, changer.unsaved, patch.is_empty()) {
+            _ if away.is_some() => away.as_deref(),
             (false, ..) => Some("The file is binary, unreadable or too large to show."),
             (_, true, true) => {
                 Some("All of this change is in an unsaved buffer, whose text only that editor has.")

@@ -187,8 +187,11 @@ fn ledger(project: &Project, policy: Option<&Policy>) -> Option<Finding> {
     if policy.is_none() && !ledger.exists() {
         return None;
     }
-    let held =
-        ledger.examine().and_then(|()| ledger.read(policy.unwrap_or(&fallback), claims::all));
+    let examined = ledger.examine();
+    if let Ok(Some(team)) = examined {
+        return Some(Finding::ok("ledger", team));
+    }
+    let held = examined.and_then(|_| ledger.read(policy.unwrap_or(&fallback), claims::all));
     let place = ledger.dir().display();
     Some(match held {
         Ok(_) if !ledger.exists() => {

@@ -11,7 +11,7 @@ use super::Project;
 use super::call::Viewer;
 use super::indexer::Guard;
 use super::symbols::Landed;
-use crate::rules::changes::{Behind, Edition};
+use crate::rules::changes::{self, Behind, Content, Edition};
 use crate::rules::checkouts::{self, Checkout, CheckoutId};
 use crate::rules::claims::{self, Held};
 use crate::rules::diagnostics::{Diagnostic, coming_conflict, missing_changes};
@@ -22,6 +22,7 @@ use crate::rules::graph::Graph;
 use crate::rules::records::State;
 use crate::rules::resolutions::Decided;
 use crate::rules::time::Time;
+use crate::world::survey;
 
 #[derive(Default)]
 pub(super) struct Forecasts {
@@ -190,10 +191,26 @@ impl Project {
                         lacks.retain(|lack| lack.source.is_some());
                     }
                 }
-                found.push((held, lacks));
+                let mut lacked = Vec::new();
+                for lack in lacks {
+                    lacked.extend((!self.has_fetched(state, home, &lack)?).then_some(lack));
+                }
+                found.push((held, lacked));
             }
         }
         Ok(found)
+    }
+
+    /// Whether `home` has another machine's change after all. One that is switched off cannot say
+    /// that its work has landed.
+    fn has_fetched(&self, state: &State, home: CheckoutId, lack: &Lack) -> Result<bool> {
+        let Some(source) = lack.source.as_ref().filter(|it| it.machine.is_some()) else {
+            return Ok(false);
+        };
+        let home = state.get::<Checkout>(home)?.filter(|home| home.machine.is_none());
+        let theirs: Content = state.linked(changes::key(source.id, &lack.path))?;
+        Ok(home
+            .is_some_and(|home| theirs.is_within(&survey::lines(home.root.as_ref(), &lack.path))))
     }
 }
 

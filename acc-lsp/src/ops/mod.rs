@@ -14,6 +14,7 @@ pub mod diff;
 pub mod doctor;
 pub mod document;
 pub mod forecast;
+pub mod forget;
 pub mod graph;
 pub mod guard;
 pub mod hook;
@@ -152,6 +153,7 @@ pub fn each(visitor: &mut impl Visitor) {
     visitor.visit::<agents::Status>();
     visitor.visit::<agents::Join>();
     visitor.visit::<agents::Leave>();
+    visitor.visit::<forget::Forget>();
     visitor.visit::<agents::Inspect>();
     visitor.visit::<review::Accept>();
     visitor.visit::<review::Dismiss>();

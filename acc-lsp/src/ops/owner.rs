@@ -35,6 +35,9 @@ pub struct Ownership {
     pub queue: Vec<WaitingView>,
     /// The caller's name, once it is a worker.
     pub you: Option<String>,
+    /// Why this is only the last known state, if it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stale: Option<String>,
 }
 
 impl Operation for Owner {
@@ -72,6 +75,7 @@ pub fn of(state: &State, viewer: &Viewer, scope: &Scope) -> Result<Ownership> {
             state,
             line.iter().filter(|waiting| waiting.request.overlaps(scope)),
         )?,
+        stale: state.stale.clone(),
         you: viewer.worker.as_ref().map(|worker| worker.name.clone()),
     })
 }

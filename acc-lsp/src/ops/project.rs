@@ -13,7 +13,7 @@ use crate::rules::claims;
 use crate::rules::config::{self, Config, Policy, Recorded};
 use crate::rules::diagnostics::{ConfigFile, Location};
 use crate::rules::error::Result;
-use crate::rules::yaml;
+use crate::rules::{team, yaml};
 use crate::world::files;
 use crate::world::ledger::Ledger;
 use crate::world::site::Site;
@@ -36,7 +36,7 @@ impl Project {
     }
 
     pub fn at(site: Site) -> Result<Self> {
-        let ledger = Ledger::new(site.state_dir()?);
+        let ledger = Ledger::new(&site)?;
         Ok(Self {
             site,
             ledger,
@@ -95,11 +95,19 @@ impl Project {
             if !self.ledger.exists() {
                 return Ok(None);
             }
-            self.ledger.read(&Policy::default(), |state| {
+            self.ledger.peek(&Policy::default(), |state| {
                 let Some(Recorded(policy)) = state.get(Recorded::ID)? else { return Ok(None) };
                 Ok(Some((policy, !claims::all(state)?.is_empty())))
             })
         })
+    }
+
+    /// Tells a team's other machines that the workers here still run, when that is due.
+    pub fn vouch(&self, policy: &Policy) -> Result<()> {
+        if self.ledger.is_shared() && !self.ledger.peek(policy, team::unvouched)?.is_empty() {
+            self.ledger.write(policy, team::vouch)?;
+        }
+        Ok(())
     }
 
     pub fn buffer(&self, path: &str) -> Option<Arc<str>> {

@@ -127,6 +127,7 @@ fn sides(yard: &Yard, conflict: &ConflictView) -> Result<[Option<Part>; 2]> {
             ))
         })?;
         match (checkout, &side.branch) {
+            (Some(checkout), _) if checkout.machine.is_some() => Ok(None),
             (Some(checkout), _) => parts::of_checkout(yard, &checkout, worker.as_ref()).map(Some),
             (None, Some(branch)) if !side.places.is_empty() => {
                 parts::of_stranger(yard, &trees, branch).map(Some)
@@ -204,6 +205,17 @@ impl Resolve {
                 "the side that would give way is out of reach from here".into(),
             ));
         };
+        let away = yard.read(|state| {
+            let is_side = |it: &Checkout| {
+                conflict.sides.iter().any(|side| side.checkout.as_ref() == Some(&it.root))
+            };
+            let mut all = state.find::<Checkout>(Filter::All)?.into_iter();
+            Ok(all.find(|it| it.machine.is_some() && is_side(it)))
+        })?;
+        if let Some(away) = away.filter(|_| strategy == Strategy::Sequentialize) {
+            let why = format!("it ends when the work in {} has reached the base", away.label());
+            return Ok(stays(strategy, why));
+        }
         let to = self
             .to
             .clone()

@@ -10,9 +10,9 @@ use crate::rules::checkouts::{self, Checkout};
 use crate::rules::claims::{self, Claim};
 use crate::rules::config::{self, Policy};
 use crate::rules::error::Result;
-use crate::rules::forecast;
-use crate::rules::records::{Filter, State};
+use crate::rules::records::State;
 use crate::rules::trespass::{self, Trespass};
+use crate::rules::{forecast, team};
 use crate::world::git::Git;
 use crate::world::site::{Site, Tree};
 use crate::world::survey::{self, Base, Known, Survey};
@@ -60,7 +60,7 @@ pub fn look_for_activity(
     if !project.ledger.exists() {
         return Ok(());
     }
-    let names = project.ledger.read(policy, |state| {
+    let names = project.ledger.peek(policy, |state| {
         let mut names = Vec::new();
         for Claim { terms, .. } in claims::lapsed(state, among(state)?)? {
             let home = terms.checkout.map(|id| state.get::<Checkout>(id)).transpose()?.flatten();
@@ -83,6 +83,7 @@ pub fn take_stock(project: &Project, policy: &Policy) -> Result<Vec<Tree>> {
     project.ledger.write(policy, |state| {
         super::call::record_policy(state)?;
         crate::rules::retention::sweep(state)?;
+        team::forget_abandoned(state)?;
         let (trees, missing): (Vec<Tree>, Vec<Tree>) =
             drop_removed(state, &project.site)?.into_iter().partition(|tree| tree.root.exists());
         // Git still knows these, and they may be out of sight only from here: their claims stay.
@@ -99,7 +100,7 @@ pub fn take_stock(project: &Project, policy: &Policy) -> Result<Vec<Tree>> {
 pub fn drop_removed(state: &mut State, site: &Site) -> Result<Vec<Tree>> {
     // Listed inside the transaction, or a worktree that joins meanwhile would seem gone.
     let trees = site.trees();
-    for checkout in state.find::<Checkout>(Filter::All)?.into_iter().filter(|it| !it.is_parked()) {
+    for checkout in checkouts::here(state)?.into_iter().filter(|it| !it.is_parked()) {
         if trees.iter().all(|tree| tree.name != checkout.name || tree.birth() != checkout.birth) {
             checkouts::remove(state, &checkout)?;
         }
@@ -141,7 +142,7 @@ pub fn refresh(
 /// checked out again.
 pub fn refresh_parked(project: &Project, policy: &Policy, base: &Base) -> Result<()> {
     let parked: Vec<(Checkout, Known)> = project.ledger.read(policy, |state| {
-        let all = state.find::<Checkout>(Filter::All)?.into_iter().filter(Checkout::is_parked);
+        let all = checkouts::here(state)?.into_iter().filter(Checkout::is_parked);
         all.map(|parked| known(state, &parked.name).map(|known| (parked, known))).collect()
     })?;
     let in_use: Vec<Option<String>> = if parked.is_empty() {

@@ -97,6 +97,9 @@ pub struct WorkerView {
     pub branch: Option<String>,
     /// Whether a process of its is known to run.
     pub running: bool,
+    /// Set for a worker in another clone, whose name then ends in `@` and this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub machine: Option<String>,
     pub last_seen: String,
 }
 
@@ -111,6 +114,7 @@ impl WorkerView {
             role: worker.role.clone(),
             checkout,
             branch,
+            machine: worker.machine.as_ref().map(|machine| machine.name.clone()),
             running: worker.is_running(state),
             last_seen: worker.last_seen.to_string(),
         })

@@ -7,6 +7,7 @@ use super::claims::{self, Claim, Waiting};
 use super::error::Result;
 use super::notices::NoticeKind;
 use super::records::{Filter, Record, State};
+use super::team::Machine;
 use super::workers::{self, WorkerId};
 
 pub type CheckoutId = u64;
@@ -29,6 +30,9 @@ pub struct Checkout {
     pub birth: String,
     /// The first agent to claim from this linked worktree, or the one that it is named after.
     pub worker: Option<WorkerId>,
+    /// Set if it belongs to another clone. Its name and root then match none here.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub machine: Option<Machine>,
 }
 
 impl Record for Checkout {
@@ -45,20 +49,41 @@ impl Record for Checkout {
 
 impl Checkout {
     pub fn is_main(&self) -> bool {
-        self.name == MAIN
+        self.own_name() == MAIN
+    }
+
+    /// What its own machine calls it.
+    pub fn own_name(&self) -> &str {
+        let marked = self.machine.as_ref().and_then(|_| self.name.split_once(':'));
+        marked.map_or(&self.name, |(name, _)| name)
+    }
+
+    /// Git's name for its latest commit. Of another clone, git knows what has been fetched.
+    pub fn tip(&self) -> Option<String> {
+        match self.machine {
+            Some(_) => self.branch.as_ref().map(|branch| format!("refs/remotes/origin/{branch}")),
+            None if self.is_main() => Some("main-worktree/HEAD".to_owned()),
+            None => Some(format!("worktrees/{}/HEAD", self.name)),
+        }
     }
 
     pub fn is_parked(&self) -> bool {
         self.name.starts_with(PARKED)
     }
 
-    /// "the main checkout", "worktree `auth`", "branch `tokens`".
+    /// "the main checkout", "worktree `auth`", "branch `tokens` on `laptop`".
     pub fn label(&self) -> String {
-        match self.name.strip_prefix(PARKED) {
-            Some(branch) => format!("branch `{branch}`"),
+        self.label_with(|name| format!("`{name}`"))
+    }
+
+    /// The same, with each name marked up by `quote`.
+    pub fn label_with(&self, quote: fn(&str) -> String) -> String {
+        let own = match self.own_name().strip_prefix(PARKED) {
+            Some(branch) => format!("branch {}", quote(branch)),
             None if self.is_main() => "the main checkout".into(),
-            None => format!("worktree `{}`", self.name),
-        }
+            None => format!("worktree {}", quote(self.own_name())),
+        };
+        self.machine.iter().fold(own, |own, machine| format!("{own} on {}", quote(&machine.name)))
     }
 
     /// The same, with its worker unless it is named after that: "worktree `w1` (`auth-agent`)".
@@ -71,13 +96,22 @@ impl Checkout {
 
 /// Keeps following the branch that a checkout is leaving, since a later claim may lack its work.
 fn park(state: &mut State, checkout: &Checkout) -> Result<()> {
-    let Some(branch) = checkout.branch.clone().filter(|_| !checkout.is_parked()) else {
+    let is_here = !checkout.is_parked() && checkout.machine.is_none();
+    let Some(branch) = checkout.branch.clone().filter(|_| is_here) else {
         return Ok(());
     };
     let name = format!("{PARKED}{branch}");
     if named(state, &name)?.is_none() {
-        let (id, (root, birth)) = (state.next_id::<Checkout>()?, Default::default());
-        state.put(&Checkout { id, name, root, branch: Some(branch), birth, worker: None })?;
+        let (id, (root, birth)) = (state.unique_id::<Checkout>()?, Default::default());
+        state.put(&Checkout {
+            id,
+            name,
+            root,
+            branch: Some(branch),
+            birth,
+            worker: None,
+            machine: None,
+        })?;
     }
     Ok(())
 }
@@ -86,6 +120,13 @@ fn park(state: &mut State, checkout: &Checkout) -> Result<()> {
 pub fn unpark(state: &mut State, parked: &Checkout) -> Result<()> {
     changes::forget(state, parked.id)?;
     state.delete(parked)
+}
+
+/// Those of this clone.
+pub fn here(state: &State) -> Result<Vec<Checkout>> {
+    let mut all: Vec<Checkout> = state.find(Filter::All)?;
+    all.retain(|checkout| checkout.machine.is_none());
+    Ok(all)
 }
 
 pub fn named(state: &State, name: &str) -> Result<Option<Checkout>> {
@@ -111,8 +152,8 @@ pub fn register(
         earlier => {
             earlier.iter().try_for_each(|earlier| remove(state, earlier))?;
             let (id, [name, root, birth]) =
-                (state.next_id::<Checkout>()?, [name, root, birth].map(String::from));
-            Checkout { id, name, root, branch, birth, worker: None }
+                (state.unique_id::<Checkout>()?, [name, root, birth].map(String::from));
+            Checkout { id, name, root, branch, birth, worker: None, machine: None }
         }
     };
     if checkout.worker.is_none() && !checkout.is_main() {

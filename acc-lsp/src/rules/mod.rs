@@ -31,6 +31,7 @@ pub mod roles;
 pub mod scope;
 pub mod sessions;
 pub mod tasks;
+pub mod team;
 pub mod text;
 pub mod time;
 pub mod trespass;

@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::config::Policy;
 use super::error::{Error, Kind, Result};
 use super::scope::{self, Scope};
-use super::time::Time;
+use super::team::Machine;
+use super::time::{Skew, Time};
 
 /// A kind of thing that the ledger keeps. Besides its id it has up to two indexed keys.
 pub trait Record: Serialize + DeserializeOwned {
@@ -55,6 +56,7 @@ pub enum Filter<'a> {
     Owner(&'a str),
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Row {
     pub id: String,
     pub place: Option<String>,
@@ -90,6 +92,9 @@ pub struct Process {
     pub host: String,
     pub pid: u32,
     pub started: u64,
+    /// Set if it works in another clone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub machine: Option<Machine>,
 }
 
 impl Process {
@@ -120,6 +125,11 @@ pub struct State<'a> {
     records: &'a dyn Records,
     /// The ledger's clock at the start of the transaction.
     pub now: Time,
+    pub skew: Skew,
+    /// Whether it is a team's, where a transaction that writes costs a round trip more.
+    pub is_shared: bool,
+    /// Why this is only the last known state, if it is. `now` is then the time of that.
+    pub stale: Option<String>,
     pub policy: &'a Policy,
     pub cause: Cause,
     is_running: fn(&Process) -> Option<bool>,
@@ -136,8 +146,13 @@ impl<'a> State<'a> {
         policy: &'a Policy,
         is_running: fn(&Process) -> Option<bool>,
     ) -> Self {
-        let (cause, running) = Default::default();
-        Self { records, now, policy, cause, is_running, running, changed: false }
+        let (cause, running, skew, is_shared, stale) = Default::default();
+        Self { records, now, skew, is_shared, stale, policy, cause, is_running, running, changed: false }
+    }
+
+    /// For records that move between ledgers unread.
+    pub(super) fn records(&self) -> &dyn Records {
+        self.records
     }
 
     /// Whether a process runs; `None` if that cannot be seen from here. Like `now`, the answer
@@ -147,7 +162,7 @@ impl<'a> State<'a> {
         if let Some((_, answer)) = running.iter().find(|(known, _)| known == process) {
             return *answer;
         }
-        let answer = (self.is_running)(process);
+        let answer = process.machine.is_none().then(|| (self.is_running)(process)).flatten();
         running.push((process.clone(), answer));
         answer
     }
@@ -241,9 +256,20 @@ impl<'a> State<'a> {
 
     /// The next unused number for records of this kind.
     pub fn next_id<T: Record>(&mut self) -> Result<u64> {
+        self.count_on::<T>(1)
+    }
+
+    /// The same for a number that nobody sees. It is taken from the clock, so that two ledgers can
+    /// become one without renumbering.
+    pub fn unique_id<T: Record>(&mut self) -> Result<u64> {
+        self.count_on::<T>(self.now.0)
+    }
+
+    fn count_on<T: Record>(&mut self, least: u64) -> Result<u64> {
         let last = self.get::<Counter>(T::KIND)?.map_or(0, |counter| counter.last);
-        self.put(&Counter { kind: T::KIND.to_owned(), last: last + 1 })?;
-        Ok(last + 1)
+        let last = least.max(last + 1);
+        self.put(&Counter { kind: T::KIND.to_owned(), last })?;
+        Ok(last)
     }
 
     pub fn log(&mut self, kind: &str, message: String) -> Result<()> {
@@ -259,9 +285,9 @@ impl<'a> State<'a> {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Counter {
-    kind: String,
-    last: u64,
+pub(super) struct Counter {
+    pub(super) kind: String,
+    pub(super) last: u64,
 }
 
 impl Record for Counter {

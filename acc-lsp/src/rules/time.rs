@@ -47,6 +47,27 @@ impl Sub for Time {
     }
 }
 
+/// How far the ledger's clock is ahead of this machine's, in microseconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Skew(i64);
+
+impl Skew {
+    /// The nearest to this one that agrees with the ledger's clock showing `read` at some moment
+    /// between `asked` and `answered`. Clocks that agree thus have none, however slow the link.
+    pub fn corrected(self, [asked, answered]: [Time; 2], read: Time) -> Self {
+        let ahead_of = |local: Time| read.0 as i64 - local.0 as i64;
+        Self(self.0.max(ahead_of(answered)).min(ahead_of(asked)))
+    }
+
+    pub fn to_ledger(self, local: Time) -> Time {
+        Time(local.0.saturating_add_signed(self.0))
+    }
+
+    pub fn to_local(self, time: Time) -> Time {
+        Time(time.0.saturating_add_signed(-self.0))
+    }
+}
+
 /// A length of time in milliseconds. Users write `90`, `90s`, `30m` or `1h 30m`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Period(u64);

@@ -44,7 +44,7 @@ pub struct Trespass {
 /// The bulk of a [`Trespass`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Baseline {
-    trespass: u64,
+    pub(super) trespass: u64,
     pub lines: Lines,
     marks: Marks,
 }

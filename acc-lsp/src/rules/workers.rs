@@ -7,6 +7,7 @@ use super::claims;
 use super::error::{Error, Result};
 use super::notices::{self, NoticeKind};
 use super::records::{Filter, Process, Record, State};
+use super::team::Machine;
 use super::text;
 use super::time::{Period, Time};
 
@@ -38,6 +39,9 @@ pub struct Worker {
     pub seats: u32,
     /// No claim of its can lapse sooner after `last_seen`. Kept by [`claims`].
     pub shortest_lease: Option<Period>,
+    /// Set if it works in another clone. Its name then ends in `@` and that machine's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub machine: Option<Machine>,
 }
 
 impl Record for Worker {
@@ -134,7 +138,7 @@ pub fn enrol(state: &mut State, name: &str) -> Result<Worker> {
     let id = match named(state, name)? {
         Some(worker) if !worker.left => return Ok(worker),
         Some(worker) => worker.id,
-        None => state.next_id::<Worker>()?,
+        None => state.unique_id::<Worker>()?,
     };
     let (last_seen, assigned_at) = (state.now, state.now);
     let worker = Worker { id, name: name.to_owned(), last_seen, assigned_at, ..Worker::default() };
@@ -153,6 +157,11 @@ pub fn update(state: &mut State, id: WorkerId, change: impl FnOnce(&mut Worker))
 
 /// Records activity at `at`, which renews every lease that had not lapsed by then.
 pub fn touch(state: &mut State, worker: &Worker, at: Time) -> Result<Worker> {
+    let moment = Period::seconds(10).as_duration();
+    let moment = worker.shortest_lease.map_or(moment, |lease| moment.min(lease.as_duration() / 100));
+    if state.is_shared && (at - worker.last_seen).as_duration() < moment {
+        return state.linked(worker.id);
+    }
     if worker.may_have_lapsed(at) {
         claims::end_lapsed(state, worker, at)?;
     }

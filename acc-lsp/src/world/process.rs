@@ -9,7 +9,7 @@ static HOST: LazyLock<String> = LazyLock::new(processes::host);
 
 static CURRENT: LazyLock<Process> = LazyLock::new(|| {
     let pid = std::process::id();
-    Process { host: HOST.clone(), pid, started: started(pid).unwrap_or_default() }
+    Process { host: HOST.clone(), pid, started: started(pid).unwrap_or_default(), machine: None }
 });
 
 pub fn current() -> &'static Process {
@@ -18,7 +18,7 @@ pub fn current() -> &'static Process {
 
 /// `None` once it has ended.
 pub fn of(pid: u32) -> Option<Process> {
-    started(pid).map(|started| Process { host: HOST.clone(), pid, started })
+    started(pid).map(|started| Process { host: HOST.clone(), pid, started, machine: None })
 }
 
 /// `None` for a process on another machine.
@@ -50,7 +50,7 @@ fn lineage() -> impl Iterator<Item = (Process, String)> {
         let pid = next?;
         let seen = processes::look(pid)?;
         next = seen.parent;
-        Some((Process { host: HOST.clone(), pid, started: seen.started }, seen.name))
+        Some((Process { host: HOST.clone(), pid, started: seen.started, machine: None }, seen.name))
     };
     std::iter::from_fn(step).take(MAX_DEPTH)
 }

@@ -40,6 +40,7 @@ impl Watcher {
             Heard::Paths(paths) if !paths.iter().any(|path| path.ends_with(SIGNAL_FILE)) => {}
             _ => wake(),
         })?;
+        ledger.follow();
         watcher.add(ledger.dir())?;
         Ok(watcher)
     }

@@ -72,6 +72,8 @@ export interface Board extends Answer {
   /** Those that are not finished. */
   tasks: Task[];
   jobs: Job[];
+  /** Why this is only the last known state. */
+  stale?: string;
 }
 
 export type TaskStatus =
@@ -131,6 +133,8 @@ export interface Ownership extends Answer {
   writable: boolean;
   claims: Claim[];
   queue: Waiting[];
+  /** Why this is only the last known state. */
+  stale?: string;
 }
 
 export interface ClaimParams {

@@ -44,7 +44,7 @@ function showFailure(item: vscode.StatusBarItem, failure: string): void {
 }
 
 function showOwner(item: vscode.StatusBarItem, project: Project, ownership: Ownership): void {
-  const { claim, mine, writable, claims, queue } = ownership;
+  const { claim, mine, writable, claims, queue, stale } = ownership;
   if (claim) {
     const who = joined(
       mine ? "You" : shorten(claim.worker, 24),
@@ -54,6 +54,7 @@ function showOwner(item: vscode.StatusBarItem, project: Project, ownership: Owne
   } else {
     item.text = "$(unlock) Free";
   }
+  if (stale) item.text += " (stale)";
   item.tooltip = [
     ...(claim ? [] : [plain(`${ownership.path} is free`)]),
     ...claims.map((claim) => `${plain(claim.scope)}: ${claimLine(claim, project.board.you)}`),
@@ -67,11 +68,12 @@ function showOwner(item: vscode.StatusBarItem, project: Project, ownership: Owne
 }
 
 function showWorkers(item: vscode.StatusBarItem, { board }: Project): void {
-  const { workers } = board;
+  const { workers, stale } = board;
   const held = (name: string): string =>
     count(board.claims.filter((claim) => claim.worker === name).length, "claim");
-  item.text = `$(organization) ${workers.length}`;
+  item.text = stale ? "$(debug-disconnect) Stale" : `$(organization) ${workers.length}`;
   item.tooltip = [
+    ...(stale ? [plain(stale)] : []),
     count(workers.length, "worker"),
     ...workers.map(({ name }) => joined(name, held(name))),
   ].join("\n");

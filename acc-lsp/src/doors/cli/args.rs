@@ -127,6 +127,7 @@ pub(super) enum Agents {
     Status(agents::Status),
     Join(agents::Join),
     Leave(agents::Leave),
+    Forget(crate::ops::forget::Forget),
     Inspect(agents::Inspect),
     Spawn(run::spawn::Spawn),
     Stop(run::control::Stop),

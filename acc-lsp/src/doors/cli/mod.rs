@@ -102,6 +102,7 @@ fn dispatch(command: Command, common: &Common) -> u8 {
             Agents::Status(operation) => run(operation, common),
             Agents::Join(operation) => run(operation, common),
             Agents::Leave(operation) => run(operation, common),
+            Agents::Forget(operation) => run(operation, common),
             Agents::Inspect(operation) => run(operation, common),
             Agents::Spawn(operation) => run(operation, common),
             Agents::Stop(operation) => run(operation, common),

@@ -31,8 +31,7 @@ fn sentence(change: &ChangeFacts, quote: fn(&str) -> String) -> String {
     };
     let place = match worker {
         Some(name) if *name == checkout.name => String::new(),
-        _ if checkout.is_main() => " in the main checkout".to_owned(),
-        _ => format!(" in worktree {}", quote(&checkout.name)),
+        _ => format!(" in {}", checkout.label_with(quote)),
     };
     let who = worker.as_deref().map_or("Someone".to_owned(), quote);
     format!("{who} is {what}{place}{}", if change.unsaved { " · unsaved edits" } else { "" })

@@ -136,6 +136,10 @@ pub(super) fn ownership_line(ownership: &Ownership) -> String {
             }
         },
     ));
+    if ownership.stale.is_some() {
+        parts[0] = format!("stale: {}", parts[0]);
+        parts.push("the team's ledger is out of reach".to_owned());
+    }
     let line = parts.join(" · ");
     format!("{}{}", line[..1].to_uppercase(), &line[1..])
 }

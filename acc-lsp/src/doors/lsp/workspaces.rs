@@ -31,9 +31,11 @@ impl Workspace {
         &self.live.project
     }
 
-    /// The client's own URI for a file that it has open.
+    /// The client's own URI for a file that it has open. For a file on another machine, this
+    /// checkout's copy stands in.
     pub(super) fn uri(&self, location: &Location) -> Option<Uri> {
-        match (&location.checkout, self.documents.get(&location.path)) {
+        let root = location.checkout.as_ref().filter(|root| Path::new(root).is_absolute());
+        match (root, self.documents.get(&location.path)) {
             (Some(root), _) => Uri::from_file_path(Path::new(root).join(&location.path)),
             (None, Some(uri)) => Some(uri.clone()),
             (None, None) => Uri::from_file_path(

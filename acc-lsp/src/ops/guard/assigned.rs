@@ -93,7 +93,7 @@ fn at_fork(git: Git, tips: &[String], paths: &[&str]) -> Result<BTreeMap<String,
     Ok(found)
 }
 
-/// The committer's assignment and checkout, and git's names for the other checkouts.
+/// The committer's assignment and checkout, and the tips of the other checkouts.
 fn committer(call: &mut Call) -> Result<Option<(Assignment, CheckoutId, Vec<String>)>> {
     let (project, caller, policy) = (call.project, call.caller.clone(), call.enabled_policy()?);
     // A name that has never joined has no role and no task.
@@ -109,7 +109,7 @@ fn committer(call: &mut Call) -> Result<Option<(Assignment, CheckoutId, Vec<Stri
         };
         let Some(assignment) = Assignment::of(state, &worker)? else { return Ok(None) };
         let others = state.find::<Checkout>(Filter::All)?.into_iter().filter(|it| it.id != here);
-        Ok(Some((assignment, here, others.map(|it| it.name).collect())))
+        Ok(Some((assignment, here, others.filter_map(|it| it.tip()).collect())))
     })
 }
 

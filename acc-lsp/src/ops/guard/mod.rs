@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 
 use super::views::ClaimView;
 use super::{Call, Operation, committed, summaries};
-use crate::rules::checkouts::MAIN;
 use crate::rules::claims::{self, Held};
 use crate::rules::error::{Error, Result};
 use crate::rules::guard::{self, Committer, Staged, Work};
@@ -173,7 +172,7 @@ fn find_suspects(
                 claims.push(Crossed {
                     view: ClaimView::of(state, &held)?,
                     description: held.describe(state.now),
-                    homes: guard::homes(state, &held)?.into_iter().map(|it| it.name).collect(),
+                    homes: guard::homes(state, &held)?.iter().filter_map(|it| it.tip()).collect(),
                     accepted: guard::accepted(state, held.holder.id, &file.path)?,
                     held,
                 });
@@ -211,10 +210,7 @@ fn offences<'a>(call: &mut Call, suspects: &'a [Suspect]) -> Result<Vec<Offence<
 
 /// What a commit can take from the base and from the holder's `homes`, or take back.
 fn not_own(past: &Past, base: &[String], homes: &[String]) -> Result<Works> {
-    let tip_of = |name: &String| match name.as_str() {
-        MAIN => staged::commit_of(past.git, "main-worktree/HEAD"),
-        name => staged::commit_of(past.git, &format!("worktrees/{name}/HEAD")),
-    };
+    let tip_of = |tip: &String| staged::commit_of(past.git, tip);
     let (head, holders) =
         (staged::commit_of(past.git, "HEAD"), Vec::from_iter(homes.iter().filter_map(tip_of)));
     let mut works = match head.as_ref().and_then(|head| Some((head, past.fork(head, base)?))) {

@@ -116,11 +116,15 @@ impl<'a> Visit<'a> {
         Ok(done)
     }
 
+    pub(super) fn session(&self, state: &State) -> Result<Option<Session>> {
+        state.get(self.event.agent.key())
+    }
+
     /// Ends the agent's session, if it has one, without enrolling anyone.
     pub(super) fn leave(&mut self) -> Result<()> {
         let policy = self.call.enabled_policy()?;
         self.call.project.ledger.write(&policy, |state| {
-            let Some(session) = state.get::<Session>(self.event.agent.key())? else {
+            let Some(session) = self.session(state)? else {
                 return Ok(());
             };
             state.cause.worker = Some(workers::name_of(state, session.worker)?);

@@ -47,7 +47,7 @@ pub(super) fn before(visit: &mut Visit, call: &str, command: &str) -> Result<()>
     };
     let files = listed.into_iter().map(fingerprint).collect();
     let snapshot = Snapshot { id, scopes, files, symbols: hashes_of(project, symbols) };
-    visit.write(|state, _| state.put(&snapshot)).map(drop)
+    project.ledger.keep(&visit.call.enabled_policy()?, &snapshot)
 }
 
 pub(super) fn after(visit: &mut Visit, call: &str) -> Result<()> {

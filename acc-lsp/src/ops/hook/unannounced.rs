@@ -9,21 +9,26 @@ use crate::rules::records::State;
 use crate::rules::scope::Scope;
 use crate::rules::sessions::taken;
 use crate::rules::workers::Worker;
-use crate::rules::{claims, layout};
+use crate::rules::{checkouts, claims, layout};
 use crate::world::survey;
 
 pub(super) fn record(visit: &mut Visit, path: &str) -> Result<()> {
+    let (project, policy) = (visit.call.project, visit.call.enabled_policy()?);
+    let is_announced = project.ledger.peek(&policy, |state| {
+        let here = checkouts::named(state, &project.site.tree.name)?;
+        let Some((session, here)) = visit.session(state)?.zip(here) else { return Ok(false) };
+        Ok(taken::by(state, &session, here.id, path)?.is_some_and(|taken| taken.before.is_some()))
+    })?;
+    if is_announced {
+        return Ok(());
+    }
     let is_held = visit.write(|state, at| {
-        let taken = taken::by(state, &at.session, at.checkout.id, path)?;
-        Ok(taken.is_none_or(|taken| taken.before.is_none())
-            && (!claims::against(state, path, Some(at.checkout.id), Some(at.worker.id))?
-                .is_empty()
-                || barred(state, &at.worker, path)?.is_some()))
+        Ok(!claims::against(state, path, Some(at.checkout.id), Some(at.worker.id))?.is_empty()
+            || barred(state, &at.worker, path)?.is_some())
     })?;
     if is_held != Some(true) {
         return Ok(());
     }
-    let project = visit.call.project;
     let (committed, new) =
         (survey::committed_lines(project.root(), path), survey::version(project.root(), path));
     let new = Version { outline: None, ..new };

@@ -132,7 +132,7 @@ impl Desk {
         let ledger = &open.project.ledger;
         // An operation that needs the ledger reports what is wrong with it, and the others go on.
         let session =
-            ledger.exists().then(|| ledger.read(&Policy::default(), |it| caller.session(it)));
+            ledger.exists().then(|| ledger.peek(&Policy::default(), |it| caller.session(it)));
         let session = session.and_then(Result::ok).flatten().filter(|it| it.kind != Kind::Server);
         if let Some(main) = session.as_ref().filter(|session| session.kind == Kind::Main) {
             *self.last.lock() = Some(main.key.clone());

@@ -4,16 +4,16 @@
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
+use super::backlog::Backlog;
 use super::pending::Pending;
 use super::watches::Watches;
 use super::{Notify, Update};
 use crate::ops::summaries::{self, Look};
 use crate::ops::{Call, Caller, Project, check};
 use crate::rules::changes::{self, Version};
-use crate::rules::claims::{self, OnConflict, Request, Terms, Waiting};
+use crate::rules::claims::{self, OnConflict, Request, Terms};
 use crate::rules::config::Policy;
 use crate::rules::error::Result;
-use crate::rules::records::Filter;
 use crate::rules::workers;
 use crate::world::process;
 use crate::world::survey::Base;
@@ -60,6 +60,7 @@ pub(super) struct Keeper {
     notify: Notify,
     watches: Watches,
     pending: Pending,
+    backlog: Backlog,
     /// The policy, and the base under it, while multi-agent mode is on.
     on: Option<(Policy, Base)>,
     heartbeat: Option<Instant>,
@@ -82,6 +83,7 @@ impl Keeper {
             notify,
             watches,
             pending,
+            backlog: Backlog::default(),
             on: None,
             heartbeat: None,
             is_retrying: false,
@@ -104,21 +106,22 @@ impl Keeper {
             if stops {
                 return;
             }
-            let patience = match (self.on.is_some() && self.pending.has_looks(), self.is_retrying) {
-                (true, false) => Duration::ZERO,
-                (true, true) => RETRY,
-                (false, _) => TICK,
+            let looks = (self.on.is_some() && self.pending.has_looks()).then_some(Duration::ZERO);
+            let patience = match (looks.or(self.backlog.due_in()), self.is_retrying) {
+                _ if self.project.ledger.outage().is_some() => TICK,
+                (Some(due), false) => due,
+                (Some(due), true) => due.max(RETRY),
+                (None, _) => TICK,
             };
             jobs = next_batch(queue, patience);
         }
     }
 
     fn step(&mut self, jobs: Vec<Job>, stops: bool) -> Result<()> {
-        let (heard, edits): (Vec<Job>, Vec<Job>) =
-            jobs.into_iter().partition(|job| matches!(job, Job::Heard(_)));
-        for job in heard {
-            if let Job::Heard(heard) = job {
-                self.watches.sort(heard, &mut self.pending);
+        for job in jobs {
+            match job {
+                Job::Heard(heard) => self.watches.sort(heard, &mut self.pending),
+                edit => self.backlog.push(edit),
             }
         }
         let policy = match self.duty {
@@ -128,9 +131,18 @@ impl Keeper {
         self.watches.cover_own(&mut self.pending, matches!(policy, Ok(Some(_))));
         (self.notify)(Update::Tick);
         let Some(policy) = policy? else {
-            (self.on, self.heartbeat, self.pending) = (None, None, Pending::default());
+            (self.on, self.heartbeat, self.pending, self.backlog) = Default::default();
             return Ok(());
         };
+        let project = self.project.clone();
+        project.ledger.follow();
+        if let Some(outage) = project.ledger.outage() {
+            // The database may come back with less than it had, so all is looked at again.
+            self.on = None;
+            self.watches.cover_ledger();
+            return Err(outage);
+        }
+        project.vouch(&policy)?;
 
         let is_new = self.on.as_ref().is_none_or(|(known, _)| *known != policy)
             || !self.project.ledger.exists();
@@ -174,16 +186,17 @@ impl Keeper {
 
         // What is on disk is recorded first: typing builds on it.
         self.look(false)?;
-        for edit in coalesce(edits) {
-            self.record(edit)?;
-        }
+        let mut backlog = std::mem::take(&mut self.backlog);
+        let written = backlog.write(project.ledger.is_shared(), |edit| self.record(edit));
+        self.backlog = backlog;
+        written?;
         self.look(!stops)?;
         if let Some((_, base)) =
             self.on.as_ref().filter(|_| has_git_stirred && !self.pending.has_looks())
         {
             summaries::refresh_parked(&self.project, &policy, base)?;
         }
-        if self.project.ledger.read(&policy, |state| state.count::<Waiting>(Filter::All))? > 0 {
+        if self.project.ledger.read(&policy, claims::is_anyone_waiting_here)? {
             self.project.ledger.write(&policy, claims::settle)?;
         }
         Ok(())
@@ -216,21 +229,21 @@ impl Keeper {
         })
     }
 
-    fn record(&mut self, edit: Job) -> Result<()> {
+    fn record(&mut self, edit: &Job) -> Result<()> {
         let Duty::Editor(caller) = &self.duty else { return Ok(()) };
         let mut call = Call::new(&self.project, caller);
         let policy = call.enabled_policy()?;
         match edit {
             Job::Typed { path, before, after } => {
                 let [before, after] =
-                    [before, after].map(|text| Version::under(&policy, &path, text.as_bytes()));
+                    [before, after].map(|text| Version::under(&policy, path, text.as_bytes()));
                 let scope = call.speller().scope(path.clone());
                 call.write(|state, actor| {
                     let (me, editor) = (actor.worker.id, Some(process::current().clone()));
                     changes::record_edit(
                         state,
                         &actor.checkout,
-                        &path,
+                        path,
                         Some(me),
                         (&before, &after),
                         editor.clone(),
@@ -246,27 +259,27 @@ impl Keeper {
                 })
             }
             Job::Clean { path, unsaved } => {
-                let unsaved = unsaved.map(|(typed, clean)| {
-                    [typed, clean].map(|text| Version::under(&policy, &path, text.as_bytes()))
+                let unsaved = unsaved.as_ref().map(|(typed, clean)| {
+                    [typed, clean].map(|text| Version::under(&policy, path, text.as_bytes()))
                 });
                 call.write(|state, actor| {
                     if let Some([typed, clean]) = &unsaved {
                         changes::record_edit(
                             state,
                             &actor.checkout,
-                            &path,
+                            path,
                             None,
                             (typed, clean),
                             None,
                         )?;
                     }
-                    changes::end_buffer(state, actor.checkout.id, &path)?;
-                    claims::end_automatic(state, &actor.worker, &path, |claim| {
+                    changes::end_buffer(state, actor.checkout.id, path)?;
+                    claims::end_automatic(state, &actor.worker, path, |claim| {
                         claim.terms.checkout == Some(actor.checkout.id)
                             && claim.terms.process.as_ref() == Some(process::current())
                     })
                 })?;
-                self.pending.add((self.project.site.tree.clone(), Some(vec![path])));
+                self.pending.add((self.project.site.tree.clone(), Some(vec![path.clone()])));
                 Ok(())
             }
             Job::Heard(_) | Job::Poke | Job::Stop => Ok(()),
@@ -285,18 +298,4 @@ fn next_batch(queue: &mpsc::Receiver<Job>, patience: Duration) -> Vec<Job> {
     }
     jobs.extend(queue.try_iter());
     jobs
-}
-
-/// A run of keystrokes in one file is one edit.
-fn coalesce(mut edits: Vec<Job>) -> Vec<Job> {
-    edits.dedup_by(|next, run| match (next, run) {
-        (Job::Typed { path, after, .. }, Job::Typed { path: same, after: end, .. })
-            if path == same =>
-        {
-            *end = after.clone();
-            true
-        }
-        _ => false,
-    });
-    edits
 }

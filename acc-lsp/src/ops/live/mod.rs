@@ -3,6 +3,7 @@
 //! Two threads do the work, so that neither a slow index nor a slow git holds up the other, and
 //! neither holds up news from the ledger.
 
+mod backlog;
 mod buffers;
 mod desk;
 mod elsewhere;
@@ -82,7 +83,7 @@ impl Live {
         // Read before any request is served, so that no event of this session is passed over.
         // A ledger that cannot be read is reported by the first look for news.
         let cursor =
-            project.ledger.exists().then(|| project.ledger.read(&Policy::default(), newest));
+            project.ledger.exists().then(|| project.ledger.peek(&Policy::default(), newest));
         let cursor = cursor.and_then(Result::ok).unwrap_or(0);
         let (jobs, queue) = mpsc::channel();
         let (index, stale) = mpsc::channel();

@@ -220,7 +220,10 @@ impl Watch<'_> {
             }
             if looked.elapsed() >= TICK {
                 // A ledger that cannot be read for a moment is no reason to stop anyone.
-                let (stop, all) = self.yard.read(|state| self.look(state)).unwrap_or_default();
+                let Yard { project, policy, .. } = &self.yard;
+                let _ = project.vouch(policy);
+                let looked_at = project.ledger.peek(policy, |state| self.look(state));
+                let (stop, all) = looked_at.unwrap_or_default();
                 if stop.is_some() {
                     break stop;
                 }

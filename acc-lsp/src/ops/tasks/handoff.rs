@@ -99,8 +99,9 @@ impl Operation for Handoff {
                 .hint("Make it pass and hand off again, or hand off with the status `failed` or `partial`."));
         }
         let since = task.and_then(|task| task.started_at);
-        let committed =
-            since.map(|since| committed_since(project.root(), since)).unwrap_or_default();
+        let skew = project.ledger.peek(&policy, |state| Ok(state.skew))?;
+        let committed = since.map(|since| committed_since(project.root(), skew.to_local(since)));
+        let committed = committed.unwrap_or_default();
         let has_git = project.site.tree.git_dir.is_some();
         call.write(|state, actor| record(state, actor, account, committed, has_git))
     }

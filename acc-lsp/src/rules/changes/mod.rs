@@ -74,6 +74,11 @@ impl Content {
     pub fn page(&self) -> Page<'_> {
         Page::new(&self.lines, &self.layout)
     }
+
+    /// Whether another version of the file has all of this change.
+    pub fn is_within(&self, version: &Lines) -> bool {
+        super::merge::includes(&self.base, version, &self.lines)
+    }
 }
 
 /// What a change does to a source file's symbols, and the uses that it adds.

@@ -66,7 +66,7 @@ impl Record for Typist {
 pub fn record_sightings(state: &mut State, found: &[(Checkout, Vec<Sighting>)]) -> Result<()> {
     // Everything is stored before anything is judged, since content taken from another checkout
     // is recognised by that checkout's summary.
-    let mut steps = Vec::new();
+    let (mut steps, skew) = (Vec::new(), state.skew);
     for (checkout, sightings) in found {
         for sighting in sightings {
             steps.extend(store(state, checkout, sighting)?.map(|step| (checkout, sighting, step)));
@@ -81,7 +81,9 @@ pub fn record_sightings(state: &mut State, found: &[(Checkout, Vec<Sighting>)]) 
             .get::<Shelved>(key(checkout.id, path))?
             .map(|shelved| shelved.marks)
             .unwrap_or_default();
-        let date = |mark| made_at.get(&mark).copied().filter(|_| !shelved.contains(&mark));
+        let date = |mark| {
+            made_at.get(&mark).filter(|_| !shelved.contains(&mark)).map(|at| skew.to_ledger(*at))
+        };
         let work = new_work(base, &before.lines, lines, date);
         let (before, after, was) = (before.page(), Page::new(lines, &layout), &was);
         judge(state, &Edit { checkout, path, author: None, before, after, was, work })?;
@@ -97,9 +99,9 @@ fn store(
     sighting: &Sighting,
 ) -> Result<Option<(Version, Meaning, Option<Layout>)>> {
     let id = key(checkout.id, &sighting.path);
-    let known = state.get::<Change>(&id)?;
+    let (known, read_at) = (state.get::<Change>(&id)?, state.skew.to_ledger(sighting.read_at));
     if let Some(known) = &known
-        && (known.read_at > sighting.read_at
+        && (known.read_at > read_at
             || known.unsaved_in.as_ref().is_some_and(|editor| !state.has_ended(editor)))
     {
         return Ok(None);
@@ -124,9 +126,9 @@ fn store(
         let change = Change {
             status,
             vanished: sighting.vanished.clone(),
-            changed_at: sighting.modified_at,
+            changed_at: state.skew.to_ledger(sighting.modified_at),
             stamp: sighting.stamp.clone(),
-            read_at: sighting.read_at,
+            read_at,
             ..advance(
                 state,
                 checkout,

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::ended::{forget_long_ended, formerly_against};
 pub use self::grant::{Decision, Obstacle, OnConflict, Request, busy, request, rivals};
-pub use self::queue::{Waiting, settle, waiting};
+pub use self::queue::{Waiting, is_anyone_waiting_here, settle, waiting};
 pub use self::release::{end_automatic, force_release, release, release_all, release_task, renew};
 use super::checkouts::CheckoutId;
 use super::error::Result;

@@ -161,7 +161,7 @@ pub(super) fn join(
         return Ok(Decision::Refused(Obstacle::Deadlock(cycle)));
     }
     if own.is_none() {
-        let ticket = state.next_id::<Waiting>()?;
+        let ticket = state.unique_id::<Waiting>()?;
         state.put(&Waiting { ticket, request: request.clone(), since: state.now, waiter })?;
         let name = workers::name_of(state, asker)?;
         state.log("queued", format!("`{name}` queued for {}", request.listed()))?;
@@ -218,6 +218,16 @@ fn break_deadlock(state: &mut State, line: &[Waiting]) -> Result<bool> {
             notices::tell(state, waiting.worker(), NoticeKind::Lost, scope, news)?;
         }
         return Ok(true);
+    }
+    Ok(false)
+}
+
+/// Each machine looks after the leases that lapse ahead of its own workers.
+pub fn is_anyone_waiting_here(state: &State) -> Result<bool> {
+    for waiting in waiting(state)? {
+        if state.linked::<workers::Worker>(waiting.worker())?.machine.is_none() {
+            return Ok(true);
+        }
     }
     Ok(false)
 }

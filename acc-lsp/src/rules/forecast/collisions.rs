@@ -83,6 +83,10 @@ fn contents(state: &State, base: &Lines, files: [&File; 2]) -> Result<Option<Con
     };
     // Where the two left the base at different commits, what the base did in between is neither's.
     if ours.base != theirs.base {
+        // A machine that is switched off cannot say that its work has landed.
+        if ours.is_within(&theirs.base) || theirs.is_within(&ours.base) {
+            return Ok(None);
+        }
         let is_own = |side: usize, lines: &Span<u32>| {
             files[side].change.hunks.iter().any(|hunk| touches(&hunk.new, lines))
         };

@@ -69,6 +69,10 @@ impl Changer {
         Ok(Self { checkout, worker, unsaved: editor.is_some(), file: File::new(change) })
     }
 
+    pub fn hunks(&self) -> &[Hunk] {
+        &self.file.change.hunks
+    }
+
     pub fn status(&self) -> Status {
         self.file.change.status
     }

@@ -11,7 +11,7 @@ use crate::rules::text;
 /// Adds a scheduled plan, and returns the ids that were new or changed. A task that is as it was
 /// keeps its progress.
 pub fn add(state: &mut State, plan: &[Planned], schedule: &Schedule) -> Result<Vec<String>> {
-    let (mut added, plan_number) = (Vec::new(), state.next_id::<Task>()?);
+    let (mut added, plan_number) = (Vec::new(), state.unique_id::<Task>()?);
     for (wave, at) in schedule
         .waves
         .iter()
@@ -24,7 +24,7 @@ pub fn add(state: &mut State, plan: &[Planned], schedule: &Schedule) -> Result<V
             schedule.waits[at].iter().partition(|wait| matches!(wait.why, Why::Overlap { .. }));
         let mut task = Task {
             plan: planned.clone(),
-            order: state.next_id::<Task>()?,
+            order: state.unique_id::<Task>()?,
             plan_number,
             wave,
             needs: needs
@@ -99,7 +99,7 @@ fn restore_order(state: &mut State) -> Result<()> {
             }
             unplaced.remove(&task.id());
             if has_moved {
-                task.order = state.next_id::<Task>()?;
+                task.order = state.unique_id::<Task>()?;
                 state.put(&task)?;
             }
         }

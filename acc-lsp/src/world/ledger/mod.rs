@@ -1,54 +1,97 @@
 //! The ledger: one database that every process of a project opens for itself.
 
+mod address;
+mod follower;
+mod journal;
+mod mirror;
+mod postgres;
+mod settings;
 mod sqlite;
+mod team;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use self::sqlite::Database;
+use self::settings::Settings;
+use self::sqlite::Store;
+use self::team::Team;
 use super::process;
+use super::site::Site;
 use crate::rules::config::Policy;
-use crate::rules::error::Result;
-use crate::rules::records::State;
+use crate::rules::error::{Error, Kind, Result};
+use crate::rules::records::{Record, Records, State};
+use crate::rules::team::is_shared;
+use crate::rules::time::Time;
 
 /// Written after each commit that others should hear of. The database's own files will not do:
 /// they change before the commit can be read.
 pub const SIGNAL_FILE: &str = "signal";
 
 pub struct Ledger {
+    site: Site,
     dir: PathBuf,
-    /// Idle connections, so that a thread waiting to write holds up no reader.
-    idle: Mutex<Vec<Database>>,
+    local: Store,
+    /// The team's ledger or its absence, once the settings have been read.
+    team: Mutex<Option<Option<Arc<Team>>>>,
 }
 
 impl Ledger {
     /// Opens and creates nothing yet.
-    pub fn new(dir: PathBuf) -> Self {
-        Self { dir, idle: Mutex::default() }
+    pub fn new(site: &Site) -> Result<Self> {
+        let dir = site.state_dir()?;
+        Ok(Self { site: site.clone(), local: Store::new(dir.clone()), dir, team: Mutex::default() })
     }
 
     pub fn dir(&self) -> &Path {
         &self.dir
     }
 
+    /// Whether there is anything to read. Others may have written to a team's ledger.
     pub fn exists(&self) -> bool {
-        sqlite::path(&self.dir).exists()
+        self.local.exists() || self.is_shared()
     }
 
-    /// Finds what would keep the ledger from being used or created, and changes nothing.
-    pub fn examine(&self) -> Result<()> {
-        sqlite::examine(&self.dir)
+    pub fn is_shared(&self) -> bool {
+        !matches!(self.team(), Ok(None))
+    }
+
+    /// Why a team's ledger that this process follows is out of reach, if it is.
+    pub fn outage(&self) -> Option<Error> {
+        self.team().ok()??.contact.lock().trouble.clone()
+    }
+
+    /// Keeps a team's ledger current from now on, and signals its changes like local ones.
+    pub fn follow(&self) {
+        if let Ok(Some(team)) = self.team() {
+            follower::start(&team);
+        }
+    }
+
+    /// Finds what would keep the ledger from being used or created, and changes nothing. For a
+    /// team's ledger it says where that is.
+    pub fn examine(&self) -> Result<Option<String>> {
+        match self.team()? {
+            Some(team) => team.examine().map(Some),
+            None => sqlite::examine(&self.dir).map(|()| None),
+        }
     }
 
     /// Runs `read` on one snapshot. A ledger that does not exist reads as empty.
     pub fn read<T>(&self, policy: &Policy, read: impl FnOnce(&State) -> Result<T>) -> Result<T> {
-        if !self.exists() {
-            return Database::empty()?.transact(false, |records, now| {
-                read(&State::new(records, now, policy, process::is_running))
-            });
+        if let Some(team) = self.team()? {
+            team.catch_up(policy)?;
         }
-        self.transact(false, policy, |state| read(state))
+        self.peek(policy, read)
+    }
+
+    /// The same without asking a team's database, so only what this clone wrote is sure to be there.
+    pub fn peek<T>(&self, policy: &Policy, read: impl FnOnce(&State) -> Result<T>) -> Result<T> {
+        match self.team()? {
+            Some(team) => team.peek(policy, read),
+            None => self.local.read(|records, now| read(&state(records, now, policy))),
+        }
     }
 
     /// Runs `write` alone among the project's writers. An error undoes all that it wrote.
@@ -57,32 +100,60 @@ impl Ledger {
         policy: &Policy,
         write: impl FnOnce(&mut State) -> Result<T>,
     ) -> Result<T> {
-        let (result, changed) =
-            self.transact(true, policy, |state| Ok((write(state)?, state.changed)))?;
+        if let Some(team) = self.team()? {
+            return team.write(policy, write);
+        }
+        let (result, changed) = self.local.write(|records, now| {
+            if team::has_joined(&self.dir) {
+                return Err(Error::new(
+                    Kind::Ledger,
+                    "This clone has just moved to its team's ledger",
+                )
+                .hint("Try again."));
+            }
+            let mut state = state(records, now, policy);
+            Ok((write(&mut state)?, state.changed))
+        })?;
         if changed {
-            // If this fails, the slow poll of each resident process finds the change.
-            let signal = std::fs::File::options()
-                .write(true)
-                .create(true)
-                .truncate(false)
-                .open(self.dir.join(SIGNAL_FILE));
-            let _ = signal.and_then(|mut signal| std::io::Write::write_all(&mut signal, b"\n"));
+            signal(&self.dir);
         }
         Ok(result)
     }
 
-    fn transact<T>(
-        &self,
-        write: bool,
-        policy: &Policy,
-        run: impl FnOnce(&mut State) -> Result<T>,
-    ) -> Result<T> {
-        let idle = self.idle.lock().pop().filter(Database::is_current);
-        let mut database = idle.map_or_else(|| Database::open(&self.dir), Ok)?;
-        let result = database.transact(write, |records, now| {
-            run(&mut State::new(records, now, policy, process::is_running))
-        });
-        self.idle.lock().push(database);
-        result
+    /// Stores one record, without asking a team's database if it is of a kind that stays here.
+    pub fn keep<T: Record>(&self, policy: &Policy, record: &T) -> Result<()> {
+        match self.team()?.filter(|_| !is_shared(T::KIND)) {
+            Some(team) => team.keep(policy, record),
+            None => self.write(policy, |state| state.put(record)),
+        }
     }
+
+    /// Once one process of a clone has joined a team, no other goes on with the local ledger.
+    fn team(&self) -> Result<Option<Arc<Team>>> {
+        let mut known = self.team.lock();
+        match &*known {
+            Some(Some(team)) => return Ok(Some(team.clone())),
+            Some(None) if !team::has_joined(&self.dir) => return Ok(None),
+            _ => {}
+        }
+        let team = Settings::read(&self.site)?.map(|it| Arc::new(Team::new(&self.dir, it)));
+        if team.is_none() && team::has_joined(&self.dir) {
+            return Err(team::unnamed(&self.dir));
+        }
+        Ok(known.insert(team).clone())
+    }
+}
+
+fn state<'a>(records: &'a dyn Records, now: Time, policy: &'a Policy) -> State<'a> {
+    State::new(records, now, policy, process::is_running)
+}
+
+/// If this fails, the slow poll of each resident process finds the change.
+fn signal(dir: &Path) {
+    let file = std::fs::File::options()
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(dir.join(SIGNAL_FILE));
+    let _ = file.and_then(|mut file| std::io::Write::write_all(&mut file, b"\n"));
 }

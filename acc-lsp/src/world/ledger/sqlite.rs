@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use parking_lot::Mutex;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, params, params_from_iter};
 
@@ -27,8 +28,60 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
 /// The first process to open the ledger reads the whole write-ahead log, so it is kept short.
 const MAX_IDLE_LOG_BYTES: u64 = 256 << 10;
 
-pub(super) fn path(dir: &Path) -> PathBuf {
+fn path(dir: &Path) -> PathBuf {
     dir.join("ledger.db")
+}
+
+/// The database in one directory.
+pub(super) struct Store {
+    dir: PathBuf,
+    /// Idle connections, so that a thread waiting to write holds up no reader.
+    idle: Mutex<Vec<Database>>,
+}
+
+impl Store {
+    pub(super) fn new(dir: PathBuf) -> Self {
+        Self { dir, idle: Mutex::default() }
+    }
+
+    pub(super) fn exists(&self) -> bool {
+        path(&self.dir).exists()
+    }
+
+    /// One that does not exist reads as empty.
+    pub(super) fn read<T>(&self, read: impl FnOnce(&Database, Time) -> Result<T>) -> Result<T> {
+        match self.exists() {
+            true => self.transact(false, read),
+            false => Database::empty()?.transact(false, read),
+        }
+    }
+
+    pub(super) fn write<T>(&self, write: impl FnOnce(&Database, Time) -> Result<T>) -> Result<T> {
+        self.transact(true, write)
+    }
+
+    /// Puts its files out of use, and keeps them under another name.
+    pub(super) fn retire(&self) {
+        self.idle.lock().clear();
+        let path = path(&self.dir);
+        let kept = self.dir.join(format!("moved-{}.db", Time::from(SystemTime::now()).0));
+        for extension in ["db", "db-wal", "db-shm"] {
+            // Another process may have been quicker.
+            let _ = fs::rename(path.with_extension(extension), kept.with_extension(extension));
+        }
+    }
+
+    fn transact<T>(
+        &self,
+        write: bool,
+        run: impl FnOnce(&Database, Time) -> Result<T>,
+    ) -> Result<T> {
+        let idle = self.idle.lock().pop().filter(Database::is_current);
+        let mut database = idle.map_or_else(|| Database::open(&self.dir), Ok)?;
+        let result = database.transact(write, run);
+        self.idle.lock().push(database);
+        result
+    }
 }
 
 pub(super) struct Database {
@@ -38,7 +91,7 @@ pub(super) struct Database {
 }
 
 impl Database {
-    pub(super) fn open(dir: &Path) -> Result<Self> {
+    fn open(dir: &Path) -> Result<Self> {
         let path = path(dir);
         if !path.exists() {
             create(dir, &path).map_err(|error| failed(&path, error))?;
@@ -58,7 +111,7 @@ impl Database {
         Ok(Self { connection, path, identity })
     }
 
-    pub(super) fn empty() -> Result<Self> {
+    fn empty() -> Result<Self> {
         let path = PathBuf::from(":memory:");
         let connection =
             Connection::open_in_memory().and_then(|new| initialise(&new).map(|()| new));
@@ -70,14 +123,14 @@ impl Database {
     }
 
     /// False once the file has been deleted or replaced.
-    pub(super) fn is_current(&self) -> bool {
+    fn is_current(&self) -> bool {
         self.identity.is_some() && self.identity == identity(&self.path)
     }
 
-    pub(super) fn transact<T>(
+    fn transact<T>(
         &mut self,
         write: bool,
-        run: impl FnOnce(&dyn Records, Time) -> Result<T>,
+        run: impl FnOnce(&Self, Time) -> Result<T>,
     ) -> Result<T> {
         self.execute(if write { "BEGIN IMMEDIATE" } else { "BEGIN" }, [])?;
         let result = self.check_version().and_then(|()| run(self, SystemTime::now().into()));
@@ -86,6 +139,29 @@ impl Database {
             self.execute("ROLLBACK", [])?;
         }
         result
+    }
+
+    pub(super) fn kinds(&self) -> Result<Vec<String>> {
+        self.query("SELECT DISTINCT kind FROM records", [], |row| row.get(0))
+    }
+
+    pub(super) fn rows(&self, kind: &str) -> Result<Vec<Row>> {
+        self.filtered("id, place, owner, body", kind, Filter::All, |row| {
+            Ok(Row { id: row.get(0)?, place: row.get(1)?, owner: row.get(2)?, body: row.get(3)? })
+        })
+    }
+
+    pub(super) fn clear(&self, kind: &str) -> Result<()> {
+        self.execute("DELETE FROM records WHERE kind = ?1", [kind])
+    }
+
+    pub(super) fn clear_events(&self) -> Result<()> {
+        self.execute("DELETE FROM events", [])
+    }
+
+    /// Stores an event that already has its number.
+    pub(super) fn put_event(&self, seq: u64, body: &str) -> Result<()> {
+        self.execute("INSERT OR REPLACE INTO events VALUES (?1, ?2)", params![seq as i64, body])
     }
 
     /// In every transaction, since a newer build may migrate the ledger while this one runs.

@@ -108,7 +108,9 @@ end
 ---@param open acc.Conflicts
 ---@return acc.Section[]
 function M.sections(board, root, open)
+  local stale = { cells = { { 'This is the last known state. ' .. (board.stale or ''), 'AccDim' } } }
   return {
+    { title = 'Stale', rows = board.stale and { stale } or {} },
     M.conflicts(open, root),
     tasks.tasks(board),
     tasks.jobs(board),

@@ -41,6 +41,7 @@
 ---@field progress { total: integer, done?: integer, skipped?: integer }
 ---@field tasks acc.Task[] Those that are not finished.
 ---@field jobs acc.Job[]
+---@field stale? string Why this is only the last known state.
 
 ---@class acc.Task
 ---@field id string

@@ -1,0 +1,89 @@
+//! A ledger that several clones share.
+//!
+//! Every other rule sees it from one clone: that clone's workers and checkouts have their plain
+//! names, and all others carry their machine's.
+
+mod moving;
+mod project;
+mod sharing;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::moving::{Belongings, move_in};
+pub use self::project::project_id;
+pub use self::sharing::{EVENT, Way, is_shared, outlasts_history};
+use super::changes::Edition;
+use super::checkouts::{self, Checkout};
+use super::error::{Error, Result};
+use super::records::{Filter, State};
+use super::time::Period;
+use super::workers::{self, Worker};
+
+/// One clone of the repository, with all its worktrees.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Machine {
+    pub id: String,
+    /// In lower case. It may change, and need not be unique.
+    pub name: String,
+}
+
+/// Renews the leases of the workers whose processes run here, which no other machine can see.
+pub fn vouch(state: &mut State) -> Result<()> {
+    for worker in unvouched(state)? {
+        workers::stir(state, worker.id, state.now)?;
+    }
+    Ok(())
+}
+
+/// Those among them that have used up a third of a lease.
+pub fn unvouched(state: &State) -> Result<Vec<Worker>> {
+    let mut due = workers::present(state)?;
+    due.retain(|worker| {
+        let is_due =
+            |lease: Period| (state.now - worker.last_seen).as_duration() > lease.as_duration() / 3;
+        worker.shortest_lease.is_some_and(is_due) && worker.is_running(state)
+    });
+    Ok(due)
+}
+
+/// Drops the checkouts of clones that have gone without a word, as containers do.
+pub fn forget_abandoned(state: &mut State) -> Result<()> {
+    const SILENCE: Period = Period::seconds(30 * 24 * 3600);
+    let mut away: Vec<Checkout> = state.find(Filter::All)?;
+    away.retain(|checkout| checkout.machine.is_some());
+    let present = if away.is_empty() { Vec::new() } else { workers::present(state)? };
+    for checkout in away {
+        let own = present.iter().filter(|worker| worker.checkout == Some(checkout.id));
+        let written = state.get::<Edition>(checkout.id)?.map(|edition| edition.at);
+        let last = own.map(|worker| worker.last_seen).chain(written).max();
+        if last.is_some_and(|last| last + SILENCE < state.now) {
+            checkouts::remove(state, &checkout)?;
+        }
+    }
+    Ok(())
+}
+
+/// Removes the workers and checkouts of the machine called `name`, or else those of this clone.
+/// Returns the scopes that they held.
+pub fn forget(state: &mut State, name: Option<&str>) -> Result<Vec<String>> {
+    let name = name.map(str::to_lowercase);
+    let is_it = |machine: &Option<Machine>| machine.as_ref().map(|it| &it.name) == name.as_ref();
+    let (mut people, mut places) = (workers::present(state)?, state.find::<Checkout>(Filter::All)?);
+    people.retain(|worker| is_it(&worker.machine));
+    places.retain(|checkout| is_it(&checkout.machine));
+    if let Some(name) = name.as_ref().filter(|_| people.is_empty() && places.is_empty()) {
+        return Err(Error::usage(format!("No other machine is called `{name}`"))
+            .hint("`acc-lsp agents` shows each worker's machine after an `@`."));
+    }
+    let (mut released, by) = (Vec::new(), state.cause.worker.clone());
+    let by = Worker { name: by.unwrap_or_else(|| "someone".to_owned()), ..Worker::default() };
+    for worker in people {
+        // Its parent may have changed as others left.
+        let worker = state.linked(worker.id)?;
+        released.extend(workers::leave(state, &worker, &by)?);
+    }
+    for checkout in places {
+        checkouts::remove(state, &Checkout { branch: None, ..checkout })?;
+    }
+    Ok(released)
+}

@@ -1,0 +1,73 @@
+//! A clone's copy of its team's ledger, on which the rules run without a round trip for each question.
+
+use serde::{Deserialize, Serialize};
+
+use super::postgres::{Cursor, Fetched};
+use super::sqlite::Database;
+use crate::rules::error::Result;
+use crate::rules::records::{Filter, Records, Row, decode, encode};
+use crate::rules::team::{self, Machine, Way};
+use crate::rules::time::Skew;
+
+const KIND: &str = "mirror";
+
+/// Where a mirror stands. It is kept in the mirror, and so changes with it.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Standing {
+    pub(super) version: u64,
+    pub(super) skew: Skew,
+    /// The machine from which it sees the ledger. A copied clone is another.
+    machine: String,
+}
+
+impl Standing {
+    pub(super) fn of(mirror: &Database) -> Result<Self> {
+        let stored = mirror.select(KIND, Filter::All)?.pop();
+        stored.map_or_else(|| Ok(Self::default()), |body| decode(KIND, &body))
+    }
+
+    pub(super) fn store(&self, mirror: &Database) -> Result<()> {
+        mirror.put(KIND, Row { id: String::new(), place: None, owner: None, body: encode(self)? })
+    }
+}
+
+pub(super) fn cursor(mirror: &Database, here: &Machine) -> Result<Cursor> {
+    let Standing { version, machine, .. } = Standing::of(mirror)?;
+    let event = mirror.events(0, 1)?.pop().map_or(0, |(seq, _)| seq);
+    Ok(if machine == here.id { Cursor { version, event } } else { Cursor::default() })
+}
+
+/// Applies what was fetched when the mirror stood at `asked`. Other processes may have moved it since.
+pub(super) fn apply(
+    mirror: &Database,
+    here: &Machine,
+    asked: Cursor,
+    fetched: Fetched,
+) -> Result<Standing> {
+    let (Fetched { since, head, between, changes }, known) = (fetched, Standing::of(mirror)?);
+    let at = cursor(mirror, here)?.version;
+    let skew = known.skew.corrected(between, head.now);
+    let mut standing = Standing { version: at, skew, machine: here.id.clone() };
+    let is_whole = since == 0;
+    if (is_whole && at == asked.version) || (since..head.version).contains(&at) {
+        // One that has only ever been empty has nothing out of date.
+        if is_whole && (known.version > 0 || known.machine != here.id) {
+            for kind in mirror.kinds()?.iter().filter(|kind| !team::outlasts_history(kind)) {
+                mirror.clear(kind)?;
+            }
+            mirror.clear_events()?;
+        }
+        changes.deleted.iter().try_for_each(|[kind, id]| mirror.delete(kind, id))?;
+        for entry in changes.records {
+            mirror.put(&entry.kind, Way::In.row(here, &entry.kind, entry.row)?)?;
+        }
+        for (seq, body) in changes.events {
+            mirror.put_event(seq, &Way::In.event(here, body)?)?;
+        }
+        standing.version = head.version;
+    }
+    if Standing::of(mirror)? != standing {
+        standing.store(mirror)?;
+    }
+    Ok(standing)
+}
