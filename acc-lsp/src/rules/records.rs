@@ -147,7 +147,18 @@ impl<'a> State<'a> {
         is_running: fn(&Process) -> Option<bool>,
     ) -> Self {
         let (cause, running, skew, is_shared, stale) = Default::default();
-        Self { records, now, skew, is_shared, stale, policy, cause, is_running, running, changed: false }
+        Self {
+            records,
+            now,
+            skew,
+            is_shared,
+            stale,
+            policy,
+            cause,
+            is_running,
+            running,
+            changed: false,
+        }
     }
 
     /// For records that move between ledgers unread.

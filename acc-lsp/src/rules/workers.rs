@@ -158,7 +158,8 @@ pub fn update(state: &mut State, id: WorkerId, change: impl FnOnce(&mut Worker))
 /// Records activity at `at`, which renews every lease that had not lapsed by then.
 pub fn touch(state: &mut State, worker: &Worker, at: Time) -> Result<Worker> {
     let moment = Period::seconds(10).as_duration();
-    let moment = worker.shortest_lease.map_or(moment, |lease| moment.min(lease.as_duration() / 100));
+    let moment =
+        worker.shortest_lease.map_or(moment, |lease| moment.min(lease.as_duration() / 100));
     if state.is_shared && (at - worker.last_seen).as_duration() < moment {
         return state.linked(worker.id);
     }

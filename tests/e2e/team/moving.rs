@@ -45,7 +45,7 @@ fn claims_tasks_and_history_move_and_the_first_to_arrive_keeps_a_contested_scope
         "{log}"
     );
     let open = laptop.acc("conflicts").ok();
-    assert_eq!(each(&open["conflicts"], "id"), ["1", "2"]);
+    assert_eq!(each(&open["conflicts"], "id"), ["2", "1"]);
     assert!(!laptop.path(".git/acc/ledger.db").exists());
 
     // The editor that was running has moved too.

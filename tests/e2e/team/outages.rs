@@ -141,7 +141,8 @@ fn clones_follow_a_database_that_is_restored_or_that_they_have_long_left() {
     let tables = ["acc_commits", "acc_records", "acc_events"];
     server.sql(&tables.map(|it| format!("CREATE TABLE old_{it} AS TABLE {it};")).concat());
     laptop.acc("claim src/db --worker bob").ok();
-    server.sql(&tables.map(|it| format!("TRUNCATE {it}; INSERT INTO {it} TABLE old_{it};")).concat());
+    server
+        .sql(&tables.map(|it| format!("TRUNCATE {it}; INSERT INTO {it} TABLE old_{it};")).concat());
     desk.acc("claim src/db --worker cy --lease 30d").ok();
     assert_eq!(laptop.claims(), ["ada src/auth", "cy@desk src/db"]);
 

@@ -130,7 +130,9 @@ fn leases_and_trespasses_go_by_the_databases_clock() {
     for (project, hours) in [("ahead", 5), ("behind", -5)] {
         shift_clock(&server, &format!("{hours} hours"));
         let [laptop, desk] = pair(&server.url());
-        for clone in [&laptop, &desk] { clone.git(&["config", "acc.project", project]); }
+        for clone in [&laptop, &desk] {
+            clone.git(&["config", "acc.project", project]);
+        }
         desk.replace(SESSION, "30", "31");
         std::thread::sleep(std::time::Duration::from_millis(500));
         laptop.acc("claim src/auth --worker ada").ok();

@@ -91,7 +91,10 @@ impl Address {
             };
         let mut roots = rustls::RootCertStore::empty();
         roots.add_parsable_certificates(trusted);
-        #[expect(deprecated, reason = "it lacks only post-quantum key exchange, and builds anywhere")]
+        #[expect(
+            deprecated,
+            reason = "it lacks only post-quantum key exchange, and builds anywhere"
+        )]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let mut config = rustls::ClientConfig::builder_with_provider(provider)
             .with_safe_default_protocol_versions()
