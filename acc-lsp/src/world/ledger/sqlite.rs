@@ -1,8 +1,9 @@
 //! The ledger in SQLite.
 
+use std::cell::Cell;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
 use rusqlite::config::DbConfig;
@@ -327,16 +328,22 @@ fn initialise(connection: &Connection) -> rusqlite::Result<()> {
 /// SQLite's own handler backs off to 100 ms, far longer than any transaction here lasts.
 fn wait(attempts: i32) -> bool {
     const LONGEST: Duration = Duration::from_millis(5);
+    thread_local!(static SINCE: Cell<Instant> = Cell::new(Instant::now()));
+    if attempts == 0 {
+        SINCE.set(Instant::now());
+    }
     let attempts = attempts.unsigned_abs();
     std::thread::sleep((Duration::from_micros(100) * (attempts + 1)).min(LONGEST));
-    LONGEST * attempts < BUSY_TIMEOUT
+    SINCE.get().elapsed() < BUSY_TIMEOUT
 }
 
 fn failed(path: &Path, cause: impl Into<Box<dyn std::error::Error>>) -> Error {
-    use rusqlite::ErrorCode::{DatabaseCorrupt, NotADatabase};
+    use rusqlite::ErrorCode::{DatabaseBusy, DatabaseCorrupt, NotADatabase};
     let cause = cause.into();
     match cause.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code) {
         Some(DatabaseCorrupt | NotADatabase) => damaged(path, cause),
+        Some(DatabaseBusy) => Error::new(Kind::Ledger, format!("The ledger {} has been locked for {BUSY_TIMEOUT:?}", path.display()))
+            .hint("Resume or end the process that has it open, which may be suspended."),
         _ => Error::new(Kind::Ledger, format!("Cannot use the ledger {}: {cause}", path.display()))
             .hint("Check that its directory is writable and its disk has room. In an agent's sandbox, use the MCP tools. ACC_STATE_DIR moves it, and must be the same for every worker."),
     }
