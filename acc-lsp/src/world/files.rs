@@ -58,11 +58,14 @@ fn replace(path: &Path, text: &str, mut options: fs::OpenOptions) -> Result<()> 
         let dir = target.parent().unwrap_or(Path::new("."));
         fs::create_dir_all(dir)?;
         let draft = dir.join(format!(".acc-lsp-{}.tmp", std::process::id()));
-        options.write(true).create(true).truncate(true).open(&draft)?.write_all(text.as_bytes())?;
-        if let Ok(metadata) = fs::metadata(&target) {
-            fs::set_permissions(&draft, metadata.permissions())?;
-        }
-        fs::rename(&draft, &target)
+        let mut fill = || {
+            let mut file = options.write(true).create(true).truncate(true).open(&draft)?;
+            file.write_all(text.as_bytes())?;
+            fs::metadata(&target).map_or(Ok(()), |old| file.set_permissions(old.permissions()))
+        };
+        fill()
+            .and_then(|()| fs::rename(&draft, &target))
+            .inspect_err(|_| _ = fs::remove_file(&draft))
     };
     attempt().map_err(|error| Error::io(format!("write {}", path.display()), error))
 }
