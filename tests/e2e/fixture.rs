@@ -56,6 +56,12 @@ pub(crate) fn claimed_shop() -> (Checkout, Checkout) {
     (main, ada)
 }
 
+#[track_caller]
+pub(crate) fn shell(checkout: &Checkout, script: &str) {
+    let output = checkout.command("sh").args(["-ec", script]).output().unwrap();
+    assert!(output.status.success(), "{script}: {output:#?}");
+}
+
 /// The first line of each of `check`'s diagnostics.
 pub(crate) fn lines_of(diagnostics: &[Json]) -> Vec<u64> {
     diagnostics.iter().map(|found| found["range"]["start"]["line"].as_u64().unwrap()).collect()

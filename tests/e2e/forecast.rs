@@ -32,21 +32,31 @@ fn unmergeable(ada: &Checkout, bob: &Checkout) -> Option<BTreeSet<String>> {
     (!output.status.success()).then(|| names.lines().skip(1).map(String::from).collect())
 }
 
-fn shell(checkout: &Checkout, script: &str) {
-    assert!(checkout.command("sh").args(["-ec", script]).status().unwrap().success(), "{script}");
-}
-
 #[test]
 fn every_kind_of_conflict_is_forecast_as_git_finds_it() {
     let edit = |word: &str, new: &str| format!("sed -i.bak s/{word}/{new}/ $F; rm $F.bak");
     let (two, zwei, three, six) =
         (edit("two", "deux"), edit("two", "zwei"), edit("three", "drei"), edit("six", "sechs"));
     let moved_two = format!("{two}; mv $F src/auth/new.ts");
+    let crlf = "awk '{ printf \"%s\\r\\n\", $0 }' $F > new; mv new $F";
+    let (unended, bom) = (
+        "printf %s \"$(cat $F)\" > new; mv new $F",
+        "printf '\\357\\273\\277' | cat - $F > new; mv new $F",
+    );
     let cases = [
         (&*two, &*zwei, Some("content")),
         (&two, &three, Some("content")),
         (&two, &six, None),
         (&two, &two, None),
+        (crlf, &six, Some("content")),
+        (crlf, crlf, None),
+        (crlf, "rm $F", Some("delete_modify")),
+        (&format!("git config core.autocrlf true; {two}; {crlf}"), &six, None),
+        (&format!("echo '*.ts text' > .gitattributes; {crlf}"), &six, None),
+        (unended, "echo more >> $F", Some("content")),
+        (unended, &six, None),
+        (bom, &two, Some("content")),
+        (bom, &six, None),
         ("rm $F", &six, Some("delete_modify")),
         ("rm $F", "rm $F", None),
         ("echo a > new.txt", "echo b > new.txt", Some("both_added")),

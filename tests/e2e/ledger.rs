@@ -115,6 +115,61 @@ fn a_server_follows_a_ledger_that_was_deleted_and_made_again() {
 }
 
 #[test]
+fn workers_hear_of_a_deleted_ledger_and_a_server_fills_the_new_one() {
+    let (main, ada) = claimed_shop();
+    ada.replace(POOL, "4", "8");
+    let editor = main.editor();
+    editor.wait_for_lens(POOL, "ada is changing");
+    std::fs::remove_file(main.path(LEDGER)).unwrap();
+    assert_eq!(ada.acc("claim src/api").ok().notices(), ["lost"]);
+    editor.wait_until_told("Claim again");
+    editor.wait_for_lens(POOL, "ada is changing");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_disk_that_takes_no_more_fails_a_claim_whole_until_there_is_room() {
+    let (main, ada) = claimed_shop();
+    let script = "trap '' XFSZ; ulimit -f 1; exec \"$0\" --json claim src/db src/api";
+    let full = ada.command("sh").args(["-c", script]).arg(acc_tests::binary()).output().unwrap();
+    Reply::from(full).exits(1).says("Cannot use the ledger");
+    assert_eq!(main.claims(), ["ada src/auth"]);
+    ada.acc("claim src/db src/api").ok();
+}
+
+#[test]
+fn a_clock_that_is_set_back_stretches_no_lease_and_hides_no_change() {
+    let (main, ada) = claimed_shop();
+    let bob = main.worktree("bob");
+    bob.acc("claim src/api").ok();
+    bob.acc("release").ok();
+    [(&ada, "8"), (&bob, "16")].iter().for_each(|(side, size)| side.replace(POOL, "4", size));
+    assert!(!ada.check("ACC106").is_empty());
+
+    // Dating all that the ledger holds a day later is the same as setting the clock back.
+    let database = Connection::open(main.path(LEDGER)).unwrap();
+    let mut all = database.prepare("SELECT rowid, body FROM records").unwrap();
+    let rows = all.query_map([], |row| <(i64, String)>::try_from(row)).unwrap();
+    let date = regex::Regex::new(r#"(_at|"at|_seen|since|latest)":(\d{16})\b"#).unwrap();
+    for (row, body) in rows.map(Result::unwrap).collect::<Vec<_>>() {
+        let later = date.replace_all(&body, |found: &regex::Captures| {
+            format!("{}\":{}", &found[1], found[2].parse::<u64>().unwrap() + 86_400_000_000)
+        });
+        database.execute("UPDATE records SET body = ?1 WHERE rowid = ?2", (later, row)).unwrap();
+    }
+    let ids = "UPDATE records SET id = (substr(id, 1, 16) + 86400000000) || substr(id, 17)";
+    database.execute(&format!("{ids} WHERE kind = 'ended_claim'"), []).unwrap();
+
+    bob.replace(POOL, "16", "4");
+    bob.replace(LOGIN, "two", "deux");
+    ada.replace(ROUTES, "route", "path");
+    let open = main.acc("conflicts").ok();
+    assert_eq!(acc_tests::each(&open["conflicts"], "path"), [LOGIN]);
+    assert!(main.acc_text(&["agents"]).contains(" 30m "));
+    assert!(main.acc_text(&["log"]).contains("The clock was set back"));
+}
+
+#[test]
 fn the_state_directory_can_be_named() {
     let main = shop();
     let state = main.sandbox.root.join("state");

@@ -70,6 +70,25 @@ impl Lines {
         diff.hunks().map(|hunk| Hunk { old: hunk.before, new: hunk.after }).collect()
     }
 
+    /// Each line that `new` still has: its number here, and there.
+    pub fn kept_in(&self, new: &Self) -> impl Iterator<Item = (u32, u32)> + use<> {
+        let end = Hunk { old: self.count()..self.count(), new: new.count()..new.count() };
+        let mut from = (0, 0);
+        self.diff(new).into_iter().chain([end]).flat_map(move |hunk| {
+            let (old, new) = std::mem::replace(&mut from, (hunk.old.end, hunk.new.end));
+            (old..hunk.old.start).zip(new..)
+        })
+    }
+
+    /// With `ranges` changed, in the same way wherever this is done.
+    pub fn altered(&self, ranges: &[Range<u32>]) -> Self {
+        let mut lines = self.0.clone();
+        for at in ranges.iter().flat_map(|range| range.start..range.end.min(self.count())) {
+            lines[at as usize] = !self.0[at as usize];
+        }
+        Self(lines)
+    }
+
     /// The marks of one hunk between this version and `new`.
     pub fn marks<'a>(&'a self, new: &'a Self, hunk: &Hunk) -> impl Iterator<Item = Mark> + use<'a> {
         let removed = self.slice(&hunk.old).iter().map(|line| -1 - Mark::from(*line));
@@ -109,7 +128,7 @@ pub fn within(inner: &Range<u32>, outer: &Range<u32>) -> bool {
 
 /// Where `lines` of the old version lie in the new one.
 pub fn follow(hunks: &[Hunk], lines: &Range<u32>) -> Range<u32> {
-    let moved = |line: u32| match hunks.iter().rfind(|hunk| hunk.old.start <= line) {
+    let moved = |line: u32| match hunks[..hunks.partition_point(|it| it.old.start <= line)].last() {
         Some(hunk) if line < hunk.old.end => hunk.new.start,
         Some(hunk) => hunk.new.end + (line - hunk.old.end),
         None => line,

@@ -6,6 +6,7 @@ pub mod breach;
 pub mod changes;
 pub mod checkouts;
 pub mod claims;
+pub mod clock;
 pub mod config;
 pub mod contract;
 pub mod diagnostics;

@@ -144,7 +144,8 @@ fn offending_lines(state: &State, edit: &Edit, held: &Held) -> Result<Vec<Range<
         return Ok(by_another.map(|(lines, _)| lines.clone()).collect());
     }
     let holders = home.map(|home| made_in(state, home, edit.path)).transpose()?.unwrap_or_default();
-    let was_held = |at: Time| held.claim.granted_at < at && at.min(state.now) < held.expires_at;
+    let was_held =
+        |at: Time| held.claim.precedes(at, state.now) && at.min(state.now) < held.expires_at;
     let offends = |(mark, at): &(_, _)| was_held(*at) && !holders.contains(mark);
     let offending = work.iter().filter(|(_, marks)| marks.iter().any(offends));
     Ok(offending.map(|(lines, _)| lines.clone()).collect())

@@ -3,13 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::checkouts::{Checkout, CheckoutId};
-use super::claims;
 use super::error::{Error, Result};
 use super::notices::{self, NoticeKind};
 use super::records::{Filter, Process, Record, State};
 use super::team::Machine;
 use super::text;
 use super::time::{Period, Time};
+use super::{claims, clock};
 
 pub type WorkerId = u64;
 
@@ -144,6 +144,8 @@ pub fn enrol(state: &mut State, name: &str) -> Result<Worker> {
     let worker = Worker { id, name: name.to_owned(), last_seen, assigned_at, ..Worker::default() };
     state.put(&worker)?;
     state.log("joined", format!("`{name}` joined"))?;
+    clock::tick(state)?;
+    clock::tell_of_loss(state, id)?;
     Ok(worker)
 }
 
@@ -172,6 +174,7 @@ pub fn touch(state: &mut State, worker: &Worker, at: Time) -> Result<Worker> {
 /// Records work found in a checkout. A file's date tells of its last write alone, so the work is
 /// taken to have gone on without a break, and it renews each lease that nobody has claimed over.
 pub fn stir(state: &mut State, id: WorkerId, at: Time) -> Result<Worker> {
+    clock::tick(state)?;
     update(state, id, |worker| worker.last_seen = worker.last_seen.max(at))
 }
 

@@ -14,7 +14,8 @@ use crate::rules::changes::{self, Version};
 use crate::rules::claims::{self, OnConflict, Request, Terms};
 use crate::rules::config::Policy;
 use crate::rules::error::Result;
-use crate::rules::workers;
+use crate::rules::time::Time;
+use crate::rules::{clock, workers};
 use crate::world::process;
 use crate::world::survey::Base;
 use crate::world::watch::Heard;
@@ -63,6 +64,8 @@ pub(super) struct Keeper {
     backlog: Backlog,
     /// The policy, and the base under it, while multi-agent mode is on.
     on: Option<(Policy, Base)>,
+    /// When the ledger began that this has written to.
+    born: Option<Time>,
     heartbeat: Option<Instant>,
     is_retrying: bool,
 }
@@ -85,6 +88,7 @@ impl Keeper {
             pending,
             backlog: Backlog::default(),
             on: None,
+            born: None,
             heartbeat: None,
             is_retrying: false,
         }
@@ -144,6 +148,9 @@ impl Keeper {
         }
         project.vouch(&policy)?;
 
+        if self.project.ledger.peek(&policy, clock::born)? != self.born {
+            self.on = None;
+        }
         let is_new = self.on.as_ref().is_none_or(|(known, _)| *known != policy)
             || !self.project.ledger.exists();
         if stops
@@ -173,6 +180,9 @@ impl Keeper {
                 self.watches.look_everywhere(&mut self.pending);
             }
             self.on = Some((policy.clone(), base));
+        }
+        if is_new {
+            self.born = self.project.ledger.peek(&policy, clock::born)?;
         }
 
         if is_new || self.project.ledger.read(&policy, changes::has_orphans)? {

@@ -59,6 +59,9 @@ pub struct Content {
     id: String,
     pub base: Lines,
     pub lines: Lines,
+    /// The lines of `base` that have kept their text and changed their ending or BOM.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub endings: Vec<Range<u32>>,
     /// Where the symbols of `lines` are, followed through any syntax errors.
     #[serde(default)]
     pub layout: Option<Layout>,
@@ -185,6 +188,7 @@ pub struct Sighting {
     pub status: Option<Status>,
     pub base: Lines,
     pub lines: Lines,
+    pub endings: Vec<Range<u32>>,
     /// When each mark was made in this checkout. What a pull or merge brought in is absent.
     pub made_at: BTreeMap<Mark, Time>,
     pub revision: Option<Revision>,

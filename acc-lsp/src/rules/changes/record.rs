@@ -100,8 +100,9 @@ fn store(
 ) -> Result<Option<(Version, Meaning, Option<Layout>)>> {
     let id = key(checkout.id, &sighting.path);
     let (known, read_at) = (state.get::<Change>(&id)?, state.skew.to_ledger(sighting.read_at));
+    // A look that is dated after now was made before the clock was set back.
     if let Some(known) = &known
-        && (known.read_at > read_at
+        && ((known.read_at > read_at && known.read_at <= state.now)
             || known.unsaved_in.as_ref().is_some_and(|editor| !state.has_ended(editor)))
     {
         return Ok(None);
@@ -122,6 +123,7 @@ fn store(
         let mut content = Content { id: id.clone(), base, widths, ..old.unwrap_or_default() };
         content.made.extend(sighting.made_at.keys());
         content.layout.clone_from(&layout);
+        content.endings.clone_from(&sighting.endings);
         content.meaning.code = code;
         let change = Change {
             status,
@@ -304,7 +306,7 @@ fn judge(state: &mut State, edit: &Edit) -> Result<()> {
         for held in claims::covering(state, edit.path)? {
             let (claim, reader) = (&held.claim, held.holder.id);
             if claim.terms.mode == Mode::Read
-                && at > claim.granted_at
+                && claim.precedes(at, state.now)
                 && writer != Some(reader)
                 && edit.work_in(&claim.scope).iter().any(|(_, marks)| !marks.is_empty())
             {

@@ -67,6 +67,13 @@ pub fn formerly_against(state: &State, path: &str, writer: Option<WorkerId>) -> 
     Ok(found)
 }
 
+/// Forgets the claims that by the clock have yet to end. They would count against all new work.
+pub fn forget_ended_later(state: &mut State) -> Result<()> {
+    let mut ended = state.find::<Ended>(Filter::All)?;
+    ended.retain(|ended| ended.at > state.now);
+    ended.iter().try_for_each(|ended| state.delete(ended))
+}
+
 pub fn forget_long_ended(state: &mut State) -> Result<()> {
     for ended in state.find::<Ended>(Filter::All)? {
         if retention::is_old(state, ended.at) {

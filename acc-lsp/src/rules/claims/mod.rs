@@ -9,7 +9,7 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::ended::{forget_long_ended, formerly_against};
+pub use self::ended::{forget_ended_later, forget_long_ended, formerly_against};
 pub use self::grant::{Decision, Obstacle, OnConflict, Request, busy, request, rivals};
 pub use self::queue::{Waiting, is_anyone_waiting_here, settle, waiting};
 pub use self::release::{end_automatic, force_release, release, release_all, release_task, renew};
@@ -95,6 +95,12 @@ pub struct Claim {
 }
 
 impl Claim {
+    /// Whether it was granted before something dated `at`. While the clock stands before the grant,
+    /// having been set back, dates cannot clear anything.
+    pub fn precedes(&self, at: Time, now: Time) -> bool {
+        self.granted_at < at || now < self.granted_at
+    }
+
     /// Whether edits to its file are told apart by their lines.
     pub fn divides_file(&self) -> bool {
         self.is_shared || self.scope.symbol.is_some()

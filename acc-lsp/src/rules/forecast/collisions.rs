@@ -7,7 +7,7 @@ use super::{Conflict, Kind, Party, Spot, renames};
 use crate::rules::changes::Status;
 use crate::rules::diagnostics::Range;
 use crate::rules::error::Result;
-use crate::rules::lines::{Lines, touches};
+use crate::rules::lines::{Lines, follow, touches};
 use crate::rules::records::State;
 use crate::rules::{merge, scope};
 
@@ -78,9 +78,14 @@ fn same_path(state: &State, mut both: [(&Side, &File); 2]) -> Result<Option<Conf
 
 fn contents(state: &State, base: &Lines, files: [&File; 2]) -> Result<Option<Conflict>> {
     let [ours, theirs] = [files[0].content(state)?, files[1].content(state)?];
-    let Err(mut clashes) = merge::merge(base, [&ours.lines, &theirs.lines]) else {
-        return Ok(None);
-    };
+    // Endings are known against the base alone, and not against a later commit that both have.
+    let is_shared = files[0].shared_version(state, files[1])?.is_some();
+    let endings = [(files[0], ours), (files[1], theirs)].map(|(file, content)| {
+        let known = content.endings.iter().filter(|_| !is_shared);
+        Vec::from_iter(known.map(|lines| follow(&file.change.hunks, lines)))
+    });
+    let sides = [&ours.lines.altered(&endings[0]), &theirs.lines.altered(&endings[1])];
+    let Err(mut clashes) = merge::merge(base, sides) else { return Ok(None) };
     // Where the two left the base at different commits, what the base did in between is neither's.
     if ours.base != theirs.base {
         // A machine that is switched off cannot say that its work has landed.
@@ -88,7 +93,8 @@ fn contents(state: &State, base: &Lines, files: [&File; 2]) -> Result<Option<Con
             return Ok(None);
         }
         let is_own = |side: usize, lines: &Span<u32>| {
-            files[side].change.hunks.iter().any(|hunk| touches(&hunk.new, lines))
+            let edited = files[side].change.hunks.iter().map(|hunk| &hunk.new);
+            edited.chain(&endings[side]).any(|own| touches(own, lines))
         };
         clashes.retain(|[ours, theirs]| is_own(0, ours) && is_own(1, theirs));
     }

@@ -19,6 +19,7 @@ use self::sqlite::Store;
 use self::team::Team;
 use super::process;
 use super::site::Site;
+use crate::rules::clock;
 use crate::rules::config::Policy;
 use crate::rules::error::{Error, Kind, Result};
 use crate::rules::records::{Record, Records, State};
@@ -112,6 +113,7 @@ impl Ledger {
                 .hint("Try again."));
             }
             let mut state = state(records, now, policy);
+            clock::follow(&mut state, || self.dir.join(SIGNAL_FILE).exists())?;
             Ok((write(&mut state)?, state.changed))
         })?;
         if changed {

@@ -2,6 +2,7 @@
 //! nothing.
 
 mod disk;
+mod endings;
 mod history;
 mod sides;
 mod sight;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use acc_analyzers::{Language, Outline, Revision};
 
+use super::endings::Endings;
 use super::history::{self, Commit};
 use super::status::{Entry, Position};
 use super::{MAX_BYTES, disk};
@@ -33,13 +34,18 @@ pub(super) fn sight(
 ) -> Sighting {
     let (base, exists) = (versions.lines(entry.base.as_deref()), current.bytes.is_some());
     let lines = Lines::of(current.bytes.as_deref().unwrap_or_default());
+    let sides = [versions.bytes(entry.base.as_deref()), current.bytes.as_deref()];
+    let endings = match sides {
+        [Some(old), Some(new)] => versions.endings.changed(path, [(old, base), (new, &lines)]),
+        _ => Vec::new(),
+    };
     // The base may have taken the change, squashed or not, and gone further since.
     let has_landed = |tip: &Option<String>| {
         tip.is_some() == exists && merge::includes(base, versions.lines(tip.as_deref()), &lines)
     };
     let status = match (entry.base.is_some(), exists) {
         (false, false) => None,
-        (true, true) if *base == lines => None,
+        (true, true) if *base == lines && endings.is_empty() => None,
         _ if entry
             .tips
             .iter()
@@ -80,7 +86,6 @@ pub(super) fn sight(
         ..Sighting::default()
     };
     let Some(status) = status else { return unchanged };
-    let sides = [versions.bytes(entry.base.as_deref()), current.bytes.as_deref()];
     let version =
         |commit: &Commit| (commit.id.clone(), versions.lines(commit.new.as_deref()).clone());
     let widths = |bytes: &[u8]| {
@@ -91,6 +96,7 @@ pub(super) fn sight(
     Sighting {
         status: Some(status),
         base: base.clone(),
+        endings,
         revision,
         layout,
         history: commits.iter().map(version).collect(),
@@ -120,8 +126,8 @@ fn incoming<'a>(
 }
 
 /// Versions of files that git has, by the name they were asked for.
-#[derive(Default)]
-pub(super) struct Versions {
+pub(super) struct Versions<'a> {
+    endings: Endings<'a>,
     lines: BTreeMap<String, Lines>,
     /// Only of the versions at the fork and at the head.
     bytes: BTreeMap<String, Vec<u8>>,
@@ -130,11 +136,11 @@ pub(super) struct Versions {
     nothing: Lines,
 }
 
-impl Versions {
+impl<'a> Versions<'a> {
     pub(super) fn read(
-        git: Git,
+        git: Git<'a>,
         position: &Position,
-        files: &[(&String, &Entry)],
+        files: &[(&'a String, &Entry)],
         commits: &BTreeMap<String, Vec<Commit>>,
     ) -> Result<Self> {
         let ends = files.iter().flat_map(|(_, entry)| [&entry.base, &entry.head]);
@@ -145,7 +151,9 @@ impl Versions {
             let steps = commits.get(*path).into_iter().flatten();
             names.extend(steps.flat_map(|commit| [&commit.old, &commit.new]).flatten().cloned());
         }
-        let mut versions = Self::default();
+        let endings = Endings::new(git, files.iter().map(|(path, _)| path.as_str()).collect());
+        let (lines, bytes, on_base, nothing) = Default::default();
+        let mut versions = Self { endings, lines, bytes, on_base, nothing };
         let contested =
             files.iter().filter(|(_, entry)| entry.base != entry.head && !entry.tips.is_empty());
         for span in &position.spans {
