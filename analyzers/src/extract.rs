@@ -33,7 +33,7 @@ pub(crate) fn extract(
 ) -> Vec<Result<Facts, String>> {
     let parsed = Language::ALL.map(|_| Parsed::default());
     let one = |parser: &mut Parser, (path, language): &(Arc<str>, Language)| {
-        let text = read(files, path)?;
+        let text = read(files, path, MAX_FILE_BYTES)?;
         let mut scan = Scan {
             path,
             text: &text,
@@ -57,10 +57,13 @@ pub(crate) fn extract(
 }
 
 /// Reads a source file or manifest, or says why it is skipped.
-pub(crate) fn read(files: &dyn Files, path: &str) -> Result<Vec<u8>, String> {
+pub(crate) fn read(files: &dyn Files, path: &str, limit: u64) -> Result<Vec<u8>, String> {
     let text = files.read(path).map_err(|error| error.to_string())?;
-    if text.len() as u64 > MAX_FILE_BYTES {
-        return Err(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20));
+    if text.len() as u64 > limit {
+        return Err(format!("it is larger than {} MiB", limit >> 20));
+    }
+    if matches!(text[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
+        return Err("it is UTF-16, and not UTF-8".into());
     }
     if is_binary(&text) {
         return Err("it is binary".into());

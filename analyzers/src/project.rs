@@ -11,6 +11,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Files, cursor::BOM, extract, facts::Facts, path};
 
+/// Its parsed form can take a hundred times as much.
+const MAX_MANIFEST_BYTES: u64 = 4 << 20;
+
 pub(crate) type Sources = FxHashMap<Arc<str>, Facts>;
 
 /// Manifests as they were read, so that reloading a resolver reads only those that changed.
@@ -124,7 +127,8 @@ impl Project<'_> {
     ) -> Option<T> {
         let path = self.tree.get(path)?;
         let text = self.manifests.entry(path.clone()).or_insert_with(|| {
-            extract::read(self.files, path).map(|bytes| String::from_utf8_lossy(&bytes).into())
+            let bytes = extract::read(self.files, path, MAX_MANIFEST_BYTES)?;
+            Ok(String::from_utf8_lossy(&bytes).into())
         });
         let text = text.as_deref().map_err(String::clone);
         let parsed = text.and_then(|text| parse(text.trim_start_matches(BOM)));
@@ -134,7 +138,15 @@ impl Project<'_> {
     pub(crate) fn toml(&mut self, path: &str) -> Option<toml::Value> {
         self.manifest(path, |text| match text.parse() {
             Ok(table) => Ok(toml::Value::Table(table)),
-            Err(error) => Err(format!("it is not valid TOML: {}", error.message())),
+            Err(error) => {
+                let before = error.span().and_then(|span| text.get(..span.start));
+                let line = before.map(|it| format!(" at line {}", it.split('\n').count()));
+                Err(format!(
+                    "it is not valid TOML: {}{}",
+                    error.message(),
+                    line.unwrap_or_default()
+                ))
+            }
         })
     }
 }

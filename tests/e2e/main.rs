@@ -28,6 +28,7 @@ mod picture;
 mod plan;
 mod protocol;
 mod queue;
+mod repositories;
 mod retention;
 mod roles;
 #[cfg(target_os = "linux")]
@@ -36,6 +37,7 @@ mod scenarios;
 mod scopes;
 mod setup_agents;
 mod setup_git;
+mod sizes;
 mod symbols;
 mod tasks;
 mod team;

@@ -59,6 +59,11 @@ impl Files for Project {
 impl Disk for Project {
     fn exists(&self, path: &str) -> bool {
         spelling::resolve(&self.root().join(path), &mut 0).is_some_and(|real| real.exists())
+            || self.is_left_out(path)
+    }
+
+    fn is_left_out(&self, path: &str) -> bool {
+        self.unseen.may_have(&self.site, path)
     }
 }
 

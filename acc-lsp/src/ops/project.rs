@@ -17,6 +17,7 @@ use crate::rules::{team, yaml};
 use crate::world::files;
 use crate::world::ledger::Ledger;
 use crate::world::site::Site;
+use crate::world::sparse::Unseen;
 
 pub struct Project {
     pub site: Site,
@@ -25,6 +26,7 @@ pub struct Project {
     pub buffers: DashMap<String, Arc<str>>,
     pub(super) indexer: Indexer,
     pub(super) forecasts: Forecasts,
+    pub(super) unseen: Unseen,
     /// The configs parsed last. The file is read every time, so that none can be stale.
     parsed: Mutex<Vec<Arc<Config>>>,
 }
@@ -44,6 +46,7 @@ impl Project {
             buffers: DashMap::with_shard_amount(8),
             indexer: Indexer::default(),
             forecasts: Forecasts::default(),
+            unseen: Unseen::default(),
             parsed: Mutex::default(),
         })
     }
@@ -55,6 +58,7 @@ impl Project {
     /// Whether the repository has asked for ACC. One that has not is left alone in the editor.
     pub fn is_configured(&self) -> bool {
         [self.root(), &self.site.main_root].iter().any(|root| root.join(".acc").is_dir())
+            || self.unseen.config(&self.site).is_some()
     }
 
     /// This checkout's config as the user sees it, unsaved edits included; else the main one.
@@ -71,7 +75,9 @@ impl Project {
 
     /// The saved config of the main checkout, which holds the policy for all.
     pub fn main_config(&self) -> Arc<Config> {
-        self.config_in(&self.site.main_root)
+        let config = self.config_in(&self.site.main_root);
+        let committed = (!config.exists).then(|| self.unseen.config(&self.site)).flatten();
+        committed.map_or(config, |text| self.parse(Ok(text)))
     }
 
     /// Where to point at the main checkout's `config` from here.

@@ -23,6 +23,7 @@ pub type Look = (Tree, Option<Vec<String>>);
 type Seen = (Tree, Survey);
 
 pub fn register(state: &mut State, tree: &Tree) -> Result<Checkout> {
+    tree.leave_address()?;
     checkouts::register(
         state,
         &tree.name,

@@ -35,7 +35,7 @@ impl Add<Period> for Time {
     type Output = Self;
 
     fn add(self, period: Period) -> Self {
-        Self(self.0.saturating_add(period.0 * 1000))
+        Self(self.0.saturating_add(period.0.saturating_mul(1000)))
     }
 }
 

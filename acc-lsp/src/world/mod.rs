@@ -13,6 +13,7 @@ pub mod process;
 pub mod repo;
 pub mod shell;
 pub mod site;
+pub mod sparse;
 pub mod spelling;
 pub mod survey;
 pub mod walk;

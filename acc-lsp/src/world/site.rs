@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::git::Git;
 use super::{files, platform};
 use crate::rules::checkouts::MAIN;
 use crate::rules::error::{Error, Result};
@@ -16,6 +17,8 @@ use crate::rules::error::{Error, Result};
 pub const COPY_MARK: &str = ".acc-copy";
 /// The worktree in which merged work is tested. It is nobody's, and so no checkout of the project.
 pub const INTEGRATION: &str = "acc-lsp-integration-checkout";
+/// In a git directory that lies apart from its main checkout: it names that checkout's top.
+const ADDRESS: &str = "acc/main-checkout";
 
 /// One working tree.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,6 +54,9 @@ impl Site {
         }
         let Some((top, git_dir)) = start.ancestors().find_map(|dir| Some((dir, git_dir_of(dir)?)))
         else {
+            if let Some(top) = start.ancestors().find_map(stand_in_for_bare) {
+                return Self::locate(&top, exact);
+            }
             let root = start.ancestors().find(|dir| dir.join(".acc").is_dir()).unwrap_or(start);
             let tree = Tree { name: MAIN.to_owned(), root: root.to_owned(), git_dir: None };
             return Ok(Self {
@@ -62,6 +68,9 @@ impl Site {
         };
         let common_dir = common_dir_of(&git_dir);
         let is_main = git_dir == common_dir;
+        if is_main && let Some(top) = stand_in_for_bare(&git_dir) {
+            return Self::locate(&top, exact);
+        }
         let main_top = if is_main { None } else { main_top(&common_dir) }.unwrap_or(top.to_owned());
         let inside = start.strip_prefix(top).unwrap_or(Path::new(""));
         let mut configured =
@@ -198,6 +207,19 @@ impl Tree {
         self.git_dir.as_ref().map(|dir| files::stamp(&dir.join("commondir"))).unwrap_or_default()
     }
 
+    /// Git does not note where a main checkout is whose git directory lies elsewhere, and its linked
+    /// worktrees have to find it.
+    pub fn leave_address(&self) -> Result<()> {
+        let apart = self.git_dir.as_ref().filter(|dir| self.name == MAIN && !dir.ends_with(".git"));
+        let Some(address) = apart.map(|git_dir| git_dir.join(ADDRESS)) else { return Ok(()) };
+        match self.root.ancestors().find(|dir| dir.join(".git").exists()).and_then(Path::to_str) {
+            Some(top) if first_line(&address).as_deref() != Some(top) => {
+                files::write(&address, top)
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The branch checked out, unless `HEAD` is detached.
     pub fn branch(&self) -> Option<String> {
         head_branch(self.git_dir.as_ref()?)
@@ -205,7 +227,14 @@ impl Tree {
 }
 
 fn head_branch(git_dir: &Path) -> Option<String> {
-    Some(first_line(&git_dir.join("HEAD"))?.strip_prefix("ref: refs/heads/")?.to_owned())
+    let name = match first_line(&git_dir.join("HEAD"))?.strip_prefix("ref: ")? {
+        // With refs in a reftable, the file is only a placeholder.
+        "refs/heads/.invalid" => {
+            Git::at(git_dir).line(["--git-dir=.", "symbolic-ref", "--quiet", "HEAD"])?
+        }
+        name => name.to_owned(),
+    };
+    name.strip_prefix("refs/heads/").map(str::to_owned)
 }
 
 pub fn git_dir_of(dir: &Path) -> Option<PathBuf> {
@@ -229,9 +258,13 @@ fn main_top(common_dir: &Path) -> Option<PathBuf> {
     if common_dir.ends_with(".git") && common_dir.join("index").exists() {
         return common_dir.parent().map(Path::to_owned);
     }
+    let noted = first_line(&common_dir.join(ADDRESS)).map(PathBuf::from);
+    if let Some(top) = noted.filter(|top| git_dir_of(top).as_deref() == Some(common_dir)) {
+        return Some(top);
+    }
     if common_dir.join("index").exists() {
         // A submodule keeps its git directory elsewhere, and only its config says where it is.
-        let top = super::git::Git::at(common_dir).line(["rev-parse", "--show-toplevel"]);
+        let top = Git::at(common_dir).line(["rev-parse", "--show-toplevel"]);
         if let Some(top) = top.and_then(|top| dunce::canonicalize(top).ok()) {
             return Some(top);
         }
@@ -239,6 +272,15 @@ fn main_top(common_dir: &Path) -> Option<PathBuf> {
     let (worktrees, default) = (linked(common_dir), head_branch(common_dir));
     let on_default = worktrees.iter().find(|(git_dir, _)| head_branch(git_dir) == default);
     on_default.or(worktrees.first()).map(|(_, top)| top.clone())
+}
+
+/// The worktree that stands in for the main checkout, if `dir` is a bare repository.
+fn stand_in_for_bare(dir: &Path) -> Option<PathBuf> {
+    let is_bare = !dir.join("index").exists()
+        && dir.join("worktrees").is_dir()
+        && dir.join("HEAD").is_file()
+        && Git::at(dir).line(["--git-dir=.", "config", "--bool", "core.bare"])? == "true";
+    is_bare.then(|| main_top(dir))?.filter(|top| git_dir_of(top).is_some_and(|own| own != dir))
 }
 
 /// The git directory and the top of each linked worktree, by name.

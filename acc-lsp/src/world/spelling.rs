@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use acc_analyzers::Language;
 use globset::GlobBuilder;
+use unicode_normalization::UnicodeNormalization;
 
 use super::site::Site;
 use super::{files, walk};
@@ -46,10 +47,25 @@ impl<'a> Speller<'a> {
                 .hint("Name their directories instead."));
             }
         }
+        scopes.iter().try_for_each(|scope| self.refuse_nested(&scope.path))?;
         scopes.sort_by_cached_key(|scope| scope.key().replace('/', "\0"));
         scopes.sort_by_key(|scope| scope.path != scope::ROOT);
         scopes.dedup_by(|later, earlier| earlier.contains(later));
         Ok(scopes)
+    }
+
+    /// Changes and edits in another repository are not seen from this one, so no claim could guard them.
+    fn refuse_nested(&self, path: &str) -> Result<()> {
+        let mut above = scope::ancestors(path).skip(1).filter(|dir| *dir != scope::ROOT);
+        match above.find(|dir| self.site.root().join(dir).join(".git").exists()) {
+            Some(dir) => Err(Error::usage(format!(
+                "`{path}` is in `{dir}`, a repository of its own"
+            ))
+            .hint(format!(
+                "Run acc-lsp in there, or name `{dir}` to guard which commit it is at."
+            ))),
+            None => Ok(()),
+        }
     }
 
     pub fn scope(&self, path: String) -> Scope {
@@ -116,7 +132,7 @@ impl<'a> Speller<'a> {
             .hint(format!("Write `./{shown}` for a new file here, or give the whole path.")));
         }
         let start = if from_root { self.site.root() } else { self.cwd };
-        let real = resolve(&start.join(&written), &mut 0)
+        let real = resolve(&as_on_disk(start, &written), &mut 0)
             .ok_or_else(|| Error::usage(format!("`{shown}` runs into a loop of links")))?;
         let path = self.site.root_holding(&real).and_then(|root| files::relative(&root, &real));
         path.ok_or_else(|| {
@@ -171,6 +187,30 @@ impl<'a> Speller<'a> {
                 .hint("To cover files that do not exist yet, name them or their directory.")),
             false => Ok(matches),
         }
+    }
+}
+
+/// `written` from `start`. An accent is one character or two, which look alike, so each name takes
+/// the form that the disk has.
+fn as_on_disk(start: &Path, written: &str) -> PathBuf {
+    let step = |dir: PathBuf, name: Component| {
+        let plain = dir.join(name);
+        let name = name.as_os_str().to_string_lossy();
+        if name.is_ascii() || plain.symlink_metadata().is_ok() {
+            return plain;
+        }
+        let is_alike =
+            |entry: &fs::DirEntry| entry.file_name().to_string_lossy().nfc().eq(name.nfc());
+        fs::read_dir(&dir)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .find(is_alike)
+            .map_or(plain, |it| it.path())
+    };
+    match written.is_ascii() {
+        true => start.join(written),
+        false => Path::new(written).components().fold(start.to_owned(), step),
     }
 }
 

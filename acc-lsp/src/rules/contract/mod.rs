@@ -11,6 +11,9 @@ use self::blocks::{Block, Section};
 pub use self::mentions::Mention;
 use super::diagnostics::{Locator, Range};
 
+/// Reading one takes some hundred times its size in memory.
+const MAX_BYTES: usize = 1 << 20;
+
 pub const HEADINGS: [&str; 9] = [
     "purpose",
     "responsibilities",
@@ -58,8 +61,10 @@ pub struct Listing {
 impl Contract {
     pub fn read(path: &str, bytes: std::io::Result<Vec<u8>>) -> Self {
         let text = bytes.map_err(|error| error.to_string());
-        let text =
-            text.and_then(|bytes| String::from_utf8(bytes).map_err(|_| "it is not UTF-8".into()));
+        let text = text.and_then(|bytes| match bytes.len() > MAX_BYTES {
+            true => Err(format!("it is larger than {} MiB", MAX_BYTES >> 20)),
+            false => String::from_utf8(bytes).map_err(|_| "it is not UTF-8".into()),
+        });
         let contract = Self { path: path.to_owned(), ..Self::default() };
         match text {
             Ok(text) => contract.parse(text.trim_start_matches('\u{feff}')),
@@ -71,8 +76,8 @@ impl Contract {
         let locator = Locator::new(text);
         for section in blocks::sections(text) {
             let body = self.sections.entry(section.name).or_default();
-            *body =
-                format!("{body}\n\n{}", &text[section.body.clone()]).trim().replace("\r\n", "\n");
+            let more = text[section.body.clone()].trim().replace("\r\n", "\n");
+            body.extend([if body.is_empty() || more.is_empty() { "" } else { "\n\n" }, &more]);
             let item = |text: &str, block: &Block| Item {
                 text: text.to_owned(),
                 range: locator.range(&block.span),

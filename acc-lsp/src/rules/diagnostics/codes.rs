@@ -28,7 +28,7 @@ macro_rules! codes {
 
 codes! {
     ACC001 Error "Unreadable contract"
-    "An `AGENTS.md` cannot be read or is not UTF-8. Its directory is still a functionality."
+    "An `AGENTS.md` cannot be read, is not UTF-8 or is over 1 MiB. Its directory is still a functionality."
 
     ACC010 Error "Contract names a missing path"
     "A path under Dependencies does not exist. If only its letter case is wrong, the fix corrects \
@@ -71,7 +71,7 @@ codes! {
     "Files with this extension are source that no analyzer reads. Reported once per extension."
 
     ACC041 Warn "File left out of the graph"
-    "A source file is unreadable, binary, too large or too deeply nested, or a manifest is broken. \
+    "A source file is unreadable, binary, too large or too deeply nested, or a manifest is broken or too large. \
      The rest of the project is analysed as usual."
 
     ACC050 Warn "Memory under no contract"

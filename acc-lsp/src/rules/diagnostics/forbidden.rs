@@ -64,6 +64,7 @@ pub(super) fn settings(subject: &Subject, rules: &[Rule]) -> Vec<Diagnostic> {
             true if subject.graph.is_dir(path) || subject.graph.index.contains(path) => {
                 return None;
             }
+            true if subject.disk.is_left_out(path) => return None,
             true => (Code::ACC065, "does not exist"),
         };
         Some(Diagnostic::new(

@@ -15,7 +15,6 @@ pub mod overdue_task;
 pub mod resolving;
 pub mod trespassing_edit;
 
-use line_index::{LineIndex, TextSize, WideEncoding};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
@@ -78,21 +77,27 @@ impl Range {
 pub struct Locator<'a> {
     body: &'a str,
     bom: usize,
-    index: LineIndex,
+    /// Where each line after the first starts.
+    starts: Vec<u32>,
+    /// The bytes that continue a character. `line-index` goes through all of a line's for each position.
+    tails: Vec<u32>,
 }
 
 impl<'a> Locator<'a> {
     pub fn new(text: &'a str) -> Self {
         let body = text.strip_prefix('\u{feff}').unwrap_or(text);
-        Self { body, bom: text.len() - body.len(), index: LineIndex::new(body) }
+        let starts = body.match_indices('\n').map(|(at, _)| at as u32 + 1).collect();
+        let tails = (0..body.len() as u32).filter(|at| !body.is_char_boundary(*at as usize));
+        Self { body, bom: text.len() - body.len(), starts, tails: tails.collect() }
     }
 
     pub fn range(&self, span: &std::ops::Range<usize>) -> Range {
+        let characters = |end: u32| end - self.tails.partition_point(|tail| *tail < end) as u32;
         let position = |at: usize| {
-            let at = self.body.floor_char_boundary(at.saturating_sub(self.bom));
-            let narrow = self.index.line_col(TextSize::new(at as u32));
-            let wide = self.index.to_wide(WideEncoding::Utf32, narrow);
-            Position { line: narrow.line + 1, column: Some(1 + wide.map_or(0, |wide| wide.col)) }
+            let at = self.body.floor_char_boundary(at.saturating_sub(self.bom)) as u32;
+            let line = self.starts.partition_point(|start| *start <= at);
+            let start = self.starts[..line].last().copied().unwrap_or(0);
+            Position { line: line as u32 + 1, column: Some(1 + characters(at) - characters(start)) }
         };
         Range { start: position(span.start), end: position(span.end.max(span.start)) }
     }

@@ -26,6 +26,11 @@ pub const PROJECT_RULES: &str = ".agents/AGENTS.md";
 pub trait Disk: Files {
     /// For paths that a contract names and the index lacks, such as ignored ones.
     fn exists(&self, path: &str) -> bool;
+
+    /// Whether the repository may have a path that this checkout does not show.
+    fn is_left_out(&self, _path: &str) -> bool {
+        false
+    }
 }
 
 pub struct Graph {

@@ -154,7 +154,7 @@ fn separate_overlaps(plan: &[Planned], order: &mut Order) {
     let sorted = order.sorted(&Vec::from_iter(0..plan.len()));
     // The scopes of the tasks so far, by their own path and by each directory above it.
     let (mut at, mut below) =
-        (BTreeMap::<String, Vec<_>>::new(), BTreeMap::<String, Vec<_>>::new());
+        (BTreeMap::<String, Vec<(usize, &Scope, bool)>>::new(), BTreeMap::<String, Vec<_>>::new());
     for (rank, task) in sorted.iter().copied().enumerate() {
         let planned = &plan[task];
         let own = || {
@@ -185,6 +185,13 @@ fn separate_overlaps(plan: &[Planned], order: &mut Order) {
         }
         for (scope, writes) in own() {
             let key = scope.path.to_lowercase();
+            // Whoever would wait for what this covers will wait for this, and so for that too.
+            for known in [at.get_mut(&key), below.get_mut(&key)].into_iter().flatten() {
+                if writes {
+                    known
+                        .retain(|(earlier, theirs, _)| *earlier == rank || !scope.contains(theirs));
+                }
+            }
             scope::ancestors(&key).skip(1).for_each(|dir| {
                 below.entry(dir.to_owned()).or_default().push((rank, scope, writes))
             });

@@ -18,7 +18,7 @@ pub struct Document {
 
 impl Document {
     pub fn parse(name: &str, text: String) -> Result<Self> {
-        let text = without_surrogates(unfenced(text));
+        let text = json_as_yaml(unfenced(text));
         let mut document = Self { name: name.to_owned(), text, root: Node::default() };
         document.root = super::parse(&document.text)
             .map_err(|problem| document.error(&problem.span, problem.message))?;
@@ -55,12 +55,25 @@ fn unfenced(text: String) -> String {
     "\n".repeat(above + 1) + inside
 }
 
-/// JSON may spell a character as two escapes, as Python does, and the YAML parser takes only one.
-fn without_surrogates(text: String) -> String {
-    if serde_json::from_str::<IgnoredAny>(&text).is_err() {
-        return text;
+/// JSON loses what the YAML parser would stumble at, and keeps its line numbers. Other text stays.
+fn json_as_yaml(text: String) -> String {
+    let body = text.trim_start_matches('\u{feff}');
+    let mut json = body.to_owned();
+    match json_strip_comments::strip(&mut json).is_ok()
+        && serde_json::from_str::<IgnoredAny>(&json).is_ok()
+    {
+        true => {
+            // A comment becomes as many spaces as it has bytes, its line breaks included.
+            body.match_indices('\n').for_each(|(at, end)| json.replace_range(at..=at, end));
+            without_surrogates(&json)
+        }
+        false => text,
     }
-    let (mut joined, mut rest) = (String::new(), text.as_str());
+}
+
+/// JSON may spell a character as two escapes, as Python does, and the YAML parser takes only one.
+fn without_surrogates(text: &str) -> String {
+    let (mut joined, mut rest) = (String::new(), text);
     while let Some(at) = rest.find('\\') {
         let pair = rest
             .get(at..at + 12)

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 use super::{Difference, Repo, copy_index, finish, remove_lock};
 use crate::rules::error::{Error, Result};
 use crate::rules::scope;
+use crate::world::sparse;
 
 /// In the index's lock while we hold it, so that one left by our own death is known for that.
 const LOCK_TEXT: &str = "acc-lsp is moving the base\n";
@@ -25,13 +26,17 @@ pub type Holder<'a> = (&'a Path, Option<&'a Path>);
 impl Repo {
     /// The paths where moving from `old` to `new` would write over someone's uncommitted work.
     pub fn obstacles(&self, old: &str, new: &str, holder: Holder) -> Result<Vec<String>> {
-        Ok(self.look(&self.differences(old, new)?, holder)?.0)
+        let differences = self.differences(old, new)?;
+        let unseen = sparse::left_out(holder.0, differences.iter().map(|it| &*it.path))?;
+        Ok(self.look(&differences, &unseen, holder)?.0)
     }
 
-    /// The obstacles, and the paths whose files are not yet as they should be.
+    /// The obstacles, and the paths whose files are not yet as they should be. `unseen` are those
+    /// that a sparse checkout is to have no file for.
     fn look(
         &self,
         differences: &[Difference],
+        unseen: &BTreeSet<&str>,
         (top, index): Holder,
     ) -> Result<(Vec<String>, BTreeSet<String>)> {
         let changed: BTreeSet<&str> =
@@ -66,18 +71,18 @@ impl Repo {
         let (mut obstacles, mut stale) = (Vec::new(), BTreeSet::new());
         for Difference { path, old, new } in differences {
             let is_known = |found: Option<&String>| found == old.as_ref() || found == new.as_ref();
-            let is_submodule =
-                [old, new].into_iter().flatten().any(|entry| entry.starts_with(SUBMODULE));
+            let has_file = !unseen.contains(&**path)
+                && ![old, new].into_iter().flatten().any(|entry| entry.starts_with(SUBMODULE));
             let is_in_the_way = new.is_some()
                 && (scope::ancestors(path)
                     .skip(1)
                     .any(|dir| is_file(dir) && !changed.contains(dir))
                     || (!is_file(path) && holds_others(top, path, &changed)));
             if staged.as_ref().is_some_and(|staged| !is_known(staged.get(path)))
-                || (!is_submodule && (is_in_the_way || !is_known(on_disk.get(path))))
+                || (has_file && (is_in_the_way || !is_known(on_disk.get(path))))
             {
                 obstacles.push(path.clone());
-            } else if !is_submodule && on_disk.get(path) != new.as_ref() {
+            } else if has_file && on_disk.get(path) != new.as_ref() {
                 stale.insert(path.clone());
             }
         }
@@ -119,12 +124,15 @@ impl Repo {
         }
         if let Some(holder) = holder {
             let differences = self.differences(old, new)?;
-            let (obstacles, stale) = self.look(&differences, holder)?;
+            let unseen = sparse::left_out(holder.0, differences.iter().map(|it| &*it.path))?;
+            let (obstacles, stale) = self.look(&differences, &unseen, holder)?;
             if !obstacles.is_empty() {
                 return Ok(Err(Stay::Obstacles(obstacles)));
             }
             self.write_files(holder.0, &differences, &stale)?;
-            holder.1.map(|index| self.write_index(holder.0, index, &differences)).transpose()?;
+            if let (top, Some(index)) = holder {
+                self.write_index(top, index, &differences, &unseen)?;
+            }
         }
         if fs::read_to_string(self.git_dir.join(format!("{name}.lock")))
             .is_ok_and(|id| id.trim() == new)
@@ -178,7 +186,13 @@ impl Repo {
         })
     }
 
-    fn write_index(&self, top: &Path, index: &Path, differences: &[Difference]) -> Result<()> {
+    fn write_index(
+        &self,
+        top: &Path,
+        index: &Path,
+        differences: &[Difference],
+        unseen: &BTreeSet<&str>,
+    ) -> Result<()> {
         let draft = index.with_added_extension("acc");
         let failed = |error: std::io::Error| Error::io(format!("write {}", index.display()), error);
         remove_lock(&draft);
@@ -187,6 +201,13 @@ impl Repo {
             self.on(top, &draft, &["update-index", "--replace", "-z", "--index-info"]),
             Some(index_info(differences).as_bytes()),
         )?;
+        let skipped =
+            differences.iter().filter(|it| it.new.is_some() && unseen.contains(&*it.path));
+        let skipped: String = skipped.map(|it| format!("{}\0", it.path)).collect();
+        if !skipped.is_empty() {
+            let skip = self.on(top, &draft, &["update-index", "--skip-worktree", "-z", "--stdin"]);
+            finish(skip, Some(skipped.as_bytes()))?;
+        }
         // Some commands take a file whose date the index lacks for a changed one.
         let _ = finish(self.on(top, &draft, &["update-index", "-q", "--refresh"]), None);
         fs::rename(draft, index).map_err(failed)

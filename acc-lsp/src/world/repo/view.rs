@@ -11,8 +11,8 @@ use super::{Repo, finish};
 use crate::rules::error::Result;
 use crate::rules::graph::Disk;
 use crate::rules::scope;
-use crate::world::files;
 use crate::world::git::{Blob, Git};
+use crate::world::{files, sparse};
 
 pub struct View {
     root: PathBuf,
@@ -38,7 +38,10 @@ impl Repo {
         let mut view = View { root: self.top.join(&self.prefix), paths, apart: BTreeMap::new() };
         let differing =
             finish(self.on(&self.top, &index, &["diff-index", "--name-only", "-z", commit]), None)?;
-        let differing: Vec<String> = differing.split('\0').map(str::to_owned).collect();
+        let all = listed.split('\0').filter_map(|line| Some(line.split_once('\t')?.1));
+        let unseen = sparse::left_out(&self.top, all)?;
+        let differing: Vec<String> =
+            differing.split('\0').chain(unseen).map(str::to_owned).collect();
         self.show(&mut view, commit, &self.in_project(&differing))?;
         Ok(view)
     }
