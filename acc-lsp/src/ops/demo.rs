@@ -51,6 +51,8 @@ pub fn build(dir: Option<PathBuf>) -> Result<Project> {
     FILES.iter().try_for_each(|(path, text)| files::write(&main.join(path), text))?;
 
     git(&main, &["init", "--quiet", "--initial-branch=main"])?;
+    // Its agents must not show up in the user's team.
+    git(&main, &["config", "acc.ledgerUrl", ""])?;
     perform(&main, "demo", Init {})?;
     git(&main, &["add", "--all"])?;
     git(&main, &["commit", "--quiet", "--no-verify", "--message=Start the shop"])?;

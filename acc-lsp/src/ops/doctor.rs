@@ -184,7 +184,7 @@ fn base(project: &Project, policy: &Policy) -> Finding {
 
 fn ledger(project: &Project, policy: Option<&Policy>) -> Option<Finding> {
     let (ledger, fallback) = (&project.ledger, Policy::default());
-    if policy.is_none() && !ledger.exists() {
+    if policy.is_none() && !ledger.is_used() {
         return None;
     }
     let examined = ledger.examine();

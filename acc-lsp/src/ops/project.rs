@@ -98,10 +98,10 @@ impl Project {
     /// `None` while multi-agent mode is off.
     pub fn policy(&self) -> Result<Option<Policy>> {
         config::in_force(&self.main_config(), || {
-            if !self.ledger.exists() {
+            if !self.ledger.is_used() {
                 return Ok(None);
             }
-            self.ledger.peek(&Policy::default(), |state| {
+            self.ledger.recall(&Policy::default(), |state| {
                 let Some(Recorded(policy)) = state.get(Recorded::ID)? else { return Ok(None) };
                 Ok(Some((policy, !claims::all(state)?.is_empty())))
             })

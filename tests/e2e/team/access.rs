@@ -1,6 +1,6 @@
 //! Who chooses the database, and what reaching it takes.
 
-use acc_tests::{CONFIG, Relay, Reply};
+use acc_tests::{CONFIG, Relay, Reply, Sandbox};
 
 use super::*;
 
@@ -112,4 +112,19 @@ fn tls_needs_a_trusted_certificate_for_that_host() {
     claim("localhost", &trusting("ca.pem")).exits(1).says("certificate");
     claim("127.0.0.1", &trusting("absent.pem")).exits(1).says("absent.pem");
     claim("127.0.0.1", &trusting("ca.pem")).ok();
+}
+
+#[test]
+fn a_global_url_leaves_other_repositories_and_the_demo_alone() {
+    let Some(server) = Postgres::start() else { return };
+    let (relay, other) =
+        (Relay::to(server.port), Sandbox::default().repository("other", &[("a", "")]));
+    other.git(&["config", "--global", "acc.ledgerUrl", &relay.url()]);
+    for line in ["check", "guard", "doctor"] {
+        other.acc(line).ok();
+    }
+    let mut demo = other.acc_command(&["demo", "../demo"]);
+    demo.env("ACC_LEDGER_URL", relay.url()).env("ACC_PROJECT", "shop");
+    Reply::from(demo.output().unwrap()).ok();
+    assert_eq!(relay.sent(), "");
 }

@@ -54,6 +54,11 @@ impl Ledger {
         self.local.exists() || self.is_shared()
     }
 
+    /// Whether this clone has used a ledger. A URL that is set for all repositories is no sign of that.
+    pub fn is_used(&self) -> bool {
+        self.local.exists() || team::has_joined(&self.dir)
+    }
+
     pub fn is_shared(&self) -> bool {
         !matches!(self.team(), Ok(None))
     }
@@ -92,6 +97,14 @@ impl Ledger {
         match self.team()? {
             Some(team) => team.peek(policy, read),
             None => self.local.read(|records, now| read(&state(records, now, policy))),
+        }
+    }
+
+    /// Reads what this clone last had, which until it joins a team is its local ledger.
+    pub fn recall<T>(&self, policy: &Policy, read: impl FnOnce(&State) -> Result<T>) -> Result<T> {
+        match team::has_joined(&self.dir) {
+            true => self.peek(policy, read),
+            false => self.local.read(|records, now| read(&state(records, now, policy))),
         }
     }
 

@@ -21,6 +21,9 @@ impl Settings {
             return Ok(None);
         }
         let config = GitConfig::read(site)?;
+        if config.last("acc.ledgerurl") == Some(("local", "")) {
+            return Ok(None);
+        }
         let setting = |name, key| variable(name).or_else(|| Some(config.get(key)?.1.to_owned()));
         let Some(url) = setting("ACC_LEDGER_URL", "acc.ledgerurl") else { return Ok(None) };
         let machine = setting("ACC_MACHINE", "acc.machine");
@@ -79,10 +82,15 @@ impl GitConfig {
         })
     }
 
-    /// The scope and the value. An empty one takes back an earlier one.
-    fn get(&self, wanted: &str) -> Option<(&str, &str)> {
+    /// The scope and the value.
+    fn last(&self, wanted: &str) -> Option<(&str, &str)> {
         let (scope, _, value) = self.entries().filter(|(_, key, _)| *key == wanted).last()?;
-        (!value.trim().is_empty()).then_some((scope, value))
+        Some((scope, value.trim()))
+    }
+
+    /// An empty value takes back an earlier one.
+    fn get(&self, wanted: &str) -> Option<(&str, &str)> {
+        self.last(wanted).filter(|(_, value)| !value.is_empty())
     }
 }
 
