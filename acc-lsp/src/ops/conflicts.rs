@@ -60,6 +60,7 @@ pub struct SideView {
     pub worker: Option<String>,
     /// The checkout's root.
     pub checkout: Option<String>,
+    /// Another machine's ends in `@` and that machine's name.
     pub branch: Option<String>,
     pub places: Vec<Spot>,
     /// Its part in the conflict: "deletes this file".
@@ -238,7 +239,10 @@ impl SideView {
     ) -> Result<Self> {
         let checkout = checkout.map(|id| state.get::<Checkout>(id)).transpose()?.flatten();
         let worker = worker.or(checkout.as_ref().and_then(|checkout| checkout.worker));
-        let (checkout, branch) = checkout.map_or((None, None), |it| (Some(it.root), it.branch));
+        let (checkout, branch) = checkout.map_or((None, None), |it| {
+            let at = it.machine.map(|machine| format!("@{}", machine.name)).unwrap_or_default();
+            (Some(it.root), it.branch.map(|branch| branch + &at))
+        });
         Ok(Self {
             worker: worker.map(|id| workers::name_of(state, id)).transpose()?,
             checkout,

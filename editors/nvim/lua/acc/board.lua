@@ -30,7 +30,9 @@ function M.conflicts(open, root)
         { ('%s:%d'):format(place.path, line), 'AccPath' },
         { (side.does:gsub('`', '')) },
       }
-      local checkout = not is_here and side.checkout or nil
+      -- For a checkout on another machine, this one stands in.
+      local is_beside = not is_here and vim.fn.isabsolutepath(side.checkout or '') == 1
+      local checkout = is_beside and side.checkout or nil
       table.insert(rows, {
         cells = cells,
         path = place.path,

@@ -17,11 +17,13 @@ local asking = {}
 local function status_of(ownership)
   if not ownership or ownership.status == 'disabled' then
     return nil
-  elseif not ownership.claim then
-    return 'free'
+  end
+  local stale = ownership.stale and 'stale: ' or ''
+  if not ownership.claim then
+    return stale .. 'free'
   end
   local verb = ownership.claim.automatic and 'edited by ' or 'claimed by '
-  return verb .. (ownership.mine and 'you' or text.plain(ownership.claim.worker))
+  return stale .. verb .. (ownership.mine and 'you' or text.plain(ownership.claim.worker))
 end
 
 ---@param buf integer

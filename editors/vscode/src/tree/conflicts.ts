@@ -1,5 +1,6 @@
 /** The board's conflicts: a row for each, and under it a row for each side. */
 
+import { isAbsolute } from "node:path";
 import type * as vscode from "vscode";
 
 import type { Project } from "../project";
@@ -80,6 +81,8 @@ function placeOf(conflict: Conflict, side: Side): string {
 }
 
 function open(project: Project, conflict: Conflict, side: Side): vscode.Command {
-  const uri = project.uriOf(pathOf(conflict, side), side.checkout);
+  // For a checkout on another machine, this one stands in.
+  const checkout = side.checkout && isAbsolute(side.checkout) ? side.checkout : null;
+  const uri = project.uriOf(pathOf(conflict, side), checkout);
   return { title: "Open", command: "acc.reveal", arguments: [uri, lineOf(side)] };
 }
