@@ -188,9 +188,11 @@ impl<'a> Call<'a> {
             let nobody = Viewer { worker: None, checkout: None };
             return self.project.ledger.read(&self.enabled_policy()?, |state| read(state, &nobody));
         }
-        // A person's editor shows what was last known. An agent must not act on that.
+        // A person's editor or board shows what was last known. An agent must not act on that.
         let (project, policy) = (self.project, self.enabled_policy()?);
-        if matches!(self.caller.unnamed, Unnamed::Person(_)) && project.ledger.outage().is_some() {
+        if matches!(self.caller.unnamed, Unnamed::Person(_) | Unnamed::Onlooker)
+            && project.ledger.outage().is_some()
+        {
             let caller = &self.caller;
             return project
                 .ledger
@@ -280,7 +282,12 @@ fn arrive(
         )
     };
     let request_id = caller.request_id.clone().unwrap_or_else(fresh_id);
-    let known = workers::named(state, &name)?.filter(|worker| !worker.left);
+    let known = workers::named(state, &name)?;
+    if let Some(machine) = known.as_ref().and_then(|worker| worker.machine.as_ref()) {
+        return Err(Error::refused(format!("`{name}` can act only on `{}`", machine.name))
+            .hint("Use a name of your own. With --as-coordinator you can release its claims."));
+    }
+    let known = known.filter(|worker| !worker.left);
     let worker = Some(known.as_ref().map_or(&name, |known| &known.name).clone());
     state.cause = Cause { worker, as_coordinator: caller.as_coordinator, request_id };
     let worker = match known {

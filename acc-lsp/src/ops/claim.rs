@@ -27,6 +27,8 @@ use crate::world::watch::Watcher;
 
 /// How often a wait looks at the clock, for leases that lapse with no signal.
 const WAIT_POLL: Duration = Duration::from_millis(250);
+/// Each look at a team's ledger holds up the whole team for a round trip.
+const SHARED_WAIT_POLL: Duration = Duration::from_secs(2);
 
 /// Claim directories, files or symbols, so that no other worker changes them
 #[derive(Clone, Debug, Default, clap::Args, Deserialize, JsonSchema)]
@@ -258,10 +260,13 @@ impl Claim {
         call.caller.request_id = None;
         let (wake, woken) = mpsc::channel();
         let mut watcher = None;
+        let poll = if call.project.ledger.is_shared() { SHARED_WAIT_POLL } else { WAIT_POLL };
         loop {
-            let claimed = self.attempt(call, scopes, true)?;
-            if claimed.status != Status::Queued {
-                return Ok(claimed);
+            match self.attempt(call, scopes, true) {
+                Ok(claimed) if claimed.status == Status::Queued => {}
+                // One that has its place in the queue keeps it through an outage.
+                Err(error) if error.is_outage && watcher.is_some() => {}
+                answer => return answer,
             }
             let left = deadline.saturating_duration_since(Instant::now());
             if left.is_zero() || call.caller.is_cancelled() {
@@ -272,7 +277,7 @@ impl Claim {
                 watcher =
                     Some(Watcher::for_ledger(&call.project.ledger, move || _ = wake.send(())));
             }
-            let _ = woken.recv_timeout(left.min(WAIT_POLL));
+            let _ = woken.recv_timeout(left.min(poll));
             woken.try_iter().for_each(drop);
         }
     }

@@ -102,7 +102,7 @@ pub fn run<O: Operation>(operation: O, project: &Project, caller: &Caller) -> Re
     };
     let outcome = attempt(&mut call).unwrap_or_else(|error: Error| {
         // The failure undid its transaction, and with it the delivery of notices.
-        if O::MULTI_AGENT {
+        if O::MULTI_AGENT && !error.is_outage {
             let _ = call.read(|_, _| Ok(()));
         }
         let coded =

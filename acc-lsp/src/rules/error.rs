@@ -29,11 +29,18 @@ pub struct Error {
     pub hint: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub code: Option<Code>,
+    /// Whether a team's database is out of reach, which passes by itself.
+    #[serde(skip)]
+    pub is_outage: bool,
 }
 
 impl Error {
     pub fn new(kind: Kind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: None, code: None }
+        Self { kind, message: message.into(), hint: None, code: None, is_outage: false }
+    }
+
+    pub fn outage(message: String) -> Self {
+        Self { is_outage: true, ..Self::new(Kind::Ledger, message) }
     }
 
     pub fn usage(message: impl Into<String>) -> Self {

@@ -108,10 +108,12 @@ pub fn named(state: &State, name: &str) -> Result<Option<Worker>> {
 
 /// A worker that has joined and not left.
 pub fn known(state: &State, name: &str) -> Result<Worker> {
-    named(state, name)?.filter(|worker| !worker.left).ok_or_else(|| {
-        Error::refused(format!("There is no worker `{name}`"))
-            .hint("`acc-lsp agents` lists the workers.")
-    })
+    named(state, name)?.filter(|worker| !worker.left).ok_or_else(|| unknown(name))
+}
+
+fn unknown(name: &str) -> Error {
+    Error::refused(format!("There is no worker `{name}`"))
+        .hint("`acc-lsp agents` lists the workers.")
 }
 
 pub fn name_of(state: &State, id: WorkerId) -> Result<String> {
@@ -135,11 +137,19 @@ pub fn present(state: &State) -> Result<Vec<Worker>> {
 
 /// The worker of this name, who joins if it has not yet.
 pub fn enrol(state: &mut State, name: &str) -> Result<Worker> {
-    let id = match named(state, name)? {
-        Some(worker) if !worker.left => return Ok(worker),
-        Some(worker) => worker.id,
-        None => state.unique_id::<Worker>()?,
+    let known = named(state, name)?;
+    if let Some(present) = known.clone().filter(|worker| !worker.left) {
+        return Ok(present);
+    }
+    // A name at another machine is for that one to enrol.
+    let away = match &known {
+        Some(worker) => worker.machine.is_some(),
+        None => super::team::is_at_another_machine(state, name)?,
     };
+    if away {
+        return Err(unknown(name));
+    }
+    let id = known.map_or_else(|| state.unique_id::<Worker>(), |worker| Ok(worker.id))?;
     let (last_seen, assigned_at) = (state.now, state.now);
     let worker = Worker { id, name: name.to_owned(), last_seen, assigned_at, ..Worker::default() };
     state.put(&worker)?;

@@ -13,7 +13,7 @@ use crate::rules::time::Period;
 /// How much of a failed command's output is quoted.
 const TAIL_BYTES: u64 = 2000;
 
-/// The inner error says how the command failed, with the end of its output.
+/// The inner error says how the command failed, and from its second line on has the end of its output.
 pub fn check(
     command: &str,
     dir: &Path,
@@ -57,7 +57,7 @@ pub fn run(
         output.seek(SeekFrom::Start(output.metadata()?.len().saturating_sub(TAIL_BYTES)))?;
         output.read_to_end(&mut tail)?;
         let tail = String::from_utf8_lossy(&tail).trim().to_owned();
-        Ok(Err(if tail.is_empty() { how } else { format!("{how}: {tail}") }))
+        Ok(Err(if tail.is_empty() { how } else { format!("{how}:\n{tail}") }))
     };
     attempt().map_err(|error: std::io::Error| {
         Error::io(format!("run a command in {}", dir.display()), error)

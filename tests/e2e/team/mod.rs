@@ -3,6 +3,7 @@
 mod access;
 mod moving;
 mod outages;
+mod running;
 mod seeing;
 
 use acc_tests::{Checkout, Postgres};

@@ -1,6 +1,8 @@
 //! A database that goes away.
 
 use std::collections::BTreeSet;
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use acc_tests::{Relay, json, wait_for};
@@ -81,7 +83,7 @@ fn an_editor_shows_the_last_state_as_stale_and_recovers() {
     relay.silence(true);
     relay.cut();
     editor.wait_for_lens(LOGIN, "Stale: claimed by ada@laptop");
-    editor.wait_until_told("no answer");
+    editor.wait_until_told("team's ledger");
     let board = editor.request("acc/agents", json!({}));
     assert!(board["stale"].is_string() && board["claims"][0]["worker"] == "ada@laptop");
     editor.replace(LOGIN, "= 4", "= 44");
@@ -141,14 +143,52 @@ fn clones_follow_a_database_that_is_restored_or_that_they_have_long_left() {
     let tables = ["acc_commits", "acc_records", "acc_events"];
     server.sql(&tables.map(|it| format!("CREATE TABLE old_{it} AS TABLE {it};")).concat());
     laptop.acc("claim src/db --worker bob").ok();
+    laptop.acc("agents spawn lost").ok();
     server
         .sql(&tables.map(|it| format!("TRUNCATE {it}; INSERT INTO {it} TABLE old_{it};")).concat());
     desk.acc("claim src/db --worker cy --lease 30d").ok();
     assert_eq!(laptop.claims(), ["ada src/auth", "cy@desk src/db"]);
+    assert_eq!(laptop.acc("agents").ok()["jobs"], json!([]));
 
     desk.acc("release src/db --worker cy").ok();
     shift_clock(&server, "4 days");
     desk.acc("claim src/api --worker cy").ok();
     assert_eq!(server.sql("SELECT count(*) FROM acc_commits"), "1");
     assert_eq!(laptop.claims(), ["cy@desk src/api", "ada src/auth"]);
+}
+
+#[test]
+fn a_wait_and_a_watch_outlast_an_outage() {
+    let Some(mut server) = Postgres::start() else { return };
+    let [laptop, desk] = pair(&server.url());
+    laptop.acc("claim src --worker ada").ok();
+    let start = |args: &[&str]| desk.acc_command(args).stdout(Stdio::piped()).spawn().unwrap();
+    let mut waiter = start(&["claim", "src", "--worker=bob", "--wait=100"]);
+    let mut watch = start(&["agents", "status", "--watch", "--json"]);
+    let mut boards = BufReader::new(watch.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let mut shows = |text: &str| assert!(boards.any(|board| board.contains(text)), "{text}");
+    shows("\"bob\"");
+    server.crash();
+    shows("\"stale\"");
+    server.resume();
+    laptop.acc("release --worker ada").ok();
+    assert!(waiter.wait().unwrap().success());
+    laptop.acc("claim docs --worker cy").ok();
+    shows("cy@laptop");
+    watch.kill().unwrap();
+    watch.wait().unwrap();
+}
+
+#[test]
+fn an_agent_is_the_same_worker_after_its_machine_was_away_for_days() {
+    let Some(server) = Postgres::start() else { return };
+    let [laptop, desk] = pair(&server.url());
+    let mut agent = laptop.mcp();
+    agent.call("claim", json!({ "scopes": ["src/auth"], "lease": "30d" }));
+    let name = laptop.acc("agents").ok()["workers"][0]["name"].as_str().unwrap().to_owned();
+    shift_clock(&server, "4 days");
+    desk.acc("claim docs --worker bob").ok();
+    laptop.claims();
+    agent.call("claim", json!({ "scopes": ["src/db"] }));
+    assert!(laptop.claims().contains(&format!("{name} src/db")), "{:?}", laptop.claims());
 }

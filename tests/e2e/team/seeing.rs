@@ -63,6 +63,7 @@ fn changes_on_two_machines_are_forecast() {
     assert_eq!(lines_of(&laptop.check("ACC107")), [1]);
     let text = desk.acc_text(&["check"]);
     assert!(text.contains("the main checkout on `laptop`"), "{text}");
+    assert!(desk.acc_text(&["conflicts"]).contains("  main@laptop: "));
     let id = desk.acc("conflicts").ok()["conflicts"][0]["id"].as_str().unwrap().to_owned();
     desk.acc(&format!("resolve {id} --strategy sequentialize --worker bob"))
         .exits(1)
@@ -165,4 +166,35 @@ fn a_claim_takes_two_round_trips_on_an_open_connection() {
     relay.round_trips();
     laptop.acc("claim src/auth --worker ada").ok();
     assert_eq!(relay.round_trips(), 1 + 2, "to log in, and to claim");
+}
+
+#[test]
+fn nobody_acts_or_joins_under_the_name_of_another_machine() {
+    let Some(server) = Postgres::start() else { return };
+    let [laptop, desk] = pair(&server.url());
+    laptop.acc("claim src/auth --worker ada").ok();
+    desk.acc("release --worker ada@laptop").exits(1).says("only on `laptop`");
+    let for_other =
+        |name| desk.acc(&format!("claim docs --for {name} --as-coordinator --worker bob"));
+    for_other("cy@laptop").exits(1).says("no worker");
+    for_other("ada@laptop").ok();
+    assert_eq!(laptop.claims(), ["ada docs", "ada src/auth"]);
+    laptop.acc("agents leave --worker ada").ok();
+    for_other("ada@laptop").exits(1).says("no worker");
+}
+
+#[test]
+fn a_wait_that_was_killed_is_granted_nothing_and_soon_loses_its_place() {
+    let Some(server) = Postgres::start() else { return };
+    let [laptop, desk] = pair(&server.url());
+    laptop.acc("claim src --worker ada").ok();
+    let mut waiter =
+        desk.acc_command(&["claim", "src", "--worker=bob", "--wait=100"]).spawn().unwrap();
+    wait_for(|| each(&laptop.acc("agents")["queue"], "worker").len(), |queued| *queued == 1);
+    waiter.kill().unwrap();
+    waiter.wait().unwrap();
+    laptop.acc("release --worker ada").ok();
+    assert!(laptop.claims().is_empty());
+    shift_clock(&server, "31 seconds");
+    laptop.acc("claim src --worker ada").ok();
 }

@@ -13,6 +13,7 @@ use crate::ops::log::EventView;
 use crate::ops::run::supervise;
 use crate::ops::{self, Caller, Operation, Project};
 use crate::rules::config::Policy;
+use crate::rules::error::Result;
 
 /// The events that make a run's story; its claims and tasks would drown them.
 const TOLD: [&str; 6] = ["job_started", "job_ended", "resolved", "integrated", "held", "too_deep"];
@@ -35,8 +36,10 @@ where
     let (done, is_done) = mpsc::channel::<()>();
     let reply = std::thread::scope(|threads| {
         if O::NAME == "run" && !common.quiet && !common.json {
-            let (project, cursor) =
-                (&project, events(&project, 0, 1).pop().map_or(0, |event| event.seq));
+            let (project, cursor) = (
+                &project,
+                events(&project, 0, 1).unwrap_or_default().pop().map_or(0, |event| event.seq),
+            );
             threads.spawn(move || narrate(project, cursor, &is_done));
         }
         let reply = ops::run(operation, &project, &caller);
@@ -71,27 +74,30 @@ fn cancel_on_signal(caller: &Caller) {
     });
 }
 
-fn events(project: &Project, cursor: u64, limit: usize) -> Vec<EventView> {
-    project
-        .ledger
-        .read(&Policy::default(), |state| EventView::since(state, cursor, limit))
-        .unwrap_or_default()
+fn events(project: &Project, cursor: u64, limit: usize) -> Result<Vec<EventView>> {
+    project.ledger.read(&Policy::default(), |state| EventView::since(state, cursor, limit))
 }
 
 fn narrate(project: &Project, mut cursor: u64, is_done: &mpsc::Receiver<()>) {
-    let started = std::time::Instant::now();
+    let (started, mut was_out) = (std::time::Instant::now(), false);
+    let tell = |news: &str| {
+        let seconds = started.elapsed().as_secs();
+        let text = line(&format!("{:>3}:{:02}  {news}", seconds / 60, seconds % 60));
+        let _ = write!(std::io::stderr(), "{text}");
+    };
     loop {
         let is_last = is_done.recv_timeout(Duration::from_millis(100))
             == Err(mpsc::RecvTimeoutError::Disconnected);
-        for event in events(project, cursor, 10_000) {
+        let found = events(project, cursor, 10_000);
+        let outage = found.as_ref().err().filter(|error| error.is_outage);
+        if let Some(outage) = outage.filter(|_| !was_out && !is_last) {
+            tell(&format!("{}. Waiting for it", outage.message));
+        }
+        was_out = outage.is_some();
+        for event in found.unwrap_or_default() {
             cursor = event.seq;
             if TOLD.contains(&&*event.kind) {
-                let seconds = started.elapsed().as_secs();
-                let _ = write!(
-                    std::io::stderr(),
-                    "{}",
-                    line(&format!("{:>3}:{:02}  {}", seconds / 60, seconds % 60, event.message))
-                );
+                tell(&event.message);
             }
         }
         if is_last {

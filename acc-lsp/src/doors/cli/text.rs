@@ -204,7 +204,15 @@ impl Text for agents::Board {
             .filter(|task| !matches!(task.status, Status::Waiting | Status::Ready));
         let progress =
             if self.progress.total > 0 { line(&self.progress.sentence()) } else { String::new() };
-        sections([progress, task_table(live), workers(&self.workers), held, queue(&self.queue)])
+        let stale = self.stale.iter().map(|why| line(&format!("Stale, as last known. {why}")));
+        sections([
+            stale.collect(),
+            progress,
+            task_table(live),
+            workers(&self.workers),
+            held,
+            queue(&self.queue),
+        ])
     }
 }
 

@@ -28,8 +28,14 @@ pub(super) fn board(common: &Common) -> u8 {
     let mut shown = String::new();
     loop {
         let mut reply = ops::run(Status::default(), &project, &onlooker);
-        let Outcome::Done(board) = &mut reply.outcome else {
-            return output.reply(&project, &reply);
+        let board = match &mut reply.outcome {
+            Outcome::Done(board) => board,
+            // Once the follower has noticed too, the last known board is given.
+            Outcome::Failed(error) if error.is_outage && !shown.is_empty() => {
+                let _ = woken.recv_timeout(TICK);
+                continue;
+            }
+            _ => return output.reply(&project, &reply),
         };
         let is_redrawn = !common.json && std::io::stdout().is_terminal();
         let text = if is_redrawn { board.text(&project) } else { timeless(board, &project) };

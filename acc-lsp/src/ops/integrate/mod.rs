@@ -25,6 +25,7 @@ use crate::rules::records::{Filter, State};
 use crate::rules::resolutions::{Advance, Clash, Hold, Until};
 use crate::rules::tasks::flow::{self, Target};
 use crate::rules::tasks::{self, Status};
+use crate::rules::team;
 use crate::rules::{blame, text};
 use crate::world::process;
 use crate::world::repo::{self, Stay};
@@ -389,15 +390,13 @@ fn record(state: &mut State, parts: &[Part], result: &Integrated) -> Result<()> 
         let mut task =
             part.task.as_ref().map(|task| tasks::named(state, task.name())).transpose()?;
         match (held, &mut task) {
-            (Some(held), Some(task)) if held.blamed => flow::shift(
-                state,
-                task,
-                &Target::End(Status::Failed),
-                false,
-                Some(held.reason.clone()),
-            )?,
+            (Some(held), Some(task)) if held.blamed => {
+                let reason = team::shareable(state, &held.reason);
+                flow::shift(state, task, &Target::End(Status::Failed), false, Some(reason))?
+            }
             (Some(held), _) => {
-                state.log("held", format!("`{}` is not integrated: {}", part.name, held.reason))?
+                let reason = team::shareable(state, &held.reason);
+                state.log("held", format!("`{}` is not integrated: {reason}", part.name))?
             }
             (None, task) => {
                 if let Some(task) = task.as_mut().filter(|task| task.status != Status::Done) {

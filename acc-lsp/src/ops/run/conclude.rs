@@ -12,7 +12,7 @@ use crate::rules::tasks::flow::{self, Target};
 use crate::rules::tasks::handoff::{Account, Handoff, Item, Outcome};
 use crate::rules::tasks::{self, Status};
 use crate::rules::workers::{self, Worker};
-use crate::rules::{claims, scope, text};
+use crate::rules::{claims, scope, team, text};
 use crate::world::family::Family;
 use crate::world::{platform, process};
 
@@ -202,6 +202,7 @@ fn record(state: &mut State, mut job: Job, end: Option<Stop>, changed: Vec<Strin
         (_, None) => (Stage::Failed, Some("it left nothing to collect".into())),
     };
 
+    let reason = job.reason.as_ref().map(|reason| team::shareable(state, reason));
     let has_handed_off = own.is_some();
     let mut handoff = match own {
         Some(own) => own,
@@ -214,7 +215,7 @@ fn record(state: &mut State, mut job: Job, end: Option<Stop>, changed: Vec<Strin
             let account = Account {
                 task: job.task.clone(),
                 status,
-                summary: job.reason.clone(),
+                summary: reason.clone(),
                 changes,
                 ..Account::default()
             };
@@ -249,7 +250,7 @@ fn record(state: &mut State, mut job: Job, end: Option<Stop>, changed: Vec<Strin
             Stage::Interrupted => Target::Retry,
             _ => Target::End(Status::Failed),
         };
-        flow::shift(state, task, &target, false, job.reason.clone())?;
+        flow::shift(state, task, &target, false, reason.clone())?;
     }
     // This job started from its task's earlier phases, so their work is in its own.
     for earlier in jobs::kept(state)?.iter().filter(|it| {
@@ -267,7 +268,7 @@ fn record(state: &mut State, mut job: Job, end: Option<Stop>, changed: Vec<Strin
     claims::release_all(state, &state.linked(job.worker)?)?;
     state.put(&job)?;
     let (how, files) = (
-        job.reason.as_ref().map(|why| format!(": {why}")).unwrap_or_default(),
+        reason.map(|why| format!(": {why}")).unwrap_or_default(),
         text::count(handoff.changed.len(), "file"),
     );
     let verb = match job.stage {

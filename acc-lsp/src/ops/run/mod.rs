@@ -6,6 +6,9 @@ pub mod spawn;
 pub mod supervise;
 pub mod waves;
 
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
 use serde::Serialize;
 
 use super::{Call, Project};
@@ -27,11 +30,18 @@ pub struct Yard<'a> {
     pub project: &'a Project,
     pub policy: Policy,
     pub repo: Repo,
+    /// If it waits out an outage of a team's ledger: what is set to end that wait.
+    cancelled: Option<&'a AtomicBool>,
 }
 
 impl<'a> Yard<'a> {
     pub fn open(project: &'a Project, policy: Policy) -> Result<Self> {
-        Ok(Self { project, policy, repo: Repo::open(&project.site)? })
+        Ok(Self { project, policy, repo: Repo::open(&project.site)?, cancelled: None })
+    }
+
+    /// For a process that would lose a worker's result if it gave up.
+    fn patient(self, cancelled: &'a AtomicBool) -> Self {
+        Self { cancelled: Some(cancelled), ..self }
     }
 
     pub fn isolation(&self) -> Isolation<'_> {
@@ -39,14 +49,36 @@ impl<'a> Yard<'a> {
     }
 
     pub fn read<T>(&self, read: impl FnOnce(&State) -> Result<T>) -> Result<T> {
-        self.project.ledger.read(&self.policy, read)
+        self.persist(read, |read| self.project.ledger.read(&self.policy, |state| read()(state)))
     }
 
     pub fn write<T>(&self, write: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
-        self.project.ledger.write(&self.policy, |state| {
-            let output = write(state)?;
-            claims::settle(state).map(|()| output)
+        self.persist(write, |write| {
+            self.project.ledger.write(&self.policy, |state| {
+                let output = write()(state)?;
+                claims::settle(state).map(|()| output)
+            })
         })
+    }
+
+    /// Repeats `attempt` while an outage keeps it from taking `work` up, for a lease at most.
+    fn persist<W, T>(
+        &self,
+        work: W,
+        attempt: impl Fn(&mut dyn FnMut() -> W) -> Result<T>,
+    ) -> Result<T> {
+        const RETRY: Duration = Duration::from_millis(500);
+        let (mut work, started) = (Some(work), Instant::now());
+        loop {
+            let result = attempt(&mut || work.take().expect("a transaction runs once"));
+            let waits = work.is_some()
+                && self.cancelled.is_some_and(|it| !it.load(Ordering::Relaxed))
+                && started.elapsed() < self.policy.lease.as_duration();
+            match result {
+                Err(error) if error.is_outage && waits => std::thread::sleep(RETRY),
+                result => return result,
+            }
+        }
     }
 
     /// The jobs on this machine whose places are still there.

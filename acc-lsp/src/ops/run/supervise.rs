@@ -28,7 +28,7 @@ const TICK: Duration = Duration::from_millis(100);
 pub fn supervise(project: &Project, number: u64, is_interrupted: &AtomicBool) -> Result<()> {
     processes::leave_terminal();
     processes::adopt_orphans();
-    let yard = Yard::open(project, super::policy(project)?)?;
+    let yard = Yard::open(project, super::policy(project)?)?.patient(is_interrupted);
     let job = yard.write(|state| {
         let job: Job = state.linked(number)?;
         if !job.is_live() || job.supervisor.as_ref().is_some_and(|other| !state.has_ended(other)) {

@@ -120,7 +120,8 @@ impl Operation for Run {
             return Err(Error::usage("Give the command that does a task, after `--`"));
         }
         super::find_program(call, &mut self.command);
-        let yard = Yard::open(project, policy.clone())?;
+        let cancelled = call.caller.cancelled.clone();
+        let yard = Yard::open(project, policy.clone())?.patient(&cancelled);
         let mut own = Call::under(project, &call.caller, policy);
         let parent = super::lead(&mut own)?;
         let _only_run = yard.repo.try_lock("run")?.ok_or_else(|| {
@@ -356,6 +357,12 @@ impl Runner<'_, '_> {
                     continue;
                 }
                 (Status::Skipped, _) => continue,
+                // In a team's ledger, only the job has what the failed command wrote.
+                (Status::Failed, Some(Job { reason: Some(whole), .. }))
+                    if task.reason.as_ref().is_some_and(|head| whole.starts_with(head)) =>
+                {
+                    format!("failed: {whole}")
+                }
                 (Status::Ready, _) if self.refusals.contains_key(&task.id) => {
                     self.refusals[&task.id].clone()
                 }

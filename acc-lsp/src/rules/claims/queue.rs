@@ -9,8 +9,11 @@ use super::grant::{self, Decision, Obstacle, Request};
 use crate::rules::error::Result;
 use crate::rules::notices::{self, NoticeKind};
 use crate::rules::records::{Filter, Process, Record, State};
-use crate::rules::time::Time;
+use crate::rules::time::{Period, Time};
 use crate::rules::workers::{self, WorkerId};
+
+/// A process that blocks keeps asking, so one on another machine is gone after this long a silence.
+const SILENCE: Period = Period::seconds(30);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Waiting {
@@ -49,9 +52,17 @@ impl Waiting {
             && request.scopes.iter().any(|scope| self.request.overlaps(scope))
     }
 
+    /// Only its own machine can see that it still waits, and so serves it.
+    fn blocks_elsewhere(&self) -> bool {
+        self.waiter.as_ref().is_some_and(|waiter| waiter.machine.is_some())
+    }
+
     /// A place in the queue lasts as long as its waiter, or else has the lease that it asks for.
     fn is_live(&self, state: &State) -> Result<bool> {
-        let worker = state.linked(self.worker())?;
+        let worker: workers::Worker = state.linked(self.worker())?;
+        if self.blocks_elsewhere() {
+            return Ok(state.now <= worker.last_seen.max(self.since) + SILENCE);
+        }
         let is_leased =
             || self.request.terms.expiry(state, &worker, self.since, state.now).is_some();
         Ok(self
@@ -186,7 +197,9 @@ pub fn settle(state: &mut State) -> Result<()> {
         let (kind, news) = if !waiting.is_live(state)? {
             drop_out(state, &waiting)?;
             (NoticeKind::Lapsed, format!("Your place in the queue for {scopes} lapsed"))
-        } else if grant::obstacle(state, &waiting.request, &ahead)?.is_none() {
+        } else if !waiting.blocks_elsewhere()
+            && grant::obstacle(state, &waiting.request, &ahead)?.is_none()
+        {
             state.delete(&waiting)?;
             let mut news = format!("Your queued claim on {scopes} was granted");
             if let Decision::Granted { warnings, .. } = grant::grant(state, &waiting.request)? {

@@ -27,6 +27,20 @@ pub struct Machine {
     pub name: String,
 }
 
+/// Whether a worker's name ends in `@` and the name of another machine.
+pub fn is_at_another_machine(state: &State, name: &str) -> Result<bool> {
+    let Some((_, at)) = name.rsplit_once('@') else { return Ok(false) };
+    let mut machines = state.find::<Checkout>(Filter::All)?.into_iter().filter_map(|it| it.machine);
+    Ok(machines.any(|machine| machine.name == at.to_lowercase()))
+}
+
+/// What shared records may say of a failure. A command's output, which follows its first line,
+/// quotes files and so stays on its machine.
+pub fn shareable(state: &State, reason: &str) -> String {
+    let head = reason.split_once('\n').filter(|_| state.is_shared);
+    head.map_or(reason, |(head, _)| head.trim_end_matches(':')).to_owned()
+}
+
 /// Renews the leases of the workers whose processes run here, which no other machine can see.
 pub fn vouch(state: &mut State) -> Result<()> {
     for worker in unvouched(state)? {

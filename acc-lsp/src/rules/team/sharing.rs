@@ -41,8 +41,8 @@ pub fn is_shared(kind: &str) -> bool {
     SHARED.contains(&kind)
 }
 
-/// Whether a record is kept when the shared ones are fetched anew. These know where work is saved;
-/// the rest may refer to workers that the database has lost.
+/// Whether a local record is kept when the database has lost workers, to which the rest may refer.
+/// These know where work is saved.
 pub fn outlasts_history(kind: &str) -> bool {
     ["job", "clash", "hold", "advance", "policy"].contains(&kind)
 }

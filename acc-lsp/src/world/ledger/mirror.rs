@@ -1,13 +1,17 @@
 //! A clone's copy of its team's ledger, on which the rules run without a round trip for each question.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
-use super::postgres::{Cursor, Fetched};
+use super::postgres::{Changes, Cursor, Fetched};
 use super::sqlite::Database;
 use crate::rules::error::Result;
-use crate::rules::records::{Filter, Records, Row, decode, encode};
+use crate::rules::jobs::Job;
+use crate::rules::records::{Filter, Record, Records, Row, decode, encode};
 use crate::rules::team::{self, Machine, Way};
 use crate::rules::time::Skew;
+use crate::rules::workers::Worker;
 
 const KIND: &str = "mirror";
 
@@ -52,10 +56,7 @@ pub(super) fn apply(
     if (is_whole && at == asked.version) || (since..head.version).contains(&at) {
         // One that has only ever been empty has nothing out of date.
         if is_whole && (known.version > 0 || known.machine != here.id) {
-            for kind in mirror.kinds()?.iter().filter(|kind| !team::outlasts_history(kind)) {
-                mirror.clear(kind)?;
-            }
-            mirror.clear_events()?;
+            make_way(mirror, &changes, known.machine == here.id)?;
         }
         changes.deleted.iter().try_for_each(|[kind, id]| mirror.delete(kind, id))?;
         for entry in changes.records {
@@ -70,4 +71,24 @@ pub(super) fn apply(
         standing.store(mirror)?;
     }
     Ok(standing)
+}
+
+/// Removes what `whole` replaces, and the local records that could refer to what it lacks.
+fn make_way(mirror: &Database, whole: &Changes, is_same_machine: bool) -> Result<()> {
+    let workers = whole.records.iter().filter(|entry| entry.kind == Worker::KIND);
+    let workers = BTreeSet::from_iter(workers.map(|entry| &entry.row.id));
+    // No worker's record is ever deleted, so one is missing only if the database has gone back.
+    let known = mirror.labels(Worker::KIND, Filter::All)?;
+    let is_continued = is_same_machine && known.iter().all(|label| workers.contains(&label.id));
+    for kind in mirror.kinds()? {
+        if team::is_shared(&kind) || !(is_continued || team::outlasts_history(&kind)) {
+            mirror.clear(&kind)?;
+        }
+    }
+    for row in mirror.rows(Job::KIND)? {
+        if !workers.contains(&decode::<Job>(Job::KIND, &row.body)?.worker.to_string()) {
+            mirror.delete(Job::KIND, &row.id)?;
+        }
+    }
+    mirror.clear_events()
 }

@@ -180,8 +180,7 @@ impl Link {
         };
         wait(commit).map_err(|fault| match code(&fault) {
             Some(code) if !is_outage(code) => failed(&self.place, &fault),
-            _ => Error::new(
-                Kind::Ledger,
+            _ => Error::outage(
                 format!("The team's ledger at {} did not confirm this write: {}", self.place, cause(&fault)),
             )
             .hint("It may have been recorded. A claim is safe to ask for again, and so is any write with the same request id."),
@@ -296,9 +295,9 @@ fn code(fault: &Fault) -> Option<&SqlState> {
     fault.downcast_ref::<tokio_postgres::Error>()?.code()
 }
 
-/// Whether the server is starting or stopping, or has dropped the connection.
+/// Whether the server is starting, stopping or too busy, or has dropped the connection.
 fn is_outage(code: &SqlState) -> bool {
-    ["08", "57"].iter().any(|class| code.code().starts_with(class))
+    ["08", "53", "55P03", "57"].iter().any(|class| code.code().starts_with(class))
 }
 
 /// The library's own words say only what kind of step failed.
@@ -312,6 +311,7 @@ fn cause(fault: &Fault) -> String {
 
 fn failed(place: &str, fault: &Fault) -> Error {
     let cause = cause(fault);
+    let message = format!("Cannot use the team's ledger at {place}: {cause}");
     let hint = match code(fault) {
         Some(&SqlState::INSUFFICIENT_PRIVILEGE | &SqlState::INVALID_SCHEMA_NAME) => {
             "The role needs SELECT, INSERT, UPDATE and DELETE on the acc_ tables, and on first use a schema to create them in."
@@ -319,8 +319,12 @@ fn failed(place: &str, fault: &Fault) -> Error {
         None if cause.contains("TLS") => {
             "Name the server's authority with sslrootcert=FILE in the URL. On a network that you trust, sslmode=disable goes without TLS."
         }
+        None if cause.contains("password missing") => "Put it in the URL, or set PGPASSWORD.",
         Some(code) if !is_outage(code) => "Check the URL and the database with `acc-lsp doctor`.",
-        _ => "Nothing was written. Try again when it is back; `acc-lsp doctor` checks it.",
+        _ => {
+            return Error::outage(message)
+                .hint("Try again when it is back; `acc-lsp doctor` checks it.");
+        }
     };
-    Error::new(Kind::Ledger, format!("Cannot use the team's ledger at {place}: {cause}")).hint(hint)
+    Error::new(Kind::Ledger, message).hint(hint)
 }
