@@ -39,6 +39,9 @@ pub struct Worker {
     pub seats: u32,
     /// No claim of its can lapse sooner after `last_seen`. Kept by [`claims`].
     pub shortest_lease: Option<Period>,
+    /// Whether it has ever claimed for a task. Kept by [`claims`].
+    #[serde(default)]
+    pub has_named_tasks: bool,
     /// Set if it works in another clone. Its name then ends in `@` and that machine's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub machine: Option<Machine>,
