@@ -13,7 +13,7 @@ use super::indexer::Guard;
 use super::symbols::Landed;
 use crate::rules::changes::{self, Behind, Content, Edition};
 use crate::rules::checkouts::{self, Checkout, CheckoutId};
-use crate::rules::claims::{self, Held};
+use crate::rules::claims::Held;
 use crate::rules::diagnostics::{Diagnostic, coming_conflict, missing_changes};
 use crate::rules::error::Result;
 use crate::rules::forecast::lacking::{self, Lack};
@@ -221,8 +221,7 @@ pub fn diagnostics(project: &Project, state: &State, viewer: &Viewer) -> Result<
     for conflict in project.conflicts(state, Some(here), Patience::IfReady)? {
         found.extend(coming_conflict::describe(state, &conflict, here)?);
     }
-    let mut held = claims::all(state)?;
-    held.retain(|held| held.claim.terms.checkout == Some(here));
+    let held = lacking::candidates(state, here)?;
     for (held, lacks) in project.lacking(state, &held)? {
         found.extend(missing_changes::describe(state, held, &lacks)?);
     }

@@ -7,7 +7,7 @@
 use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
@@ -45,7 +45,7 @@ impl Posts {
             // A process watches its own checkout anyway, so it comes before one from elsewhere.
             let is_mine_by_right = tree.name == self.home && holder.home != self.home;
             if holder == self.me() {
-                if age < RENEW {
+                if age < RENEW || self.touch(tree).is_ok() {
                     return true;
                 }
             } else if !is_mine_by_right && process::is_running(&holder.process) != Some(false) {
@@ -73,6 +73,10 @@ impl Posts {
                 let _ = fs::remove_file(file);
             }
         }
+    }
+
+    fn touch(&self, tree: &Tree) -> std::io::Result<()> {
+        fs::File::options().write(true).open(self.file(tree))?.set_modified(SystemTime::now())
     }
 
     /// Whole or not at all, since a post that cannot be read is free.

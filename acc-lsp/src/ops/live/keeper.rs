@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::backlog::Backlog;
 use super::pending::Pending;
+use super::vigil::Vigil;
 use super::watches::Watches;
 use super::{Notify, Update};
 use crate::ops::summaries::{self, Look};
@@ -21,7 +22,7 @@ use crate::world::survey::Base;
 use crate::world::watch::Heard;
 
 /// The slow poll behind the signal, which also serves what changes by the clock.
-const TICK: Duration = Duration::from_secs(2);
+pub(super) const TICK: Duration = Duration::from_secs(2);
 /// Changes that come this close together are handled as one, up to [`MAX_BATCH`].
 const QUIET: Duration = Duration::from_millis(10);
 const MAX_BATCH: Duration = Duration::from_millis(100);
@@ -60,6 +61,7 @@ pub(super) struct Keeper {
     duty: Duty,
     notify: Notify,
     watches: Watches,
+    vigil: Vigil,
     pending: Pending,
     backlog: Backlog,
     /// The policy, and the base under it, while multi-agent mode is on.
@@ -78,13 +80,15 @@ impl Keeper {
         jobs: mpsc::Sender<Job>,
         index: mpsc::Sender<()>,
     ) -> Self {
-        let watches = Watches::new(project.clone(), notify.clone(), jobs, index);
+        let vigil = Vigil::new(notify.clone());
+        let watches = Watches::new(project.clone(), vigil.relay(), jobs, index);
         let pending = Pending::default();
         Self {
             project,
             duty,
             notify,
             watches,
+            vigil,
             pending,
             backlog: Backlog::default(),
             on: None,
@@ -122,6 +126,7 @@ impl Keeper {
     }
 
     fn step(&mut self, jobs: Vec<Job>, stops: bool) -> Result<()> {
+        let is_stirred = !jobs.is_empty();
         for job in jobs {
             match job {
                 Job::Heard(heard) => self.watches.sort(heard, &mut self.pending),
@@ -133,8 +138,14 @@ impl Keeper {
             Duty::Editor(_) | Duty::Checkouts => check::usable_policy(&self.project),
         };
         self.watches.cover_own(&mut self.pending, matches!(policy, Ok(Some(_))));
-        (self.notify)(Update::Tick);
-        let Some(policy) = policy? else {
+        let policy = policy?;
+        if is_stirred || policy.is_some() != self.on.is_some() {
+            (self.notify)(Update::Tick);
+        }
+        if matches!(self.duty, Duty::Editor(_)) {
+            self.vigil.look(&self.project, self.on.as_ref().and(policy.as_ref()))?;
+        }
+        let Some(policy) = policy else {
             (self.on, self.heartbeat, self.pending, self.backlog) = Default::default();
             return Ok(());
         };

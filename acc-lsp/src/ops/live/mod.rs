@@ -11,6 +11,7 @@ mod facts;
 mod keeper;
 mod pending;
 mod symbols;
+mod vigil;
 mod watches;
 
 use std::sync::{Arc, mpsc};
@@ -26,7 +27,6 @@ use self::keeper::{Duty, Job, Keeper};
 pub use self::symbols::SymbolFacts;
 use super::log::EventView;
 use super::{Call, Caller, Project, check};
-use crate::rules::claims;
 use crate::rules::config::Policy;
 use crate::rules::error::{Error, Result};
 use crate::rules::notices::{self, Notice};
@@ -35,7 +35,7 @@ use crate::rules::records::State;
 /// What a door is told. It then asks for whatever it shows.
 #[derive(Clone, Debug)]
 pub enum Update {
-    /// Someone wrote to the ledger.
+    /// Someone wrote to the ledger, or a lease has lapsed.
     Ledger,
     /// Time has passed, or a file that is not source has changed.
     Tick,
@@ -60,8 +60,8 @@ pub struct Live {
 
 struct Seen {
     cursor: u64,
-    /// Who held what, since a lease lapses without an event. `None` while multi-agent mode is off.
-    holders: Option<Vec<(String, u64)>>,
+    /// Whether multi-agent mode was on.
+    was_on: bool,
 }
 
 /// What happened since a door last asked.
@@ -105,7 +105,7 @@ impl Live {
             buffers: Mutex::default(),
             parses: elsewhere::Parses::default(),
             keeper,
-            seen: Mutex::new(Seen { cursor, holders: None }),
+            seen: Mutex::new(Seen { cursor, was_on: false }),
         }
     }
 
@@ -114,7 +114,7 @@ impl Live {
         const MAX_EVENTS: usize = 200;
         let mut seen = self.seen.lock();
         let Some(policy) = check::usable_policy(&self.project)? else {
-            return Ok(News { board_changed: seen.holders.take().is_some(), ..News::default() });
+            return Ok(News { board_changed: std::mem::take(&mut seen.was_on), ..News::default() });
         };
         let mut news = News::default();
         let has_notices = self.project.ledger.read(&policy, |state| {
@@ -122,12 +122,8 @@ impl Live {
             // A ledger that was deleted starts counting again.
             let cursor = if seen.cursor > newest { 0 } else { seen.cursor };
             news.events = EventView::since(state, cursor, MAX_EVENTS)?;
-            let held = claims::all(state)?
-                .into_iter()
-                .map(|held| (held.claim.scope.to_string(), held.holder.id));
-            let holders = Some(held.collect());
-            news.board_changed = !news.events.is_empty() || holders != seen.holders;
-            *seen = Seen { cursor: newest, holders };
+            news.board_changed = newest != seen.cursor || !seen.was_on;
+            *seen = Seen { cursor: newest, was_on: true };
             let me = self.caller.look(&self.project, state)?.worker_id();
             me.map_or(Ok(false), |me| notices::any_for(state, me))
         })?;

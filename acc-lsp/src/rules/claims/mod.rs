@@ -2,22 +2,26 @@
 
 mod ended;
 mod grant;
+mod outlook;
 mod queue;
 mod release;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 pub use self::ended::{forget_ended_later, forget_long_ended, formerly_against};
 pub use self::grant::{Decision, Obstacle, OnConflict, Request, busy, request, rivals};
+pub use self::outlook::Outlook;
 pub use self::queue::{Waiting, is_anyone_waiting_here, settle, waiting};
 pub use self::release::{end_automatic, force_release, release, release_all, release_task, renew};
 use super::checkouts::CheckoutId;
 use super::error::Result;
 use super::notices::{self, NoticeKind};
 use super::records::{Filter, Process, Record, State};
-use super::scope::Scope;
+use super::scope::{self, Scope};
 use super::time::{Period, Time};
 use super::workers::{self, Worker, WorkerId};
 
@@ -178,6 +182,25 @@ pub fn all(state: &State) -> Result<Vec<Held>> {
     Ok(sort_out(state, state.find(Filter::All)?)?.0)
 }
 
+/// The live claims that were made for a task.
+pub fn for_tasks(state: &State) -> Result<Vec<Held>> {
+    let mut held = Vec::new();
+    for worker in workers::present(state)?.iter().filter(|worker| worker.has_named_tasks) {
+        held.extend(held_by(state, worker.id)?);
+    }
+    held.retain(|held| held.claim.terms.task.is_some());
+    Ok(held)
+}
+
+/// The live claims at or above any of `places`, in any letter case.
+pub fn above_any<'a>(state: &State, places: impl Iterator<Item = &'a str>) -> Result<Vec<Held>> {
+    let mut claims = Vec::new();
+    for place in BTreeSet::from_iter(places.flat_map(scope::ancestors).map(str::to_lowercase)) {
+        claims.extend(state.at::<Claim>(&place)?);
+    }
+    Ok(sort_out(state, claims)?.0)
+}
+
 /// The claim with this id, if it is live.
 pub fn by_id(state: &State, id: &str) -> Result<Option<Held>> {
     Ok(sort_out(state, state.find(Filter::Id(id))?)?.0.pop())
@@ -319,6 +342,7 @@ fn add(state: &mut State, claim: &Claim) -> Result<()> {
     workers::update(state, claim.terms.worker, |holder| {
         holder.seats = holder.seats + u32::from(claim.terms.takes_seat()) - u32::from(had_seat);
         holder.shortest_lease = Some(holder.shortest_lease.map_or(lease, |old| old.min(lease)));
+        holder.has_named_tasks |= claim.terms.task.is_some();
     })?;
     state.put(claim)
 }

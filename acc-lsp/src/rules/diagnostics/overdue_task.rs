@@ -9,11 +9,20 @@ use crate::rules::claims::{self, Held};
 use crate::rules::error::Result;
 use crate::rules::records::State;
 use crate::rules::tasks::Task;
+use crate::rules::time::{Period, Time};
 
-/// One diagnostic for each scope that the task holds.
-pub fn check(file: ConfigFile, state: &State) -> Result<Vec<Diagnostic>> {
+/// One worker's claims for one task.
+struct Timed {
+    worker: String,
+    task: String,
+    since: Time,
+    budget: Period,
+    held: Vec<Held>,
+}
+
+fn by_task(state: &State, held: Vec<Held>) -> Result<Vec<Timed>> {
     let mut tasks: BTreeMap<(String, String), Vec<Held>> = BTreeMap::new();
-    for held in claims::all(state)? {
+    for held in held {
         if let Some(task) = held.claim.terms.task.clone() {
             tasks.entry((held.holder.name.clone(), task)).or_default().push(held);
         }
@@ -23,6 +32,21 @@ pub fn check(file: ConfigFile, state: &State) -> Result<Vec<Diagnostic>> {
         let known = state.get::<Task>(task.to_lowercase())?;
         let budget = known.map_or(state.policy.task_budget(), |known| known.budget(state.policy));
         let since = held.iter().map(|held| held.claim.task_since).min().unwrap_or(state.now);
+        found.push(Timed { worker, task, since, budget, held });
+    }
+    Ok(found)
+}
+
+/// When the next task of these claims will run over.
+pub fn next(state: &State, held: Vec<Held>) -> Result<Option<Time>> {
+    let ends = by_task(state, held)?.into_iter().map(|timed| timed.since + timed.budget);
+    Ok(ends.filter(|end| *end >= state.now).min())
+}
+
+/// One diagnostic for each scope that the task holds.
+pub fn check(file: ConfigFile, state: &State) -> Result<Vec<Diagnostic>> {
+    let mut found = Vec::new();
+    for Timed { worker, task, since, budget, held } in by_task(state, claims::for_tasks(state)?)? {
         for Held { claim, .. } in held.iter().filter(|_| state.now > since + budget) {
             let scope = claim.scope.to_string();
             let message = format!(

@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use super::side::{File, Side};
-use crate::rules::changes::Change;
+use crate::rules::changes::{Behind, Change};
 use crate::rules::checkouts::{Checkout, CheckoutId};
-use crate::rules::claims::Held;
+use crate::rules::claims::{self, Claim, Held};
 use crate::rules::error::Result;
 use crate::rules::layout::{self, Layout, Page};
 use crate::rules::lines::{self, Hunk, Marks};
-use crate::rules::records::State;
+use crate::rules::records::{Filter, State};
+use crate::rules::scope::ROOT;
 use crate::rules::{merge, trespass, workers};
 
 pub struct Lack {
@@ -18,6 +19,22 @@ pub struct Lack {
     pub source: Option<Checkout>,
     /// The first of them, in the holder's copy and in the source's.
     pub lines: Option<[Range<u32>; 2]>,
+}
+
+/// The claims made in `checkout` that may lack something. They are looked for from whichever side
+/// is smaller, the claims or the changes.
+pub fn candidates(state: &State, checkout: CheckoutId) -> Result<Vec<Held>> {
+    let behind = state.get::<Behind>(checkout)?.map(|behind| behind.paths).unwrap_or_default();
+    let changes = behind.len() + state.count::<Change>(Filter::All)?;
+    let mut held = if changes > 0 && state.count::<Claim>(Filter::All)? <= changes {
+        claims::all(state)?
+    } else {
+        let (changed, own) = (state.labels_within::<Change>(ROOT)?, Some(checkout.to_string()));
+        let elsewhere = changed.iter().filter(|it| it.owner != own).flat_map(|it| &it.place);
+        claims::above_any(state, elsewhere.chain(&behind).map(String::as_str))?
+    };
+    held.retain(|held| held.claim.terms.checkout == Some(checkout));
+    Ok(held)
 }
 
 /// What the checkout of a claim lacks within its scope. `active` are the checkouts that count.

@@ -1,0 +1,74 @@
+//! Tells an editor of what changes with no signal, and lets it sleep while nothing does.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use super::keeper::TICK;
+use super::{Notify, Update, newest};
+use crate::ops::Project;
+use crate::rules::claims::Outlook;
+use crate::rules::config::{Config, Policy};
+use crate::rules::error::Result;
+
+/// The longest sleep. A lens counts minutes, and a lease is renewed with no signal.
+const LONGEST: Duration = Duration::from_secs(30);
+
+pub(super) struct Vigil {
+    notify: Notify,
+    /// Whether the ledger has signalled since the outlook was read.
+    is_stale: Arc<AtomicBool>,
+    outlook: Outlook,
+    /// The last event at that time, which shows a signal that was missed.
+    cursor: u64,
+    /// The main checkout's, which this process may not be watching.
+    config: Arc<Config>,
+    looked: Option<Instant>,
+    woke: Instant,
+}
+
+impl Vigil {
+    pub(super) fn new(notify: Notify) -> Self {
+        let (is_stale, outlook, cursor, config, looked) = Default::default();
+        Self { notify, is_stale, outlook, cursor, config, looked, woke: Instant::now() }
+    }
+
+    /// The way to the editor for those who hear the ledger's signal.
+    pub(super) fn relay(&self) -> Notify {
+        let (notify, is_stale) = (self.notify.clone(), self.is_stale.clone());
+        Arc::new(move |update| {
+            is_stale.fetch_or(matches!(update, Update::Ledger), Ordering::Relaxed);
+            notify(update);
+        })
+    }
+
+    /// With no `policy` the ledger is left alone: multi-agent mode is off, or it is out of reach.
+    pub(super) fn look(&mut self, project: &Project, policy: Option<&Policy>) -> Result<()> {
+        if self.looked.is_some_and(|last| last.elapsed() < TICK / 2) {
+            return Ok(());
+        }
+        self.looked = Some(Instant::now());
+        let former = std::mem::replace(&mut self.config, project.main_config());
+        let is_reconfigured =
+            (former.exists, &former.text) != (self.config.exists, &self.config.text);
+        let is_stale = self.is_stale.swap(false, Ordering::Relaxed) || is_reconfigured;
+        let mut update = (is_reconfigured || self.woke.elapsed() > LONGEST).then_some(Update::Tick);
+        if let Some(policy) = policy {
+            project.ledger.peek(policy, |state| {
+                let cursor = newest(state)?;
+                if is_stale || cursor != self.cursor || !self.outlook.holds(state) {
+                    let outlook = Outlook::of(state)?;
+                    let has_lapses = outlook.has_lapses_since(&self.outlook);
+                    update = Some(if has_lapses { Update::Ledger } else { Update::Tick });
+                    (self.outlook, self.cursor) = (outlook, cursor);
+                }
+                Ok(())
+            })?;
+        }
+        if let Some(update) = update {
+            self.woke = Instant::now();
+            (self.notify)(update);
+        }
+        Ok(())
+    }
+}

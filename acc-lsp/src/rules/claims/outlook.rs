@@ -1,0 +1,63 @@
+//! How long the claims stay as they are if nobody writes to the ledger.
+
+use std::collections::BTreeSet;
+
+use super::{Held, sort_out};
+use crate::rules::diagnostics::overdue_task;
+use crate::rules::error::Result;
+use crate::rules::records::{Filter, Process, Record, State};
+use crate::rules::time::{Period, Time};
+
+/// The end of a lease, in which its time left is shown in seconds.
+const COUNTDOWN: Period = Period::seconds(60);
+
+/// Reading it takes all the claims, and checking it takes none.
+#[derive(Default)]
+pub struct Outlook {
+    from: Time,
+    /// [`COUNTDOWN`] before this, a lease starts its countdown or a task runs over its time.
+    until: Time,
+    /// A claim lapses if one of these ends.
+    processes: Vec<Process>,
+    /// The ids of the claims that had lapsed.
+    lapsed: BTreeSet<String>,
+}
+
+impl Outlook {
+    pub fn of(state: &State) -> Result<Self> {
+        let (held, lapsed) = sort_out(state, state.find(Filter::All)?)?;
+        let (mut until, mut processes) = (Time(u64::MAX), Vec::new());
+        for Held { claim, holder, .. } in &held {
+            let due = claim.terms.due(holder, claim.renewed_at);
+            // Past that, the claim lives only because its holder runs.
+            let running = holder.processes.iter().filter(|_| due <= state.now);
+            for process in claim.terms.process.iter().chain(running) {
+                if !processes.contains(process) && !state.has_ended(process) {
+                    processes.push(process.clone());
+                }
+            }
+            if due > state.now {
+                until = until.min(due);
+            }
+        }
+        let overdue = overdue_task::next(state, held)?.map(|at| at + COUNTDOWN);
+        let lapsed = lapsed.iter().map(Record::id).collect();
+        Ok(Self {
+            until: overdue.map_or(until, |at| at.min(until)),
+            from: state.now,
+            processes,
+            lapsed,
+        })
+    }
+
+    /// False too once the clock has been set back.
+    pub fn holds(&self, state: &State) -> bool {
+        self.from <= state.now
+            && state.now + COUNTDOWN < self.until
+            && !self.processes.iter().any(|process| state.has_ended(process))
+    }
+
+    pub fn has_lapses_since(&self, earlier: &Self) -> bool {
+        !self.lapsed.is_subset(&earlier.lapsed)
+    }
+}
