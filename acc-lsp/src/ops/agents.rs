@@ -62,12 +62,10 @@ impl Operation for Status {
                     || worker.is_running(state)
             };
             let active = present.iter().filter(is_active);
-            let mut tasks = TaskView::all(state, &crate::rules::tasks::board(state)?)?;
-            let progress = Progress::of(&tasks);
-            tasks.retain(|task| !task.status.is_finished());
+            let open = crate::rules::tasks::open(state)?;
             Ok(Board {
-                progress,
-                tasks,
+                progress: Progress::with_open(state, &open)?,
+                tasks: TaskView::all(state, &open)?,
                 jobs: crate::rules::jobs::kept(state)?.iter().map(JobView::of).collect(),
                 stale: state.stale.clone(),
                 you: viewer.worker.as_ref().map(|worker| worker.name.clone()),

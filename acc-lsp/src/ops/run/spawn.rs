@@ -316,12 +316,9 @@ fn enlist(state: &mut State, parent: &Worker, order: &Spawn, mut job: Job) -> Re
         return Err(crowded(live));
     }
     if let Some(task) = &mut task {
-        let (all, id) = (tasks::board(state)?, task.name().to_owned());
+        let (standing, id) = (tasks::standing(state, task.clone())?, task.name().to_owned());
         let cannot = |why: String| Error::refused(format!("Task `{id}` cannot be started: {why}"));
-        for standing in all.iter().filter(|standing| standing.task.name() == id) {
-            take::objection(state, &all, standing, &worker)?
-                .map_or(Ok(()), |why| Err(cannot(why)))?;
-        }
+        take::objection(state, &standing, &worker)?.map_or(Ok(()), |why| Err(cannot(why)))?;
         match take::take(state, task, &worker, None, effective)? {
             Ok(_) => {}
             Err(Obstacle::Capacity(busy)) => return Err(crowded(busy)),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Progress, TaskView};
+use super::Progress;
 use crate::ops::{Call, Operation};
 use crate::rules::error::Result;
 use crate::rules::graph::reach;
@@ -52,8 +52,7 @@ impl Operation for Report {
                 .flat_map(|plan| plan.scopes.iter().chain(&plan.reads))
                 .map(|scope| scope.path.clone())
                 .collect();
-            let (progress, handoffs) =
-                (Progress::of(&TaskView::all(state, &board)?), handoff::all(state)?);
+            let (progress, handoffs) = (Progress::of(state)?, handoff::all(state)?);
             Ok((
                 Reported {
                     progress,

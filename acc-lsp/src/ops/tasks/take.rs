@@ -155,11 +155,9 @@ impl Next {
         let candidates = match &self.id {
             None => take::available(state, worker)?,
             Some(id) => {
-                let (wanted, all) = (tasks::named(state, id)?, tasks::board(state)?);
-                let own: Vec<Standing> =
-                    all.iter().filter(|it| it.task.name() == wanted.name()).cloned().collect();
-                why = take::objection(state, &all, &own[0], worker)?;
-                if why.is_some() { Vec::new() } else { own }
+                let wanted = tasks::standing(state, tasks::named(state, id)?)?;
+                why = take::objection(state, &wanted, worker)?;
+                if why.is_some() { Vec::new() } else { vec![wanted] }
             }
         };
         for Standing { mut task, .. } in candidates {
@@ -218,8 +216,7 @@ impl Next {
                 Taken { message: format!("Task `{id}` cannot be taken: {why}"), ..taken }
             }
             (_, why) => {
-                let progress =
-                    Progress::of(&TaskView::all(state, &tasks::board(state)?)?).sentence();
+                let progress = Progress::of(state)?.sentence();
                 let why = why.map(|why| format!("; of one, {why}")).unwrap_or_default();
                 Taken {
                     status: "none".into(),

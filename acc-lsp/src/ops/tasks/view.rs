@@ -79,8 +79,7 @@ impl TaskView {
     }
 
     pub fn named(state: &State, id: &str) -> Result<Self> {
-        let own = tasks::board(state)?.into_iter().find(|standing| standing.task.name() == id);
-        own.map_or(Ok(Self::default()), |standing| Self::of(state, &standing))
+        Self::of(state, &tasks::standing(state, tasks::named(state, id)?)?)
     }
 
     /// What there is to say besides its status.
@@ -122,10 +121,16 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn of(tasks: &[TaskView]) -> Self {
-        let mut counts = BTreeMap::new();
-        tasks.iter().for_each(|task| *counts.entry(task.status).or_default() += 1);
-        Self { total: tasks.len(), counts }
+    pub fn of(state: &State) -> Result<Self> {
+        Self::with_open(state, &tasks::open(state)?)
+    }
+
+    /// `open` are all the tasks that are not finished.
+    pub fn with_open(state: &State, open: &[Standing]) -> Result<Self> {
+        let mut counts = BTreeMap::from(tasks::finished(state)?);
+        counts.retain(|_, count| *count > 0);
+        open.iter().for_each(|standing| *counts.entry(standing.status).or_default() += 1);
+        Ok(Self { total: counts.values().sum(), counts })
     }
 
     /// "2 of 5 tasks done: 1 running, 2 waiting".

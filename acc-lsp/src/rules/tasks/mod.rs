@@ -94,6 +94,15 @@ impl Status {
         matches!(self, Self::Done | Self::Skipped)
     }
 
+    /// One for all that are not finished.
+    fn shelf(self) -> &'static str {
+        match self {
+            Self::Done => "done",
+            Self::Skipped => "skipped",
+            _ => "open",
+        }
+    }
+
     fn is_stuck(self) -> bool {
         matches!(self, Self::Failed | Self::Blocked | Self::Returned)
     }
@@ -106,10 +115,23 @@ impl Record for Task {
         self.plan.spec.id.to_lowercase()
     }
 
-    /// Its worker, while it runs.
-    fn owner(&self) -> Option<String> {
-        self.worker.filter(|_| self.status == Status::Running).map(|id| id.to_string())
+    /// So that those who work need not read the tasks that are finished.
+    fn place(&self) -> Option<&str> {
+        Some(self.status.shelf())
     }
+
+    /// Its worker while it runs, and its group once it is done.
+    fn owner(&self) -> Option<String> {
+        match self.status {
+            Status::Running => self.worker.map(|id| id.to_string()),
+            Status::Done => self.group.as_deref().map(group_key),
+            _ => None,
+        }
+    }
+}
+
+fn group_key(group: &str) -> String {
+    format!("group {group}")
 }
 
 impl Task {
@@ -196,7 +218,28 @@ pub struct Standing {
 
 /// All tasks, in order.
 pub fn board(state: &State) -> Result<Vec<Standing>> {
-    let mut tasks: Vec<Task> = state.find(Filter::All)?;
+    standings(state, state.find(Filter::All)?)
+}
+
+/// The tasks that are not finished, in order.
+pub fn open(state: &State) -> Result<Vec<Standing>> {
+    standings(state, state.at(Status::Ready.shelf())?)
+}
+
+pub fn standing(state: &State, task: Task) -> Result<Standing> {
+    let own = open(state)?.into_iter().find(|open| open.task.id() == task.id());
+    let (status, reason) = (task.status, task.reason.clone());
+    Ok(own.unwrap_or(Standing { task, status, reason, waits_for: Vec::new() }))
+}
+
+/// How many tasks are done, and how many skipped.
+pub fn finished(state: &State) -> Result<[(Status, usize); 2]> {
+    let count = |end: Status| state.count::<Task>(Filter::Place(end.shelf())).map(|it| (end, it));
+    Ok([count(Status::Done)?, count(Status::Skipped)?])
+}
+
+/// A task that is not among `tasks` counts as done.
+fn standings(state: &State, mut tasks: Vec<Task>) -> Result<Vec<Standing>> {
     // What a task waits for comes before it.
     tasks.sort_by_key(|task| task.order);
     let mut known = BTreeMap::<String, Status>::new();

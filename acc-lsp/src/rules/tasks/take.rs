@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Effective, Limit, Standing, Status, Task, board, has_gone};
+use super::{Effective, Limit, Standing, Status, Task, group_key, has_gone, open};
 use crate::rules::checkouts::CheckoutId;
 use crate::rules::claims::{self, Decision, Held, Mode, Obstacle, OnConflict, Request, Terms};
 use crate::rules::config::{ModelClass, Policy, Role};
@@ -47,19 +47,14 @@ pub fn role_objection(
 }
 
 /// Why `worker` may not take a task now. A worker that has yet to join has the id 0.
-pub fn objection(
-    state: &State,
-    all: &[Standing],
-    standing: &Standing,
-    worker: &Worker,
-) -> Result<Option<String>> {
+pub fn objection(state: &State, standing: &Standing, worker: &Worker) -> Result<Option<String>> {
     let task = &standing.task;
     if standing.status != Status::Ready {
         let waits = (!standing.waits_for.is_empty())
             .then(|| format!(" on {}", text::list(&standing.waits_for)));
         return Ok(Some(format!("it is {}{}", standing.status.name(), waits.unwrap_or_default())));
     }
-    if let Some(owner) = kept_for(state, all, task)?.filter(|owner| owner.id != worker.id) {
+    if let Some(owner) = kept_for(state, task)?.filter(|owner| owner.id != worker.id) {
         return Ok(Some(format!("it is kept for `{}`", owner.name)));
     }
     if let Some(why) = role_objection(state.policy, task, &task.phase, worker) {
@@ -79,15 +74,14 @@ pub fn objection(
 
 /// Its assignee, or else whoever had this phase of a task that it depends on mutually. Nothing is
 /// kept for an owner who has gone or whose role may not take it, since it would wait for ever.
-fn kept_for(state: &State, all: &[Standing], task: &Task) -> Result<Option<Worker>> {
+fn kept_for(state: &State, task: &Task) -> Result<Option<Worker>> {
     if let Some(assignee) = task.assignee {
         return Ok(Some(state.linked::<Worker>(assignee)?).filter(|assignee| !assignee.left));
     }
     let Some(group) = &task.group else { return Ok(None) };
-    let is_mate = |other: &&Standing| {
-        other.task.group.as_ref() == Some(group) && other.status == Status::Done
-    };
-    let owner = all.iter().rev().filter(is_mate).find_map(|mate| mate.task.takers.get(&task.phase));
+    let mut mates: Vec<Task> = state.owned_by(group_key(group))?;
+    mates.sort_by_key(|mate| mate.order);
+    let owner = mates.iter().rev().find_map(|mate| mate.takers.get(&task.phase));
     Ok(owner.map(|id| state.linked::<Worker>(id)).transpose()?.filter(|owner| {
         !has_gone(state, owner) && role_objection(state.policy, task, &task.phase, owner).is_none()
     }))
@@ -99,11 +93,10 @@ fn is_reader(policy: &Policy, worker: &Worker) -> bool {
 
 /// The tasks that `worker` may take, nearest to completion first.
 pub fn available(state: &State, worker: &Worker) -> Result<Vec<Standing>> {
-    let all = board(state)?;
     let mut found = Vec::new();
-    for standing in &all {
-        if objection(state, &all, standing, worker)?.is_none() {
-            found.push(standing.clone());
+    for standing in open(state)? {
+        if objection(state, &standing, worker)?.is_none() {
+            found.push(standing);
         }
     }
     let phases = state.policy.phases();
@@ -187,7 +180,7 @@ pub fn take(
 
 /// The agents at work, if `worker` would be one too many. A task counts even if it only reads.
 fn crowd(state: &State, worker: &Worker) -> Result<Option<Vec<String>>> {
-    let running = board(state)?.into_iter().filter(|standing| standing.status == Status::Running);
+    let running = open(state)?.into_iter().filter(|standing| standing.status == Status::Running);
     let mut ids: BTreeSet<_> = running.filter_map(|standing| standing.task.worker).collect();
     ids.extend(claims::busy(state)?.iter().map(|busy| busy.id));
     let mut names = Vec::new();
