@@ -23,7 +23,15 @@ pub fn release_for(call: &mut Call) -> Result<()> {
 }
 
 pub fn release_within(call: &mut Call, scopes: &[Scope]) -> Result<()> {
-    release_found(call.project, &call.enabled_policy()?, |state| state.around_all(scopes))
+    let paths = Vec::from_iter(scopes.iter().map(|scope| scope.path.clone()));
+    release_around(call.project, &call.enabled_policy()?, &paths)
+}
+
+pub fn release_around(project: &Project, policy: &Policy, paths: &[String]) -> Result<()> {
+    release_found(project, policy, |state| {
+        let found = paths.iter().map(|path| state.around(path)).collect::<Result<Vec<_>>>()?;
+        Ok(found.concat())
+    })
 }
 
 fn release_found(

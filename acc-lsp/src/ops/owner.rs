@@ -46,7 +46,7 @@ impl Operation for Owner {
 
     fn run(self, call: &mut Call) -> Result<Ownership> {
         let scope = call.speller().place(&self.path)?;
-        super::committed::release_for(call)?;
+        super::committed::release_within(call, std::slice::from_ref(&scope))?;
         call.read(|state, viewer| of(state, viewer, &scope))
     }
 }

@@ -15,7 +15,7 @@ use crate::rules::trespass::{self, Trespass};
 use crate::rules::{forecast, team};
 use crate::world::git::Git;
 use crate::world::site::{Site, Tree};
-use crate::world::survey::{self, Base, Known, Survey};
+use crate::world::survey::{self, Base, Known, Reach, Survey};
 
 /// A checkout to look at: all of it, or only some paths.
 pub type Look = (Tree, Option<Vec<String>>);
@@ -117,12 +117,39 @@ pub fn refresh(
     base: &Base,
     looks: &[Look],
 ) -> Result<Vec<Look>> {
-    super::committed::release(project, policy)?;
-    let (mut found, again) = survey_all(project, policy, base, looks)?;
+    refresh_by(project, policy, base, looks, within)
+}
+
+/// The same for files of this checkout that an agent has just written.
+pub fn refresh_written(project: &Project, policy: &Policy, paths: &[String]) -> Result<()> {
+    let look = (project.site.tree.clone(), Some(paths.to_vec()));
+    refresh_by(project, policy, &base(project, policy), &[look], |paths| Reach::Written(paths))
+        .map(drop)
+}
+
+/// How to look at the paths that a [`Look`] names.
+type Manner = fn(&[String]) -> Reach<'_>;
+
+fn within(paths: &[String]) -> Reach<'_> {
+    Reach::Within(paths)
+}
+
+fn refresh_by(
+    project: &Project,
+    policy: &Policy,
+    base: &Base,
+    looks: &[Look],
+    manner: Manner,
+) -> Result<Vec<Look>> {
+    match looks.iter().map(|(_, paths)| paths.clone()).collect::<Option<Vec<_>>>() {
+        Some(paths) => super::committed::release_around(project, policy, &paths.concat())?,
+        None => super::committed::release(project, policy)?,
+    }
+    let (mut found, again) = survey_all(project, policy, base, looks, manner)?;
     // The holder's copy is read last, so that whatever was taken from it is known to be there.
     let copies = project.ledger.read(policy, |state| holders_copies(state, project, &found))?;
     if !copies.is_empty() {
-        found.extend(survey_all(project, policy, base, &copies)?.0);
+        found.extend(survey_all(project, policy, base, &copies, within)?.0);
     }
     project.ledger.write(policy, |state| {
         let mut sightings = Vec::new();
@@ -179,12 +206,14 @@ fn survey_all(
     policy: &Policy,
     base: &Base,
     looks: &[Look],
+    manner: Manner,
 ) -> Result<(Vec<Seen>, Vec<Look>)> {
     let known: Vec<Known> = project
         .ledger
         .read(policy, |state| looks.iter().map(|(tree, _)| known(state, &tree.name)).collect())?;
     let survey = |((tree, within), known): (&Look, &Known)| {
-        survey::survey(&project.site, tree, base, known, within.as_deref(), policy.reads_comments())
+        let reach = within.as_deref().map_or(Reach::Whole, manner);
+        survey::survey(&project.site, tree, base, known, reach, policy.reads_comments())
     };
     let surveys: Vec<_> = looks.par_iter().zip(&known).map(survey).collect();
     let (mut found, mut again) = (Vec::new(), Vec::new());

@@ -50,6 +50,17 @@ impl<'a> Git<'a> {
         self.output(self.command(args))
     }
 
+    /// The same for a command that would load the whole index and has no use for it.
+    pub fn run_unindexed<S: AsRef<OsStr>>(
+        self,
+        args: impl IntoIterator<Item = S>,
+    ) -> Result<String> {
+        let mut command = self.command(args);
+        // No file has that name, and git takes a missing index for an empty one.
+        command.env("GIT_INDEX_FILE", "");
+        self.output(command)
+    }
+
     /// What `command` printed, if it succeeded.
     pub fn output(self, mut command: Command) -> Result<String> {
         let output = command.output().map_err(|error| self.failed(error))?;
@@ -90,6 +101,14 @@ impl<'a> Git<'a> {
                 .try_for_each(|name| next_blob(&mut stdout, limit).map(|blob| each(name, blob)))
         });
         child.wait().and(read).map_err(|error| self.failed(error))
+    }
+
+    /// False only if git says that no ignore rule matches.
+    pub fn may_ignore(self, path: &str) -> bool {
+        // This command takes no literal pathspecs. Behind `./` a name has no magic.
+        let mut command = self.command(["check-ignore", "-q", "--no-index", &format!("./{path}")]);
+        let answer = command.env_remove("GIT_LITERAL_PATHSPECS").output();
+        !answer.is_ok_and(|answer| answer.status.code() == Some(1))
     }
 
     /// The branch that work returns to unless the config names one.

@@ -44,3 +44,35 @@ fn both_agents_hear_once_of_a_call_that_will_break() {
         ["src/job.ts:3", "src/db/pool.ts:1"],
     );
 }
+
+/// Loading the index takes as long as the repository is large.
+#[test]
+fn an_edit_is_looked_at_without_gits_index() {
+    let main = shop();
+    let trees = ["ada", "bob"].map(|name| main.worktree(name));
+    for tree in &trees {
+        tree.write(POOL, "// Committed in both.\n");
+        tree.commit(&format!("Work in {}", tree.root.display()));
+        tree.write(&tree.git(&["rev-parse", "--git-path", "index"]), "damaged");
+    }
+    let [mut ada, mut bob] = trees.each_ref().map(|tree| Agent::start(Make::Claude, tree));
+    for path in [SESSION, POOL, "src/[new].ts"] {
+        assert!(!ada.write(path, "// Ada's.\n").passes().contains(path));
+        let told = bob.write(path, "// Bob's.\n").passes();
+        assert!(told.contains("ACC106") && told.contains(path), "{told}");
+    }
+}
+
+#[test]
+fn an_ignored_file_is_no_change_unless_it_is_added() {
+    let main = shop();
+    main.write(".gitignore", "*.log\n");
+    main.commit("Ignore logs");
+    let trees = ["ada", "bob"].map(|name| main.worktree(name));
+    let [mut ada, mut bob] = trees.each_ref().map(|tree| Agent::start(Make::Claude, tree));
+    ada.write("a.log", "one\n").passes();
+    assert!(!bob.write("a.log", "two\n").passes().contains("ACC106"));
+    trees.iter().for_each(|tree| _ = tree.git(&["add", "--force", "a.log"]));
+    ada.write("a.log", "three\n").passes();
+    assert!(bob.write("a.log", "four\n").passes().contains("ACC106"));
+}

@@ -12,9 +12,7 @@ const MAX_TOLD: usize = 5;
 
 pub(super) fn tell(visit: &mut Visit, paths: &[String], can_tell: bool) -> Result<()> {
     let (project, policy) = (visit.call.project, visit.call.enabled_policy()?);
-    // Git is asked about the edited files alone.
-    let look = (project.site.tree.clone(), Some(paths.to_vec()));
-    summaries::refresh(project, &policy, &summaries::base(project, &policy), &[look])?;
+    summaries::refresh_written(project, &policy, paths)?;
     if !can_tell {
         return Ok(());
     }

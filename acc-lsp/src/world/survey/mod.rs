@@ -48,22 +48,47 @@ pub struct Survey {
     pub behind: Option<(Vec<String>, Vec<Span>)>,
 }
 
-/// Looks at a checkout, or at what lies at or below `within`. `None` while git is at work there:
-/// what it holds then is nobody's change. With `reads_code`, comments are told from code.
+/// How much of a checkout to look at.
+#[derive(Clone, Copy)]
+pub enum Reach<'a> {
+    Whole,
+    /// What lies at or below these paths.
+    Within(&'a [String]),
+    /// Files that an agent has just written. They count even if git was told to overlook them.
+    Written(&'a [String]),
+}
+
+impl<'a> Reach<'a> {
+    pub fn paths(self) -> Option<&'a [String]> {
+        match self {
+            Self::Whole => None,
+            Self::Within(paths) | Self::Written(paths) => Some(paths),
+        }
+    }
+}
+
+/// Looks at a checkout. `None` while git is at work there: what it holds then is nobody's change.
+/// With `reads_code`, comments are told from code.
 pub fn survey(
     site: &Site,
     tree: &Tree,
     base: &Base,
     known: &Known,
-    within: Option<&[String]>,
+    reach: Reach,
     reads_code: bool,
 ) -> Result<Option<Survey>> {
     let read_at = Time::from(SystemTime::now());
-    let (git, root) = (Git::at(&tree.root), &tree.root);
+    let (git, root, within) = (Git::at(&tree.root), &tree.root, reach.paths());
     let is_asked =
         |path: &str| within.is_none_or(|dirs| dirs.iter().any(|dir| scope::contains(dir, path)));
     let (position, mut entries) = match &tree.git_dir {
         Some(git_dir) if is_busy(git_dir) => return Ok(None),
+        Some(_)
+            if let Reach::Written(paths) = reach
+                && let Some(found) = status::written(git, root, base, paths)? =>
+        {
+            found
+        }
         Some(_) => status::changed(git, &site.prefix, base, within)?,
         None => Default::default(),
     };

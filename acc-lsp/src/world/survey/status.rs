@@ -69,6 +69,15 @@ pub(super) struct Position {
     pub(super) spans: Vec<Span>,
 }
 
+impl Position {
+    fn find_incoming(&mut self, git: Git, may_have_upstream: bool) {
+        let others = may_have_upstream.then_some("@{upstream}").into_iter().chain(["MERGE_HEAD"]);
+        let others = others.filter_map(|name| git.line(["rev-parse", "-q", "--verify", name]));
+        let is_news = |tip: &String| ![&self.head, &self.fork].contains(&&Some(tip.clone()));
+        self.incoming = others.filter(is_news).collect();
+    }
+}
+
 /// The ids of a file's content; `None` where it does not exist.
 #[derive(Debug, Default)]
 pub(super) struct Entry {
@@ -102,7 +111,7 @@ pub(super) fn changed(
     let status = git.run(options.split_whitespace().chain(paths()))?;
 
     let (mut position, mut entries) = (Position::default(), BTreeMap::<String, Entry>::new());
-    let mut upstream = None;
+    let mut has_upstream = false;
     for line in status.split('\0') {
         let fields = |count| line.splitn(count, ' ').collect::<Vec<_>>();
         let (path, head) = match line.split_once(' ') {
@@ -111,7 +120,7 @@ pub(super) fn changed(
                     Some(("branch.oid", id)) if id != "(initial)" => {
                         position.head = Some(id.to_owned())
                     }
-                    Some(("branch.upstream", _)) => upstream = Some("@{upstream}"),
+                    Some(("branch.upstream", _)) => has_upstream = true,
                     _ => {}
                 }
                 continue;
@@ -131,13 +140,48 @@ pub(super) fn changed(
 
     compare_with_base(git, base, &paths().collect::<Vec<_>>(), &mut position, &mut entries)?;
     if !entries.is_empty() {
-        let others = upstream.into_iter().chain(["MERGE_HEAD"]);
-        let others = others.filter_map(|name| git.line(["rev-parse", "-q", "--verify", name]));
-        let is_news =
-            |tip: &String| ![&position.head, &position.fork].contains(&&Some(tip.clone()));
-        position.incoming = others.filter(is_news).collect();
+        position.find_incoming(git, has_upstream);
     }
     Ok((position, entries))
+}
+
+/// The same for files that have just been written, without git's index, which takes as long to
+/// load as the repository is large. `None` if only the index can tell: one of them is gone, or is
+/// no plain file, or is new and ignored, and so a change only if it has been added by force.
+pub(super) fn written(
+    git: Git,
+    root: &Path,
+    base: &Base,
+    paths: &[String],
+) -> Result<Option<(Position, BTreeMap<String, Entry>)>> {
+    let paths = Vec::from_iter(paths.iter().map(String::as_str));
+    let is_plain = |path: &&str| {
+        !path.contains('\n') && root.join(path).symlink_metadata().is_ok_and(|it| it.is_file())
+    };
+    if paths.len() > MAX_PATHSPECS || !paths.iter().all(is_plain) {
+        return Ok(None);
+    }
+    let Some(head) = git.line(["rev-parse", "-q", "--verify", "HEAD"]) else { return Ok(None) };
+    let ask = |options: &[&str]| git.run_unindexed(options.iter().chain(&paths));
+    let listed = ask(&["ls-tree", "-z", &head, "--"])?;
+    let blobs = BTreeMap::from_iter(listed.split('\0').filter_map(|line| {
+        let (about, path) = line.split_once('\t')?;
+        Some((path, about.split_once(" blob ")?.1))
+    }));
+    let mut entries = BTreeMap::new();
+    for (path, now) in paths.iter().zip(ask(&["hash-object", "--"])?.lines()) {
+        let head = blobs.get(path).map(ToString::to_string);
+        if head.is_none() && git.may_ignore(path) {
+            return Ok(None);
+        }
+        if head.as_deref() != Some(now) {
+            entries.insert(path.to_string(), Entry { base: head.clone(), head, tips: Vec::new() });
+        }
+    }
+    let mut position = Position { head: Some(head), ..Position::default() };
+    compare_with_base(git, base, &paths, &mut position, &mut entries)?;
+    position.find_incoming(git, true);
+    Ok(Some((position, entries)))
 }
 
 /// The same for a branch. `None` if there is no such branch.
@@ -175,7 +219,7 @@ fn compare_with_base(
     let fork = fork.unwrap_or_else(|| head.clone());
     let between = |old: &str, new: &str| {
         let options = ["diff-tree", "-r", "-z", "--no-renames", "--relative", old, new, "--"];
-        git.run(options.iter().chain(paths))
+        git.run_unindexed(options.iter().chain(paths))
     };
     if fork != head {
         for (path, base, head) in raw_diff(&between(&fork, &head)?) {
