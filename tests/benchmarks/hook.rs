@@ -1,11 +1,11 @@
 //! A whole before-edit hook process, beside the cheapest thing that git can be asked.
 
-use std::fs::File;
+use std::path::PathBuf;
 use std::time::Duration;
 
-use acc_tests::{Checkout, Sandbox, binary, json};
+use acc_tests::{Checkout, Sandbox};
 
-use crate::kit::{Input, Report, Table, race, show, time};
+use crate::kit::{Input, Report, Table, hook, race, show, time};
 
 const ROUNDS: usize = 300;
 
@@ -14,6 +14,7 @@ pub(crate) fn run(report: &mut Report) {
         format!("A before-edit hook and `git rev-parse --git-dir`, median of {ROUNDS}"),
         &["Code base", "Edit", "Hook", "git", "Ratio", "Target"],
     );
+    let git = path_of_git();
     for (name, main) in [("tiny", tiny()), ("homeassistant", Input::HOMEASSISTANT.repository())] {
         let listed = main.git(&["ls-files", "*.py"]);
         let all: Vec<&str> = listed.lines().collect();
@@ -25,7 +26,7 @@ pub(crate) fn run(report: &mut Report) {
             let [hook, git] = race(
                 ROUNDS,
                 [&mut || before_edit(&main, next.next().unwrap()), &mut || {
-                    time(main.command("git").args(["rev-parse", "--git-dir"]))
+                    time(main.command(&git).args(["rev-parse", "--git-dir"]))
                 }],
             );
             assert_eq!(main.claims().len(), files.len(), "each edit takes its file");
@@ -49,15 +50,12 @@ fn tiny() -> Checkout {
 }
 
 fn before_edit(main: &Checkout, file: &str) -> Duration {
-    let event = json!({
-        "hook_event_name": "PreToolUse",
-        "session_id": "bench",
-        "cwd": main.root,
-        "tool_name": "Edit",
-        "tool_input": { "file_path": main.path(file), "old_string": "a", "new_string": "b" },
-    });
-    let home = main.sandbox.folder("home");
-    home.write("event.json", event.to_string());
-    let input = File::open(home.path("event.json")).unwrap();
-    time(main.command(binary()).args(["hook", "claude-code"]).stdin(input))
+    time(&mut hook::command(main, "bench", "PreToolUse", hook::edit(main, file)))
+}
+
+/// Given a bare name and a `PATH` of its own, `Command` forks this whole process to search, which
+/// would add to git's time and not to the hook's.
+fn path_of_git() -> PathBuf {
+    let path = std::env::var_os("PATH").unwrap();
+    std::env::split_paths(&path).map(|dir| dir.join("git")).find(|git| git.is_file()).unwrap()
 }

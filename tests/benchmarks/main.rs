@@ -7,6 +7,7 @@ mod hook;
 mod integrate;
 mod kit;
 mod mcp;
+mod operations;
 mod ownership;
 mod plan;
 mod soak;
@@ -23,6 +24,7 @@ struct Benchmark {
 }
 
 const BENCHMARKS: &[Benchmark] = &[
+    Benchmark { name: "operations", about: "everything, at three sizes", run: operations::run },
     Benchmark { name: "graph", about: "the import graph beside its peers", run: graph::run },
     Benchmark { name: "ownership", about: "claims reaching an editor", run: ownership::run },
     Benchmark { name: "mcp", about: "claims over MCP beside claim-plane", run: mcp::run },
@@ -47,6 +49,8 @@ fn main() -> ExitCode {
         Ok(chosen) => chosen,
         Err(name) => return usage(&format!("There is no benchmark called `{name}`.")),
     };
+    // Its first use may build it, which must be no part of what is timed.
+    acc_tests::binary();
     let mut report = Report::begin();
     chosen.iter().for_each(|benchmark| (benchmark.run)(&mut report));
     ExitCode::from(u8::from(report.has_misses()))

@@ -11,7 +11,8 @@ const LIVE_CLAIMS: usize = 1000;
 
 pub(crate) fn run(report: &mut Report) {
     let (empty, crowded) = (Input::TOKIO.repository(), Input::TOKIO.repository());
-    crowd(&crowded);
+    // In the directory of the file that is timed.
+    crowd(&crowded, "src/sync", LIVE_CLAIMS);
     let mut peer = McpClient::start(&mut claim_plane(&empty), &[]);
     let (mut alone, mut among) = (empty.mcp(), crowded.mcp());
     let mut intents = 0..;
@@ -40,10 +41,10 @@ pub(crate) fn run(report: &mut Report) {
     report.add(table);
 }
 
-/// Claims of two other workers, in the directory of the file that is timed.
-fn crowd(main: &Checkout) {
-    for worker in ["first-agent", "second-agent"] {
-        let scopes = (0..LIVE_CLAIMS / 2).map(|n| format!("src/sync/{worker}-{n}.rs"));
+/// Claims of two other workers, on files in `dir`.
+pub(crate) fn crowd(main: &Checkout, dir: &str, claims: usize) {
+    let scopes = Vec::from_iter((0..claims).map(|n| format!("{dir}/{n}.rs")));
+    for (scopes, worker) in scopes.chunks(500).zip(["first-agent", "second-agent"].iter().cycle()) {
         let mut command = main.acc_command(&["claim", "--worker", worker]);
         acc_tests::Reply::from(command.args(scopes).output().unwrap()).ok();
     }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use acc_tests::{Checkout, Editor, each};
 
 use crate::kit::{
-    Input, Report, Samples, Table, cpu_time, resident_megabytes, show, wait_until_indexed,
+    self, Input, Report, Samples, Table, cpu_time, resident_megabytes, show, wait_until_indexed,
 };
 
 const WORKTREES: usize = 16;
@@ -168,13 +168,6 @@ fn used(editors: &[Editor]) -> Duration {
     editors.iter().map(|editor| cpu_time(editor.pid())).sum()
 }
 
-/// Until the servers use under a twentieth of a core each, for longer than their slow poll.
 fn wait_until_idle(editors: &[Editor]) {
-    const WINDOW: Duration = Duration::from_millis(2500);
-    let is_idle = |_| {
-        let before = used(editors);
-        sleep(WINDOW);
-        used(editors) - before < WINDOW / 20 * editors.len() as u32
-    };
-    assert!((0..100).any(is_idle), "the servers never come to rest");
+    kit::wait_until_idle(&Vec::from_iter(editors.iter().map(Editor::pid)));
 }

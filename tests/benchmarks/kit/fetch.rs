@@ -54,12 +54,12 @@ pub(crate) fn cache() -> PathBuf {
     Path::new(WORKSPACE).join("target/bench")
 }
 
-/// A download that is interrupted leaves nothing that could pass for a whole one.
-fn cached(name: &str, version: &str, fill: impl FnOnce(&Path)) -> PathBuf {
+/// A directory that is filled once. An interruption leaves nothing that could pass for a whole one.
+pub(crate) fn cached(name: &str, version: &str, fill: impl FnOnce(&Path)) -> PathBuf {
     let cache = cache();
     let dir = cache.join(format!("{}-{version}", name.replace('/', "-")));
     if !dir.exists() {
-        eprintln!("Fetching {name} {version}");
+        eprintln!("Preparing {name} {version}");
         fs::create_dir_all(&cache).unwrap();
         let draft = TempDir::new_in(&cache).unwrap();
         fill(draft.path());

@@ -29,10 +29,15 @@ impl Input {
     pub(crate) const TOKIO: Self =
         Self { name: "tokio", fetch: || fetch::cargo("tokio", "1.47.1"), without: &[] };
 
+    /// The download itself, which must not be changed.
+    pub(crate) fn source(&self) -> PathBuf {
+        (self.fetch)()
+    }
+
     /// A fresh copy in a sandbox of its own, where this project's ignore rules do not reach.
     pub(crate) fn unpack(&self) -> Checkout {
         let copy = Sandbox::default().folder(self.name);
-        self.copy(&(self.fetch)(), &copy.root);
+        self.copy(&self.source(), &copy.root);
         copy
     }
 
@@ -44,7 +49,7 @@ impl Input {
         main
     }
 
-    fn copy(&self, from: &Path, to: &Path) {
+    pub(crate) fn copy(&self, from: &Path, to: &Path) {
         fs::create_dir_all(to).unwrap();
         for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
             let (source, name) = (entry.path(), entry.file_name());

@@ -1,7 +1,9 @@
 //! Measuring time and memory.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::process::{Command, Stdio};
+use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use super::fetch;
@@ -79,6 +81,38 @@ pub(crate) fn cpu_time(pid: u32) -> Duration {
     let after_name = stat.rsplit(')').next().unwrap().split_whitespace();
     let ticks: u64 = after_name.skip(11).take(4).map(|field| field.parse::<u64>().unwrap()).sum();
     Duration::from_millis(ticks * 10)
+}
+
+/// What each process uses from now on for `span`, to the nanosecond and without its children.
+/// Linux gives that only for threads, and forgets one that ends, so they are sampled throughout.
+pub(crate) fn cpu_time_over(pids: &[u32], span: Duration) -> Vec<Duration> {
+    let threads = |pid: &u32| {
+        let listed = fs::read_dir(format!("/proc/{pid}/task")).expect("this needs Linux's /proc");
+        BTreeMap::from_iter(listed.flatten().filter_map(|thread| {
+            let stat = fs::read_to_string(thread.path().join("schedstat")).ok()?;
+            Some((thread.file_name(), Duration::from_nanos(stat.split(' ').next()?.parse().ok()?)))
+        }))
+    };
+    let (before, start) = (Vec::from_iter(pids.iter().map(threads)), Instant::now());
+    let mut after = before.clone();
+    while start.elapsed() < span {
+        sleep(Duration::from_millis(100));
+        after.iter_mut().zip(pids).for_each(|(known, pid)| known.extend(threads(pid)));
+    }
+    let total = |threads: &BTreeMap<_, Duration>| threads.values().sum::<Duration>();
+    after.iter().zip(&before).map(|(after, before)| total(after) - total(before)).collect()
+}
+
+/// Until servers use under a twentieth of a core each, for longer than their slow poll.
+pub(crate) fn wait_until_idle(pids: &[u32]) {
+    const WINDOW: Duration = Duration::from_millis(2500);
+    let used = || pids.iter().copied().map(cpu_time).sum::<Duration>();
+    let is_idle = |_| {
+        let before = used();
+        sleep(WINDOW);
+        used() - before < WINDOW / 20 * pids.len() as u32
+    };
+    assert!((0..100).any(is_idle), "the servers never come to rest");
 }
 
 #[track_caller]

@@ -12,7 +12,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 pub use self::wire::Received;
 use self::wire::Wire;
-use crate::{Checkout, Json, binary, json, wait_for};
+use crate::{Checkout, Json, TIMEOUT, binary, json, wait_for};
 
 /// A `file:` URI with everything but unreserved characters escaped.
 pub fn uri(path: impl AsRef<Path>) -> String {
@@ -146,7 +146,17 @@ impl Editor {
     /// The first message after `mark` that is wanted.
     #[track_caller]
     pub fn wait_for_message(&self, mark: usize, is_wanted: impl Fn(&Json) -> bool) -> Received {
-        self.wire.wait_for(mark, is_wanted)
+        self.wire.wait_for(TIMEOUT, mark, is_wanted)
+    }
+
+    /// The same for work on a very large repository.
+    #[track_caller]
+    pub fn wait_long_for_message(
+        &self,
+        mark: usize,
+        is_wanted: impl Fn(&Json) -> bool,
+    ) -> Received {
+        self.wire.wait_for(10 * TIMEOUT, mark, is_wanted)
     }
 
     /// The parameters of all notifications or requests of one method so far, as a list.

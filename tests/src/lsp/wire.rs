@@ -5,9 +5,9 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdin};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use crate::{Json, TIMEOUT, json};
+use crate::{Json, json};
 
 #[derive(Clone, Debug)]
 pub struct Received {
@@ -69,12 +69,17 @@ impl Wire {
     }
 
     #[track_caller]
-    pub(super) fn wait_for(&self, mark: usize, is_wanted: impl Fn(&Json) -> bool) -> Received {
+    pub(super) fn wait_for(
+        &self,
+        limit: Duration,
+        mark: usize,
+        is_wanted: impl Fn(&Json) -> bool,
+    ) -> Received {
         let find = |inbox: &Inbox| {
             inbox.messages[mark..].iter().find(|received| is_wanted(&received.message)).cloned()
         };
         let is_pending = |inbox: &mut Inbox| !inbox.has_ended && find(inbox).is_none();
-        let waited = self.news.wait_timeout_while(self.inbox.lock().unwrap(), TIMEOUT, is_pending);
+        let waited = self.news.wait_timeout_while(self.inbox.lock().unwrap(), limit, is_pending);
         let inbox = waited.unwrap().0;
         if let Some(found) = find(&inbox) {
             return found;
