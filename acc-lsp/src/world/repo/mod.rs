@@ -21,6 +21,9 @@ use super::site::{COPY_MARK, Site};
 use super::{files, platform};
 use crate::rules::error::{Error, Result};
 
+/// Lists the tracked files that differ from an index.
+const CHANGED: &[&str] = &["--modified", "--deleted"];
+
 /// The branch of the private repository. Each of its commits is the directory at some moment.
 const PRIVATE_BASE: &str = "directory";
 
@@ -143,7 +146,7 @@ impl Repo {
             let (_lock, name) = (self.lock("base")?, format!("refs/heads/{PRIVATE_BASE}"));
             let (last, index) = (self.resolve(&name), self.scratch("directory.index"));
             remove_lock(&index);
-            let tree = self.stage(&self.top, &index, &["."])?.tree;
+            let tree = self.stage(&self.top, &index, CHANGED, &["."])?.tree;
             let tip = match last {
                 Some(last) if self.tree_of(&last)? == tree => last,
                 last => self.commit(
@@ -272,29 +275,29 @@ impl Repo {
         }
         match paths {
             Some([]) => Ok(Snapshot { tree: self.tree_of(from)?, is_whole: true }),
-            Some(paths) => {
-                self.stage(dir, &index, &paths.iter().map(String::as_str).collect::<Vec<_>>())
-            }
-            None => self.stage(dir, &index, &["."]),
+            // This index knows no file's date, so to find the modified ones git would read them
+            // all, those outside `paths` too.
+            Some(paths) => self.stage(
+                dir,
+                &index,
+                &["--cached"],
+                &Vec::from_iter(paths.iter().map(String::as_str)),
+            ),
+            None => self.stage(dir, &index, CHANGED, &["."]),
         }
     }
 
-    fn stage(&self, dir: &Path, index: &Path, paths: &[&str]) -> Result<Snapshot> {
+    /// Adds the new files within `paths`, and updates those that the options `tracked` list.
+    fn stage(
+        &self,
+        dir: &Path,
+        index: &Path,
+        tracked: &[&str],
+        paths: &[&str],
+    ) -> Result<Snapshot> {
         let skip = format!("--exclude={COPY_MARK}");
-        let list = [
-            &[
-                "ls-files",
-                "-z",
-                "--modified",
-                "--deleted",
-                "--others",
-                "--exclude-standard",
-                &skip,
-                "--",
-            ],
-            paths,
-        ]
-        .concat();
+        let new = ["--others", "--exclude-standard", &skip, "--"];
+        let list = [&["ls-files", "-z"], tracked, &new, paths].concat();
         let mut list = self.on(dir, index, &list);
         let names = succeed(&mut list, None)?;
         finish(
