@@ -1,11 +1,11 @@
 //! Tells a source file's code from its comments and docstrings.
 
-use std::{hash::Hasher, ops::ControlFlow};
+use std::hash::Hasher;
 
 use rustc_hash::FxHasher;
-use tree_sitter::{Node, ParseOptions, ParseState, Parser};
+use tree_sitter::{Node, Parser};
 
-use crate::{Language, MAX_OUTLINE_BYTES, cursor::BOM, extract::is_binary};
+use crate::{Language, MAX_OUTLINE_BYTES, cursor::BOM, extract::is_binary, parse::Fuel};
 
 /// Comments that a toolchain obeys, and that so count as code.
 const DIRECTIVES: [&str; 4] = ["#!", "//go:", "// +build", "/// <reference"];
@@ -20,13 +20,7 @@ pub fn code_lines(path: &str, bytes: &[u8]) -> Option<Vec<(u32, u32)>> {
     let text = [bytes.strip_prefix(BOM.as_bytes()).unwrap_or(bytes), b"\n"].concat();
     let mut parser = Parser::new();
     parser.set_language(&(language.analyzer().syntax.grammar)(path)).ok()?;
-    // Recovery from errors can be quadratic.
-    let mut fuel = 0..1000 + text.len() / 4;
-    let mut burn =
-        |_: &ParseState| fuel.next().map_or(ControlFlow::Break(()), |_| ControlFlow::Continue(()));
-    let options = ParseOptions::new().progress_callback(&mut burn);
-    let mut read = |at: usize, _| text.get(at..).unwrap_or_default();
-    let tree = parser.parse_with_options(&mut read, None, Some(options))?;
+    let tree = Fuel::for_bytes(text.len()).parse(&mut parser, &text)?;
 
     let is_python = language == Language::Python;
     let mut code = Code { text: &text, is_python, read: 0, line: 0, lines: Vec::new() };

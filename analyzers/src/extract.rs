@@ -16,6 +16,7 @@ use crate::{
     Detail, Files, Language, MAX_FILE_BYTES,
     facts::{Facts, Form, Import, Mention, Scope, Site, Statement, Symbol},
     language::Analyzer,
+    parse::Fuel,
 };
 
 /// How deep the constructs that a scanner tracks may nest.
@@ -184,7 +185,7 @@ fn parse(parser: &mut Parser, analyzer: &Analyzer, text: &[u8]) -> Vec<Import> {
     if parser.language().is_none_or(|current| *current != grammar) {
         parser.set_language(&grammar).expect("the grammars are built for this tree-sitter");
     }
-    let tree = parser.parse(text, None);
+    let tree = Fuel::for_bytes(text.len()).parse(parser, text);
     tree.map_or_else(Vec::new, |tree| read_tree(tree.root_node(), analyzer, text))
 }
 

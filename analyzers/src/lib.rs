@@ -21,6 +21,7 @@ mod index;
 mod language;
 mod link;
 mod outline;
+mod parse;
 mod path;
 mod project;
 mod python;

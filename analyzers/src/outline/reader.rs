@@ -1,12 +1,9 @@
 //! One file being outlined: a language's passes report to the [`Reader`] what they find.
 
-use std::{
-    ops::{ControlFlow, Range},
-    sync::Arc,
-};
+use std::{ops::Range, sync::Arc};
 
 use rustc_hash::FxHashMap;
-use tree_sitter::{Node, ParseOptions, ParseState, Parser, Point, Tree};
+use tree_sitter::{Node, Parser, Point, Tree};
 
 use super::{
     Outline, Spot, Symbol, SymbolKind,
@@ -20,6 +17,7 @@ use crate::{
     cursor::BOM,
     extract::MAX_NESTING,
     facts::{Import, Visibility},
+    parse::{Fuel, above},
 };
 
 /// Longer names are skipped, so that members cannot multiply the size of a file.
@@ -50,8 +48,7 @@ pub(crate) struct Reader<'a> {
     depth: usize,
     type_depth: usize,
     parser: Parser,
-    /// Limits the work of all parses of the file, since recovery from errors can be quadratic.
-    fuel: usize,
+    fuel: Fuel,
 }
 
 /// Where a definition is written.
@@ -86,7 +83,7 @@ impl<'a> Reader<'a> {
             depth: 0,
             type_depth: 0,
             parser: Parser::new(),
-            fuel: 1000 + source.len() / 4,
+            fuel: Fuel::for_bytes(source.len()),
         };
         reader.parser.set_language(&(syntax.grammar)(path)).ok()?;
         // Go's grammar wants the last line ended.
@@ -97,25 +94,19 @@ impl<'a> Reader<'a> {
         {
             tree = reader.parse(&mended)?;
         }
+        let errors = reader.errors(tree.root_node())?;
         (syntax.symbols)(&mut reader, tree.root_node());
         reader.interface.symbols.sort_by_key(|symbol| symbol.lines.start);
         reader.uses = Uses::new(&reader.interface);
         (syntax.uses)(&mut reader, tree.root_node());
-        let (uses, errors) = (reader.finish_uses(), reader.errors(tree.root_node()));
+        let uses = reader.finish_uses();
         // A parse that was cut short would look like a removal.
-        let Reader { interface, damaged, fuel: 1.., .. } = reader else { return None };
-        Some(Outline { interface: Arc::new(interface), uses, errors, damaged })
+        let Reader { interface, damaged, mut fuel, .. } = reader;
+        fuel.burn(0).then(|| Outline { interface: Arc::new(interface), uses, errors, damaged })
     }
 
     fn parse(&mut self, text: &[u8]) -> Option<Tree> {
-        let fuel = &mut self.fuel;
-        let mut burn = |_: &ParseState| {
-            *fuel = fuel.saturating_sub(1);
-            if *fuel == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        };
-        let options = ParseOptions::new().progress_callback(&mut burn);
-        let mut read = |at: usize, _| text.get(at..).unwrap_or_default();
-        self.parser.parse_with_options(&mut read, None, Some(options))
+        self.fuel.parse(&mut self.parser, text)
     }
 
     /// Parses a part of the file, followed by `;`, as if it were a file.
@@ -127,23 +118,22 @@ impl<'a> Reader<'a> {
             end_point: Point::default(),
         };
         let end = self.text.len();
-        self.fuel = self.fuel.saturating_sub(1 + bytes.len() / 256);
-        if self.fuel == 0 {
-            return None;
-        }
-        self.parser.reset();
+        self.fuel.burn(1 + bytes.len() / 256).then_some(())?;
         self.parser
             .set_included_ranges(&[range(bytes), range(end - TERMINATOR.len()..end)])
             .ok()?;
         self.parse(self.text.as_bytes())
     }
 
-    /// A hash of the line of each syntax error.
-    fn errors(&self, root: Node) -> Vec<u32> {
+    /// A hash of the line of each syntax error. `None` if they are too much to read.
+    fn errors(&mut self, root: Node) -> Option<Vec<u32>> {
         let mut lines = Vec::new();
         let mut pending = Vec::from_iter(root.has_error().then_some(root));
         while let Some(node) = pending.pop() {
             let before = pending.len();
+            // An error's children are one flat list, in which each finds its neighbours from the start.
+            let flat = if node.is_error() { node.child_count() as usize } else { 0 };
+            self.fuel.burn(flat.saturating_mul(flat) / 1000).then_some(())?;
             pending.extend(node.children(&mut node.walk()).filter(Node::has_error));
             if node.is_error() || pending.len() == before {
                 lines.push(self.positions.line_of(node.start_byte()));
@@ -153,7 +143,7 @@ impl<'a> Reader<'a> {
         lines.dedup();
         let mut errors: Vec<_> = lines.into_iter().map(|line| self.line_hash(line)).collect();
         errors.sort_unstable();
-        errors
+        Some(errors)
     }
 
     /// Stands for a line's code up to any string or comment, and without numbers, so that no
@@ -299,14 +289,12 @@ impl<'a> Reader<'a> {
     }
 
     /// Where the attributes and the comments directly above a node start.
-    fn start_with_docs(&self, node: Node) -> usize {
-        let (mut start, mut first) = (node.start_byte(), node);
+    fn start_with_docs<'t>(&self, node: Node<'t>) -> usize {
+        let mut start = node.start_byte();
         // Python leaves a comment above a block's first statement outside the block.
-        let above = |node: Node<'_>| node.parent().is_some_and(|parent| parent.kind() == "block");
-        while let Some(before) = first
-            .prev_sibling()
-            .or_else(|| above(first).then(|| first.parent()?.prev_sibling()).flatten())
-        {
+        let outside =
+            |node: Node<'t>| node.parent().filter(|it| it.kind() == "block")?.prev_sibling();
+        for before in above(node, |node| node.prev_sibling().or_else(|| outside(*node))) {
             let text = self.text(before);
             let touches =
                 self.positions.lines(before.byte_range()).end >= self.positions.line_of(start);
@@ -318,7 +306,7 @@ impl<'a> Reader<'a> {
             if !is_doc && !matches!(before.kind(), "attribute_item" | "decorator") {
                 break;
             }
-            (start, first) = (before.start_byte(), before);
+            start = before.start_byte();
         }
         start
     }

@@ -1,7 +1,5 @@
 //! Reads imports from Rust syntax trees. A `use` tree becomes one import for each leaf.
 
-use std::iter;
-
 use tree_sitter::Node;
 
 use crate::{
@@ -93,7 +91,7 @@ fn leaves(node: Node, text: &[u8], prefix: &str, list: Option<Site>, add: &mut d
 pub(super) fn locations(module: Node, text: &[u8]) -> Box<[Name]> {
     let name = |imported, site| Name { imported, alias: None, site };
     let mut locations = Vec::new();
-    let before = iter::successors(module.prev_named_sibling(), Node::prev_named_sibling);
+    let before = crate::parse::above(module, Node::prev_named_sibling);
     let items = before.take_while(|it| it.is_extra() || it.kind() == "attribute_item");
     for attribute in items.filter_map(|item| item.named_child(0)) {
         let key = attribute.named_child(0).map(|key| text_of(key, text));

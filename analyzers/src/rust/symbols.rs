@@ -142,7 +142,7 @@ fn parameters(reader: &mut Reader, function: Node) -> Vec<Parameter> {
 }
 
 fn has_attribute(reader: &Reader, node: Node, name: &str) -> bool {
-    let before = std::iter::successors(node.prev_sibling(), Node::prev_sibling);
+    let before = crate::parse::above(node, Node::prev_sibling);
     let mut attributes = before.take_while(|it| it.is_extra() || it.kind() == "attribute_item");
     attributes.any(|it| reader.text(it).strip_prefix("#[").is_some_and(|it| it.starts_with(name)))
 }

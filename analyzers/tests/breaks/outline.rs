@@ -210,3 +210,10 @@ fn extreme_files_are_refused_or_outlined() {
         assert_eq!(outline(path, &text).symbols()[0].name, "f");
     }
 }
+
+#[test]
+fn what_would_take_quadratic_time_is_cut_short() {
+    assert!(Outline::of("a.rs", "mod a; mod b { ".repeat(4000).as_bytes()).is_none());
+    let documented = outline("a.rs", &("// Why.\n".repeat(3000) + "fn f() {}"));
+    assert_eq!(documented.symbols()[0].lines, 2000..3001);
+}
