@@ -62,3 +62,12 @@ fn a_new_dependency_joins_the_list_or_starts_one() {
         assert_eq!((listing.slot.start.line, listing.lead.as_str()), (line, lead));
     }
 }
+
+#[test]
+fn a_long_line_of_accents_and_a_repeated_heading_are_read_in_one_pass() {
+    let contract = parse(&format!("## Dependencies\n\n{}", "é/é, ".repeat(50_000)));
+    let last = contract.dependencies.last().unwrap().range;
+    assert_eq!((last.start.line, last.start.column), (3, Some(5 * 49_999 + 1)));
+    let contract = parse(&"## Purpose\nAll.\n## Purpose\n".repeat(20_000));
+    assert_eq!(contract.sections["purpose"], ["All."; 20_000].join("\n\n"));
+}
