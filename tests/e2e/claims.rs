@@ -97,6 +97,7 @@ fn coming_back_does_not_revive_a_lapsed_lease() {
 #[test]
 fn activity_renews_a_lease() {
     let (main, ada) = claimed_shop();
+    ada.acc("renew --lease 100s").ok();
     let expiry = || main.acc("agents")["claims"][0]["expires_at"].as_str().unwrap().to_owned();
     let at_first = expiry();
     sleep(Duration::from_millis(1100));

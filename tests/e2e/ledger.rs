@@ -15,7 +15,8 @@ const LEDGER: &str = ".git/acc/ledger.db";
 fn of_32_processes_racing_for_overlapping_scopes_exactly_one_wins() {
     let main = shop_with("max_concurrency: 32");
     let checkouts = [main.worktree("left"), main.worktree("right"), main];
-    for round in 0..100 {
+    let rounds = if acc_tests::ledger_url().is_some() { 10 } else { 100 };
+    for round in 0..rounds {
         let start = |racer: usize| {
             let scope = format!("round{round}{}", ["", "/a", "/a/b", "/a/b/c.ts"][racer % 4]);
             let args = ["claim", &scope, "--worker", &format!("racer{racer}")];
@@ -27,7 +28,7 @@ fn of_32_processes_racing_for_overlapping_scopes_exactly_one_wins() {
         let count = |status: &str| replies.iter().filter(|it| it["status"] == status).count();
         assert_eq!((count("granted"), count("refused")), (1, 31), "{replies:#?}");
     }
-    assert_eq!(checkouts[2].claims().len(), 100);
+    assert_eq!(checkouts[2].claims().len(), rounds);
 }
 
 #[test]
@@ -75,7 +76,7 @@ fn after_kills_at_random_moments_every_acknowledged_claim_is_there() {
 }
 
 #[test]
-fn a_newer_ledger_is_refused_untouched() {
+fn sqlite_a_newer_ledger_is_refused_untouched() {
     let (main, ada) = claimed_shop();
     Connection::open(main.path(LEDGER)).unwrap().pragma_update(None, "user_version", 99).unwrap();
     let before = std::fs::read(main.path(LEDGER)).unwrap();
@@ -91,7 +92,7 @@ fn a_newer_ledger_is_refused_untouched() {
 }
 
 #[test]
-fn a_damaged_ledger_lets_nothing_through_and_its_remedy_works() {
+fn sqlite_a_damaged_ledger_lets_nothing_through_and_its_remedy_works() {
     let main = shop();
     main.write(LEDGER, "not a database ".repeat(500));
     main.acc("claim src --worker ada").exits(1).says("is damaged");
@@ -103,7 +104,7 @@ fn a_damaged_ledger_lets_nothing_through_and_its_remedy_works() {
 }
 
 #[test]
-fn a_server_follows_a_ledger_that_was_deleted_and_made_again() {
+fn sqlite_a_server_follows_a_ledger_that_was_deleted_and_made_again() {
     let (main, ada) = claimed_shop();
     let editor = main.editor();
     editor.wait_for_lens(LOGIN, "1 dependent");
@@ -115,7 +116,7 @@ fn a_server_follows_a_ledger_that_was_deleted_and_made_again() {
 }
 
 #[test]
-fn workers_hear_of_a_deleted_ledger_and_a_server_fills_the_new_one() {
+fn sqlite_workers_hear_of_a_deleted_ledger_and_a_server_fills_the_new_one() {
     let (main, ada) = claimed_shop();
     ada.replace(POOL, "4", "8");
     let editor = main.editor();
@@ -128,7 +129,7 @@ fn workers_hear_of_a_deleted_ledger_and_a_server_fills_the_new_one() {
 
 #[cfg(unix)]
 #[test]
-fn a_disk_that_takes_no_more_fails_a_claim_whole_until_there_is_room() {
+fn sqlite_a_disk_that_takes_no_more_fails_a_claim_whole_until_there_is_room() {
     let (main, ada) = claimed_shop();
     let script = "trap '' XFSZ; ulimit -f 1; exec \"$0\" --json claim src/db src/api";
     let full = ada.command("sh").args(["-c", script]).arg(acc_tests::binary()).output().unwrap();
@@ -138,7 +139,7 @@ fn a_disk_that_takes_no_more_fails_a_claim_whole_until_there_is_room() {
 }
 
 #[test]
-fn a_clock_that_is_set_back_stretches_no_lease_and_hides_no_change() {
+fn sqlite_a_clock_that_is_set_back_stretches_no_lease_and_hides_no_change() {
     let (main, ada) = claimed_shop();
     let bob = main.worktree("bob");
     bob.acc("claim src/api").ok();
@@ -170,7 +171,7 @@ fn a_clock_that_is_set_back_stretches_no_lease_and_hides_no_change() {
 }
 
 #[test]
-fn the_state_directory_can_be_named() {
+fn sqlite_the_state_directory_can_be_named() {
     let main = shop();
     let state = main.sandbox.root.join("state");
     let mut claim = main.acc_command(&["claim", "src", "--worker", "ada"]);

@@ -192,3 +192,16 @@ fn an_agent_is_the_same_worker_after_its_machine_was_away_for_days() {
     agent.call("claim", json!({ "scopes": ["src/db"] }));
     assert!(laptop.claims().contains(&format!("{name} src/db")), "{:?}", laptop.claims());
 }
+
+#[test]
+fn what_stays_on_the_machine_is_kept_with_a_commit_whose_reply_was_lost() {
+    let Some(server) = Postgres::start() else { return };
+    let relay = Relay::to(server.port);
+    let [laptop, _] = pair(&relay.url());
+    let mut agent = laptop.mcp();
+    relay.lose_next_commit_reply();
+    let claim = json!({ "name": "claim", "arguments": { "scopes": ["src/auth"] } });
+    assert!(agent.request("tools/call", claim).to_string().contains("did not confirm"));
+    // Only its session tells the server that it is the worker who got the claim.
+    assert_eq!(agent.call("claim", json!({ "scopes": ["src/auth"] }))["status"], "granted");
+}

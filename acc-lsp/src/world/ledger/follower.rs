@@ -59,5 +59,5 @@ fn look(team: &Team, link: Option<Link>) -> Result<Link> {
         Some(link) => link,
         None => team.connect().and_then(|link| link.listen().map(|()| link))?,
     };
-    team.sync(&link).map(|()| link)
+    team.sync(&link, false).map(|_| link)
 }

@@ -21,34 +21,33 @@ impl<'a> Journal<'a> {
         Self { mirror, written: RefCell::default() }
     }
 
-    /// What really differs, with the events past `cursor`.
-    pub(super) fn changes(self, here: &Machine, cursor: u64) -> Result<Option<Changes>> {
-        let mut changes = Changes::default();
+    /// What really differs: for the database, with the events past `cursor`; and what stays here.
+    pub(super) fn changes(self, here: &Machine, cursor: u64) -> Result<[Changes; 2]> {
+        let (mut shared, mut own) = (Changes::default(), Changes::default());
         for ([kind, id], (before, after)) in self.written.into_inner() {
-            match after {
-                _ if before.as_ref() == after.as_ref().map(|row| &row.body) => {}
-                Some(row) => {
-                    changes.records.push(Entry { row: Way::Out.row(here, &kind, row)?, kind })
+            match (after, team::is_shared(&kind)) {
+                (after, _) if before.as_ref() == after.as_ref().map(|row| &row.body) => {}
+                (Some(row), true) => {
+                    shared.records.push(Entry { row: Way::Out.row(here, &kind, row)?, kind })
                 }
-                None => changes.deleted.push([kind, id]),
+                (Some(row), false) => own.records.push(Entry { row, kind }),
+                (None, true) => shared.deleted.push([kind, id]),
+                (None, false) => own.deleted.push([kind, id]),
             }
         }
         for (seq, body) in self.mirror.events(cursor, usize::MAX)? {
-            changes.events.push((seq, Way::Out.event(here, body)?));
+            shared.events.push((seq, Way::Out.event(here, body)?));
         }
-        let count = changes.deleted.len() + changes.records.len() + changes.events.len();
-        Ok((count > 0).then_some(changes))
+        Ok([shared, own])
     }
 
     fn note(&self, kind: &str, id: &str, row: Option<&Row>) -> Result<()> {
-        if team::is_shared(kind) {
-            let (mut written, key) = (self.written.borrow_mut(), [kind, id].map(String::from));
-            let before = match written.remove(&key) {
-                Some((before, _)) => before,
-                None => self.mirror.select(kind, Filter::Id(id))?.pop(),
-            };
-            written.insert(key, (before, row.cloned()));
-        }
+        let (mut written, key) = (self.written.borrow_mut(), [kind, id].map(String::from));
+        let before = match written.remove(&key) {
+            Some((before, _)) => before,
+            None => self.mirror.select(kind, Filter::Id(id))?.pop(),
+        };
+        written.insert(key, (before, row.cloned()));
         Ok(())
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::pending::Pending;
 use super::postgres::{Changes, Cursor, Fetched};
 use super::sqlite::Database;
 use crate::rules::error::Result;
@@ -45,9 +46,10 @@ pub(super) fn cursor(mirror: &Database, here: &Machine) -> Result<Cursor> {
 pub(super) fn apply(
     mirror: &Database,
     here: &Machine,
+    pending: &Pending,
     asked: Cursor,
     fetched: Fetched,
-) -> Result<Standing> {
+) -> Result<()> {
     let (Fetched { since, head, between, changes }, known) = (fetched, Standing::of(mirror)?);
     let at = cursor(mirror, here)?.version;
     let skew = known.skew.corrected(between, head.now);
@@ -58,6 +60,7 @@ pub(super) fn apply(
         if is_whole && (known.version > 0 || known.machine != here.id) {
             make_way(mirror, &changes, known.machine == here.id)?;
         }
+        pending.finish(mirror, here, at, &changes)?;
         changes.deleted.iter().try_for_each(|[kind, id]| mirror.delete(kind, id))?;
         for entry in changes.records {
             mirror.put(&entry.kind, Way::In.row(here, &entry.kind, entry.row)?)?;
@@ -70,7 +73,7 @@ pub(super) fn apply(
     if Standing::of(mirror)? != standing {
         standing.store(mirror)?;
     }
-    Ok(standing)
+    Ok(())
 }
 
 /// Removes what `whole` replaces, and the local records that could refer to what it lacks.

@@ -4,6 +4,7 @@ mod address;
 mod follower;
 mod journal;
 mod mirror;
+mod pending;
 mod postgres;
 mod settings;
 mod sqlite;

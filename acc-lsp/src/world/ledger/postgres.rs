@@ -58,7 +58,7 @@ pub(super) struct Entry {
 }
 
 /// What one commit, or several in turn, did.
-#[derive(Default, Serialize)]
+#[derive(Default, Deserialize, Serialize)]
 pub(super) struct Changes {
     /// Kinds and ids. They go before `records` come.
     pub(super) deleted: Vec<[String; 2]>,
@@ -66,7 +66,13 @@ pub(super) struct Changes {
     pub(super) events: Vec<(u64, String)>,
 }
 
-#[derive(Default, Deserialize)]
+impl Changes {
+    pub(super) fn is_empty(&self) -> bool {
+        self.deleted.is_empty() && self.records.is_empty() && self.events.is_empty()
+    }
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
 pub(super) struct Head {
     format: u32,
     pub(super) version: u64,

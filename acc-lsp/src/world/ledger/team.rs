@@ -12,7 +12,8 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 use super::journal::Journal;
 use super::mirror::{self, Standing};
-use super::postgres::{Cursor, Fetched, Link};
+use super::pending::Pending;
+use super::postgres::{Cursor, Head, Link};
 use super::settings::Settings;
 use super::sqlite::{self, Store};
 use crate::rules::config::Policy;
@@ -118,15 +119,23 @@ impl Team {
         if self.local().exists() {
             return self.write(policy, |_| Ok(()));
         }
-        let (link, ()) = self.on_link(|link| self.sync(link))?;
+        let (link, _) = self.on_link(|link| self.sync(link, false))?;
         *self.link.lock() = Some(link);
         Ok(())
     }
 
-    /// Fetches what is new into the mirror.
-    pub(super) fn sync(&self, link: &Link) -> Result<()> {
-        let ((asked, fetched), here) = (self.fetch(link, false)?, self.machine()?);
-        self.mirror.write(|mirror, _| mirror::apply(mirror, here, asked, fetched).map(drop))
+    /// Fetches what is new into the mirror. With `locks`, nobody else writes until `link` lets go.
+    pub(super) fn sync(&self, link: &Link, locks: bool) -> Result<Head> {
+        // A clone has not joined until the database has answered.
+        let asked = match self.mirror.exists() {
+            true => self.mirror.read(|mirror, _| mirror::cursor(mirror, self.machine()?))?,
+            false => Cursor::default(),
+        };
+        let fetched = link.fetch(asked, locks)?;
+        let (head, here, pending) = (fetched.head, self.machine()?, Pending::new(&self.mirror_dir));
+        self.mirror.write(|mirror, _| mirror::apply(mirror, here, &pending, asked, fetched))?;
+        self.contact.lock().last = Some((Instant::now(), head.now));
+        Ok(head)
     }
 
     pub(super) fn write<T>(
@@ -149,21 +158,21 @@ impl Team {
         policy: &Policy,
         write: impl FnOnce(&mut State) -> Result<T>,
     ) -> Result<T> {
-        let (link, (asked, fetched)) = self.on_link(|link| {
+        let (link, Head { now, version: latest, .. }) = self.on_link(|link| {
             // Others must not wait while a long way is made up.
             const LONG: Period = Period::seconds(3600);
             let is_far = self.contact.lock().last.is_none() && {
                 self.mirror
                     .read(|mirror, now| Ok(Time(Standing::of(mirror)?.version) + LONG < now))?
             };
-            is_far.then(|| self.sync(link)).transpose()?;
-            self.fetch(link, true)
+            is_far.then(|| self.sync(link, false)).transpose()?;
+            self.sync(link, true)
         })?;
-        let (here, now, latest) = (self.machine()?, fetched.head.now, fetched.head.version);
+        let here = self.machine()?;
         let mut link = Some(link);
         let mut has_committed = false;
         let result = self.mirror.write(|mirror, _| {
-            let mut standing = mirror::apply(mirror, here, asked, fetched)?;
+            let mut standing = Standing::of(mirror)?;
             if standing.version != latest {
                 let why = "The team's ledger changed while this process held its lock";
                 return Err(Error::new(Kind::Ledger, why).hint("Nothing was written. Try again."));
@@ -172,9 +181,9 @@ impl Team {
             let mut state = super::state(&journal, now, policy);
             (state.skew, state.is_shared) = (standing.skew, true);
             let (output, is_news) = (write(&mut state)?, state.changed);
-            if let Some(changes) = journal.changes(here, cursor.event)?
-                && let Some(held) = link.take()
-            {
+            let [mut changes, own] = journal.changes(here, cursor.event)?;
+            if let Some(held) = link.take_if(|_| !changes.is_empty()) {
+                Pending::new(&self.mirror_dir).put_aside(here, latest, &own, &mut changes)?;
                 standing.version = now.0.max(latest + 1);
                 held.commit(standing.version, &changes, is_news)?;
                 (link, has_committed) = (Some(held), true);
@@ -201,17 +210,6 @@ impl Team {
         }
         let link = self.connect()?;
         ask(&link).map(|answer| (link, answer))
-    }
-
-    fn fetch(&self, link: &Link, locks: bool) -> Result<(Cursor, Fetched)> {
-        // A clone has not joined until the database has answered.
-        let asked = match self.mirror.exists() {
-            true => self.mirror.read(|mirror, _| mirror::cursor(mirror, self.machine()?))?,
-            false => Cursor::default(),
-        };
-        let fetched = link.fetch(asked, locks)?;
-        self.contact.lock().last = Some((Instant::now(), fetched.head.now));
-        Ok((asked, fetched))
     }
 
     /// The ledger that this clone had before it joined.

@@ -7,7 +7,9 @@ SELECT json_build_object('head', json_build_object(
 ))::text
 UNION ALL
 SELECT json_build_object('deleted', deleted)::text
-FROM acc_commits WHERE project = $1 AND version > $2 AND $2 > 0 AND deleted IS NOT NULL
+FROM acc_commits WHERE project = $1 AND version > $2 AND deleted IS NOT NULL
+    -- A mirror that has nothing needs only the receipt that the first commit may hold.
+    AND ($2 > 0 OR version = (SELECT min(version) FROM acc_commits WHERE project = $1))
 UNION ALL
 SELECT json_build_object('record', json_build_object(
     'kind', kind, 'id', id, 'place', place, 'owner', owner, 'body', body
