@@ -109,7 +109,10 @@ fn pump(
         let mut buffer = vec![0; 1 << 16];
         while let Ok(count @ 1..) = from.read(&mut buffer) {
             let bytes = &buffer[..count];
-            if !state.is_silent.load(SeqCst) && !(passes(bytes) && to.write_all(bytes).is_ok()) {
+            if state.is_silent.load(SeqCst) {
+                continue;
+            }
+            if !passes(bytes) || to.write_all(bytes).is_err() {
                 break;
             }
         }

@@ -49,7 +49,7 @@ pub use self::call::Call;
 pub use self::identity::{Caller, Unnamed};
 pub use self::project::Project;
 use crate::rules::diagnostics::{self, Diagnostic, Location, config_file};
-use crate::rules::error::{Error, Result};
+use crate::rules::error::{Error, Kind, Result};
 use crate::rules::notices::Notice;
 
 pub trait Operation: DeserializeOwned + Debug {
@@ -102,7 +102,7 @@ pub fn run<O: Operation>(operation: O, project: &Project, caller: &Caller) -> Re
     };
     let outcome = attempt(&mut call).unwrap_or_else(|error: Error| {
         // The failure undid its transaction, and with it the delivery of notices.
-        if O::MULTI_AGENT && !error.is_outage {
+        if O::MULTI_AGENT && error.kind != Kind::Ledger {
             let _ = call.read(|_, _| Ok(()));
         }
         let coded =
