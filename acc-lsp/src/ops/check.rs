@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Call, Caller, Operation, Project, forecast, summaries};
-use crate::rules::config::Stance;
+use crate::rules::config::{Policy, Stance};
 use crate::rules::diagnostics::{self, Code, ConfigFile, Diagnostic, Severity};
 use crate::rules::diagnostics::{
     config_file, forbidden, layout, limits, outside_assignment, overdue_task, trespassing_edit,
@@ -82,7 +82,11 @@ impl Operation for Check {
         if let Some(busy) = surveyed.transpose()? {
             call.read(|_, _| Ok(()))?;
             warnings.extend(busy.iter().map(|tree| {
-                format!("Git is at work in {} (a rebase, a bisection or a lock), so its latest changes were not looked at", tree.root.display())
+                let place = tree.root.display();
+                format!(
+                    "Git is at work in {place} (a rebase, a bisection or a lock), so its latest \
+                     changes were not looked at"
+                )
             }));
         }
         diagnostics.extend(coordination(project, &call.caller)?);
@@ -126,7 +130,7 @@ fn from_graph(project: &Project, codes: &[Code]) -> Vec<Diagnostic> {
 }
 
 /// The policy in force. A broken config with none recorded is left for ACC060 to explain.
-pub fn usable_policy(project: &Project) -> Result<Option<crate::rules::config::Policy>> {
+pub fn usable_policy(project: &Project) -> Result<Option<Policy>> {
     match project.policy() {
         Err(error) if error.kind == Kind::Config => Ok(None),
         policy => policy,

@@ -156,7 +156,8 @@ impl DiffView {
                 Some("All of this change is in an unsaved buffer, whose text only that editor has.")
             }
             (_, true, false) => Some(
-                "This is the saved file. Further edits are in an unsaved buffer, whose text only that editor has.",
+                "This is the saved file. Further edits are in an unsaved buffer, whose text only \
+                 that editor has.",
             ),
             (_, false, _) => None,
         };

@@ -90,6 +90,12 @@ impl Caller {
         self.cancelled.load(Ordering::Relaxed)
     }
 
+    /// Whether it is the person at an editor, and not an agent that speaks through one.
+    pub fn is_person_in_editor(&self) -> bool {
+        let Unnamed::Person(person) = &self.unnamed else { return false };
+        self.name.as_ref().is_none_or(|name| text::same_name(name, person))
+    }
+
     /// Takes the parameters that speak of the caller out of `params`.
     pub fn with_overrides(&self, params: &mut Json) -> serde_json::Result<Self> {
         #[derive(Deserialize)]
@@ -120,9 +126,7 @@ impl Caller {
         state: &State,
     ) -> Result<Option<(String, bool)>> {
         let (name, is_person) = match (&self.name, &self.unnamed) {
-            (Some(name), Unnamed::Person(person)) => {
-                (name.clone(), name.to_lowercase() == person.to_lowercase())
-            }
+            (Some(name), Unnamed::Person(_)) => (name.clone(), self.is_person_in_editor()),
             (Some(name), Unnamed::Shell { .. }) => {
                 (heir_in_shell(state, name)?.unwrap_or_else(|| name.clone()), false)
             }

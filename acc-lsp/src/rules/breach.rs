@@ -53,11 +53,6 @@ impl Record for Breach {
     }
 }
 
-/// The open ACC109 of one checkout, by path, as of the last look at it.
-pub fn open_in(state: &State, checkout: CheckoutId) -> Result<Vec<Breach>> {
-    Ok(only_open(state.owned_by(checkout)?))
-}
-
 pub fn open(state: &State) -> Result<Vec<Breach>> {
     Ok(only_open(state.find(Filter::All)?))
 }

@@ -53,7 +53,7 @@ impl Checkout {
     }
 
     /// What its own machine calls it.
-    pub fn own_name(&self) -> &str {
+    fn own_name(&self) -> &str {
         let marked = self.machine.as_ref().and_then(|_| self.name.split_once(':'));
         marked.map_or(&self.name, |(name, _)| name)
     }
@@ -127,6 +127,10 @@ pub fn here(state: &State) -> Result<Vec<Checkout>> {
     let mut all: Vec<Checkout> = state.find(Filter::All)?;
     all.retain(|checkout| checkout.machine.is_none());
     Ok(all)
+}
+
+pub fn at_root(state: &State, root: &str) -> Result<Option<Checkout>> {
+    Ok(state.find::<Checkout>(Filter::All)?.into_iter().find(|checkout| checkout.root == root))
 }
 
 pub fn named(state: &State, name: &str) -> Result<Option<Checkout>> {

@@ -178,9 +178,14 @@ impl Job {
         matches!(self.stage, Stage::Starting | Stage::Running)
     }
 
+    /// Whether its worker has not ended, whoever runs it.
+    pub fn is_at_work(&self) -> bool {
+        self.is_live() || self.stage == Stage::Lent
+    }
+
     /// Whether its work is on the base already, or is not on its way there.
     pub fn is_over(&self) -> bool {
-        !self.is_live() && !matches!(self.stage, Stage::Lent | Stage::Finished)
+        !self.is_at_work() && self.stage != Stage::Finished
     }
 
     /// Whether the checkout at `root` was this job's, and now only keeps its files.
@@ -189,7 +194,7 @@ impl Job {
     }
 
     pub fn recovery_ref(&self) -> String {
-        format!("refs/acc/recovery/{}-{}", self.place.slug, self.started_at.0 / 1000)
+        recovery_ref(&self.place.slug, self.started_at)
     }
 
     pub fn root(&self) -> &Path {
@@ -199,6 +204,11 @@ impl Job {
     pub fn is_for(&self, task: &str) -> bool {
         self.task.as_deref() == Some(task)
     }
+}
+
+/// Where work that may never reach the base is kept.
+pub fn recovery_ref(name: &str, at: Time) -> String {
+    format!("refs/acc/recovery/{name}-{}", at.0 / 1000)
 }
 
 /// The jobs whose places are still there, oldest first.
@@ -223,9 +233,9 @@ pub fn latest_of(state: &State, worker: &str) -> Result<Option<Job>> {
 pub fn latest(state: &State, name: &str) -> Result<Option<Job>> {
     match latest_of(state, name)? {
         Some(job) => Ok(Some(job)),
-        None => Ok(all(state)?.into_iter().rfind(|job| {
-            job.task.as_ref().is_some_and(|task| task.to_lowercase() == name.to_lowercase())
-        })),
+        None => Ok(all(state)?
+            .into_iter()
+            .rfind(|job| job.task.as_ref().is_some_and(|task| text::same_name(task, name)))),
     }
 }
 

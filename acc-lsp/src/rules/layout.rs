@@ -143,7 +143,7 @@ pub fn split(before: Page, after: Page, own: &[&str]) -> (Vec<Hunk>, Vec<Hunk>) 
 }
 
 /// Whether `lines` share a line with one of `blocks`, or are a gap inside one.
-pub fn meets(lines: &Range<u32>, blocks: &[Range<u32>]) -> bool {
+fn meets(lines: &Range<u32>, blocks: &[Range<u32>]) -> bool {
     blocks.iter().any(|block| overlap(block, lines))
 }
 

@@ -5,12 +5,12 @@ use std::sync::OnceLock;
 use globset::{Glob, GlobBuilder, GlobMatcher};
 
 use super::config::{Policy, Role};
-use super::scope;
+use super::{scope, text};
 
 impl Policy {
     /// A role by its name in any letter case, with the config's spelling.
     pub fn role(&self, name: &str) -> Option<(&str, &Role)> {
-        let is_it = |(known, _): &(&String, &Role)| known.to_lowercase() == name.to_lowercase();
+        let is_it = |(known, _): &(&String, &Role)| text::same_name(known, name);
         self.roles.iter().find(is_it).map(|(name, role)| (name.as_str(), role))
     }
 

@@ -2,7 +2,7 @@
 
 use super::error::{Error, Result};
 
-pub const MAX_NAME_CHARS: usize = 100;
+const MAX_NAME_CHARS: usize = 100;
 pub const MAX_NOTE_CHARS: usize = 2000;
 
 /// Trims a worker's name, a role or a task id, and refuses one that is empty or too long.
@@ -11,6 +11,11 @@ pub fn name(what: &str, given: &str) -> Result<String> {
         "" => Err(Error::usage(format!("The {what} is empty"))),
         name => Ok(name.to_owned()),
     }
+}
+
+/// Letter case does not tell workers, tasks or roles apart, in any script.
+pub fn same_name(one: &str, other: &str) -> bool {
+    one.to_lowercase() == other.to_lowercase()
 }
 
 pub fn within<'a>(what: &str, text: &'a str, limit: usize) -> Result<&'a str> {
@@ -25,6 +30,17 @@ pub fn within<'a>(what: &str, text: &'a str, limit: usize) -> Result<&'a str> {
 pub fn plain(text: &str) -> String {
     let reorders = |c| matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     text.chars().map(|c| if c.is_control() || reorders(c) { ' ' } else { c }).collect()
+}
+
+/// The same for a line of code or of a program's output, whose tabs stay.
+pub fn plain_with_tabs(line: &str) -> String {
+    line.split('\t').map(plain).collect::<Vec<_>>().join("\t")
+}
+
+/// At least `least` backticks, and more than any run of them in `text`, which so cannot close them.
+pub fn fence(text: &str, least: usize) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(least.max(longest + 1))
 }
 
 /// For a quoted label in a Mermaid diagram, where all but plain characters become entities.

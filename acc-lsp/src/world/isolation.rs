@@ -247,7 +247,7 @@ impl Isolation<'_> {
         let is_free = |name: &String| {
             !is_taken(name)
                 && home.join(name).symlink_metadata().is_err()
-                && self.repo.resolve(&format!("refs/heads/acc/{name}")).is_none()
+                && self.repo.tip_of(&format!("acc/{name}")).is_none()
         };
         (1..)
             .map(|n| if n == 1 { stem.to_owned() } else { format!("{stem}-{n}") })

@@ -38,7 +38,10 @@ impl<'a> World<'a> {
                 }
                 Thing::Symbol(_) => {
                     let held = self.settle(std::slice::from_ref(thing));
-                    let is_function = matches!(held[..], [Thing::Symbol(found)] if !found.is_type() && !self.has_members(found));
+                    let is_function = match held[..] {
+                        [Thing::Symbol(found)] => !found.is_type() && !self.has_members(found),
+                        _ => false,
+                    };
                     let members = (!is_function)
                         .then(|| self.nested(|| self.member(&held, name, want, viewer, class)));
                     return members.flatten().unwrap_or_else(|| vec![Thing::Unknown]);

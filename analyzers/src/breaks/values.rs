@@ -147,7 +147,10 @@ impl<'a> World<'a> {
             {
                 return None;
             }
-            (Step::Unwrap, None) if matches!(bare.head, Head::Own(it) if it.symbol.kind == SymbolKind::Class && self.members_of(it, "unwrap", Want::Callee).is_empty()) =>
+            (Step::Unwrap, None)
+                if let Head::Own(it) = bare.head
+                    && it.symbol.kind == SymbolKind::Class
+                    && self.members_of(it, "unwrap", Want::Callee).is_empty() =>
             {
                 return None;
             }

@@ -75,11 +75,6 @@ impl Revision {
         self.new.as_ref().map_or(&[], |new| &new.imports)
     }
 
-    /// The same in the base.
-    pub fn base_imports(&self) -> &[Range<u32>] {
-        self.base.as_ref().map_or(&[], |base| &base.imports)
-    }
-
     /// Whether it changes anything that a use could depend on.
     pub fn may_break(&self) -> bool {
         !self.changed.is_empty() || self.is_deletion()

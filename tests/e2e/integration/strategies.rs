@@ -112,6 +112,17 @@ fn discard_leaves_out_either_side() {
 }
 
 #[test]
+fn a_side_is_named_in_any_letter_case() {
+    let main = shop();
+    let (ada, bob) = (main.worktree("ada"), main.worktree("bob"));
+    ada.acc("agents join Ágota").ok();
+    ada.replace(LOGIN, "= 2", "= 22");
+    bob.replace(LOGIN, "= 2", "= 23");
+    let id = open(&main).remove(0);
+    main.acc(&format!("resolve {id} --strategy discard --side ágota")).ok().says("`Ágota` is left");
+}
+
+#[test]
 fn reassign_moves_the_claims() {
     let (main, _bob) = resolved("reassign --to cy");
     assert_eq!(main.claims(), ["ada src/auth", "cy src/db"]);

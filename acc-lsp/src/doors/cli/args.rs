@@ -5,11 +5,10 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use crate::doors::hook::Protocol;
-use crate::ops::setup;
 use crate::ops::{
-    agents, check, claim, conflicts, context, graph, impact, init, log, owner, release, review,
+    agents, check, claim, conflicts, context, diff, doctor, forget, graph, guard, impact, init,
+    integrate, log, owner, plan, release, resolve, review, run, setup, tasks,
 };
-use crate::ops::{integrate, plan, resolve, run, tasks};
 use crate::rules::diagnostics::Code;
 
 /// Shows who owns what while people and coding agents share a repository.
@@ -87,11 +86,11 @@ pub(super) enum Command {
     },
     Memory(tasks::memory::Memory),
     Conflicts(conflicts::Conflicts),
-    Diff(crate::ops::diff::Diff),
+    Diff(diff::Diff),
     Accept(review::Accept),
     Dismiss(review::Dismiss),
-    Guard(crate::ops::guard::Guard),
-    Doctor(crate::ops::doctor::Doctor),
+    Guard(guard::Guard),
+    Doctor(doctor::Doctor),
     Log(log::Log),
     Check(check::Check),
     Graph(graph::Graph),
@@ -127,7 +126,7 @@ pub(super) enum Agents {
     Status(agents::Status),
     Join(agents::Join),
     Leave(agents::Leave),
-    Forget(crate::ops::forget::Forget),
+    Forget(forget::Forget),
     Inspect(agents::Inspect),
     Spawn(run::spawn::Spawn),
     Stop(run::control::Stop),

@@ -7,6 +7,7 @@ mod excerpts;
 mod output;
 mod reports;
 mod text;
+mod text_demo;
 mod text_diff;
 mod text_graph;
 mod text_guard;
@@ -25,9 +26,9 @@ pub use self::args::Cli;
 use self::args::{Agents, Command, Common, Tasks};
 use self::output::Output;
 use self::text::Text;
-use crate::ops::{self, Caller, Operation, Outcome, Project, Reply, Unnamed, agents, check, demo};
+use crate::ops;
+use crate::ops::{Caller, Operation, Project, Unnamed, agents, demo};
 use crate::rules::error::{Error, Kind, Result};
-use crate::rules::text::plain;
 
 pub fn main() -> ExitCode {
     let Cli { command, common, stdio, .. } = match Cli::try_parse() {
@@ -125,13 +126,15 @@ fn dispatch(command: Command, common: &Common) -> u8 {
         Command::Hook { agent } => super::hook::serve(agent, common.worker.clone()),
         Command::Mcp => super::mcp::serve(common.root.as_deref(), common.worker.clone()),
         Command::Explain { code } => {
-            let text = format!(
-                "{code} ({}): {}\n\n{}\n",
-                code.severity(),
-                code.title(),
-                code.explanation()
-            );
-            let result = json!({ "code": code, "severity": code.severity(), "title": code.title(), "explanation": code.explanation() });
+            let (severity, title, explanation) =
+                (code.severity(), code.title(), code.explanation());
+            let text = format!("{code} ({severity}): {title}\n\n{explanation}\n");
+            let result = json!({
+                "code": code,
+                "severity": severity,
+                "title": title,
+                "explanation": explanation,
+            });
             Output::new(common, "explain").succeed(&result, &text)
         }
         Command::Completions { shell } => {
@@ -141,7 +144,7 @@ fn dispatch(command: Command, common: &Common) -> u8 {
         Command::Demo { dir } => {
             let output = Output::new(common, "demo");
             demo::build(dir)
-                .and_then(|project| show_demo(&project, output))
+                .and_then(|project| text_demo::show(&project, output))
                 .unwrap_or_else(|error| output.fail(error))
         }
     }
@@ -185,40 +188,4 @@ fn caller(common: &Common, project: &Project) -> Caller {
         cwd,
         ..Caller::new(Unnamed::Shell { at_terminal })
     }
-}
-
-fn show_demo(project: &Project, output: Output) -> Result<u8> {
-    fn answer<T>(reply: Reply<T>) -> Result<T> {
-        match reply.outcome {
-            Outcome::Done(output) | Outcome::Refused(output) => Ok(output),
-            Outcome::Failed(error) => Err(error),
-            Outcome::Disabled => {
-                Err(Error::new(Kind::Bug, "The demo did not turn multi-agent mode on"))
-            }
-        }
-    }
-    let nobody = Caller::new(Unnamed::Onlooker);
-    let board = answer(ops::run(agents::Status::default(), project, &nobody))?;
-    let holder = Project::open(&project.root().with_file_name(demo::HOLDER), false)?;
-    let report = answer(ops::run(
-        check::Check::default(),
-        &holder,
-        &Caller { takes_notices: false, ..nobody },
-    ))?;
-    let (root, file) = (plain(&project.root().to_string_lossy()), demo::FIRST_FILE);
-    let program = plain(&std::env::current_exe().unwrap_or_default().to_string_lossy());
-    let text = format!(
-        "A repository with three agents' worktrees beside it: {root}\n\n{}\n\
-         What `acc-lsp check` tells {}:\n\n{}\n\
-         Open it in Neovim 0.11 or later, and type in the file:\n\n  cd {root}\n  \
-         nvim {file} -c \"lua vim.lsp.start({{name='acc', cmd={{'{program}'}}, root_dir=vim.fn.getcwd()}}); \
-         vim.lsp.inlay_hint.enable(); vim.diagnostic.config({{virtual_text=true}})\"\n\n\
-         Or stay in the terminal:\n\n  {program} --root {root} --worker you claim src/auth\n",
-        board.text(project),
-        demo::HOLDER,
-        report.text(&holder),
-    );
-    let result =
-        json!({ "root": root, "file": file, "board": board, "diagnostics": report.diagnostics });
-    Ok(output.succeed(&result, &text))
 }

@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 use super::args::Common;
 use super::text::{self, Text};
 use crate::ops::{Outcome, Project, Reply};
-use crate::rules::diagnostics::Diagnostic;
+use crate::rules::diagnostics::{Code, Diagnostic};
 use crate::rules::error::Error;
 use crate::rules::notices::Notice;
 use crate::rules::text::plain;
@@ -68,7 +68,10 @@ impl<'a> Output<'a> {
             Outcome::Refused(_) => 1,
             Outcome::Failed(error) => error.exit_code(),
         };
-        let is_json = matches!(&reply.outcome, Outcome::Done(output) | Outcome::Refused(output) if output.is_json());
+        let is_json = match &reply.outcome {
+            Outcome::Done(output) | Outcome::Refused(output) => output.is_json(),
+            Outcome::Disabled | Outcome::Failed(_) => false,
+        };
         let written = if self.common.json || is_json {
             self.reply_json(project, reply)
         } else {
@@ -178,12 +181,7 @@ fn print_json(value: &impl Serialize) -> io::Result<()> {
     stdout.write_all(b"\n").and_then(|()| stdout.flush())
 }
 
-fn complain(
-    label: &str,
-    message: &str,
-    hint: Option<&str>,
-    code: Option<crate::rules::diagnostics::Code>,
-) -> io::Result<()> {
+fn complain(label: &str, message: &str, hint: Option<&str>, code: Option<Code>) -> io::Result<()> {
     let mut stderr = anstream::stderr().lock();
     let code = code.map(|code| format!(" ({code})")).unwrap_or_default();
     writeln!(stderr, "{} {}{code}", text::bold(&format!("{label}:")), plain(message))?;

@@ -48,24 +48,33 @@ pub(super) fn sarif(diagnostics: &[Diagnostic]) -> String {
     };
     let result = |diagnostic: &Diagnostic| {
         let related = diagnostic.related.iter().zip(0..).map(|(related, id)| {
-            json!({ "id": id, "physicalLocation": physical(&related.location), "message": { "text": related.message } })
+            let (place, message) = (physical(&related.location), &related.message);
+            json!({ "id": id, "physicalLocation": place, "message": { "text": message } })
         });
+        // In SARIF a bracket starts a link.
+        let message =
+            diagnostic.message.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
         json!({
             "ruleId": diagnostic.code,
             "ruleIndex": codes.partition_point(|code| *code < diagnostic.code),
             "level": level(diagnostic.severity),
-            // In SARIF a bracket starts a link.
-            "message": { "text": diagnostic.message.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]") },
+            "message": { "text": message },
             "locations": [{ "physicalLocation": physical(&diagnostic.location) }],
             "relatedLocations": related.collect::<Vec<_>>(),
         })
     };
-    let driver = json!({ "name": "acc-lsp", "version": env!("CARGO_PKG_VERSION"), "rules": codes.iter().map(rule).collect::<Vec<_>>() });
-    let run = json!({ "tool": { "driver": driver }, "columnKind": "unicodeCodePoints", "results": diagnostics.iter().map(result).collect::<Vec<_>>() });
-    format!(
-        "{:#}\n",
-        json!({ "$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run] })
-    )
+    let rules: Vec<Json> = codes.iter().map(rule).collect();
+    let driver = json!({ "name": "acc-lsp", "version": env!("CARGO_PKG_VERSION"), "rules": rules });
+    let report = json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": { "driver": driver },
+            "columnKind": "unicodeCodePoints",
+            "results": diagnostics.iter().map(result).collect::<Vec<_>>(),
+        }],
+    });
+    format!("{report:#}\n")
 }
 
 fn level(severity: Severity) -> &'static str {
@@ -80,7 +89,11 @@ fn physical(location: &Location) -> Json {
     let uri = utf8_percent_encode(&location.path, IN_PATHS).to_string();
     let mut region = json!({ "startLine": 1 });
     if let Some(range) = location.range {
-        region = json!({ "startLine": range.start.line, "startColumn": range.start.column.unwrap_or(1), "endLine": range.end.line });
+        region = json!({
+            "startLine": range.start.line,
+            "startColumn": range.start.column.unwrap_or(1),
+            "endLine": range.end.line,
+        });
         range.end.column.into_iter().for_each(|column| region["endColumn"] = column.into());
     }
     json!({ "artifactLocation": { "uri": uri, "uriBaseId": "%SRCROOT%" }, "region": region })

@@ -5,7 +5,7 @@ use anstyle::{AnsiColor, Style};
 use super::text::{Text, bold, line, sections};
 use crate::ops::Project;
 use crate::ops::diff::{DiffView, Diffs};
-use crate::rules::text::plain;
+use crate::rules::text::plain_with_tabs;
 
 impl Text for Diffs {
     fn text(&self, _: &Project) -> String {
@@ -20,7 +20,6 @@ impl Text for Diffs {
     }
 }
 
-/// Of all control characters, only tabs are kept.
 fn coloured(line: &str) -> String {
     let style = match line.bytes().next() {
         Some(b'+') => AnsiColor::Green.on_default(),
@@ -28,5 +27,5 @@ fn coloured(line: &str) -> String {
         Some(b'@') => AnsiColor::Cyan.on_default(),
         _ => Style::new(),
     };
-    format!("{style}{}{style:#}\n", line.split('\t').map(plain).collect::<Vec<_>>().join("\t"))
+    format!("{style}{}{style:#}\n", plain_with_tabs(line))
 }

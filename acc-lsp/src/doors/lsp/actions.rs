@@ -1,5 +1,7 @@
 //! Code actions: the fixes of the diagnostics at the cursor, and what can be done about ownership.
 
+use std::collections::BTreeSet;
+
 use tower_lsp_server::ls_types::{self as lsp, CodeAction, CodeActionKind, CodeActionOrCommand};
 
 use super::commands;
@@ -61,7 +63,7 @@ pub(super) fn at(
             only.iter().any(|wanted| wanted == kind || wanted.as_str().is_empty())
         })
     };
-    let mut titles = std::collections::BTreeSet::new();
+    let mut titles = BTreeSet::new();
     actions.retain(|action| {
         action.kind.as_ref().is_some_and(is_wanted) && titles.insert(action.title.clone())
     });

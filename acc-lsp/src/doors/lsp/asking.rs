@@ -8,16 +8,15 @@ use tower_lsp_server::ls_types::{MessageActionItem, MessageType};
 
 use super::convert::label;
 use super::server::Server;
+use crate::ops::Caller;
 use crate::ops::identity::Asker;
-use crate::ops::{Caller, Unnamed};
 
 /// How often an unanswered question looks whether its request still stands.
 const POLL: Duration = Duration::from_millis(200);
 
 /// `None` for a client that is an agent. The asker blocks, so it is for operations' threads only.
 pub(super) fn asker(server: &Server, caller: &Caller) -> Option<Asker> {
-    let Unnamed::Person(person) = &caller.unnamed else { return None };
-    if caller.name.as_ref().is_some_and(|name| name.to_lowercase() != person.to_lowercase()) {
+    if !caller.is_person_in_editor() {
         return None;
     }
     let (client, cancelled) = (server.client.clone(), caller.cancelled.clone());

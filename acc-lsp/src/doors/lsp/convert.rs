@@ -8,7 +8,7 @@ use tower_lsp_server::ls_types::{self as lsp, Uri};
 
 use crate::rules::diagnostics::{Code, Position, Range, Severity};
 use crate::rules::error::{Error, Kind};
-use crate::rules::text::plain;
+use crate::rules::text::{fence, plain};
 use crate::world::{files, platform, spelling};
 
 /// The place that a `file:` URI names, with links resolved, so that every spelling is one path.
@@ -61,6 +61,15 @@ pub(super) fn offset(text: &str, position: lsp::Position) -> usize {
         units <= position.character as usize && !matches!(c, '\r' | '\n')
     });
     start + before.map(char::len_utf8).sum::<usize>()
+}
+
+pub(super) fn apply(text: &mut String, change: lsp::TextDocumentContentChangeEvent) {
+    let Some(range) = change.range else {
+        *text = change.text;
+        return;
+    };
+    let (start, end) = (offset(text, range.start), offset(text, range.end));
+    text.replace_range(start.min(end)..start.max(end), &change.text);
 }
 
 pub(super) fn severity(severity: Severity) -> lsp::DiagnosticSeverity {
@@ -119,7 +128,7 @@ pub(super) fn label(text: &str) -> String {
 /// Text for Markdown.
 pub(super) fn escaped(text: &str) -> String {
     let text = plain(text);
-    let fence = "`".repeat(1 + text.split(|c| c != '`').map(str::len).max().unwrap_or(0));
+    let fence = fence(&text, 1);
     // In a code span nothing is markup, and a bare address is not turned into a link.
     let pad = if fence.len() > 1 { " " } else { "" };
     format!("{fence}{pad}{}{pad}{fence}", text.replace("$(", &format!("${}(", separator())))

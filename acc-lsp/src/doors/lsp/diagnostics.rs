@@ -8,7 +8,7 @@ use tower_lsp_server::ls_types as lsp;
 use super::convert::{self, Columns};
 use super::workspaces::Workspace;
 use crate::ops::check;
-use crate::rules::diagnostics::{Diagnostic, Location};
+use crate::rules::diagnostics::{Diagnostic, Location, Related};
 use crate::rules::error::Result;
 use crate::rules::text::plain;
 use crate::rules::{config, scope};
@@ -184,7 +184,7 @@ fn to_lsp(workspace: &Workspace, diagnostics: &[Diagnostic]) -> Vec<lsp::Diagnos
     let text =
         diagnostics.first().and_then(|first| project.text_at(&first.location)).unwrap_or_default();
     let columns = Columns::new(&text);
-    let related = |related: &crate::rules::diagnostics::Related| {
+    let related = |related: &Related| {
         // Whole lines, so that no other file has to be read.
         let line = related.location.range.map_or(0, |range| range.start.line - 1);
         let range = lsp::Range::new(lsp::Position::new(line, 0), lsp::Position::new(line, 0));

@@ -7,6 +7,7 @@ mod commands;
 mod convert;
 mod diagnostics;
 mod elsewhere;
+mod handshake;
 mod lenses;
 mod publisher;
 mod server;

@@ -17,6 +17,7 @@ use super::server::{Server, blocking};
 use super::workspaces::Workspace;
 use crate::ops::live::Update;
 use crate::rules::error::{Error, Result};
+use crate::rules::notices::NoticeKind;
 
 /// How long a client has to answer before it is asked again.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -85,11 +86,16 @@ impl Publisher {
         .await?;
         if ledger || graph || news.board_changed || !news.notices.is_empty() {
             let root = self.workspace.project().root().to_string_lossy();
-            let params = json!({ "root": root, "events": news.events, "notices": news.notices, "graph": graph });
+            let params = json!({
+                "root": root,
+                "events": news.events,
+                "notices": news.notices,
+                "graph": graph,
+            });
             self.server.client.send_notification::<Changed>(params).await;
         }
         for notice in news.notices.iter().filter(|notice| notice.kind.is_urgent()) {
-            let is_good = notice.kind == crate::rules::notices::NoticeKind::Granted;
+            let is_good = notice.kind == NoticeKind::Granted;
             self.server.say(
                 if is_good { MessageType::INFO } else { MessageType::WARNING },
                 &notice.message,

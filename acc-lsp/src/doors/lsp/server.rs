@@ -3,17 +3,17 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use serde::Deserialize;
 use serde_json::Value as Json;
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{Client, LanguageServer};
 
+use super::handshake::Handshake;
 use super::publisher::Publisher;
-use super::workspaces::{Identity, Opened, Workspace, Workspaces};
+use super::workspaces::{Opened, Workspace, Workspaces};
 use super::{actions, authoring, commands, convert, lenses};
 use crate::rules::config;
-use crate::rules::error::{Error, Kind};
+use crate::rules::error::{self, Error, Kind};
 
 #[derive(Clone)]
 pub(super) struct Server(Arc<Shared>);
@@ -25,24 +25,6 @@ pub(super) struct Shared {
     worker: Option<String>,
     handshake: OnceLock<Handshake>,
     was_shut_down: AtomicBool,
-}
-
-#[derive(Default)]
-pub(super) struct Handshake {
-    pub(super) capabilities: ClientCapabilities,
-    options: Options,
-    identity: Identity,
-    folders: Vec<Uri>,
-}
-
-/// `initializationOptions`.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Options {
-    worker: Option<String>,
-    person: bool,
-    /// An editor that shows lenses turns hints off, since they say the same.
-    inlay_hints: Option<bool>,
 }
 
 impl std::ops::Deref for Server {
@@ -111,7 +93,7 @@ impl Server {
     async fn about<T: Send + 'static>(
         &self,
         uri: &Uri,
-        answer: impl FnOnce(&Workspace, &str) -> crate::rules::error::Result<Option<T>> + Send + 'static,
+        answer: impl FnOnce(&Workspace, &str) -> error::Result<Option<T>> + Send + 'static,
     ) -> Result<Option<T>> {
         let Some((workspace, path)) = self.workspaces.locate(uri) else { return Ok(None) };
         match blocking(move || answer(&workspace, &path)).await {
@@ -124,8 +106,8 @@ impl Server {
 
 /// Runs `work` on a thread that may block. A panic there fails one request, not the server.
 pub(super) async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> crate::rules::error::Result<T> + Send + 'static,
-) -> crate::rules::error::Result<T> {
+    work: impl FnOnce() -> error::Result<T> + Send + 'static,
+) -> error::Result<T> {
     let done = tokio::task::spawn_blocking(work).await;
     done.unwrap_or_else(|panic| {
         Err(Error::new(Kind::Bug, format!("acc-lsp has hit a bug: {panic}")))
@@ -140,36 +122,10 @@ fn close(workspace: &Workspace) {
 impl LanguageServer for Server {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
         params.client_info.iter().for_each(|client| convert::note_client(&client.name));
-        // Lua writes an empty table as a list.
-        let options = params
-            .initialization_options
-            .filter(Json::is_object)
-            .map(serde_json::from_value::<Options>);
-        let invalid =
-            |cause| convert::error(Error::usage(format!("Invalid initializationOptions: {cause}")));
-        let options = options.transpose().map_err(invalid)?.unwrap_or_default();
-        let given = [options.worker.clone(), self.worker.clone()]
-            .into_iter()
-            .flatten()
-            .find(|name| !name.trim().is_empty());
-        let identity = Identity { worker: given, is_person: options.person };
-        #[expect(deprecated, reason = "clients without workspace folders send only this")]
-        let folders = match params.workspace_folders.filter(|folders| !folders.is_empty()) {
-            Some(folders) => folders.into_iter().map(|folder| folder.uri).collect(),
-            None => params.root_uri.into_iter().collect(),
-        };
-        let capabilities = capabilities(options.inlay_hints.unwrap_or(true));
-        let _ = self.handshake.set(Handshake {
-            capabilities: params.capabilities,
-            options,
-            identity,
-            folders,
-        });
-        let server_info = Some(ServerInfo {
-            name: "acc-lsp".into(),
-            version: Some(env!("CARGO_PKG_VERSION").into()),
-        });
-        Ok(InitializeResult { capabilities, server_info, ..InitializeResult::default() })
+        let handshake = Handshake::read(params, self.worker.clone()).map_err(convert::error)?;
+        let answer = handshake.answer();
+        let _ = self.handshake.set(handshake);
+        Ok(answer)
     }
 
     async fn initialized(&self, _: InitializedParams) {
@@ -184,12 +140,8 @@ impl LanguageServer for Server {
 
     async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
         params.event.added.iter().for_each(|folder| self.add_folder(&folder.uri));
-        for workspace in params
-            .event
-            .removed
-            .iter()
-            .filter_map(|folder| self.workspaces.remove_folder(&folder.uri))
-        {
+        let removed = params.event.removed.iter();
+        for workspace in removed.filter_map(|folder| self.workspaces.remove_folder(&folder.uri)) {
             tokio::task::spawn_blocking(move || close(&workspace));
         }
     }
@@ -212,14 +164,7 @@ impl LanguageServer for Server {
             return;
         };
         for change in params.content_changes {
-            match change.range {
-                Some(range) => {
-                    let (start, end) =
-                        (convert::offset(&text, range.start), convert::offset(&text, range.end));
-                    text.replace_range(start.min(end)..start.max(end), &change.text);
-                }
-                None => text = change.text,
-            }
+            convert::apply(&mut text, change);
         }
         workspace.live.change(&path, text.into());
     }
@@ -250,7 +195,7 @@ impl LanguageServer for Server {
     }
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
-        if self.handshake().options.inlay_hints == Some(false) {
+        if self.handshake().hides_hints {
             return Ok(None);
         }
         self.about(&params.text_document.uri, move |workspace, path| {
@@ -294,39 +239,5 @@ impl LanguageServer for Server {
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Json>> {
         commands::execute(self, params).await.map(Some).map_err(convert::error)
-    }
-}
-
-/// Only what no other server of the same file offers, or what editors merge across servers.
-fn capabilities(inlay_hints: bool) -> ServerCapabilities {
-    ServerCapabilities {
-        position_encoding: Some(PositionEncodingKind::UTF16),
-        text_document_sync: Some(TextDocumentSyncCapability::Options(TextDocumentSyncOptions {
-            open_close: Some(true),
-            change: Some(TextDocumentSyncKind::INCREMENTAL),
-            save: Some(true.into()),
-            ..TextDocumentSyncOptions::default()
-        })),
-        code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
-        inlay_hint_provider: inlay_hints.then_some(OneOf::Left(true)),
-        hover_provider: Some(true.into()),
-        completion_provider: Some(CompletionOptions::default()),
-        document_link_provider: Some(DocumentLinkOptions {
-            resolve_provider: None,
-            work_done_progress_options: WorkDoneProgressOptions::default(),
-        }),
-        code_action_provider: Some(CodeActionProviderCapability::Simple(true)),
-        execute_command_provider: Some(ExecuteCommandOptions {
-            commands: commands::names(),
-            ..ExecuteCommandOptions::default()
-        }),
-        workspace: Some(WorkspaceServerCapabilities {
-            workspace_folders: Some(WorkspaceFoldersServerCapabilities {
-                supported: Some(true),
-                change_notifications: Some(OneOf::Left(true)),
-            }),
-            ..WorkspaceServerCapabilities::default()
-        }),
-        ..ServerCapabilities::default()
     }
 }

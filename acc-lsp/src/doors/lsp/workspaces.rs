@@ -14,8 +14,8 @@ use crate::ops::live::{Live, Update};
 use crate::ops::{Caller, Project, Unnamed, identity};
 use crate::rules::diagnostics::Location;
 use crate::rules::error::{Error, Result};
-use crate::world::files;
 use crate::world::site::Site;
+use crate::world::{files, spelling};
 
 pub(super) struct Workspace {
     pub(super) live: Live,
@@ -163,10 +163,8 @@ impl Workspaces {
                 .ok_or_else(|| Error::usage("No folder is open"));
         };
         let uri = root.parse::<Uri>().ok().filter(|_| root.starts_with("file:"));
-        let path = uri.map_or_else(
-            || crate::world::spelling::resolve(root.as_ref(), &mut 0),
-            |uri| convert::path(&uri),
-        );
+        let path =
+            uri.map_or_else(|| spelling::resolve(root.as_ref(), &mut 0), |uri| convert::path(&uri));
         let holder = path.and_then(|path| self.holding(&path));
         holder
             .map(|(workspace, _)| workspace)

@@ -16,7 +16,6 @@ use tokio::sync::watch;
 
 use super::answer;
 use super::tools::TOOLS;
-
 use crate::ops::live::Desk;
 use crate::ops::{Caller, Unnamed};
 use crate::rules::error::{Error, Kind};

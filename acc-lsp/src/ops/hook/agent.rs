@@ -124,12 +124,7 @@ impl<'a> Visit<'a> {
     pub(super) fn leave(&mut self) -> Result<()> {
         let policy = self.call.enabled_policy()?;
         self.call.project.ledger.write(&policy, |state| {
-            let Some(session) = self.session(state)? else {
-                return Ok(());
-            };
-            state.cause.worker = Some(workers::name_of(state, session.worker)?);
-            sessions::end(state, &session)?;
-            claims::settle(state)
+            self.session(state)?.map_or(Ok(()), |session| sessions::leave(state, &session))
         })
     }
 

@@ -20,9 +20,8 @@ use crate::rules::draft::Draft;
 use crate::rules::error::Result;
 use crate::rules::sessions::errands;
 use crate::rules::text;
-
 use crate::world::site::Site;
-use crate::world::spelling;
+use crate::world::{files, spelling};
 
 /// 255 characters of UTF-16, the most that a file system allows, as UTF-8.
 const MAX_NAME_BYTES: usize = 3 * 255;
@@ -114,7 +113,7 @@ fn projects(event: &Event) -> Vec<(Project, Vec<Edited<'_>>)> {
             let place = |path: &PathBuf| {
                 let real = spelling::resolve(&event.cwd.join(path), &mut 0)?;
                 let site = site(&real)?;
-                let path = crate::world::files::relative(site.root(), &real)?;
+                let path = files::relative(site.root(), &real)?;
                 // No file has such a name, and git could not be asked about it.
                 let is_name = |name: &str| name.len() <= MAX_NAME_BYTES && !name.contains('\0');
                 (!real.is_dir() && path.split('/').all(|name| name != ".git" && is_name(name)))

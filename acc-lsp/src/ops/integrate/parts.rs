@@ -9,7 +9,8 @@ use crate::rules::assignment::Assignment;
 use crate::rules::checkouts::Checkout;
 use crate::rules::claims::{self, Mode};
 use crate::rules::error::{Error, Result};
-use crate::rules::jobs::{Job, Stage};
+use crate::rules::jobs::{self, Job, Stage};
+use crate::rules::records::State;
 use crate::rules::tasks::{self, Status, Task};
 use crate::rules::workers::{self, Worker};
 use crate::rules::{scope, text};
@@ -61,8 +62,7 @@ impl Part {
 
     /// ACC109 for the files that it has changed since `base` outside its worker's assignment.
     pub fn strays(&self, yard: &Yard, base: &str) -> Result<Vec<String>> {
-        let Some(name) = &self.worker else { return Ok(Vec::new()) };
-        let assignment = yard.read(|state| match (workers::named(state, name)?, &self.task) {
+        let assignment = yard.read(|state| match (self.known_worker(state)?, &self.task) {
             (Some(worker), Some(task)) => Assignment::for_task(state, &worker, task).map(Some),
             (Some(worker), None) => Assignment::of(state, &worker),
             (None, _) => Ok(None),
@@ -83,8 +83,12 @@ impl Part {
     /// Its latest commit, leaving out one that was made just now of a user's uncommitted files.
     pub fn own_tip(&self, yard: &Yard) -> String {
         let branch = self.branch.as_ref().filter(|_| self.job.is_none());
-        let tip = branch.and_then(|branch| yard.repo.resolve(&format!("refs/heads/{branch}")));
+        let tip = branch.and_then(|branch| yard.repo.tip_of(branch));
         tip.unwrap_or_else(|| self.commit.clone())
+    }
+
+    pub fn known_worker(&self, state: &State) -> Result<Option<Worker>> {
+        self.worker.as_deref().map_or(Ok(None), |name| workers::named(state, name))
     }
 
     /// What a hold knows it by.
@@ -121,7 +125,7 @@ pub fn gather(yard: &Yard, names: &[String], may_collect: bool) -> Result<Vec<Pa
             [Some(&job.name), job.task.as_ref()]
                 .into_iter()
                 .flatten()
-                .any(|own| own.to_lowercase() == name.to_lowercase())
+                .any(|own| text::same_name(own, name))
         };
         match kept.iter().filter(|job| job.stage != Stage::Integrated).rfind(is_it) {
             Some(job) if job.is_live() => {
@@ -151,8 +155,7 @@ pub fn of_job(yard: &Yard, job: &Job, may_collect: bool) -> Result<Part> {
     } else {
         job.clone()
     };
-    let is_worktree =
-        job.place.mode == crate::rules::jobs::Mode::GitWorktree && job.root().exists();
+    let is_worktree = job.place.mode == jobs::Mode::GitWorktree && job.root().exists();
     // Its user may have mended the work in its worktree since.
     let commit = match (is_worktree, &job.work) {
         (true, _) => {
@@ -161,7 +164,7 @@ pub fn of_job(yard: &Yard, job: &Job, may_collect: bool) -> Result<Part> {
                 .0
         }
         (false, Some(work)) => work.clone(),
-        (false, None) if job.is_live() || job.stage == Stage::Lent => job.place.start.clone(),
+        (false, None) if job.is_at_work() => job.place.start.clone(),
         (false, None) => {
             return Err(Error::refused(format!(
                 "`{}` has no work to integrate: {}",
@@ -191,7 +194,7 @@ pub fn of_stranger(yard: &Yard, trees: &[Tree], name: &str) -> Result<Part> {
             .map(|checkout| (worker, checkout)))
     })?;
     let branch = name.strip_prefix("refs/heads/").unwrap_or(name);
-    let tip = yard.repo.resolve(&format!("refs/heads/{branch}"));
+    let tip = yard.repo.tip_of(branch);
     match (known, tip.clone().or_else(|| yard.repo.resolve(name))) {
         (Some((worker, checkout)), commit) if !checkout.is_main() || commit.is_none() => {
             of_checkout(yard, &checkout, Some(&worker))

@@ -17,7 +17,7 @@ use crate::ops::{self, Caller, Operation, Project, Unnamed, check, identity};
 use crate::rules::config::Policy;
 use crate::rules::error::{Error, Result};
 use crate::rules::sessions::{self, Kind, Session};
-use crate::rules::{claims, workers};
+use crate::rules::workers;
 use crate::world::process;
 use crate::world::site::Site;
 
@@ -112,12 +112,8 @@ impl Desk {
             let policy = check::usable_policy(project)?.filter(|_| project.ledger.exists());
             let Some(policy) = policy else { continue };
             project.ledger.write(&policy, |state| {
-                let Some(own) = state.get::<Session>(identity::server_key())? else {
-                    return Ok(());
-                };
-                state.cause.worker = Some(workers::name_of(state, own.worker)?);
-                sessions::end(state, &own)?;
-                claims::settle(state)
+                let own = state.get::<Session>(identity::server_key())?;
+                own.map_or(Ok(()), |own| sessions::leave(state, &own))
             })?;
         }
         Ok(())

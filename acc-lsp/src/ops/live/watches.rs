@@ -8,6 +8,7 @@ use super::keeper::Job;
 use super::pending::Pending;
 use super::{Notify, Update};
 use crate::ops::Project;
+use crate::rules::error::Error;
 use crate::rules::scope::{self, ROOT};
 use crate::world::files;
 use crate::world::ledger::SIGNAL_FILE;
@@ -291,7 +292,7 @@ impl Watches {
         self.watcher.as_mut()?.add(dir).map_err(|error| self.go_blind(error)).ok()
     }
 
-    fn go_blind(&mut self, error: crate::rules::error::Error) {
+    fn go_blind(&mut self, error: Error) {
         if self.blind.is_none() {
             self.blind = Some(Instant::now());
             (self.notify)(Update::Trouble(error));

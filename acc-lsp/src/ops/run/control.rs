@@ -11,7 +11,9 @@ use super::{JobView, Yard};
 use crate::ops::{Call, Operation};
 use crate::rules::error::{Error, Result};
 use crate::rules::jobs::{self, Job, Stage};
+use crate::rules::text::plain_with_tabs;
 use crate::rules::workers;
+use crate::world::process;
 
 /// Stop a worker that acc-lsp started, with all its processes. Its work is kept
 #[derive(Debug, clap::Args, Deserialize, JsonSchema)]
@@ -36,7 +38,7 @@ impl Operation for Stop {
     fn run(self, call: &mut Call) -> Result<Stopped> {
         let job = find(call, &self.name)?;
         let yard = Yard::open(call.project, super::policy(call.project)?)?;
-        if !job.is_live() && job.stage != Stage::Lent {
+        if !job.is_at_work() {
             return Err(Error::refused(format!("`{}` is not running", job.name)));
         }
         let may_overrule = call.require_coordinator("stop a worker that another has started");
@@ -151,9 +153,7 @@ pub(super) fn tail(job: &Job, count: usize) -> Result<String> {
     let bytes = attempt().map_err(|error| Error::io(format!("read {}", job.log), error))?;
     let text = anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string();
     let lines: Vec<&str> = text.lines().collect();
-    let line = |line: &&str| {
-        line.split('\t').map(crate::rules::text::plain).collect::<Vec<_>>().join("\t") + "\n"
-    };
+    let line = |line: &&str| plain_with_tabs(line) + "\n";
     Ok(lines[lines.len().saturating_sub(count)..].iter().map(line).collect())
 }
 
@@ -166,7 +166,7 @@ fn find(call: &Call, name: &str) -> Result<Job> {
         Error::refused(format!("acc-lsp has started no worker `{name}`"))
             .hint("`acc-lsp agents` lists the workers.")
     })?;
-    match job.host == crate::world::process::current().host {
+    match job.host == process::current().host {
         true => Ok(job),
         false => Err(Error::refused(format!("`{name}` was started on another machine"))),
     }

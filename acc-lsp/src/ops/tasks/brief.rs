@@ -16,7 +16,7 @@ use crate::rules::graph::reach;
 use crate::rules::records::{Filter, State};
 use crate::rules::scope::{self, Scope};
 use crate::rules::tasks::{self, Status, Task, handoff, take};
-use crate::rules::text::plain;
+use crate::rules::text::{self, plain};
 use crate::rules::workers::Worker;
 
 /// From this many tokens of context on, earlier handoffs are given whole.
@@ -68,7 +68,7 @@ pub(super) fn own_task(state: &State, worker: Option<&Worker>) -> Result<Option<
         0 | 1 => Ok(own.pop()),
         _ => Err(Error::usage(format!(
             "You have several tasks, so name one: {}",
-            crate::rules::text::list(own.iter().map(Task::name))
+            text::list(own.iter().map(Task::name))
         ))),
     }
 }

@@ -35,9 +35,7 @@ pub fn release_all(state: &mut State, worker: &Worker) -> Result<Vec<String>> {
 /// Ends the claims that the worker holds for a task.
 pub fn release_task(state: &mut State, worker: &Worker, task: &str) -> Result<()> {
     let mut claims: Vec<Claim> = state.owned_by(worker.id)?;
-    claims.retain(|claim| {
-        claim.terms.task.as_ref().is_some_and(|own| own.to_lowercase() == task.to_lowercase())
-    });
+    claims.retain(|claim| claim.terms.task.as_ref().is_some_and(|own| text::same_name(own, task)));
     end(state, worker, &claims, &[]).map(drop)
 }
 

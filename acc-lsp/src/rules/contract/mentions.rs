@@ -65,7 +65,10 @@ fn is_denial(tokens: &[Token]) -> bool {
 }
 
 fn in_block(tokens: &[Token], block: &Block, locator: &Locator) -> Vec<Mention> {
-    let is_pathlike = |token: &Token| matches!(token, Token::Word { text, is_marked, .. } if *is_marked || text.contains('/'));
+    let is_pathlike = |token: &Token| match token {
+        Token::Word { text, is_marked, .. } => *is_marked || text.contains('/'),
+        _ => false,
+    };
     let mut mentions = Vec::new();
     let (mut at_entry, mut after_path, mut in_remark) = (true, false, false);
     for (at, token) in tokens.iter().enumerate() {

@@ -7,6 +7,7 @@ use crate::rules::checkouts::{Checkout, CheckoutId};
 use crate::rules::error::Result;
 use crate::rules::forecast::{Conflict, Kind, Spot};
 use crate::rules::records::State;
+use crate::rules::text;
 
 const MAX_RELATED: usize = 20;
 
@@ -80,7 +81,7 @@ pub fn message(conflict: &Conflict, [one, other]: &[String; 2]) -> String {
 pub fn deeds(conflict: &Conflict) -> [String; 2] {
     let deeds = match &conflict.kind {
         Kind::Interface(interface) => {
-            let uses = crate::rules::text::count(conflict.parties[1].spots.len(), "use");
+            let uses = text::count(conflict.parties[1].spots.len(), "use");
             return [interface.describe(), format!("adds {uses} of the old form")];
         }
         Kind::Content => ["changes these lines", "changes the same lines"],

@@ -1,6 +1,6 @@
 //! ACC001 to ACC031: contracts that disagree with the tree, the code or each other.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use acc_analyzers::Language;
 use petgraph::graphmap::DiGraphMap;
@@ -13,6 +13,7 @@ use crate::rules::contract::{Contract, Mention};
 use crate::rules::graph::declared::{Dependency, Miss};
 use crate::rules::graph::{self, Graph};
 use crate::rules::scope::{self, ROOT};
+use crate::rules::text;
 
 /// What one contract gives rise to, if `path` is one.
 pub(super) fn check(subject: &Subject, rules: &[Rule], path: &str) -> Vec<Diagnostic> {
@@ -24,7 +25,10 @@ pub(super) fn check(subject: &Subject, rules: &[Rule], path: &str) -> Vec<Diagno
     };
     let declared = &graph.declared[dir];
     let mut found: Vec<Diagnostic> = unreadable(&graph.contracts[dir]).into_iter().collect();
-    let is_on_disk = |miss: &Miss| matches!(miss, Miss::Absent(places) if places.iter().any(|place| subject.disk.exists(place)));
+    let is_on_disk = |miss: &Miss| match miss {
+        Miss::Absent(places) => places.iter().any(|place| subject.disk.exists(place)),
+        _ => false,
+    };
     found.extend(
         declared
             .misses
@@ -32,7 +36,7 @@ pub(super) fn check(subject: &Subject, rules: &[Rule], path: &str) -> Vec<Diagno
             .filter(|(_, miss)| !is_on_disk(miss))
             .map(|(mention, miss)| missing(path, mention, miss)),
     );
-    let mut seen = std::collections::BTreeSet::new();
+    let mut seen = BTreeSet::new();
     for dependency in declared.dependencies.iter().filter(|dependency| seen.insert(&dependency.to))
     {
         let (to, location) = (&dependency.to, Location::new(path, Some(dependency.range)));
@@ -132,10 +136,8 @@ fn two_owners(graph: &Graph, path: &str, owners: &[String]) -> Diagnostic {
     };
     let contracts: Vec<&str> =
         owners.iter().map(|dir| graph.contracts[dir].path.as_str()).collect();
-    let message = format!(
-        "`{path}` is owned by more than one contract: {}",
-        crate::rules::text::list(&contracts)
-    );
+    let message =
+        format!("`{path}` is owned by more than one contract: {}", text::list(&contracts));
     let diagnostic = Diagnostic::new(Code::ACC030, location(&owners[0]), message)
         .detail(json!({ "path": path, "owners": contracts }));
     owners[1..]

@@ -6,7 +6,7 @@ use super::{Code, Diagnostic, Fix, Location, Range};
 use crate::rules::changes::{self, Content};
 use crate::rules::checkouts::{Checkout, CheckoutId};
 use crate::rules::error::Result;
-use crate::rules::lines::follow;
+use crate::rules::lines::{Hunk, follow};
 use crate::rules::records::{Filter, State};
 use crate::rules::trespass::{Baseline, Trespass};
 use crate::rules::workers::{self, WorkerId};
@@ -62,7 +62,7 @@ fn describe(
     let home = trespass.home.filter(|home| is_here && *home != checkout.id);
     let home = home.map(|id| state.get::<Checkout>(id)).transpose()?.flatten();
 
-    let diagnose = |hunk: &crate::rules::lines::Hunk| {
+    let diagnose = |hunk: &Hunk| {
         let at = |lines, root: Option<&Checkout>| Location {
             checkout: root.map(|checkout| checkout.root.clone()),
             ..Location::new(path, Some(Range::of_lines(lines)))
@@ -82,11 +82,7 @@ fn describe(
 
 /// How the lines of a trespass have moved in another checkout's copy. They are found again through
 /// the version that both sides started from.
-pub fn shift(
-    state: &State,
-    trespass: &Trespass,
-    to: Option<CheckoutId>,
-) -> Result<Vec<crate::rules::lines::Hunk>> {
+pub fn shift(state: &State, trespass: &Trespass, to: Option<CheckoutId>) -> Result<Vec<Hunk>> {
     let other = to.filter(|id| *id != trespass.checkout);
     let own = other.map(|id| state.get::<Content>(changes::key(id, &trespass.path)));
     match own.transpose()?.flatten() {

@@ -9,6 +9,7 @@ use super::{Kind, Session};
 use crate::rules::error::Result;
 use crate::rules::records::{Record, State};
 use crate::rules::scope::Scope;
+use crate::rules::text;
 use crate::rules::time::Time;
 
 /// A call that the user declines is never reported as finished, so old ones are dropped.
@@ -112,7 +113,7 @@ pub fn begin(
     for old in open.iter().skip(MAX_OPEN - 1) {
         finish(state, session, &old.call)?;
     }
-    let command = command.map(|command| crate::rules::text::shorten(command, 4000));
+    let command = command.map(|command| text::shorten(command, 4000));
     state.put(&Errand {
         session: session.key.clone(),
         call: call.to_owned(),

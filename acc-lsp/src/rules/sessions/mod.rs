@@ -220,3 +220,10 @@ pub fn reap(state: &mut State) -> Result<()> {
     }
     Ok(())
 }
+
+/// Ends a session at its own word, and passes on what it held.
+pub fn leave(state: &mut State, session: &Session) -> Result<()> {
+    state.cause.worker = Some(workers::name_of(state, session.worker)?);
+    end(state, session)?;
+    claims::settle(state)
+}

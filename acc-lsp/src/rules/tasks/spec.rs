@@ -11,7 +11,7 @@ use crate::rules::text;
 use crate::rules::time::Period;
 use crate::rules::yaml::{self, Document, Node, Value};
 
-pub const MAX_TASKS: usize = 10_000;
+const MAX_TASKS: usize = 10_000;
 
 pub static SCHEMA: LazyLock<serde_json::Value> = LazyLock::new(yaml::schema_for::<Spec>);
 

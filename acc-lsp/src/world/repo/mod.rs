@@ -5,19 +5,22 @@
 //! on this works the same there.
 
 mod advance;
+mod merge;
+mod snapshot;
 mod view;
 
 use std::ffi::OsStr;
 use std::fs;
-use std::io::{Seek, Write};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::OnceLock;
 
 pub use self::advance::{Holder, Stay, is_rebasing};
+use self::merge::Difference;
 pub use self::view::View;
 use super::git::Git;
-use super::site::{COPY_MARK, Site};
+use super::site::Site;
 use super::{files, platform};
 use crate::rules::error::{Error, Result};
 
@@ -37,21 +40,6 @@ pub struct Repo {
     /// For indexes and locks of our own.
     scratch: PathBuf,
     has_identity: OnceLock<bool>,
-}
-
-/// One file that differs between two trees: its mode and id on each side.
-#[derive(Clone, Debug)]
-pub struct Difference {
-    pub path: String,
-    pub old: Option<String>,
-    pub new: Option<String>,
-}
-
-/// A directory's files as a tree.
-pub struct Snapshot {
-    pub tree: String,
-    /// False if it holds a repository of its own, which a tree cannot.
-    pub is_whole: bool,
 }
 
 impl Repo {
@@ -85,16 +73,17 @@ impl Repo {
 
     /// Waits for a lock that the operating system drops with this process.
     pub fn lock(&self, name: &str) -> Result<fs::File> {
-        let lock = fs::File::create(self.scratch.join(format!("{name}.lock")))
-            .and_then(|file| file.lock().map(|()| file));
-        lock.map_err(|error| Error::io(format!("lock {name}"), error))
+        self.locking(name, |file| file.lock().map(|()| file))
     }
 
     /// `None` if another process has it.
     pub fn try_lock(&self, name: &str) -> Result<Option<fs::File>> {
-        let file = fs::File::create(self.scratch.join(format!("{name}.lock")));
-        Ok(Some(file.map_err(|error| Error::io(format!("lock {name}"), error))?)
-            .filter(|file| file.try_lock().is_ok()))
+        self.locking(name, |file| Ok(file.try_lock().is_ok().then_some(file)))
+    }
+
+    fn locking<T>(&self, name: &str, lock: fn(fs::File) -> io::Result<T>) -> Result<T> {
+        let file = fs::File::create(self.scratch(&format!("{name}.lock")));
+        file.and_then(lock).map_err(|error| Error::io(format!("lock {name}"), error))
     }
 
     pub fn scratch(&self, name: &str) -> PathBuf {
@@ -122,14 +111,12 @@ impl Repo {
     }
 
     pub fn resolve(&self, name: &str) -> Option<String> {
-        self.run(&[
-            "rev-parse",
-            "-q",
-            "--verify",
-            "--end-of-options",
-            &format!("{name}^{{commit}}"),
-        ])
-        .ok()
+        let commit = format!("{name}^{{commit}}");
+        self.run(&["rev-parse", "-q", "--verify", "--end-of-options", &commit]).ok()
+    }
+
+    pub fn tip_of(&self, branch: &str) -> Option<String> {
+        self.resolve(&format!("refs/heads/{branch}"))
     }
 
     pub fn tree_of(&self, commit: &str) -> Result<String> {
@@ -162,7 +149,7 @@ impl Repo {
             .map(str::to_owned)
             .or_else(|| Git::at(&self.top).default_branch())
             .unwrap_or_default();
-        match self.resolve(&format!("refs/heads/{branch}")) {
+        match self.tip_of(&branch) {
             Some(tip) => Ok((branch, tip)),
             None => Err(Error::refused(format!("The base branch `{branch}` has no commit here"))
                 .hint("Make a first commit, or correct multi_agent.base.")),
@@ -200,56 +187,6 @@ impl Repo {
         let _ = fs::remove_dir_all(self.git_dir.join("worktrees").join(name));
     }
 
-    /// The merged tree, or the paths that git cannot merge.
-    pub fn merge(
-        &self,
-        ours: &str,
-        theirs: &str,
-    ) -> Result<std::result::Result<String, Vec<String>>> {
-        let mut command = self.command([
-            "merge-tree",
-            "--write-tree",
-            "--name-only",
-            "--no-messages",
-            "-z",
-            ours,
-            theirs,
-        ]);
-        let output = command.output().map_err(|error| Error::io("run git", error))?;
-        let text = String::from_utf8_lossy(&output.stdout);
-        let mut fields = text.split('\0').filter(|field| !field.is_empty()).map(str::to_owned);
-        match (output.status.code(), fields.next()) {
-            (Some(0), Some(tree)) => Ok(Ok(tree)),
-            (Some(1), Some(_)) => Ok(Err(fields.collect())),
-            _ => Err(failed(&command, &output)),
-        }
-    }
-
-    pub fn differences(&self, old: &str, new: &str) -> Result<Vec<Difference>> {
-        let raw = self.run(&["diff-tree", "-r", "-z", "--no-renames", old, new])?;
-        let side = |mode: &str, id: &str| (mode != "000000").then(|| format!("{mode} {id}"));
-        let fields: Vec<&str> = raw.split('\0').collect();
-        let read = |pair: &[&str]| match pair[0]
-            .trim_start_matches(':')
-            .split(' ')
-            .collect::<Vec<_>>()[..]
-        {
-            [old_mode, new_mode, old, new, _] => Some(Difference {
-                path: pair[1].to_owned(),
-                old: side(old_mode, old),
-                new: side(new_mode, new),
-            }),
-            _ => None,
-        };
-        Ok(fields.chunks_exact(2).filter_map(read).collect())
-    }
-
-    /// The files that `commit` has changed since it left `base`, from the top.
-    pub fn changed(&self, base: &str, commit: &str) -> Result<Vec<String>> {
-        let fork = self.run(&["merge-base", base, commit])?;
-        Ok(self.differences(&fork, commit)?.into_iter().map(|difference| difference.path).collect())
-    }
-
     /// Paths from the top as paths from the project's root, leaving out those outside it.
     pub fn in_project<'a>(&self, paths: impl IntoIterator<Item = &'a String>) -> Vec<String> {
         paths
@@ -259,84 +196,6 @@ impl Repo {
             .collect()
     }
 
-    /// The files of `dir` that git does not ignore. `seed` is an index that already knows most of
-    /// them. With `paths`, all other files are as `from` has them.
-    pub fn snapshot(
-        &self,
-        dir: &Path,
-        from: &str,
-        seed: Option<&Path>,
-        paths: Option<&[String]>,
-    ) -> Result<Snapshot> {
-        let own = self.private_dir()?;
-        let index = own.path().join("index");
-        if paths.is_some() || seed.is_none_or(|seed| copy_index(seed, &index).is_err()) {
-            finish(self.on(dir, &index, &["read-tree", from]), None)?;
-        }
-        match paths {
-            Some([]) => Ok(Snapshot { tree: self.tree_of(from)?, is_whole: true }),
-            // This index knows no file's date, so to find the modified ones git would read them
-            // all, those outside `paths` too.
-            Some(paths) => self.stage(
-                dir,
-                &index,
-                &["--cached"],
-                &Vec::from_iter(paths.iter().map(String::as_str)),
-            ),
-            None => self.stage(dir, &index, CHANGED, &["."]),
-        }
-    }
-
-    /// Adds the new files within `paths`, and updates those that the options `tracked` list.
-    fn stage(
-        &self,
-        dir: &Path,
-        index: &Path,
-        tracked: &[&str],
-        paths: &[&str],
-    ) -> Result<Snapshot> {
-        let skip = format!("--exclude={COPY_MARK}");
-        let new = ["--others", "--exclude-standard", &skip, "--"];
-        let list = [&["ls-files", "-z"], tracked, &new, paths].concat();
-        let mut list = self.on(dir, index, &list);
-        let names = succeed(&mut list, None)?;
-        finish(
-            self.on(
-                dir,
-                index,
-                &["update-index", "--add", "--remove", "--replace", "-z", "--stdin"],
-            ),
-            Some(&names),
-        )?;
-        let is_whole = !names.windows(2).any(|pair| pair == b"/\0");
-        Ok(Snapshot { tree: finish(self.on(dir, index, &["write-tree"]), None)?, is_whole })
-    }
-
-    /// A commit on `start` that makes the changes from the tree of `ground` to `tree`, or the
-    /// paths where `ground` differs too much from `start` for that.
-    pub fn replay(
-        &self,
-        start: &str,
-        ground: &str,
-        tree: &str,
-        message: &str,
-    ) -> Result<std::result::Result<String, Vec<String>>> {
-        let start_tree = self.tree_of(start)?;
-        let merged = match self.tree_of(ground)? == start_tree {
-            true => Ok(tree.to_owned()),
-            // Both get `ground` as their parent, which makes it the base of the merge.
-            false => self.merge(
-                &self.commit(&start_tree, &[ground], "Start")?,
-                &self.commit(tree, &[ground], "Work")?,
-            )?,
-        };
-        match merged {
-            Ok(tree) if tree == start_tree => Ok(Ok(start.to_owned())),
-            Ok(tree) => self.commit(&tree, &[start], message).map(Ok),
-            Err(paths) => Ok(Err(paths)),
-        }
-    }
-
     fn private_dir(&self) -> Result<tempfile::TempDir> {
         tempfile::tempdir_in(&self.scratch)
             .map_err(|error| Error::io(format!("write in {}", self.scratch.display()), error))
@@ -344,7 +203,7 @@ impl Repo {
 }
 
 /// Git trusts an entry only if it is older than the index, so the copy keeps that date.
-fn copy_index(from: &Path, to: &Path) -> std::io::Result<()> {
+fn copy_index(from: &Path, to: &Path) -> io::Result<()> {
     let written = fs::metadata(from)?.modified()?;
     fs::copy(from, to)?;
     fs::File::options().write(true).open(to)?.set_modified(written)
