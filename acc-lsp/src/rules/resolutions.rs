@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::records::{Record, keyed_by};
+use super::error::Result;
+use super::records::{Filter, Record, State, keyed_by};
 
 /// Work that git could not merge into the base. No forecast sees copies or bare branches, so this
 /// is how theirs becomes a conflict.
@@ -66,4 +67,21 @@ keyed_by! {
     Decided: "decided" conflict,
     Hold: "hold" work,
     Advance: "advance" host,
+}
+
+/// Ends what stood against some work, and what waited for it, now that `commit` has it. `name` is
+/// what a [`Clash`] knows it by, and `work` what a [`Hold`] does.
+pub fn note_merged(state: &mut State, name: &str, work: &str, commit: &str) -> Result<()> {
+    state.delete_by_id::<Clash>(name)?;
+    for hold in state.find::<Hold>(Filter::All)? {
+        match &hold.until {
+            _ if hold.work == work => state.delete(&hold)?,
+            Until::After(first) if first == work => state.delete(&hold)?,
+            Until::OnTopOf(first) if first == work => {
+                state.put(&Hold { until: Until::Merged(commit.to_owned()), ..hold })?
+            }
+            _ => {}
+        }
+    }
+    Ok(())
 }

@@ -16,9 +16,10 @@ pub use self::record::{
 };
 use super::checkouts::{Checkout, CheckoutId};
 use super::config::Policy;
+use super::error::Result;
 use super::layout::{self, Layout, Page};
 use super::lines::{Hunk, Lines, Mark, Marks};
-use super::records::{Process, Record, keyed_by};
+use super::records::{Filter, Process, Record, State, keyed_by};
 use super::scope::Scope;
 use super::time::Time;
 use super::workers::WorkerId;
@@ -229,3 +230,8 @@ impl Edit<'_> {
 
 /// One hunk of an edit: its lines afterwards, and the marks in it that are new work, with dates.
 pub type Work = (Range<u32>, Vec<(Mark, Time)>);
+
+/// Whether a checkout differs from the base, as of the last look at it.
+pub fn any_in(state: &State, checkout: CheckoutId) -> Result<bool> {
+    Ok(state.count::<Change>(Filter::Owner(&checkout.to_string()))? > 0)
+}

@@ -23,7 +23,7 @@ pub fn active(state: &State) -> Result<Vec<(Checkout, Edition)>> {
     for edition in state.find::<Edition>(Filter::All)? {
         let checkout: Checkout = state.linked(edition.checkout)?;
         if !kept.iter().any(|job| job.has_given_up(&checkout.root))
-            && state.count::<Change>(Filter::Owner(&checkout.id.to_string()))? > 0
+            && changes::any_in(state, checkout.id)?
             && (state.now < edition.changed_at + IDLE || has_live_worker(state, &checkout)?)
         {
             found.push((checkout, edition));
