@@ -167,7 +167,7 @@ pub fn each(visitor: &mut impl Visitor) {
     visitor.visit::<run::waves::Run>();
     visitor.visit::<run::spawn::Spawn>();
     visitor.visit::<run::control::Stop>();
-    visitor.visit::<run::control::Logs>();
+    visitor.visit::<run::logs::Logs>();
     visitor.visit::<integrate::Integrate>();
     visitor.visit::<resolve::Resolve>();
 

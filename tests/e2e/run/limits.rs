@@ -135,6 +135,29 @@ fn retries_step_up_the_model_and_see_the_last_attempt() {
 }
 
 #[test]
+fn backticks_in_the_last_attempt_do_not_end_its_diff() {
+    let project = Project::new(json!({}), &["a"]);
+    project.main.write("a/file", "old\n`````\n");
+    project.main.commit("Add a fence");
+    let steps = [r#"cat > "$OUT/brief""#, "echo done >> a/file", "false"];
+    project.run(&["--retries", "1"], &steps).exits(1);
+    let brief = project.notes("brief");
+    let fences = Vec::from_iter(brief.iter().filter(|line| line.contains("````")));
+    assert_eq!(fences, ["``````diff", " `````", "``````"]);
+}
+
+#[test]
+fn an_effort_counts_as_effective_only_if_it_is_filled_in() {
+    let cases = [("--effort={effort}", json!("low")), ("effort={effort}", Json::Null)];
+    for (argument, effective) in cases {
+        let project = Project::new(json!({}), &[]);
+        project.plan(vec![task("a", json!({ "effort": "low" }))]);
+        let ran = Reply::from(project.run_command(&[], &[WORK]).arg(argument).output().unwrap());
+        assert_eq!(ran.ok()["tasks"][0]["effective"]["effort"], effective);
+    }
+}
+
+#[test]
 fn strict_cost_starts_no_command_that_does_not_name_the_model() {
     let project = with_models(true);
     let steps = [r#"echo "$0" >> "$OUT/seen""#];

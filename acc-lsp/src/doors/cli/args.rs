@@ -130,7 +130,7 @@ pub(super) enum Agents {
     Inspect(agents::Inspect),
     Spawn(run::spawn::Spawn),
     Stop(run::control::Stop),
-    Logs(run::control::Logs),
+    Logs(run::logs::Logs),
 }
 
 #[derive(Subcommand)]

@@ -2,7 +2,7 @@
 
 use super::text::{Text, line, sections};
 use super::text_tasks::task_table;
-use crate::ops::run::{control, spawn, waves};
+use crate::ops::run::{control, logs, spawn, waves};
 use crate::ops::{Project, integrate, resolve};
 use crate::rules::text::list;
 
@@ -83,7 +83,7 @@ impl Text for control::Stopped {
     }
 }
 
-impl Text for control::Logged {
+impl Text for logs::Logged {
     fn text(&self, _: &Project) -> String {
         self.text.clone()
     }

@@ -1,7 +1,5 @@
-//! `agents stop` and `agents logs`.
+//! `agents stop`.
 
-use std::io::{Read, Seek, SeekFrom};
-use std::path::Path;
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -11,7 +9,6 @@ use super::{JobView, Yard};
 use crate::ops::{Call, Operation};
 use crate::rules::error::{Error, Result};
 use crate::rules::jobs::{self, Job, Stage};
-use crate::rules::text::plain_with_tabs;
 use crate::rules::workers;
 use crate::world::process;
 
@@ -90,74 +87,7 @@ impl Yard<'_> {
     }
 }
 
-/// How long a log and its brief outlast their last write.
-const LOG_DAYS: u64 = 30;
-
-impl Yard<'_> {
-    /// Spares those of `kept` jobs, whose places are still there to be looked into.
-    pub(super) fn remove_old_logs(&self, kept: &[Job]) {
-        for file in std::fs::read_dir(self.repo.scratch("logs")).into_iter().flatten().flatten() {
-            let log = file.path().with_extension("log");
-            let age = file.metadata().ok().and_then(|it| it.modified().ok()?.elapsed().ok());
-            if age > Some(Duration::from_hours(24 * LOG_DAYS))
-                && kept.iter().all(|job| Path::new(&job.log).file_name() != log.file_name())
-            {
-                let _ = std::fs::remove_file(file.path());
-            }
-        }
-    }
-}
-
-/// Show what a worker that acc-lsp started has printed
-#[derive(Debug, clap::Args, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Logs {
-    /// The worker, or its task
-    pub name: String,
-    /// At most this many lines, the last [default: 200]
-    #[arg(long, short = 'n', value_name = "N")]
-    pub lines: Option<usize>,
-}
-
-#[derive(Debug, Default, Serialize)]
-pub struct Logged {
-    #[serde(flatten)]
-    pub job: JobView,
-    /// With no control characters but line breaks and tabs.
-    pub text: String,
-}
-
-impl Operation for Logs {
-    const NAME: &'static str = "logs";
-    const MULTI_AGENT: bool = false;
-    type Output = Logged;
-
-    fn run(self, call: &mut Call) -> Result<Logged> {
-        let job = find(call, &self.name)?;
-        if job.is_cleared && !Path::new(&job.log).exists() {
-            return Err(Error::refused(format!("The log of `{}` is gone", job.name))
-                .hint(format!("Logs are kept for {LOG_DAYS} days.")));
-        }
-        Ok(Logged { text: tail(&job, self.lines.unwrap_or(200))?, job: JobView::of(&job) })
-    }
-}
-
-/// The last lines of a job's log, with no control characters but line breaks and tabs.
-pub(super) fn tail(job: &Job, count: usize) -> Result<String> {
-    const MAX_BYTES: u64 = 1 << 20;
-    let attempt = || {
-        let (mut file, mut bytes) = (std::fs::File::open(&job.log)?, Vec::new());
-        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(MAX_BYTES)))?;
-        file.take(MAX_BYTES).read_to_end(&mut bytes).map(|_| bytes)
-    };
-    let bytes = attempt().map_err(|error| Error::io(format!("read {}", job.log), error))?;
-    let text = anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string();
-    let lines: Vec<&str> = text.lines().collect();
-    let line = |line: &&str| plain_with_tabs(line) + "\n";
-    Ok(lines[lines.len().saturating_sub(count)..].iter().map(line).collect())
-}
-
-fn find(call: &Call, name: &str) -> Result<Job> {
+pub(super) fn find(call: &Call, name: &str) -> Result<Job> {
     let job = call
         .project
         .ledger

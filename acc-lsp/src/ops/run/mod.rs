@@ -1,7 +1,10 @@
 //! Workers that acc-lsp starts itself, and `run`, which takes a plan through them to the base.
 
+mod brief;
 mod conclude;
 pub mod control;
+pub mod logs;
+mod runner;
 pub mod spawn;
 pub mod supervise;
 pub mod waves;

@@ -18,7 +18,7 @@ use crate::rules::{claims, workers};
 use crate::world::family::Family;
 use crate::world::platform::processes::{self, Signal};
 use crate::world::site::Site;
-use crate::world::{platform, process};
+use crate::world::{platform, process, shell};
 
 /// How often the process is asked whether it has ended, and how often all else is looked at.
 const PULSE: Duration = Duration::from_millis(5);
@@ -90,8 +90,7 @@ impl Yard<'_> {
         else {
             return Ok(());
         };
-        let failure =
-            crate::world::shell::check(command, job.root(), &[("ACC_WORKER", &job.name)], None)?;
+        let failure = shell::check(command, job.root(), &[("ACC_WORKER", &job.name)], None)?;
         failure.map_err(|how| Error::refused(format!("`prepare` {how}")))
     }
 }

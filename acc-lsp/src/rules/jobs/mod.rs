@@ -1,6 +1,9 @@
 //! A worker's stay in a place that acc-lsp made for it, from its start until its work is
 //! integrated or set aside.
 
+pub mod ending;
+pub mod enlist;
+
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -263,4 +266,9 @@ pub fn fill(command: &[String], value_of: impl Fn(&str) -> Option<String>) -> Ve
         value.map_or_else(|| word.clone(), |value| flag + &value)
     };
     command.iter().map(fill).collect()
+}
+
+/// Whether [`fill`] would put a value for `placeholder` into the command.
+pub fn is_filled(command: &[String], placeholder: &str) -> bool {
+    fill(command, |name| (name == placeholder).then(String::new)) != command
 }

@@ -1,0 +1,276 @@
+//! A run's loop: start a wave, wait for it, integrate, retry.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, SystemTime};
+
+use super::spawn::Spawn;
+use super::waves::{Missing, Ran, Run};
+use super::{JobView, Yard, logs};
+use crate::ops::integrate::{self, Integrated};
+use crate::ops::tasks::TaskView;
+use crate::ops::{Call, resolve};
+use crate::rules::config::ModelClass;
+use crate::rules::diagnostics::Code;
+use crate::rules::error::{Error, Result};
+use crate::rules::jobs::{self, Job, Stage, Stop, enlist};
+use crate::rules::tasks::flow::{self, Target};
+use crate::rules::tasks::{self, Standing, Status, Task};
+use crate::rules::time::Time;
+use crate::rules::workers::Worker;
+use crate::rules::{scope, text};
+
+const PULSE: Duration = Duration::from_millis(20);
+
+/// How often a conflict or a kill may send one task round again.
+const MAX_RERUNS: u32 = 3;
+
+pub(super) struct Runner<'a, 'b> {
+    order: &'a Run,
+    yard: &'a Yard<'a>,
+    call: &'a mut Call<'b>,
+    parent: Worker,
+    /// The plan's tasks.
+    ids: Vec<String>,
+    deadline: Option<Time>,
+    /// The jobs of this run.
+    started: Vec<u64>,
+    retries: BTreeMap<String, u32>,
+    /// Why a task was not started, when it was last tried.
+    refusals: BTreeMap<String, String>,
+    integrations: Vec<Integrated>,
+}
+
+impl<'a, 'b> Runner<'a, 'b> {
+    pub(super) fn new(
+        order: &'a Run,
+        yard: &'a Yard<'a>,
+        call: &'a mut Call<'b>,
+        parent: Worker,
+        ids: Vec<String>,
+    ) -> Self {
+        let deadline = order.deadline.map(|period| Time::from(SystemTime::now()) + period);
+        let (started, retries, refusals, integrations) = Default::default();
+        Self { order, yard, call, parent, ids, deadline, started, retries, refusals, integrations }
+    }
+
+    pub(super) fn go(&mut self) -> Result<()> {
+        // To run a plan again is to ask for another try at what failed.
+        self.retry(true)?;
+        loop {
+            self.wait()?;
+            if self.call.caller.is_cancelled() {
+                return Ok(());
+            }
+            self.integrate()?;
+            self.retry(false)?;
+            if self.call.caller.is_cancelled() || !self.start_wave()? {
+                return Ok(());
+            }
+        }
+    }
+
+    fn board(&self) -> Result<Vec<Standing>> {
+        let mut board = self.yard.read(tasks::board)?;
+        board.retain(|standing| self.ids.iter().any(|id| id == standing.task.name()));
+        Ok(board)
+    }
+
+    fn jobs(&self) -> Result<Vec<Job>> {
+        let mut jobs = self.yard.jobs()?;
+        jobs.retain(|job| job.task.as_ref().is_some_and(|task| self.ids.contains(task)));
+        Ok(jobs)
+    }
+
+    fn wait(&mut self) -> Result<()> {
+        loop {
+            self.yard.reap()?;
+            let live: Vec<Job> = self.jobs()?.into_iter().filter(Job::is_live).collect();
+            if live.is_empty() {
+                return Ok(());
+            }
+            let is_late = self.is_late();
+            if self.call.caller.is_cancelled() || is_late {
+                let why =
+                    if is_late { "the run's deadline passed" } else { "the run was interrupted" };
+                return self.yard.halt(&live, &Stop { why: why.into(), fails: false }).map(drop);
+            }
+            std::thread::sleep(PULSE);
+        }
+    }
+
+    /// Applies `conflict_policy` to what stands in the way, and integrates the rest.
+    fn integrate(&mut self) -> Result<()> {
+        let (yard, mut settled) = (self.yard, Vec::<String>::new());
+        loop {
+            let mut names: Vec<String> =
+                integrate::waiting(yard)?.into_iter().filter_map(|job| job.task).collect();
+            names.retain(|name| self.ids.contains(name));
+            if names.is_empty() {
+                return Ok(());
+            }
+            let result = integrate::integrate(yard, &self.call.caller, &names, false)?;
+            let mut open: BTreeSet<String> =
+                result.held.iter().flat_map(|held| held.conflicts.clone()).collect();
+            let all = yard.read(jobs::all)?;
+            for held in &result.held {
+                let is_try =
+                    |job: &&Job| job.task == held.task && self.started.contains(&job.number);
+                let is_spent = all.iter().filter(is_try).count() as u32
+                    > MAX_RERUNS.saturating_add(self.order.retries);
+                open.retain(|id| {
+                    !(settled.contains(id) || (is_spent && held.conflicts.contains(id)))
+                });
+            }
+            self.integrations.push(result);
+            yard.project.changed_on_disk(scope::ROOT);
+            if open.is_empty() || self.call.caller.is_cancelled() {
+                return Ok(());
+            }
+            for id in open {
+                resolve::by_policy(yard, self.call, &id, &names)?;
+                settled.push(id);
+            }
+        }
+    }
+
+    /// Makes failed tasks ready: all that a new run finds, and later those with retries left.
+    fn retry(&mut self, is_first: bool) -> Result<()> {
+        let all = self.yard.read(jobs::all)?;
+        for Standing { mut task, status, .. } in self.board()? {
+            if status == Status::Returned && is_first {
+                // This run's command may name the model that the last one's did not.
+                self.yard
+                    .write(|state| flow::shift(state, &mut task, &Target::Retry, false, None))?;
+            }
+            // What someone stopped or discarded on purpose is not tried again unasked.
+            let was_meant = all.iter().rfind(|job| job.is_for(task.name())).is_some_and(|job| {
+                job.stage == Stage::SetAside || (job.stop.is_some() && !is_first)
+            });
+            if status != Status::Failed || was_meant {
+                continue;
+            }
+            let used = self.retries.entry(task.name().to_owned()).or_default();
+            if !is_first && *used >= self.order.retries {
+                continue;
+            }
+            *used += u32::from(!is_first);
+            task.class = match (self.order.escalate, task.class) {
+                (true, ModelClass::Economy) => ModelClass::Balanced,
+                (true, ModelClass::Balanced) => ModelClass::Expert,
+                (_, class) => class,
+            };
+            self.yard.write(|state| flow::shift(state, &mut task, &Target::Retry, false, None))?;
+        }
+        Ok(())
+    }
+
+    /// Starts the tasks that are ready, as many as fit. Returns whether it started any.
+    fn start_wave(&mut self) -> Result<bool> {
+        let (policy, before) = (&self.yard.policy, self.started.len());
+        let tip = self.yard.repo.base(policy.base.as_deref())?.1;
+        let width = self.yard.read(tasks::Limit::in_force)? as usize;
+        for Standing { task, .. } in
+            self.board()?.into_iter().filter(|standing| standing.status == Status::Ready)
+        {
+            if self.started.len() - before >= width {
+                break;
+            }
+            let id = task.name().to_owned();
+
+            let order = Spawn {
+                task: Some(id.clone()),
+                command: self.order.command.clone(),
+                ..Spawn::default()
+            };
+            let started = match self.limit(&task)? {
+                Some(why) => Err(Error::refused(why)),
+                None => self.yard.start(&self.parent, &order, &tip, self.deadline)?,
+            };
+            match started {
+                Ok(job) => self.started.push(job.number),
+                Err(error) if error.code == Some(Code::ACC103) => return Err(error),
+                Err(error) => drop(self.refusals.insert(id, error.message)),
+            }
+        }
+        Ok(self.started.len() > before)
+    }
+
+    fn is_late(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Time::from(SystemTime::now()) > deadline)
+    }
+
+    /// Which of the run's own limits keeps `task` from starting, if one does.
+    fn limit(&self, task: &Task) -> Result<Option<String>> {
+        let policy = &self.yard.policy;
+        let own: Vec<Job> =
+            self.yard.read(|state| self.started.iter().map(|n| state.linked(n)).collect())?;
+        let is_cut_short = |job: &&Job| job.is_for(task.name()) && job.stage == Stage::Interrupted;
+        let agents = self.order.max_agents.or(policy.max_agents).map(|agents| agents as usize);
+        Ok(if self.is_late() {
+            Some("the run's deadline passed".to_owned())
+        } else if own.iter().filter(is_cut_short).count() > MAX_RERUNS as usize {
+            Some("its worker is killed each time".to_owned())
+        } else if let Some(agents) = agents.filter(|agents| own.len() >= *agents) {
+            Some(format!("the run may start only {}", text::count(agents, "worker")))
+        } else {
+            let spent: u64 = own.iter().map(|job| job.tokens).sum();
+            let needed = spent + enlist::tokens_for(policy, Some(task));
+            let budget = policy.resource_limits.token_budget.filter(|it| needed > u64::from(*it));
+            budget.map(|it| format!("{spent} of the token_budget of {it} are used or set aside"))
+        })
+    }
+
+    pub(super) fn sum_up(&mut self, waves: Vec<Vec<String>>) -> Result<Ran> {
+        let (board, all) = (self.board()?, self.yard.read(jobs::all)?);
+        let tasks = self.yard.read(|state| TaskView::all(state, &board))?;
+        let (mut integrated, mut missing) = (Vec::new(), Vec::new());
+        for task in &tasks {
+            let job = all.iter().rfind(|job| job.is_for(&task.id));
+            let reason = match (task.status, job) {
+                (Status::Done, Some(job)) if job.stage != Stage::Integrated => {
+                    job.reason.clone().unwrap_or("it is not integrated".into())
+                }
+                (Status::Done, _) => {
+                    integrated.push(task.id.clone());
+                    continue;
+                }
+                (Status::Skipped, _) => continue,
+                // In a team's ledger, only the job has what the failed command wrote.
+                (Status::Failed, Some(Job { reason: Some(whole), .. }))
+                    if task.reason.as_ref().is_some_and(|head| whole.starts_with(head)) =>
+                {
+                    format!("failed: {whole}")
+                }
+                (Status::Ready, _) if self.refusals.contains_key(&task.id) => {
+                    self.refusals[&task.id].clone()
+                }
+                (status, _) => [status.name(), task.reason.clone().unwrap_or(task.remark())]
+                    .join(": ")
+                    .trim_end_matches(": ")
+                    .to_owned(),
+            };
+            let failed = job.filter(|job| job.stage == Stage::Failed);
+            let tail = failed.and_then(|job| logs::tail(job, 3).ok()).unwrap_or_default();
+            let output = tail.lines().map(|line| text::shorten(line, 200)).collect();
+            let job = job.map(JobView::of);
+            missing.push(Missing { task: task.id.clone(), reason, job, output });
+        }
+        let status = match (missing.is_empty(), self.call.caller.is_cancelled()) {
+            (true, _) => "done",
+            (false, true) => "interrupted",
+            (false, false) => "incomplete",
+        };
+        let message =
+            format!("{} of {} integrated", integrated.len(), text::count(tasks.len(), "task"));
+        self.yard.write(|state| state.log("run_ended", format!("The run has ended: {message}")))?;
+        Ok(Ran {
+            status,
+            waves,
+            tasks,
+            integrated,
+            missing,
+            integrations: std::mem::take(&mut self.integrations),
+            message,
+        })
+    }
+}
