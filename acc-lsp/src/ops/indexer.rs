@@ -11,7 +11,7 @@ use parking_lot::{MappedRwLockReadGuard, Mutex, RwLock, RwLockReadGuard, RwLockW
 use super::Project;
 use crate::rules::config::Config;
 use crate::rules::diagnostics::findings::{Findings, Subject};
-use crate::rules::graph::{Disk, Graph, Touched};
+use crate::rules::graph::{Disk, Graph, Touched, reach};
 use crate::rules::memory::{self, Memory};
 use crate::rules::scope;
 use crate::world::walk::{self, Ignores};
@@ -157,9 +157,7 @@ impl Project {
                 Some(&places),
             );
             let present: BTreeSet<String> = listing.files.into_iter().collect();
-            let known = places
-                .iter()
-                .flat_map(|place| crate::rules::graph::reach::files_at(&analysis.graph, place));
+            let known = places.iter().flat_map(|place| reach::files_at(&analysis.graph, place));
             for gone in known.filter(|path| !present.contains(&**path)).collect::<BTreeSet<_>>() {
                 typed.remove(&*gone);
                 changes.push(Change::Removed(gone.to_string()));

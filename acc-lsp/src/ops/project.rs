@@ -57,7 +57,8 @@ impl Project {
 
     /// Whether the repository has asked for ACC. One that has not is left alone in the editor.
     pub fn is_configured(&self) -> bool {
-        [self.root(), &self.site.main_root].iter().any(|root| root.join(".acc").is_dir())
+        self.site.uses_acc()
+            || self.root().join(".acc").is_dir()
             || self.unseen.config(&self.site).is_some()
     }
 

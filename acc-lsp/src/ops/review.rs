@@ -11,7 +11,8 @@ use crate::rules::trespass::{self, Trespass};
 use crate::rules::workers::TooDeep;
 use crate::rules::{breach, guard, text};
 
-/// Let another's edit inside your claim stand (ACC102), or as a coordinator, one outside its assignment (ACC109)
+/// Let another's edit inside your claim stand (ACC102), or as a coordinator, one outside its
+/// assignment (ACC109)
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Accept {

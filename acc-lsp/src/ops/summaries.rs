@@ -12,7 +12,7 @@ use crate::rules::config::{self, Policy};
 use crate::rules::error::Result;
 use crate::rules::records::State;
 use crate::rules::trespass::{self, Trespass};
-use crate::rules::{forecast, team};
+use crate::rules::{forecast, retention, team};
 use crate::world::git::Git;
 use crate::world::site::{Site, Tree};
 use crate::world::survey::{self, Base, Known, Reach, Survey};
@@ -83,7 +83,7 @@ pub fn look_for_activity(
 pub fn take_stock(project: &Project, policy: &Policy) -> Result<Vec<Tree>> {
     project.ledger.write(policy, |state| {
         super::call::record_policy(state)?;
-        crate::rules::retention::sweep(state)?;
+        retention::sweep(state)?;
         team::forget_abandoned(state)?;
         let (trees, missing): (Vec<Tree>, Vec<Tree>) =
             drop_removed(state, &project.site)?.into_iter().partition(|tree| tree.root.exists());

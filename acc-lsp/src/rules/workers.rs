@@ -196,9 +196,14 @@ pub fn settle_in(state: &mut State, worker: &Worker, checkout: &Checkout) -> Res
     if checkout.worker.is_none() && !checkout.is_main() && !worker.person {
         state.put(&Checkout { worker: Some(worker.id), ..checkout.clone() })?;
     }
-    if worker.checkout != Some(checkout.id) {
-        update(state, worker.id, |worker| worker.checkout = Some(checkout.id))?;
-        claims::adopt(state, worker.id, checkout.id)?;
+    move_to(state, worker, checkout.id)
+}
+
+/// The same without making it that checkout's worker.
+pub fn move_to(state: &mut State, worker: &Worker, checkout: CheckoutId) -> Result<()> {
+    if worker.checkout != Some(checkout) {
+        update(state, worker.id, |worker| worker.checkout = Some(checkout))?;
+        claims::adopt(state, worker.id, checkout)?;
     }
     Ok(())
 }

@@ -86,6 +86,16 @@ impl Site {
         })
     }
 
+    /// The project that holds `path`, which need not exist.
+    pub fn around(path: &Path) -> Option<Self> {
+        Self::locate(path.ancestors().find(|dir| dir.is_dir())?, false).ok()
+    }
+
+    /// Whether the main checkout has asked for ACC.
+    pub fn uses_acc(&self) -> bool {
+        self.main_root.join(".acc").is_dir()
+    }
+
     /// A mark counts only if the project that it names knows the copy.
     fn locate_copy(start: &Path) -> Option<Self> {
         let is_top = |dir: &&Path| [COPY_MARK, ".git"].iter().any(|name| dir.join(name).exists());

@@ -7,7 +7,7 @@ use acc_analyzers::{
     Change, Detail, Files, Ground, Index, Language, Need, Outline, Outlines, Revision, Side,
     code_lines,
 };
-use acc_lsp::rules::scope;
+use acc_lsp::readers::scope;
 
 use crate::less_a_line;
 

@@ -2,17 +2,11 @@
 
 use std::sync::LazyLock;
 
-use acc_lsp::doors::hook::patch::{files, files_in_command};
-use acc_lsp::rules::config::{Config, assist};
-use acc_lsp::rules::contract::Contract;
-use acc_lsp::rules::draft::{Draft, undoing};
-use acc_lsp::rules::lines::Lines;
-use acc_lsp::rules::patch::unified;
-use acc_lsp::rules::scope;
-use acc_lsp::rules::tasks::{handoff, spec};
-use acc_lsp::rules::yaml::{self, Document};
-use acc_lsp::world::site::Site;
-use acc_lsp::world::spelling::Speller;
+use acc_lsp::readers::yaml::{self, Document};
+use acc_lsp::readers::{
+    Config, Contract, Draft, Lines, Site, Speller, assist, files, files_in_command, handoff, scope,
+    spec, undoing, unified,
+};
 
 use crate::{dice, less_a_line};
 

@@ -97,8 +97,7 @@ impl Workspaces {
     pub(super) fn add_around(&self, uri: &Uri, identity: &Identity) -> Option<Opened> {
         let shown = convert::written_path(uri)?;
         let dir = shown.ancestors().skip(1).find(|dir| dir.is_dir())?;
-        let site =
-            Site::locate(dir, false).ok().filter(|site| site.main_root.join(".acc").is_dir())?;
+        let site = Site::around(dir).filter(Site::uses_acc)?;
         self.add(site, dir, identity).ok()?
     }
 

@@ -8,7 +8,7 @@ use crate::rules::error::Result;
 use crate::rules::records::{Process, State};
 use crate::rules::sessions::{self, Kind, Session};
 use crate::rules::workers::{self, Worker};
-use crate::rules::{claims, notices, rank, text};
+use crate::rules::{notices, rank, text};
 use crate::world::process;
 
 #[derive(Clone, Debug)]
@@ -198,10 +198,7 @@ fn renew(
     let worker: Worker = state.linked(session.worker)?;
     if let Some(checkout) = checkout {
         session.root.clone_from(&checkout.root);
-        if worker.checkout != Some(checkout.id) {
-            workers::update(state, worker.id, |worker| worker.checkout = Some(checkout.id))?;
-            claims::adopt(state, worker.id, checkout.id)?;
-        }
+        workers::move_to(state, &worker, checkout.id)?;
     }
     if let Some(agent) = session.agent().filter(|agent| !worker.processes.contains(agent)) {
         workers::attach(state, worker.id, agent, true)?;

@@ -11,7 +11,7 @@ mod shell;
 mod turns;
 mod unannounced;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use self::agent::Visit;
 pub use self::agent::{Agent, Sub};
@@ -106,13 +106,12 @@ pub fn decide(event: &Event) -> Verdict {
 /// The projects that an event concerns, each with its edited files. A file belongs to the checkout
 /// that it lies in, wherever the agent stands.
 fn projects(event: &Event) -> Vec<(Project, Vec<Edited<'_>>)> {
-    let site = |path: &Path| Site::locate(path.ancestors().find(|dir| dir.is_dir())?, false).ok();
     let mut found = Vec::<(Site, Vec<Edited>)>::new();
     match &event.step {
         Step::BeforeEdit(targets) | Step::AfterEdit(targets) => {
             let place = |path: &PathBuf| {
                 let real = spelling::resolve(&event.cwd.join(path), &mut 0)?;
-                let site = site(&real)?;
+                let site = Site::around(&real)?;
                 let path = files::relative(site.root(), &real)?;
                 // No file has such a name, and git could not be asked about it.
                 let is_name = |name: &str| name.len() <= MAX_NAME_BYTES && !name.contains('\0');
@@ -131,7 +130,7 @@ fn projects(event: &Event) -> Vec<(Project, Vec<Edited<'_>>)> {
                 }
             }
         }
-        _ => found.extend(site(&event.cwd).map(|site| (site, Vec::new()))),
+        _ => found.extend(Site::around(&event.cwd).map(|site| (site, Vec::new()))),
     }
     found.into_iter().filter_map(|(site, paths)| Some((Project::at(site).ok()?, paths))).collect()
 }

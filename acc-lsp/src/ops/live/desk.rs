@@ -61,7 +61,8 @@ impl Desk {
     /// Whether the client's folders could change which project a call means.
     pub fn needs_folders(&self, params: &Json) -> bool {
         let is_enough = |(_, site): &(PathBuf, Site)| {
-            uses_acc(site) && absolute_path(params).is_none_or(|path| path.starts_with(site.root()))
+            site.uses_acc()
+                && absolute_path(params).is_none_or(|path| path.starts_with(site.root()))
         };
         !self.is_fixed && !self.start.as_ref().is_some_and(is_enough)
     }
@@ -155,8 +156,8 @@ impl Desk {
         let (folders, mut named) = (self.folders.lock(), self.named.lock());
         // A server that is started in a home directory may find a repository of settings there.
         let known =
-            || start.filter(|site| uses_acc(site)).into_iter().chain(&*folders).chain(start);
-        let home = known().find(|site| uses_acc(site));
+            || start.filter(|site| site.uses_acc()).into_iter().chain(&*folders).chain(start);
+        let home = known().find(|site| site.uses_acc());
         if let Some(meant) = absolute_path(params).and_then(project_at) {
             let same = known().filter(|site| site.main_root == meant.main_root);
             match same.min_by_key(|site| site.root() != meant.root()) {
@@ -235,14 +236,9 @@ impl Drop for Open {
     }
 }
 
-fn uses_acc(site: &Site) -> bool {
-    site.main_root.join(".acc").is_dir()
-}
-
 /// The repository or configured folder that holds `path`, which need not exist.
 fn project_at(path: &Path) -> Option<Site> {
-    let site = Site::locate(path.ancestors().find(|dir| dir.is_dir())?, false).ok()?;
-    (site.common_dir.is_some() || uses_acc(&site)).then_some(site)
+    Site::around(path).filter(|site| site.common_dir.is_some() || site.uses_acc())
 }
 
 fn absolute_path(params: &Json) -> Option<&Path> {

@@ -55,9 +55,6 @@ pub struct ImportFacts {
     pub claim: ClaimView,
 }
 
-/// Something that the user can do to a file.
-pub type Offer = Fix;
-
 impl Live {
     /// `None` in a repository that has not asked for ACC.
     pub fn facts(&self, path: &str) -> Result<Option<Facts>> {
@@ -158,7 +155,7 @@ impl Dependent {
 
 impl Facts {
     /// What can be done about the file's ownership, the likeliest first.
-    pub fn offers(&self) -> Vec<Offer> {
+    pub fn offers(&self) -> Vec<Fix> {
         let Some(ownership) = &self.ownership else {
             return vec![Fix::run("Turn multi-agent mode on", "init", json!({}))];
         };

@@ -22,7 +22,7 @@ use parking_lot::Mutex;
 use self::buffers::Buffers;
 pub use self::desk::Desk;
 pub use self::elsewhere::ChangeFacts;
-pub use self::facts::{Dependent, Facts, Functionality, ImportFacts, Offer};
+pub use self::facts::{Dependent, Facts};
 use self::keeper::{Duty, Job, Keeper};
 pub use self::symbols::SymbolFacts;
 use super::log::EventView;

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::findings::Subject;
 use super::{Code, ConfigFile, Diagnostic, Location};
 use crate::rules::scope::{self, ROOT};
-use crate::rules::yaml::Value;
+use crate::rules::yaml::{Node, Value};
 
 pub(super) struct Rule {
     from: String,
@@ -40,7 +40,7 @@ impl Rule {
 
 pub(super) fn rules(file: ConfigFile) -> Vec<Rule> {
     let listed = file.config.root.get(&["forbidden_deps"]).map_or(&[][..], |list| list.items());
-    let rule = |item: &crate::rules::yaml::Node| {
+    let rule = |item: &Node| {
         let side = |key| {
             let node = item.get(&[key])?;
             let Value::Scalar(written) = &node.value else { return None };

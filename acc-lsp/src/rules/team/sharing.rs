@@ -7,7 +7,7 @@ use crate::rules::error::Result;
 use crate::rules::records::{Row, decode, encode};
 
 /// The kind under which an event is translated.
-pub const EVENT: &str = "event";
+const EVENT: &str = "event";
 
 /// A kind that is not here stays on its machine. `docs/team.md` says what each one holds.
 const SHARED: [&str; 24] = [

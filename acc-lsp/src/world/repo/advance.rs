@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use super::{Difference, Repo, copy_index, finish, remove_lock};
 use crate::rules::error::{Error, Result};
 use crate::rules::scope;
-use crate::world::sparse;
+use crate::world::{copies, files, sparse};
 
 /// In the index's lock while we hold it, so that one left by our own death is known for that.
 const LOCK_TEXT: &str = "acc-lsp is moving the base\n";
@@ -236,7 +236,7 @@ impl Repo {
 
     /// Removes a lock that we were killed with, and no other.
     pub fn release_index(&self, index: &Path) {
-        if crate::world::files::read(&index.with_added_extension("lock"), 100)
+        if files::read(&index.with_added_extension("lock"), 100)
             .is_ok_and(|text| text == LOCK_TEXT.as_bytes())
         {
             remove_lock(index);
@@ -294,8 +294,7 @@ fn put(draft: &Path, target: &Path) -> std::io::Result<()> {
         Err(error) if error.kind() == std::io::ErrorKind::CrossesDevices => {
             let beside = dir.join(".acc-lsp-draft");
             let _ = fs::remove_file(&beside);
-            crate::world::copies::copy_entry(draft, &beside)
-                .and_then(|()| fs::rename(beside, target))
+            copies::copy_entry(draft, &beside).and_then(|()| fs::rename(beside, target))
         }
         moved => moved,
     }

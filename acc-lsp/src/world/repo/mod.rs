@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::OnceLock;
 
-pub use self::advance::{Holder, Stay, is_rebasing};
+pub use self::advance::{Stay, is_rebasing};
 use self::merge::Difference;
 pub use self::view::View;
 use super::git::Git;
