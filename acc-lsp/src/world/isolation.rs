@@ -19,7 +19,6 @@ pub struct Collected {
     /// The worker's changes on top of where it started; or the paths where they cannot be told
     /// from uncommitted work that was there before.
     pub work: std::result::Result<String, Vec<String>>,
-    pub is_whole: bool,
 }
 
 pub struct Isolation<'a> {
@@ -137,7 +136,7 @@ impl Isolation<'_> {
             return Err(Error::io(format!("read {}", dir.display()), why));
         }
         if place.mode == Mode::GitWorktree {
-            let (saved, is_whole) = self.save_checkout(dir, message)?;
+            let (saved, _) = self.save_checkout(dir, message)?;
             let own = place.branch.as_ref().map(|branch| format!("refs/heads/{branch}"));
             if let Some(own) = own.filter(|own| {
                 inside(dir, &["symbolic-ref", "-q", "HEAD"]).is_ok_and(|head| head == *own)
@@ -147,7 +146,7 @@ impl Isolation<'_> {
                     .or_else(|_| repo.set_ref(&own, &saved).map(|()| String::new()))?;
                 let _ = inside(dir, &["reset", "--quiet"]);
             }
-            return Ok(Collected { work: Ok(saved.clone()), saved, is_whole });
+            return Ok(Collected { work: Ok(saved.clone()), saved });
         }
         let paths = place.mode.is_shared().then_some(&place.paths[..]);
         let now = repo.snapshot(dir, ground, Some(&self.index_of(place)), paths)?;
@@ -159,10 +158,11 @@ impl Isolation<'_> {
             Ok(work) if ground == place.start => work.clone(),
             _ => self.on_top(ground, &now.tree, message)?,
         };
-        Ok(Collected { saved, work, is_whole: now.is_whole })
+        Ok(Collected { saved, work })
     }
 
-    /// A checkout's `HEAD` with its uncommitted work on top. Nothing in it changes.
+    /// A checkout's `HEAD` with its uncommitted work on top, and whether that is all of it.
+    /// Nothing in it changes.
     pub fn save_checkout(&self, top: &Path, message: &str) -> Result<(String, bool)> {
         let found = inside(
             top,

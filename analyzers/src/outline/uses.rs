@@ -11,7 +11,7 @@ use super::{
     model::{Arguments, Chain, Interface, Role, Step, Ty, Use, last},
     reader::{Reader, stable_hash},
 };
-use crate::{Language, cursor::is_word, facts::GLOB};
+use crate::{Language, cursor::is_word, extract, facts::GLOB};
 
 /// Longer chains are unknown.
 const MAX_STEPS: usize = 16;
@@ -250,7 +250,7 @@ pub(crate) fn parts(node: Node) -> Vec<Node> {
     let name = node.child_by_field_name("name");
     // A lone word in an error may be anything.
     let is_stray = |part: &Node| node.is_error() && part.child_count() == 0;
-    let mut parts = crate::extract::children(node);
+    let mut parts = extract::children(node);
     parts.retain(|part| Some(*part) != name && !is_stray(part));
     parts
 }

@@ -5,6 +5,7 @@ use tree_sitter::Node;
 use crate::{
     extract::{children, field_text, text_of},
     facts::{Form, GLOB, Import, Name, Site, Visibility},
+    parse,
 };
 
 /// Every leaf repeats its prefix, so this bounds the memory that one statement can take.
@@ -91,7 +92,7 @@ fn leaves(node: Node, text: &[u8], prefix: &str, list: Option<Site>, add: &mut d
 pub(super) fn locations(module: Node, text: &[u8]) -> Box<[Name]> {
     let name = |imported, site| Name { imported, alias: None, site };
     let mut locations = Vec::new();
-    let before = crate::parse::above(module, Node::prev_named_sibling);
+    let before = parse::above(module, Node::prev_named_sibling);
     let items = before.take_while(|it| it.is_extra() || it.kind() == "attribute_item");
     for attribute in items.filter_map(|item| item.named_child(0)) {
         let key = attribute.named_child(0).map(|key| text_of(key, text));

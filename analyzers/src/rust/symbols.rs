@@ -14,6 +14,7 @@ use crate::{
         model::{self, Chain, Definition, Parameter, Ty, qualify},
         reader::{Reader, Written, child, fields, within},
     },
+    parse,
 };
 
 /// What holds the items that are being read.
@@ -142,7 +143,7 @@ fn parameters(reader: &mut Reader, function: Node) -> Vec<Parameter> {
 }
 
 fn has_attribute(reader: &Reader, node: Node, name: &str) -> bool {
-    let before = crate::parse::above(node, Node::prev_sibling);
+    let before = parse::above(node, Node::prev_sibling);
     let mut attributes = before.take_while(|it| it.is_extra() || it.kind() == "attribute_item");
     attributes.any(|it| reader.text(it).strip_prefix("#[").is_some_and(|it| it.starts_with(name)))
 }

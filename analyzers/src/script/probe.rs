@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::project::{Listing, Tree};
+use crate::{
+    path,
+    project::{Listing, Tree},
+};
 
 /// The last three are found by Node and by bundlers, not by the compiler.
 const IMPLIED: [&str; 8] = [".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mjs", ".mts", ".json"];
@@ -36,7 +39,7 @@ impl<'a> Probe<'a> {
     }
 
     pub(super) fn index(self, dir: &str) -> Option<&'a Arc<str>> {
-        self.first(&crate::path::child(dir, "index"), &IMPLIED)
+        self.first(&path::child(dir, "index"), &IMPLIED)
     }
 
     pub(super) fn file_or_index(self, path: &str) -> Option<&'a Arc<str>> {

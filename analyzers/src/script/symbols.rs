@@ -14,6 +14,7 @@ use crate::{
         model::{Definition, Step, Ty, qualify},
         reader::{Reader, Written, child, fields, within},
     },
+    parse,
 };
 
 pub(super) fn read(reader: &mut Reader, list: Node) {
@@ -141,7 +142,7 @@ pub(super) fn define(
 /// Whether a function is the body of the signatures before it, so that its own cannot be called.
 fn implements_overloads(reader: &Reader, node: Node) -> bool {
     let outer = node.parent().filter(|it| it.kind() == "export_statement").unwrap_or(node);
-    let mut before = crate::parse::above(outer, Node::prev_named_sibling);
+    let mut before = parse::above(outer, Node::prev_named_sibling);
     let previous = before.find(|it| !it.is_extra() && it.kind() != "decorator");
     let previous = previous.map(|it| it.child_by_field_name("declaration").unwrap_or(it));
     node.child_by_field_name("body").is_some()

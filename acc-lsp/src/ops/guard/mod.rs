@@ -21,7 +21,8 @@ use crate::world::survey::staged::{self, Past, Works};
 
 const SKIP: &str = "`git commit --no-verify` skips this check.";
 
-/// Refuse a commit that touches another worker's write claim or leaves its assignment; `setup git` installs it
+/// Refuse a commit that touches another worker's write claim or leaves its assignment; `setup git`
+/// installs it
 #[derive(Debug, Default, clap::Args, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Guard {

@@ -28,14 +28,26 @@ pub(super) fn tell(visit: &mut Visit, paths: &[String], can_tell: bool) -> Resul
         return Ok(());
     }
     visit.write(|_, at| {
-        let news: Vec<&ConflictView> = open.iter().filter(|conflict| at.session.told.insert(conflict.id.clone())).collect();
+        let news: Vec<&ConflictView> =
+            open.iter().filter(|conflict| at.session.told.insert(conflict.id.clone())).collect();
         for conflict in news.iter().take(MAX_TOLD) {
-            let own = conflict.sides.iter().filter(|side| side.checkout.as_ref() == Some(&at.checkout.root));
-            let places: Vec<String> = own.flat_map(|side| &side.places).take(3).map(ToString::to_string).collect();
-            at.said.push(format!("{}: {}. Your side is at {}.", conflict.code, conflict.message, places.join(", ")));
+            let own = conflict
+                .sides
+                .iter()
+                .filter(|side| side.checkout.as_ref() == Some(&at.checkout.root));
+            let places: Vec<String> =
+                own.flat_map(|side| &side.places).take(3).map(ToString::to_string).collect();
+            at.said.push(format!(
+                "{}: {}. Your side is at {}.",
+                conflict.code,
+                conflict.message,
+                places.join(", ")
+            ));
         }
         at.said.extend((!news.is_empty()).then(|| {
-            "Keep your change compatible if you can, or tell the user. `acc-lsp conflicts` lists them all.".to_owned()
+            "Keep your change compatible if you can, or tell the user. `acc-lsp \
+             conflicts` lists them all."
+                .to_owned()
         }));
         Ok(())
     })?;

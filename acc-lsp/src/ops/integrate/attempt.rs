@@ -58,7 +58,8 @@ impl<'a> Attempt<'a> {
             let commit = match whole.take() {
                 Some(commit) => commit,
                 None => {
-                    // Without a part that it builds on, one may no longer merge, and must not pass for merged.
+                    // Without a part that it builds on, one may no longer merge, and must not pass
+                    // for merged.
                     let merged = trial::merge(yard, &base, &chosen)?;
                     if let Some((_, paths)) = merged.clashes.first() {
                         return Ok(Some(format!("git cannot merge {}", text::list(paths))));

@@ -95,8 +95,14 @@ impl Operation for Handoff {
                 task.plan.spec.timeout.or(policy.task_timeout),
             )?
         {
-            return Err(Error::refused(format!("Task `{}` is not done: `{command}` {failure}", task.name()))
-                .hint("Make it pass and hand off again, or hand off with the status `failed` or `partial`."));
+            return Err(Error::refused(format!(
+                "Task `{}` is not done: `{command}` {failure}",
+                task.name()
+            ))
+            .hint(
+                "Make it pass and hand off again, or hand off with the status `failed` or \
+                 `partial`.",
+            ));
         }
         let since = task.and_then(|task| task.started_at);
         let skew = project.ledger.peek(&policy, |state| Ok(state.skew))?;

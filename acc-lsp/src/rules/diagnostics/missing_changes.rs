@@ -18,7 +18,8 @@ pub fn describe(state: &State, held: &Held, lacks: &[Lack]) -> Result<Vec<Diagno
     for lack in lacks.iter().take(MAX_FILES) {
         let (path, source) = (&lack.path, lack.source.as_ref());
         let message = format!(
-            "`{path}` has changes {} that this checkout lacks, inside the claim of `{holder}` on `{scope}`",
+            "`{path}` has changes {} that this checkout lacks, inside the claim of \
+             `{holder}` on `{scope}`",
             place(state, lack)?
         );
         let range = |side: usize| {
@@ -49,7 +50,8 @@ pub fn summarise(state: &State, lacks: &[Lack]) -> Result<Vec<String>> {
     }
     let sentence = |(place, paths): (String, Vec<&str>)| {
         format!(
-            "ACC108: your checkout lacks changes to {} that are {place}; bring them in before you edit",
+            "ACC108: your checkout lacks changes to {} that are {place}; bring them in \
+             before you edit",
             text::list(paths)
         )
     };

@@ -186,10 +186,15 @@ impl Link {
         };
         wait(commit).map_err(|fault| match code(&fault) {
             Some(code) if !is_outage(code) => failed(&self.place, &fault),
-            _ => Error::outage(
-                format!("The team's ledger at {} did not confirm this write: {}", self.place, cause(&fault)),
-            )
-            .hint("It may have been recorded. A claim is safe to ask for again, and so is any write with the same request id."),
+            _ => Error::outage(format!(
+                "The team's ledger at {} did not confirm this write: {}",
+                self.place,
+                cause(&fault)
+            ))
+            .hint(
+                "It may have been recorded. A claim is safe to ask for again, and so is any \
+                 write with the same request id.",
+            ),
         })
     }
 
@@ -220,7 +225,11 @@ impl Link {
             FORMAT => Ok(()),
             _ => Err(Error::new(
                 Kind::Ledger,
-                format!("The team's ledger at {} has format {format}, and this acc-lsp reads format {FORMAT}", self.place),
+                format!(
+                    "The team's ledger at {} has format {format}, and this acc-lsp reads format \
+                     {FORMAT}",
+                    self.place
+                ),
             )
             .hint("Upgrade acc-lsp. The ledger was left untouched.")),
         }
@@ -320,10 +329,12 @@ fn failed(place: &str, fault: &Fault) -> Error {
     let message = format!("Cannot use the team's ledger at {place}: {cause}");
     let hint = match code(fault) {
         Some(&SqlState::INSUFFICIENT_PRIVILEGE | &SqlState::INVALID_SCHEMA_NAME) => {
-            "The role needs SELECT, INSERT, UPDATE and DELETE on the acc_ tables, and on first use a schema to create them in."
+            "The role needs SELECT, INSERT, UPDATE and DELETE on the acc_ tables, and \
+             on first use a schema to create them in."
         }
         None if cause.contains("TLS") => {
-            "Name the server's authority with sslrootcert=FILE in the URL. On a network that you trust, sslmode=disable goes without TLS."
+            "Name the server's authority with sslrootcert=FILE in the URL. On a network \
+             that you trust, sslmode=disable goes without TLS."
         }
         None if cause.contains("password missing") => "Put it in the URL, or set PGPASSWORD.",
         Some(code) if !is_outage(code) => "Check the URL and the database with `acc-lsp doctor`.",

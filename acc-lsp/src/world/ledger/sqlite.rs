@@ -171,7 +171,11 @@ impl Database {
             [SCHEMA_VERSION] => Ok(()),
             [newer] if newer > SCHEMA_VERSION => Err(Error::new(
                 Kind::Ledger,
-                format!("The ledger {} has format {newer}, and this acc-lsp reads format {SCHEMA_VERSION}", self.path.display()),
+                format!(
+                    "The ledger {} has format {newer}, and this acc-lsp reads format \
+                     {SCHEMA_VERSION}",
+                    self.path.display()
+                ),
             )
             .hint("Upgrade acc-lsp. The ledger was left untouched.")),
             _ => Err(damaged(&self.path, "it is not a ledger")),
@@ -236,7 +240,8 @@ impl Records for Database {
 
     fn put(&self, kind: &str, Row { id, place, owner, body }: Row) -> Result<()> {
         // Most writes change the body alone, and then no index is touched.
-        let update = "UPDATE records SET body = ?5 WHERE kind = ?1 AND id = ?2 AND +place IS ?3 AND +owner IS ?4";
+        let update = "UPDATE records SET body = ?5 WHERE kind = ?1 AND id = ?2 AND +place IS ?3 \
+                      AND +owner IS ?4";
         let values = params![kind, id, place, owner, body];
         self.execute(update, values)?;
         if self.connection.changes() == 0 {
@@ -342,10 +347,17 @@ fn failed(path: &Path, cause: impl Into<Box<dyn std::error::Error>>) -> Error {
     let cause = cause.into();
     match cause.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code) {
         Some(DatabaseCorrupt | NotADatabase) => damaged(path, cause),
-        Some(DatabaseBusy) => Error::new(Kind::Ledger, format!("The ledger {} has been locked for {BUSY_TIMEOUT:?}", path.display()))
-            .hint("Resume or end the process that has it open, which may be suspended."),
+        Some(DatabaseBusy) => Error::new(
+            Kind::Ledger,
+            format!("The ledger {} has been locked for {BUSY_TIMEOUT:?}", path.display()),
+        )
+        .hint("Resume or end the process that has it open, which may be suspended."),
         _ => Error::new(Kind::Ledger, format!("Cannot use the ledger {}: {cause}", path.display()))
-            .hint("Check that its directory is writable and its disk has room. In an agent's sandbox, use the MCP tools. ACC_STATE_DIR moves it, and must be the same for every worker."),
+            .hint(
+                "Check that its directory is writable and its disk has room. In an agent's \
+                 sandbox, use the MCP tools. ACC_STATE_DIR moves it, and must be the same \
+                 for every worker.",
+            ),
     }
 }
 

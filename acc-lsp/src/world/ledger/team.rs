@@ -34,11 +34,15 @@ pub(super) fn has_joined(state_dir: &Path) -> bool {
 
 /// For a process that lacks the settings of the team which its clone has joined.
 pub(super) fn unnamed(state_dir: &Path) -> Error {
-    Error::new(Kind::Ledger, "This clone uses a team's ledger, and this process was not told where that is")
-        .hint(format!(
-            "Set ACC_LEDGER_URL, or for every process `git config acc.ledgerUrl URL`. To go back to a local ledger, delete {}.",
-            state_dir.join(DIR).display()
-        ))
+    Error::new(
+        Kind::Ledger,
+        "This clone uses a team's ledger, and this process was not told where that is",
+    )
+    .hint(format!(
+        "Set ACC_LEDGER_URL, or for every process `git config acc.ledgerUrl URL`. \
+         To go back to a local ledger, delete {}.",
+        state_dir.join(DIR).display()
+    ))
 }
 
 pub(super) struct Team {
