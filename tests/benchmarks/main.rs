@@ -11,6 +11,7 @@ mod operations;
 mod ownership;
 mod plan;
 mod soak;
+mod team;
 mod worktrees;
 
 use std::process::ExitCode;
@@ -37,6 +38,7 @@ const BENCHMARKS: &[Benchmark] = &[
         about: "forecasts judged by git and compilers",
         run: forecast::run,
     },
+    Benchmark { name: "team", about: "a ledger in PostgreSQL", run: team::run },
     Benchmark { name: "worktrees", about: "a save among 16 worktrees", run: worktrees::run },
     Benchmark { name: "soak", about: "half an hour of a busy team", run: soak::run },
 ];
