@@ -19,9 +19,11 @@ use std::process::ExitCode;
 use tower_lsp_server::LspService;
 
 use self::server::Server;
+use crate::world::platform;
 
 /// Serves on standard input and output until the client says `exit` or goes away.
 pub fn serve(worker: Option<String>) -> ExitCode {
+    platform::prefer_small_pages();
     let runtime = match tokio::runtime::Builder::new_current_thread().enable_time().build() {
         Ok(runtime) => runtime,
         Err(error) => {

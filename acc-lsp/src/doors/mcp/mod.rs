@@ -25,6 +25,7 @@ const MAX_MESSAGE_BYTES: usize = 4 << 20;
 
 /// Serves on standard input and output until the client goes away. Returns the exit code.
 pub fn serve(root: Option<&Path>, worker: Option<String>) -> u8 {
+    platform::prefer_small_pages();
     match run(root, worker) {
         Ok(()) => 0,
         Err(error) => {

@@ -25,6 +25,8 @@ const SCHEMA: &str = "
     CREATE TABLE events (seq INTEGER PRIMARY KEY, body TEXT NOT NULL);
 ";
 
+/// A server's keeper and its publisher each use one.
+const MAX_IDLE_CONNECTIONS: usize = 2;
 const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
 /// The first process to open the ledger reads the whole write-ahead log, so it is kept short.
 const MAX_IDLE_LOG_BYTES: u64 = 256 << 10;
@@ -80,7 +82,10 @@ impl Store {
         let idle = self.idle.lock().pop().filter(Database::is_current);
         let mut database = idle.map_or_else(|| Database::open(&self.dir), Ok)?;
         let result = database.transact(write, run);
-        self.idle.lock().push(database);
+        let mut idle = self.idle.lock();
+        if idle.len() < MAX_IDLE_CONNECTIONS {
+            idle.push(database);
+        }
         result
     }
 }

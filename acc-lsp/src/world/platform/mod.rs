@@ -111,6 +111,13 @@ pub fn outwait_file_clock(time: SystemTime) {
     let _ = time;
 }
 
+/// For a process that stays. The allocator's huge pages speed a short command up, but each of a
+/// server's threads would come to hold some that are mostly empty.
+pub fn prefer_small_pages() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
+}
+
 pub fn state_dir() -> Result<PathBuf> {
     let dirs = user_dirs()?;
     Ok(dirs.state_dir().unwrap_or_else(|| dirs.data_dir()).join("acc-lsp"))
