@@ -159,51 +159,7 @@ impl Keeper {
         }
         project.vouch(&policy)?;
 
-        if self.project.ledger.peek(&policy, clock::born)? != self.born {
-            self.on = None;
-        }
-        let is_new = self.on.as_ref().is_none_or(|(known, _)| *known != policy)
-            || !self.project.ledger.exists();
-        if stops
-            || is_new
-            || self
-                .heartbeat
-                .is_none_or(|last| last.elapsed() > HEARTBEAT.min(policy.lease.as_duration() / 3))
-        {
-            self.be_present(!stops, is_new)?;
-        }
-        let has_git_stirred =
-            is_new || self.pending.checkouts || self.pending.refs || self.pending.has_whole_looks();
-        if is_new || std::mem::take(&mut self.pending.checkouts) {
-            let trees = summaries::take_stock(&self.project, &policy)?;
-            // An agent hears from the ledger when it next asks.
-            if matches!(self.duty, Duty::Editor(_)) {
-                self.watches.cover_ledger();
-            }
-            self.watches.cover_all(trees, &mut self.pending);
-        }
-        if !stops {
-            self.watches.share(&mut self.pending);
-        }
-        if is_new || std::mem::take(&mut self.pending.refs) {
-            let base = summaries::base(&self.project, &policy);
-            if self.on.as_ref().is_none_or(|(_, known)| *known != base) {
-                self.watches.look_everywhere(&mut self.pending);
-            }
-            self.on = Some((policy.clone(), base));
-        }
-        if is_new {
-            self.born = self.project.ledger.peek(&policy, clock::born)?;
-        }
-
-        if is_new || self.project.ledger.read(&policy, changes::has_orphans)? {
-            let stale = self.project.ledger.write(&policy, changes::tidy)?;
-            for tree in self.project.site.trees() {
-                if stale.iter().any(|checkout| checkout.name == tree.name) {
-                    self.pending.add((tree, None));
-                }
-            }
-        }
+        let has_git_stirred = self.take_stock(&policy, stops)?;
 
         // What is on disk is recorded first: typing builds on it.
         self.look(false)?;
@@ -221,6 +177,57 @@ impl Keeper {
             self.project.ledger.write(&policy, claims::settle)?;
         }
         Ok(())
+    }
+
+    /// Renews this worker's presence, and finds the checkouts to watch and to look at. Returns
+    /// whether git's own state may have changed.
+    fn take_stock(&mut self, policy: &Policy, stops: bool) -> Result<bool> {
+        if self.project.ledger.peek(policy, clock::born)? != self.born {
+            self.on = None;
+        }
+        let is_new = self.on.as_ref().is_none_or(|(known, _)| known != policy)
+            || !self.project.ledger.exists();
+        if stops
+            || is_new
+            || self
+                .heartbeat
+                .is_none_or(|last| last.elapsed() > HEARTBEAT.min(policy.lease.as_duration() / 3))
+        {
+            self.be_present(!stops, is_new)?;
+        }
+        let has_git_stirred =
+            is_new || self.pending.checkouts || self.pending.refs || self.pending.has_whole_looks();
+        if is_new || std::mem::take(&mut self.pending.checkouts) {
+            let trees = summaries::take_stock(&self.project, policy)?;
+            // An agent hears from the ledger when it next asks.
+            if matches!(self.duty, Duty::Editor(_)) {
+                self.watches.cover_ledger();
+            }
+            self.watches.cover_all(trees, &mut self.pending);
+        }
+        if !stops {
+            self.watches.share(&mut self.pending);
+        }
+        if is_new || std::mem::take(&mut self.pending.refs) {
+            let base = summaries::base(&self.project, policy);
+            if self.on.as_ref().is_none_or(|(_, known)| *known != base) {
+                self.watches.look_everywhere(&mut self.pending);
+            }
+            self.on = Some((policy.clone(), base));
+        }
+        if is_new {
+            self.born = self.project.ledger.peek(policy, clock::born)?;
+        }
+
+        if is_new || self.project.ledger.read(policy, changes::has_orphans)? {
+            let stale = self.project.ledger.write(policy, changes::tidy)?;
+            for tree in self.project.site.trees() {
+                if stale.iter().any(|checkout| checkout.name == tree.name) {
+                    self.pending.add((tree, None));
+                }
+            }
+        }
+        Ok(has_git_stirred)
     }
 
     /// Looks at the paths that have changed, and with `whole` at one entire checkout. One at a
