@@ -36,7 +36,21 @@ pub struct Decided {
 pub struct Hold {
     /// The root of its checkout, or else its branch.
     pub work: String,
+    /// The one that was decided. Work can give way in several.
+    pub conflict: String,
     pub until: Until,
+}
+
+impl Record for Hold {
+    const KIND: &'static str = "hold";
+
+    fn id(&self) -> String {
+        format!("{} {}", self.conflict, self.work)
+    }
+
+    fn owner(&self) -> Option<String> {
+        Some(self.work.clone())
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -65,7 +79,6 @@ pub struct Advance {
 keyed_by! {
     Clash: "clash" name,
     Decided: "decided" conflict,
-    Hold: "hold" work,
     Advance: "advance" host,
 }
 

@@ -64,6 +64,20 @@ fn sequentialize_holds_the_other_until_the_holder_is_in() {
 }
 
 #[test]
+fn work_that_gave_way_twice_waits_for_both() {
+    let (main, bob) = resolved("sequentialize");
+    let cy = main.worktree("cy");
+    cy.acc("claim src/api").ok();
+    cy.replace(ROUTES, "import", "// Routes.\nimport");
+    bob.replace(ROUTES, "= one", "= one + 1");
+    main.acc(&format!("resolve {} --strategy sequentialize", open(&main)[0])).ok();
+    main.acc("integrate cy").ok();
+    assert_held(&main.acc("integrate bob").exits(1), &["bob"], "goes first");
+    main.acc("integrate ada").ok();
+    main.acc("integrate bob").ok();
+}
+
+#[test]
 fn after_a_changed_interface_the_other_side_is_held_until_it_has_merged_the_base() {
     for is_by_git in [false, true] {
         let main = shop();

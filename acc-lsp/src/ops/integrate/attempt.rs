@@ -137,31 +137,41 @@ impl<'a> Attempt<'a> {
                 self.hold(part, reason, ids, false);
                 continue;
             }
-            let lacks = |commit: &str| !yard.repo.is_ancestor(commit, &part.commit);
-            let behind = format!(
-                "it gave way to a changed interface (ACC107), so it must merge `{}` and adapt",
-                self.result.base
-            );
-            let reason =
-                match yard.read(|state| state.get::<Hold>(part.key()))?.map(|hold| hold.until) {
-                    Some(Until::Changed(tree)) if part.is_still(yard, &tree)? => {
-                        "it was discarded".to_owned()
-                    }
-                    Some(Until::After(root) | Until::OnTopOf(root))
-                        if yard.read(|state| has_changes(state, &root))? =>
-                    {
-                        format!("the work in {root} goes first; integrate this once that is in")
-                    }
-                    Some(Until::OnTopOf(_)) if lacks(&self.result.before) => behind,
-                    Some(Until::Merged(commit)) if lacks(&commit) => behind,
-                    _ if part.has_unmerged_files(yard) => {
-                        "its checkout has files that git left unmerged".to_owned()
-                    }
-                    _ => continue,
-                };
-            self.hold(part, reason, Vec::new(), false);
+            let unmerged = || {
+                let why = "its checkout has files that git left unmerged";
+                part.has_unmerged_files(yard).then(|| why.to_owned())
+            };
+            if let Some(reason) = self.decided_against(part)?.or_else(unmerged) {
+                self.hold(part, reason, Vec::new(), false);
+            }
         }
         Ok(())
+    }
+
+    /// Why a decision still keeps `part` out, if one does.
+    fn decided_against(&self, part: &Part) -> Result<Option<String>> {
+        let yard = self.yard;
+        let lacks = |commit: &str| !yard.repo.is_ancestor(commit, &part.commit);
+        let behind = format!(
+            "it gave way to a changed interface (ACC107), so it must merge `{}` and adapt",
+            self.result.base
+        );
+        for hold in yard.read(|state| state.owned_by::<Hold>(part.key()))? {
+            return Ok(Some(match hold.until {
+                Until::Changed(tree) if part.is_still(yard, &tree)? => {
+                    "it was discarded".to_owned()
+                }
+                Until::After(root) | Until::OnTopOf(root)
+                    if yard.read(|state| has_changes(state, &root))? =>
+                {
+                    format!("the work in {root} goes first; integrate this once that is in")
+                }
+                Until::OnTopOf(_) if lacks(&self.result.before) => behind,
+                Until::Merged(commit) if lacks(&commit) => behind,
+                _ => continue,
+            }));
+        }
+        Ok(None)
     }
 
     /// The merge of the parts that git can merge and that would not overwrite uncommitted work.

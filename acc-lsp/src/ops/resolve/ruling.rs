@@ -87,7 +87,10 @@ impl Ruling<'_> {
                 let aside = (Stage::SetAside, Some(self.effect()));
                 jobs::update(state, job.number, |job| (job.stage, job.reason) = aside).map(drop)
             }
-            (_, Some(until)) => state.put(&Hold { work: other.key().to_owned(), until }),
+            (_, Some(until)) => {
+                let (work, conflict) = (other.key().to_owned(), self.conflict.id.clone());
+                state.put(&Hold { work, conflict, until })
+            }
             (_, None) => Ok(()),
         }
     }
