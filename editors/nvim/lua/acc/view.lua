@@ -5,6 +5,8 @@ local text = require('acc.text')
 
 local M = {}
 
+local STOPPED = 'The server has stopped. Press r to start it.'
+
 local namespace = vim.api.nvim_create_namespace('acc.view')
 
 --- Times left run down with no word from the server.
@@ -178,6 +180,10 @@ local function load(view, callback)
       if not result or not view.also then
         return callback(result and view.sections(result, view.root), err, result)
       end
+      -- It may have died since it answered, and asking would start it behind the user's back.
+      if not client.running(view.root) then
+        return callback({ M.remark(STOPPED) })
+      end
       client.request(view.root, 'acc/' .. view.also.operation, view.also.params, function(also, why)
         callback(also and view.sections(result, view.root, also), why)
       end)
@@ -215,7 +221,7 @@ function M.refresh()
     if client.running(state.view.root) then
       reload(buf)
     else
-      draw(buf, { M.remark('The server has stopped. Press r to start it.') })
+      draw(buf, { M.remark(STOPPED) })
     end
   end
 end
