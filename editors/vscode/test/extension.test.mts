@@ -166,7 +166,9 @@ describe("in the demo", () => {
     );
     await window.option("src/auth/login.ts").click();
     await window.page.locator(".monaco-diff-editor .view-line", { hasText: "${email}" }).waitFor();
-    await window.page.locator(".tab", { hasText: "their checkout" }).click({ button: "middle" });
+    const tab = window.page.locator(".tab", { hasText: "their checkout" });
+    await tab.click({ button: "middle" });
+    await tab.waitFor({ state: "detached" });
   });
 
   step("a lens opens another's diff, and a conflict leads to both its sides", async () => {
