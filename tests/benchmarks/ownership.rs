@@ -36,11 +36,7 @@ pub(crate) fn run(report: &mut Report) {
         let mut editor = main.editor();
         editor.open(file);
         wait_until_indexed(&editor);
-        let round = |_| {
-            let taken = time_to_lens(&editor, file, &agent, &["claim", scope], true);
-            time_to_lens(&editor, file, &agent, &["release", scope], false);
-            taken
-        };
+        let round = |_| claim_to_lens(&editor, file, &agent, &[scope]);
         let times: Samples = (0..CLAIMS).map(round).collect();
         let p95 = times.percentile(95);
         let cells = [&name as _, &show(times.median()) as _, &show(p95) as _];
@@ -52,9 +48,21 @@ pub(crate) fn run(report: &mut Report) {
     report.add(idle(&editors));
 }
 
+/// How long a claim with `args` takes to show on `file`. It is then released, until that shows too.
+pub(crate) fn claim_to_lens(
+    editor: &Editor,
+    file: &str,
+    agent: &Checkout,
+    args: &[&str],
+) -> Duration {
+    let taken = time_to_lens(editor, file, agent, &[&["claim"], args].concat(), true);
+    time_to_lens(editor, file, agent, &[&["release"], args].concat(), false);
+    taken
+}
+
 /// Runs a command, and fetches lenses whenever the server asks for that, as an editor does, until
 /// they show whether the file `is_held` by the worker of that worktree.
-pub(crate) fn time_to_lens(
+fn time_to_lens(
     editor: &Editor,
     file: &str,
     agent: &Checkout,

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use acc_tests::{CONFIG, Checkout, McpClient, Postgres, Relay, Reply, Sandbox, json};
 
 use crate::kit::{Report, Samples, Table, hook, race, show, time, wait_until_indexed};
-use crate::ownership::time_to_lens;
+use crate::ownership::claim_to_lens;
 
 const WORKERS: usize = 200;
 const MACHINES: usize = 20;
@@ -79,11 +79,7 @@ fn news(server: &Postgres, crowded: &Checkout) -> Table {
     let mut editor = crowded.editor();
     editor.open(FILE);
     wait_until_indexed(&editor);
-    let round = |_| {
-        let taken = time_to_lens(&editor, FILE, &agent, &["claim", FILE], true);
-        time_to_lens(&editor, FILE, &agent, &["release", FILE], false);
-        taken
-    };
+    let round = |_| claim_to_lens(&editor, FILE, &agent, &[FILE]);
     let times: Samples = (0..ROUNDS).map(round).collect();
     let p95 = times.percentile(95);
     let cells = [&show(times.median()) as _, &show(p95) as _];

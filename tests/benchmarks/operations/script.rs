@@ -8,7 +8,7 @@ use super::Growth::{Claims, Nothing, Repository, Tasks};
 use super::sites::{HOME, SPARE_TASK};
 use super::visit::{Door, Visit};
 use crate::kit::{hook, time};
-use crate::ownership::time_to_lens;
+use crate::ownership::claim_to_lens;
 
 pub(super) const FILE: &str = "homeassistant/components/hue/light.py";
 
@@ -76,8 +76,7 @@ const EDITOR: &[Group] = &[
     },
     |at| {
         let other = &at.site.other;
-        let time = time_to_lens(at.editor(), FILE, other, &["claim", FILE, "--worker=other"], true);
-        time_to_lens(at.editor(), FILE, other, &["release", FILE, "--worker=other"], false);
+        let time = claim_to_lens(at.editor(), FILE, other, &[FILE, "--worker=other"]);
         at.note("another's claim, until its lens", Nothing, time);
     },
 ];
