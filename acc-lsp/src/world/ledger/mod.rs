@@ -97,7 +97,7 @@ impl Ledger {
     pub fn peek<T>(&self, policy: &Policy, read: impl FnOnce(&State) -> Result<T>) -> Result<T> {
         match self.team()? {
             Some(team) => team.peek(policy, read),
-            None => self.local.read(|records, now| read(&state(records, now, policy))),
+            None => self.read_local(policy, read),
         }
     }
 
@@ -105,7 +105,7 @@ impl Ledger {
     pub fn recall<T>(&self, policy: &Policy, read: impl FnOnce(&State) -> Result<T>) -> Result<T> {
         match team::has_joined(&self.dir) {
             true => self.peek(policy, read),
-            false => self.local.read(|records, now| read(&state(records, now, policy))),
+            false => self.read_local(policy, read),
         }
     }
 
@@ -142,6 +142,10 @@ impl Ledger {
             Some(team) => team.keep(policy, record),
             None => self.write(policy, |state| state.put(record)),
         }
+    }
+
+    fn read_local<T>(&self, policy: &Policy, read: impl FnOnce(&State) -> Result<T>) -> Result<T> {
+        self.local.read(|records, now| read(&state(records, now, policy)))
     }
 
     /// Once one process of a clone has joined a team, no other goes on with the local ledger.
