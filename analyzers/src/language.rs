@@ -48,7 +48,26 @@ impl Language {
 
 /// Whether the file holds tests, by the conventions of its language.
 pub fn is_test(path: &str) -> bool {
-    Language::of(path).is_some_and(|language| (language.analyzer().is_test)(path))
+    matches!(TestRole::of(path), TestRole::Test | TestRole::TestOrHelper)
+}
+
+/// What a test runner does with a file, judged by its path.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum TestRole {
+    /// The file has a name that runners collect.
+    Test,
+    /// The file lies among tests, but only some runners would collect it.
+    TestOrHelper,
+    /// The file can take part in tests that do not import it, as `conftest.py` does.
+    Implicit,
+    /// The file runs only where it is imported.
+    Plain,
+}
+
+impl TestRole {
+    pub fn of(path: &str) -> Self {
+        Language::of(path).map_or(Self::Plain, |language| (language.analyzer().test_role)(path))
+    }
 }
 
 /// The steps from a language's text to its edges. Languages that import each other share one.
@@ -60,7 +79,7 @@ pub(crate) struct Analyzer {
     pub(crate) read: fn(Node, &[u8], &mut Vec<Import>) -> bool,
     /// Reads the manifests. Runs again when they, the file list or a structural import change.
     pub(crate) load: fn(&mut Project) -> Box<dyn Resolver>,
-    pub(crate) is_test: fn(&str) -> bool,
+    pub(crate) test_role: fn(&str) -> TestRole,
     pub(crate) syntax: Syntax,
 }
 

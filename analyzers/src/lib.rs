@@ -34,7 +34,7 @@ use std::{io, ops::Range, sync::Arc};
 pub use breaks::{Break, BreakKind, Forecast, Ground, Need, Side, Usage, breaks};
 pub use comments::code_lines;
 pub use index::Index;
-pub use language::{Language, is_test};
+pub use language::{Language, TestRole, is_test};
 pub use outline::{
     Altered, MAX_OUTLINE_BYTES, Outline, Outlines, Revision, Spot, Symbol, SymbolKind,
 };

@@ -12,7 +12,7 @@ use crate::{
     cursor::Cursor,
     extract::{Scan, field_text},
     facts::{Import, Name},
-    language::{Analyzer, Syntax},
+    language::{Analyzer, Syntax, TestRole},
 };
 
 pub(crate) static ANALYZER: Analyzer = Analyzer {
@@ -20,7 +20,7 @@ pub(crate) static ANALYZER: Analyzer = Analyzer {
     scan,
     read,
     load: |project| Box::new(modules::Modules::load(project)),
-    is_test: |path| path.ends_with("_test.go"),
+    test_role: |path| if path.ends_with("_test.go") { TestRole::Test } else { TestRole::Plain },
     syntax: Syntax {
         grammar: |_| tree_sitter_go::LANGUAGE.into(),
         mend: |_, _| None,

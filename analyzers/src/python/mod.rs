@@ -7,7 +7,7 @@ mod syntax;
 mod uses;
 
 use crate::{
-    language::{Analyzer, Syntax},
+    language::{Analyzer, Syntax, TestRole},
     path,
 };
 
@@ -16,7 +16,7 @@ pub(crate) static ANALYZER: Analyzer = Analyzer {
     scan: syntax::scan,
     read: syntax::read,
     load: |project| Box::new(resolve::SearchPath::load(project)),
-    is_test,
+    test_role,
     syntax: Syntax {
         grammar: |_| tree_sitter_python::LANGUAGE.into(),
         mend: |_, _| None,
@@ -26,7 +26,13 @@ pub(crate) static ANALYZER: Analyzer = Analyzer {
 };
 
 /// The names that pytest, unittest and Django collect.
-fn is_test(file: &str) -> bool {
+fn test_role(file: &str) -> TestRole {
     let name = path::name(file);
-    name.starts_with("test_") || name.ends_with("_test.py") || name == "tests.py"
+    if name.starts_with("test_") || name.ends_with("_test.py") || name == "tests.py" {
+        TestRole::Test
+    } else if matches!(name, "conftest.py" | "setup.py") {
+        TestRole::Implicit
+    } else {
+        TestRole::Plain
+    }
 }

@@ -15,7 +15,7 @@ mod uses;
 
 pub(crate) use self::modules::ModuleTree;
 use crate::{
-    language::{Analyzer, Syntax},
+    language::{Analyzer, Syntax, TestRole},
     path,
 };
 
@@ -24,7 +24,7 @@ pub(crate) static ANALYZER: Analyzer = Analyzer {
     scan: scan::scan,
     read: read::read,
     load: |project| Box::new(modules::ModuleTree::load(project)),
-    is_test,
+    test_role,
     syntax: Syntax {
         grammar: |_| tree_sitter_rust::LANGUAGE.into(),
         mend: |_, _| None,
@@ -33,10 +33,16 @@ pub(crate) static ANALYZER: Analyzer = Analyzer {
     },
 };
 
-fn is_test(file: &str) -> bool {
+/// Any Rust file can hold inline tests and doctests, so none is plain.
+fn test_role(file: &str) -> TestRole {
     let name = path::name(file);
-    path::passes_through(file, &["tests"])
+    let is_test = path::passes_through(file, &["tests"])
         || matches!(name, "test.rs" | "tests.rs")
         || name.ends_with("_test.rs")
-        || name.ends_with("_tests.rs")
+        || name.ends_with("_tests.rs");
+    match is_test {
+        true if name == "mod.rs" => TestRole::TestOrHelper,
+        true => TestRole::Test,
+        false => TestRole::Implicit,
+    }
 }

@@ -17,7 +17,7 @@ mod uses;
 
 pub(crate) use self::exports::WHOLE;
 use crate::{
-    language::{Analyzer, Syntax},
+    language::{Analyzer, Syntax, TestRole},
     path,
 };
 
@@ -27,14 +27,20 @@ pub(crate) static ANALYZER: Analyzer = Analyzer {
     scan: scan::scan,
     read: read::read,
     load: |project| Box::new(resolve::Scripts::load(project)),
-    is_test,
+    test_role,
     syntax: Syntax { grammar, mend: mend::mend, symbols: symbols::read, uses: uses::read },
 };
 
-fn is_test(file: &str) -> bool {
+fn test_role(file: &str) -> TestRole {
     let marker = path::name(file).rsplit('.').nth(1).unwrap_or_default();
-    matches!(marker, "test" | "spec" | "test-d" | "e2e-spec" | "cy")
-        || path::passes_through(file, &["__tests__", "test", "tests"])
+    match marker {
+        "test" | "spec" => TestRole::Test,
+        "test-d" | "e2e-spec" | "cy" => TestRole::TestOrHelper,
+        _ if path::passes_through(file, &["__tests__", "test", "tests"]) => TestRole::TestOrHelper,
+        "config" | "setup" | "setupTests" | "test-setup" => TestRole::Implicit,
+        _ if path::passes_through(file, &["__mocks__"]) => TestRole::Implicit,
+        _ => TestRole::Plain,
+    }
 }
 
 /// `<T>a` is a cast in `.ts` files, and the start of an element in all others.

@@ -11,14 +11,12 @@ use crate::rules::config::{self, Config};
 use crate::rules::diagnostics::findings::{Findings, Subject};
 use crate::rules::diagnostics::{self, ConfigFile, Diagnostic, Severity, config_file};
 use crate::rules::error::Result;
-use crate::rules::graph::{Graph, Touched, reach};
+use crate::rules::graph::reach::{self, TestSelection};
+use crate::rules::graph::{Graph, Touched};
 use crate::rules::{memory, scope};
 use crate::world::repo::View;
 use crate::world::walk::Ignores;
 use crate::world::{files, site};
-
-/// As `impact` by default.
-const TEST_DEPTH: u32 = 3;
 
 pub(super) struct Inspector {
     /// The rules are the base's, so that no worker can loosen those that it is judged by.
@@ -105,11 +103,9 @@ impl Inspector {
             .collect()
     }
 
-    /// The tests that `changed` can affect, in the commit last inspected.
-    pub(super) fn tests(&self, changed: &[String]) -> Vec<String> {
-        let changed: Vec<Arc<str>> = changed.iter().map(|path| path.as_str().into()).collect();
-        let reached = reach::dependents(&self.graph, &changed, TEST_DEPTH).0;
-        reach::tests(&self.graph, &changed, &reached).iter().map(|file| file.to_string()).collect()
+    /// Returns the tests to run for `changed`, in the commit last inspected.
+    pub(super) fn tests(&self, changed: &[String]) -> TestSelection {
+        reach::select_tests(&self.graph, changed)
     }
 
     /// The contracts and memory of the functionalities whose code changed while they did not.
