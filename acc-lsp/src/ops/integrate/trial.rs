@@ -94,7 +94,10 @@ impl Trial<'_> {
         let changed = repo.in_project(paths);
         let mut passed = Passed {
             commit: commit.to_owned(),
-            tests: self.inspector.tests(&changed),
+            tests: match self.inspector.tests(&changed) {
+                selection if selection.uncovered.is_empty() => selection.tests,
+                _ => Vec::new(),
+            },
             to_review: self.inspector.to_review(yard, &changed),
         };
 
