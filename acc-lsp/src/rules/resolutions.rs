@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::error::Result;
 use super::records::{Filter, Record, State, keyed_by};
+use super::time::Time;
 
 /// Work that git could not merge into the base. No forecast sees copies or bare branches, so this
 /// is how theirs becomes a conflict.
@@ -66,20 +67,22 @@ pub enum Until {
     Changed(String),
 }
 
-/// A validated commit that the base is being moved to. One that is found later was cut short.
+/// The commits with which a task's work went in.
 #[derive(Serialize, Deserialize)]
-pub struct Advance {
-    pub host: String,
-    pub branch: String,
-    pub old: String,
-    pub new: String,
-    pub jobs: Vec<u64>,
+pub struct Landing {
+    /// The task's id in lower case.
+    pub task: String,
+    /// When the attempt that did it started.
+    pub started_at: Option<Time>,
+    /// The work leads from this commit to `commit`.
+    pub since: String,
+    pub commit: String,
 }
 
 keyed_by! {
     Clash: "clash" name,
     Decided: "decided" conflict,
-    Advance: "advance" host,
+    Landing: "landing" task,
 }
 
 /// Ends what stood against some work, and what waited for it, now that `commit` has it. `name` is

@@ -63,6 +63,10 @@ pub fn contains(dir: &str, path: &str) -> bool {
         || path.strip_prefix(dir).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
+pub fn any_contains(dirs: &[String], path: &str) -> bool {
+    dirs.iter().any(|dir| contains(dir, path))
+}
+
 /// Whether the symbol `inner` is `outer` or a member of it.
 pub fn holds(outer: &str, inner: &str) -> bool {
     inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))

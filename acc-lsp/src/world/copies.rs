@@ -1,4 +1,4 @@
-//! Copies a directory, sharing its blocks where the file system can.
+//! Copies a directory, sharing its blocks where the file system can, and moves and removes files.
 
 use std::fs;
 use std::io::{self, ErrorKind};
@@ -34,7 +34,7 @@ fn copy_dir(from: &Path, to: &Path, home: &Path) -> io::Result<()> {
 }
 
 /// A file with its date, so that builds stay fresh, or a link as a link. Anything else is left out.
-pub fn copy_entry(from: &Path, to: &Path) -> io::Result<()> {
+fn copy_entry(from: &Path, to: &Path) -> io::Result<()> {
     let found = from.symlink_metadata()?;
     if found.is_symlink() {
         return super::platform::link(&fs::read_link(from)?, to);
@@ -44,4 +44,25 @@ pub fn copy_entry(from: &Path, to: &Path) -> io::Result<()> {
         let _ = fs::File::open(to).and_then(|copy| copy.set_modified(found.modified()?));
     }
     Ok(())
+}
+
+/// Moves a file or a directory to a place that must be free, also on another file system.
+pub fn move_entry(from: &Path, to: &Path) -> io::Result<()> {
+    if to.symlink_metadata().is_ok() {
+        return Err(ErrorKind::AlreadyExists.into());
+    }
+    fs::create_dir_all(to.parent().unwrap_or(to))?;
+    match fs::rename(from, to) {
+        Err(error) if error.kind() == ErrorKind::CrossesDevices && !from.is_dir() => {
+            copy_entry(from, to)
+        }
+        moved => moved,
+    }
+}
+
+/// Removes the file `path` from `top`, with the directories that this leaves empty.
+pub fn remove_file(top: &Path, path: &str) {
+    let _ = fs::remove_file(top.join(path));
+    let dirs = Path::new(path).ancestors().skip(1).filter(|dir| !dir.as_os_str().is_empty());
+    let _ = dirs.map(|dir| top.join(dir)).try_for_each(fs::remove_dir);
 }

@@ -13,45 +13,53 @@ use crate::rules::time::Period;
 /// How much of a failed command's output is quoted.
 const TAIL_BYTES: u64 = 2000;
 
-/// The inner error says how the command failed, and from its second line on has the end of its output.
+/// The error says how a command failed, and from its second line on has the end of its output.
+pub type Exit = std::result::Result<(), String>;
+
+/// When a command has to end. Whatever it has started ends with it.
+#[derive(Clone, Copy)]
+pub struct Limit<'a> {
+    pub timeout: Option<Period>,
+    pub is_cancelled: &'a dyn Fn() -> bool,
+}
+
 pub fn check(
     command: &str,
     dir: &Path,
     env: &[(&str, &str)],
     timeout: Option<Period>,
-) -> Result<std::result::Result<(), String>> {
-    run(platform::shell(command).envs(env.iter().copied()), dir, timeout)
+) -> Result<Exit> {
+    let limit = timeout.map(|_| Limit { timeout, is_cancelled: &|| false });
+    let mut shell = platform::shell(command);
+    run(shell.envs(env.iter().copied()).current_dir(dir).stdin(Stdio::null()), limit)
 }
 
-/// The same for any program.
-pub fn run(
-    shell: &mut Command,
-    dir: &Path,
-    timeout: Option<Period>,
-) -> Result<std::result::Result<(), String>> {
+/// Runs any program to its end, or to `limit`.
+pub fn run(command: &mut Command, limit: Option<Limit>) -> Result<Exit> {
     let mut attempt = || {
         // A file, since a pipe would stay open for as long as anything that the command leaves running.
         let mut output = tempfile::tempfile()?;
-        shell.current_dir(dir).stdin(Stdio::null());
-        if timeout.is_some() {
-            platform::lead_group(shell);
+        if limit.is_some() {
+            platform::lead_group(command);
         }
-        let mut child = shell.stdout(output.try_clone()?).stderr(output.try_clone()?).spawn()?;
+        let mut child = command.stdout(output.try_clone()?).stderr(output.try_clone()?).spawn()?;
         let started = Instant::now();
-        let how = loop {
-            match (child.try_wait()?, timeout) {
-                (Some(status), _) if status.success() => return Ok(Ok(())),
-                (Some(status), _) => break format!("failed ({status})"),
-                (None, Some(limit)) if started.elapsed() > limit.as_duration() => {
-                    platform::kill_group(child.id());
-                    child.wait()?;
-                    break format!("was stopped after {limit}");
-                }
-                (None, _) => std::thread::sleep(
-                    (started.elapsed() / 8)
-                        .clamp(Duration::from_millis(1), Duration::from_millis(50)),
-                ),
+        if let Some(Limit { timeout, is_cancelled }) = limit {
+            let is_late = || timeout.is_some_and(|limit| started.elapsed() > limit.as_duration());
+            while child.try_wait()?.is_none() && !is_late() && !is_cancelled() {
+                let pause = started.elapsed() / 8;
+                std::thread::sleep(
+                    pause.clamp(Duration::from_millis(1), Duration::from_millis(50)),
+                );
             }
+            platform::kill_group(child.id());
+        }
+        let how = match (child.wait()?, limit.and_then(|limit| limit.timeout)) {
+            (status, _) if status.success() => return Ok(Ok(())),
+            (_, Some(limit)) if started.elapsed() > limit.as_duration() => {
+                format!("was stopped after {limit}")
+            }
+            (status, _) => format!("failed ({status})"),
         };
         let mut tail = Vec::new();
         output.seek(SeekFrom::Start(output.metadata()?.len().saturating_sub(TAIL_BYTES)))?;
@@ -60,6 +68,7 @@ pub fn run(
         Ok(Err(if tail.is_empty() { how } else { format!("{how}:\n{tail}") }))
     };
     attempt().map_err(|error: std::io::Error| {
+        let dir = command.get_current_dir().unwrap_or(Path::new("."));
         Error::io(format!("run a command in {}", dir.display()), error)
     })
 }

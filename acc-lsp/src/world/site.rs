@@ -236,7 +236,7 @@ impl Tree {
     }
 }
 
-fn head_branch(git_dir: &Path) -> Option<String> {
+pub(super) fn head_branch(git_dir: &Path) -> Option<String> {
     let name = match first_line(&git_dir.join("HEAD"))?.strip_prefix("ref: ")? {
         // With refs in a reftable, the file is only a placeholder.
         "refs/heads/.invalid" => {

@@ -2,9 +2,9 @@
 
 use super::text::{Text, line, sections};
 use super::text_tasks::task_table;
-use crate::ops::run::{control, logs, spawn, waves};
+use crate::ops::run::{Kept, control, logs, spawn, waves};
 use crate::ops::{Project, integrate, resolve};
-use crate::rules::text::list;
+use crate::rules::text::{count, list};
 
 impl Text for waves::Ran {
     fn text(&self, _: &Project) -> String {
@@ -23,7 +23,9 @@ impl Text for waves::Ran {
                 .filter_map(|(what, place)| Some(line(&format!("  {what}: {}", place?))))
                 .collect();
             let output = missing.output.iter().map(|said| line(&format!("  | {said}")));
-            line(&format!("`{}` is not integrated: {}", missing.task, missing.reason))
+            let reason = missing.reason.strip_suffix(&missing.output.join("\n"));
+            let reason = reason.unwrap_or(&missing.reason).trim_end();
+            line(&format!("`{}` is not integrated: {reason}", missing.task))
                 + &output.collect::<String>()
                 + &places
         };
@@ -33,9 +35,22 @@ impl Text for waves::Ran {
             task_table(&self.tasks),
             self.integrations.iter().map(remarks).collect(),
             self.missing.iter().map(missing).collect(),
+            self.kept.iter().map(|it| kept(it, &self.missing)).collect(),
             line(&format!("{}.", self.message)) + &again.unwrap_or_default(),
         ])
     }
+}
+
+/// Leaves out a recovery ref that one of `missing` shows.
+fn kept(kept: &Kept, missing: &[waves::Missing]) -> String {
+    let name = kept.task.as_ref().unwrap_or(&kept.worker);
+    let files = kept.folder.iter().map(|folder| {
+        line(&format!("Left out of `{name}`, and kept in {folder}: {}", list(&kept.paths)))
+    });
+    let mut shown = missing.iter().filter_map(|it| it.job.as_ref()?.recovery_ref.as_ref());
+    let commits = (kept.recovery_ref.as_ref().filter(|own| !shown.any(|other| other == *own)))
+        .map(|at| line(&format!("Commits of `{name}` that did not land are kept under {at}")));
+    files.chain(commits).collect()
 }
 
 fn remarks(result: &integrate::Integrated) -> String {
@@ -57,7 +72,19 @@ impl Text for integrate::Integrated {
             .iter()
             .any(|held| !held.conflicts.is_empty())
             .then(|| line("`acc-lsp resolve ID` decides a conflict."));
-        commands.chain([line(&self.message), remarks(self)]).chain(held).chain(hint).collect()
+        let work = self.work.iter().filter(|work| !work.files.is_empty()).map(|work| {
+            let commits = count(work.commits.len(), "commit");
+            let files = match self.status {
+                "dry_run" => work.files.iter().map(|file| line(&format!("    {file}"))).collect(),
+                _ => String::new(),
+            };
+            let amount = count(work.files.len(), "file");
+            line(&format!("  {}: {commits}, {amount}", work.name)) + &files
+        });
+        (commands.chain([line(&self.message)]).chain(work).chain([remarks(self)]).chain(held))
+            .chain(self.kept.iter().map(|it| kept(it, &[])))
+            .chain(hint)
+            .collect()
     }
 }
 

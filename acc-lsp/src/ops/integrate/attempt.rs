@@ -1,40 +1,44 @@
 //! One try at a base that stands still: which parts are held back, and the rest merged and tested.
 
 use super::inspect::Inspector;
-use super::parts::Part;
+use super::parts::{self, Part};
 use super::trial::{self, Passed, Trial};
-use super::{Held, Integrated, outcome};
+use super::{Held, Integrated, Request, Work, outcome};
+use crate::ops::conflicts::ConflictView;
 use crate::ops::forecast::Patience;
 use crate::ops::run::Yard;
-use crate::ops::{Caller, conflicts, summaries};
+use crate::ops::{conflicts, summaries};
+use crate::rules::diagnostics::Code;
 use crate::rules::error::Result;
 use crate::rules::records::State;
-use crate::rules::resolutions::{Advance, Clash, Hold, Until};
+use crate::rules::resolutions::{Clash, Hold, Landing, Until};
 use crate::rules::{blame, changes, checkouts, text};
-use crate::world::process;
 use crate::world::repo::Stay;
 
 pub(super) struct Attempt<'a> {
     yard: &'a Yard<'a>,
-    is_dry: bool,
+    request: &'a Request<'a>,
+    /// Whether the commits that are made for the base are signed.
+    sign: bool,
     /// Those that are not held.
-    parts: Vec<&'a Part>,
+    parts: Vec<Part>,
     result: Integrated,
 }
 
 impl<'a> Attempt<'a> {
     pub(super) fn new(
         yard: &'a Yard<'a>,
-        parts: &'a [Part],
-        is_dry: bool,
+        request: &'a Request<'a>,
+        parts: &[Part],
         result: Integrated,
     ) -> Self {
-        Self { yard, is_dry, parts: parts.iter().collect(), result }
+        let sign = !request.is_dry && yard.repo.signs_commits();
+        Self { yard, request, sign, parts: parts.to_vec(), result }
     }
 
     /// Returns false if the base has moved.
-    pub(super) fn go(&mut self, caller: &Caller) -> Result<bool> {
-        let (yard, base) = (self.yard, self.result.before.clone());
+    pub(super) fn go(&mut self) -> Result<bool> {
+        let (yard, base, sign) = (self.yard, self.result.before.clone(), self.sign);
         if self.parts.is_empty() {
             return Ok(true);
         }
@@ -44,23 +48,17 @@ impl<'a> Attempt<'a> {
             let merged = self.hold_contested().and_then(|()| self.merge());
             (inspector.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), merged)
         });
-        let mut trial = Trial {
-            yard,
-            caller,
-            base: &base,
-            inspector: inspector?,
-            is_dry: self.is_dry,
-            commands: Vec::new(),
-        };
+        let mut trial =
+            Trial { yard, request: self.request, base: &base, inspector: inspector?, sign };
         let (all, mut whole, mut passed) = (self.parts.clone(), Some(merged?), Passed::default());
         let (rest, blamed) = blame::sift(all.len(), |chosen| -> Result<Option<String>> {
-            let chosen: Vec<&Part> = chosen.iter().map(|at| all[*at]).collect();
+            let chosen: Vec<&Part> = chosen.iter().map(|at| &all[*at]).collect();
             let commit = match whole.take() {
                 Some(commit) => commit,
                 None => {
                     // Without a part that it builds on, one may no longer merge, and must not pass
                     // for merged.
-                    let merged = trial::merge(yard, &base, &chosen)?;
+                    let merged = trial::merge(yard, &base, &chosen, sign)?;
                     if let Some((_, paths)) = merged.clashes.first() {
                         return Ok(Some(format!("git cannot merge {}", text::list(paths))));
                     }
@@ -76,33 +74,24 @@ impl<'a> Attempt<'a> {
             } else {
                 format!("{names} pass alone and fail together: {failure}")
             };
-            pieces.iter().for_each(|at| self.hold(all[*at], reason.clone(), Vec::new(), true));
+            pieces.iter().for_each(|at| self.hold(&all[*at], reason.clone(), Vec::new(), true));
         }
         if rest.is_empty() {
             return Ok(true);
         }
         (self.result.commands, self.result.affected_tests, self.result.review) =
-            (trial.commands, passed.tests, passed.to_review);
-        if self.is_dry || passed.commit == base {
+            (passed.commands, passed.tests.tests, passed.to_review);
+        self.result.warnings.extend(passed.warnings);
+        if self.request.is_dry || passed.commit == base {
             return Ok(true);
         }
-
-        let jobs = self.parts.iter().filter_map(|part| Some(part.job.as_ref()?.number)).collect();
-        let advance = Advance {
-            host: process::current().host.clone(),
-            branch: self.result.base.clone(),
-            old: base,
-            new: passed.commit,
-            jobs,
-        };
-        yard.repo.set_ref(trial::BRANCH, &advance.new)?;
-        yard.write(|state| state.put(&advance))?;
-        match yard.finish_advance()? {
-            None => self.result.after = advance.new,
+        let branch = &self.result.base;
+        match yard.repo.advance(branch, [&base, &passed.commit], yard.holder(branch)?.as_deref())? {
+            None => self.result.after = passed.commit,
             Some(Stay::Moved) => return Ok(false),
             Some(Stay::Obstacles(paths)) => {
                 for part in self.parts.clone() {
-                    self.hold(part, uncommitted(&paths), Vec::new(), false);
+                    self.hold(&part, uncommitted(&paths), Vec::new(), false);
                 }
             }
         }
@@ -115,37 +104,66 @@ impl<'a> Attempt<'a> {
         self.result.held.push(Held { name: part.name.clone(), task, reason, conflicts, blamed });
     }
 
-    /// Holds the parts that have an open conflict, or that a decision has gone against.
+    /// Holds the parts that are unfinished, that have an open conflict, or that a decision has gone
+    /// against.
     fn hold_contested(&mut self) -> Result<()> {
         let yard = self.yard;
         if self.parts.iter().any(|part| part.checkout.is_some() || part.worker.is_some()) {
             summaries::refresh_all(yard.project, &yard.policy)?;
             conflicts::forget_ended(yard.project, &yard.policy)?;
         }
-        let mut open =
-            yard.read(|state| conflicts::open(yard.project, state, None, Patience::Wait))?;
-        // Whether git can merge is about to be asked afresh.
-        open.retain(|conflict| conflict.what["kind"] != conflicts::UNMERGED);
-        for part in self.parts.clone() {
-            let own: Vec<_> = open
-                .iter()
-                .filter(|conflict| conflict.sides.iter().any(|side| part.is_side(side)))
-                .collect();
-            if let Some(first) = own.first() {
-                let reason = format!("conflict {} is open: {}", first.id, first.message);
-                let ids = own.iter().map(|conflict| conflict.id.clone()).collect();
-                self.hold(part, reason, ids, false);
-                continue;
+        let is_in =
+            |part: &Part, conflict: &ConflictView| conflict.sides.iter().any(|it| part.is_side(it));
+        let mut open = Vec::new();
+        for conflict in
+            yard.read(|state| conflicts::open(yard.project, state, None, Patience::Wait))?
+        {
+            // Whether git can merge into the base is about to be asked afresh.
+            if conflict.what["kind"] != conflicts::UNMERGED
+                && self.parts.iter().any(|part| is_in(part, &conflict))
+                && self.is_in_the_work(&conflict)?
+            {
+                open.push(conflict);
             }
-            let unmerged = || {
-                let why = "its checkout has files that git left unmerged";
-                part.has_unmerged_files(yard).then(|| why.to_owned())
-            };
-            if let Some(reason) = self.decided_against(part)?.or_else(unmerged) {
-                self.hold(part, reason, Vec::new(), false);
+        }
+        for part in self.parts.clone() {
+            let own: Vec<_> = open.iter().filter(|conflict| is_in(&part, conflict)).collect();
+            if let Some(objection) = &part.objection {
+                self.hold(&part, objection.clone(), Vec::new(), false);
+            } else if let Some(first) = own.first() {
+                let reason = format!("conflict {} is open: {}", first.id, first.message);
+                self.hold(&part, reason, own.iter().map(|it| it.id.clone()).collect(), false);
+            } else if let Some(reason) = self.decided_against(&part)? {
+                self.hold(&part, reason, Vec::new(), false);
             }
         }
         Ok(())
+    }
+
+    /// Whether a conflict between checkouts is also one between their commits. The forecast knows
+    /// neither what is left out of those nor git's merge drivers.
+    fn is_in_the_work(&self, conflict: &ConflictView) -> Result<bool> {
+        let (repo, base) = (&self.yard.repo, &self.result.before);
+        let of = |side| match self.parts.iter().find(|part| part.is_side(side)) {
+            Some(named) => Ok(Some(named.clone())),
+            None => parts::of_side(self.yard, side),
+        };
+        let [first, second] = &conflict.sides;
+        Ok(match conflict.code {
+            Code::ACC106 => match (of(first)?, of(second)?) {
+                (Some(one), Some(other)) => {
+                    repo.merge_on(base, &one.commit, &other.commit)?.is_err()
+                }
+                _ => true,
+            },
+            Code::ACC102 => match of(second)?.filter(|part| part.checkout.is_some()) {
+                Some(part) => {
+                    repo.in_project(&repo.changed(base, &part.commit)?).contains(&conflict.path)
+                }
+                None => true,
+            },
+            _ => true,
+        })
     }
 
     /// Why a decision still keeps `part` out, if one does.
@@ -174,44 +192,29 @@ impl<'a> Attempt<'a> {
         Ok(None)
     }
 
-    /// The merge of the parts that git can merge and that would not overwrite uncommitted work.
+    /// Returns the merge of the parts that git can merge and that would not overwrite uncommitted work.
     fn merge(&mut self) -> Result<String> {
         let (yard, base) = (self.yard, self.result.before.clone());
-        loop {
-            let (all, merged) = (self.parts.clone(), trial::merge(yard, &base, &self.parts)?);
-            for (at, paths) in merged.clashes {
-                let Part { name, worker, checkout, branch, commit, .. } = all[at].clone();
-                let clash = Clash {
-                    name,
-                    worker,
-                    checkout,
-                    branch,
-                    commit,
-                    base: self.result.base.clone(),
-                    paths,
-                };
-                let reason = format!(
-                    "git cannot merge its changes to {} (conflict {})",
-                    text::list(&clash.paths),
-                    clash.conflict_id()
-                );
-                self.hold(all[at], reason, vec![clash.conflict_id()], false);
-                if !self.is_dry {
-                    yard.write(|state| state.put(&clash))?;
-                }
+        for part in std::mem::take(&mut self.parts) {
+            match part.landing_on(yard, &base, self.sign)? {
+                Ok(landing) => self.parts.push(Part { landing, ..part }),
+                Err(paths) => self.hold_unmerged(&part, paths)?,
             }
-            let Some((top, index)) = yard.holder(&self.result.base)? else {
-                return Ok(merged.commit);
-            };
-            let (obstacles, count) = (
-                yard.repo.obstacles(&base, &merged.commit, (&top, index.as_deref()))?,
-                self.parts.len(),
-            );
+        }
+        loop {
+            let all = self.parts.clone();
+            let merged = trial::merge(yard, &base, &Vec::from_iter(&all), self.sign)?;
+            for (at, paths) in merged.clashes {
+                self.hold_unmerged(&all[at], paths)?;
+            }
+            let Some(top) = yard.holder(&self.result.base)? else { return Ok(merged.commit) };
+            let (obstacles, count) =
+                (yard.repo.obstacles(&base, &merged.commit, &top)?, self.parts.len());
             for part in self.parts.clone().into_iter().filter(|_| !obstacles.is_empty()) {
-                let mut own = yard.repo.changed(&base, &part.commit)?;
+                let mut own = yard.repo.changed(&base, &part.landing)?;
                 own.retain(|path| obstacles.contains(path));
                 if !own.is_empty() {
-                    self.hold(part, uncommitted(&own), Vec::new(), false);
+                    self.hold(&part, uncommitted(&own), Vec::new(), false);
                 }
             }
             if self.parts.len() == count {
@@ -220,11 +223,38 @@ impl<'a> Attempt<'a> {
         }
     }
 
+    fn hold_unmerged(&mut self, part: &Part, paths: Vec<String>) -> Result<()> {
+        let Part { name, worker, checkout, branch, commit, .. } = part.clone();
+        let base = self.result.base.clone();
+        let clash = Clash { name, worker, checkout, branch, commit, base, paths };
+        let (id, paths) = (clash.conflict_id(), text::list(&clash.paths));
+        let reason = format!("git cannot merge its changes to {paths} (conflict {id})");
+        self.hold(part, reason, vec![id], false);
+        if self.request.is_dry { Ok(()) } else { self.yard.write(|state| state.put(&clash)) }
+    }
+
     pub(super) fn conclude(self, all: &[Part]) -> Result<Integrated> {
-        let Self { yard, is_dry, parts, mut result } = self;
+        let Self { yard, request: &Request { is_dry, .. }, parts, mut result, .. } = self;
+        result.jobs = all.iter().filter_map(|part| Some(part.job.as_ref()?.number)).collect();
         result.merged = parts.iter().map(|part| part.name.clone()).collect();
+        let mut landings = Vec::new();
         for part in &parts {
-            result.warnings.extend(part.strays(yard, &result.before)?);
+            let since = yard.repo.fork(&result.before, &part.landing)?;
+            let files = yard.repo.differences(&since, &part.landing)?.into_iter().map(|it| it.path);
+            let (files, commits) =
+                (Vec::from_iter(files), yard.repo.subjects(&since, &part.landing)?);
+            result.warnings.extend(part.strays(yard, &files)?);
+            result.work.push(Work { name: part.name.clone(), commits, files });
+            if let Some(task) = &part.task {
+                // Work that the base had already was not merged.
+                let is_merged = yard.repo.is_ancestor(&part.landing, &result.after);
+                landings.push(Landing {
+                    task: task.name().to_lowercase(),
+                    started_at: task.started_at,
+                    commit: if is_merged { &part.landing } else { &result.after }.clone(),
+                    since: part.since.clone().filter(|_| since == part.landing).unwrap_or(since),
+                });
+            }
         }
         result.status = match (result.merged.is_empty(), result.held.is_empty()) {
             _ if is_dry => "dry_run",
@@ -242,12 +272,10 @@ impl<'a> Attempt<'a> {
             (merged, false) => format!("Integrated {} into `{}`", text::list(merged), result.base),
         };
         if !is_dry && !all.is_empty() {
-            for Part { job, commit, .. } in all {
-                if let Some(job) = job.as_ref().filter(|job| job.work.as_ref() != Some(commit)) {
-                    yard.repo.set_ref(&job.recovery_ref(), commit)?;
-                }
-            }
-            yard.write(|state| outcome::record(state, all, &result))?;
+            yard.write(|state| {
+                landings.iter().try_for_each(|landing| state.put(landing))?;
+                outcome::record(state, all, &result)
+            })?;
         }
         Ok(result)
     }

@@ -14,9 +14,9 @@ use crate::rules::error::Result;
 use crate::rules::graph::reach::{self, TestSelection};
 use crate::rules::graph::{Graph, Touched};
 use crate::rules::{memory, scope};
+use crate::world::files;
 use crate::world::repo::View;
 use crate::world::walk::Ignores;
-use crate::world::{files, site};
 
 pub(super) struct Inspector {
     /// The rules are the base's, so that no worker can loosen those that it is judged by.
@@ -30,8 +30,7 @@ pub(super) struct Inspector {
 
 impl Inspector {
     pub(super) fn new(yard: &Yard, base: &str) -> Result<Self> {
-        let index = site::git_dir_of(&yard.repo.top).map(|git_dir| git_dir.join("index"));
-        let (config, view) = (yard.project.main_config(), yard.repo.view(base, index)?);
+        let (config, view) = (yard.project.main_config(), yard.repo.view(base)?);
         let ignores = Ignores::new(&config.settings.ignore);
         let paths = view.paths.iter().filter(|path| !ignores.covers(path)).cloned().collect();
         let graph = Graph::build(paths, &view, &config.languages());

@@ -2,22 +2,26 @@
 
 mod advance;
 mod attempt;
+mod checkout;
 mod inspect;
+mod names;
 mod outcome;
 pub mod parts;
 mod trial;
+
+use std::time::SystemTime;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::attempt::Attempt;
+pub use self::names::WORKER;
 pub use self::parts::waiting;
 pub use self::trial::INTEGRATING;
-use super::run::{self, Yard};
+use super::run::{self, Kept, Yard};
 use super::{Call, Caller, Operation};
 use crate::rules::error::{Error, Result};
-use crate::rules::resolutions::Advance;
-use crate::world::process;
+use crate::rules::time::Time;
 
 /// How often it starts again because someone has committed to the base meanwhile.
 const MAX_TRIES: usize = 3;
@@ -26,7 +30,7 @@ const MAX_TRIES: usize = 3;
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Integrate {
-    /// Tasks, workers or branches; if none, all work that started workers have finished
+    /// Tasks, workers or branches; worker:NAME where a branch has the same name. If none, all work that started workers have finished
     #[arg(value_name = "NAME")]
     pub names: Vec<String>,
     /// Show what would happen. No command runs and no branch moves
@@ -43,13 +47,28 @@ pub struct Integrated {
     pub before: String,
     pub after: String,
     pub merged: Vec<String>,
+    /// What each of those brings.
+    pub work: Vec<Work>,
     pub held: Vec<Held>,
+    pub kept: Vec<Kept>,
     pub commands: Vec<String>,
     pub affected_tests: Vec<String>,
     /// Contracts and memory files whose code has changed while they have not.
     pub review: Vec<String>,
     pub warnings: Vec<String>,
     pub message: String,
+    /// The jobs whose work was tried.
+    #[serde(skip)]
+    jobs: Vec<u64>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Work {
+    pub name: String,
+    /// The subjects of its commits, oldest first.
+    pub commits: Vec<String>,
+    /// The files that it changes, from the top of the repository.
+    pub files: Vec<String>,
 }
 
 /// Work that stays where it is.
@@ -74,13 +93,15 @@ impl Operation for Integrate {
             run::lead(call)?;
             yard.reap()?;
         }
-        let mut result = integrate(&yard, &call.caller, &self.names, self.dry_run)?;
+        let (caller, names, is_dry) = (&call.caller, &self.names, self.dry_run);
+        let mut result = integrate(&yard, &Request { caller, names, is_dry, deadline: None })?;
         if self.names.is_empty() && result.merged.is_empty() && result.held.is_empty() {
             result.message += " from `run` or `agents spawn`. Name any other worker or branch.";
         }
         if !self.dry_run {
-            yard.clear()?;
+            result.jobs.extend(yard.clear()?.iter().map(|job| job.number));
         }
+        result.kept = yard.read(|state| Kept::of(state, result.jobs.clone()))?;
         Ok(result)
     }
 
@@ -89,29 +110,42 @@ impl Operation for Integrate {
     }
 }
 
-pub fn integrate(
-    yard: &Yard,
-    caller: &Caller,
-    names: &[String],
-    is_dry: bool,
-) -> Result<Integrated> {
+pub struct Request<'a> {
+    pub caller: &'a Caller,
+    pub names: &'a [String],
+    pub is_dry: bool,
+    /// No command runs past this time.
+    pub deadline: Option<Time>,
+}
+
+impl Request<'_> {
+    /// Fails once commands may no longer run.
+    fn go_on(&self) -> Result<()> {
+        let is_late = self.deadline.is_some_and(|end| Time::from(SystemTime::now()) > end);
+        match (self.caller.is_cancelled(), is_late) {
+            (true, _) => Err(Error::refused("Interrupted; the base has not moved")),
+            (_, true) => {
+                Err(Error::refused("the run's deadline passed before its work was tested"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+pub fn integrate(yard: &Yard, request: &Request) -> Result<Integrated> {
     let _one_at_a_time = yard.repo.lock("integrate")?;
     let mut warnings = Vec::new();
-    if !is_dry && yard.read(|state| state.get::<Advance>(&process::current().host))?.is_some() {
-        warnings.push(match yard.finish_advance()? {
-            None => "An earlier move of the base was cut short, and is now finished".to_owned(),
-            Some(_) => "An earlier move of the base was cut short and cannot be finished; \
-            some of its files may show as uncommitted changes"
-                .to_owned(),
-        });
+    if !request.is_dry && yard.repo.undo_killed_move()? {
+        warnings.push("An earlier move of the base was cut short, and is now undone".to_owned());
     }
-    let parts = parts::gather(yard, names, !is_dry)?;
+    let parts = names::gather(yard, request.names, !request.is_dry)?;
+    warnings.extend(parts.iter().filter_map(|part| part.warning.clone()));
     for _ in 0..MAX_TRIES {
         let (base, before) = yard.repo.base(yard.policy.base.as_deref())?;
         let (after, warnings) = (before.clone(), warnings.clone());
         let result = Integrated { base, before, after, warnings, ..Integrated::default() };
-        let mut attempt = Attempt::new(yard, &parts, is_dry, result);
-        if attempt.go(caller)? {
+        let mut attempt = Attempt::new(yard, request, &parts, result);
+        if attempt.go()? {
             return attempt.conclude(&parts);
         }
     }

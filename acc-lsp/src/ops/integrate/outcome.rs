@@ -18,13 +18,8 @@ pub(super) fn record(state: &mut State, parts: &[Part], result: &Integrated) -> 
                 Some(held) if held.blamed => Stage::Failed,
                 Some(_) => job.stage,
             };
-            let (commit, is_mended) =
-                (Some(part.commit.clone()), job.work.as_ref() != Some(&part.commit));
             jobs::update(state, job.number, |job| {
-                (job.stage, job.reason) = (stage, held.map(|held| held.reason.clone()));
-                if is_mended {
-                    (job.saved, job.work) = (commit.clone(), commit);
-                }
+                (job.stage, job.reason) = (stage, held.map(|held| held.reason.clone()))
             })?;
         }
         let mut task =

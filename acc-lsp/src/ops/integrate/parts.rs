@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use super::names::WORKER;
 use crate::ops::conflicts::SideView;
 use crate::ops::run::Yard;
 use crate::rules::assignment::Assignment;
-use crate::rules::checkouts::Checkout;
+use crate::rules::checkouts::{self, Checkout};
 use crate::rules::claims::{self, Mode};
 use crate::rules::error::{Error, Result};
 use crate::rules::jobs::{self, Job, Stage};
@@ -14,14 +15,21 @@ use crate::rules::records::State;
 use crate::rules::tasks::{self, Status, Task};
 use crate::rules::workers::{self, Worker};
 use crate::rules::{scope, text};
-use crate::world::isolation::inside;
-use crate::world::site::Tree;
+use crate::world::repo::{self, Merged, Selection, inside};
 
 #[derive(Clone, Debug, Default)]
 pub struct Part {
     /// Its task's id, its worker's name or its branch.
     pub name: String,
     pub commit: String,
+    /// The commit that the work was done on, if the history up to there is no part of it.
+    pub since: Option<String>,
+    /// The commit that is merged for it, once [`Part::landing_on`] has been asked.
+    pub landing: String,
+    /// Why it is unfinished, and must not go in.
+    pub objection: Option<String>,
+    /// What its name does not bring, although the caller may think so.
+    pub warning: Option<String>,
     pub job: Option<Job>,
     pub task: Option<Task>,
     pub worker: Option<String>,
@@ -31,6 +39,21 @@ pub struct Part {
 }
 
 impl Part {
+    /// Returns the commit that brings `base` this work, and no history that is not part of it.
+    pub fn landing_on(&self, yard: &Yard, base: &str, sign: bool) -> Result<Merged> {
+        let (repo, mut commit) = (&yard.repo, self.commit.clone());
+        let is_off_base =
+            |since: &&String| !repo.is_ancestor(since, base) && repo.is_ancestor(since, &commit);
+        if let Some(since) = self.since.as_ref().filter(is_off_base) {
+            let message = repo.subjects(since, &commit)?.join("\n\n");
+            match repo.apply(base, since, &commit)? {
+                Ok(tree) => commit = repo.collect(base, &tree, &message)?,
+                conflict => return Ok(conflict),
+            }
+        }
+        repo.fold(base, &commit, &BTreeSet::new(), sign).map(Ok)
+    }
+
     pub fn is_side(&self, side: &SideView) -> bool {
         match (&self.checkout, &self.worker) {
             (Some(_), _) => self.checkout == side.checkout,
@@ -44,24 +67,13 @@ impl Part {
         let is_it = |commit: &str| Ok(yard.repo.tree_of(commit)? == tree);
         match self.checkout.as_ref().filter(|_| self.worker.is_none()) {
             _ if is_it(&self.commit)? => Ok(true),
-            Some(root) => {
-                let top = yard.project.site.top_of(root.as_ref());
-                is_it(&yard.isolation().save_checkout(top, "Work")?.0)
-            }
+            Some(root) => is_it(&uncommitted(yard, root, None, None, "Work")?.commit),
             None => Ok(false),
         }
     }
 
-    /// Whether its uncommitted work may hold conflict markers.
-    pub fn has_unmerged_files(&self, yard: &Yard) -> bool {
-        self.checkout.as_ref().filter(|_| self.worker.is_some()).is_some_and(|root| {
-            let top = yard.project.site.top_of(root.as_ref());
-            inside(top, &["ls-files", "--unmerged"]).is_ok_and(|listed| !listed.is_empty())
-        })
-    }
-
-    /// ACC109 for the files that it has changed since `base` outside its worker's assignment.
-    pub fn strays(&self, yard: &Yard, base: &str) -> Result<Vec<String>> {
+    /// Returns ACC109 for the files that it changes in `base` outside its worker's assignment.
+    pub fn strays(&self, yard: &Yard, changed: &[String]) -> Result<Vec<String>> {
         let assignment = yard.read(|state| match (self.known_worker(state)?, &self.task) {
             (Some(worker), Some(task)) => Assignment::for_task(state, &worker, task).map(Some),
             (Some(worker), None) => Assignment::of(state, &worker),
@@ -69,7 +81,7 @@ impl Part {
         })?;
         let Some(assignment) = assignment else { return Ok(Vec::new()) };
         let mut by_reason = BTreeMap::<String, Vec<String>>::new();
-        for path in yard.repo.in_project(&yard.repo.changed(base, &self.commit)?) {
+        for path in yard.repo.in_project(changed) {
             if let Some(objection) = assignment.to_file(&path) {
                 by_reason.entry(objection.why).or_default().push(path);
             }
@@ -78,13 +90,6 @@ impl Part {
             format!("ACC109: `{}` changed {}, and {why}", self.name, text::list(paths))
         };
         Ok(by_reason.into_iter().map(warn).collect())
-    }
-
-    /// Its latest commit, leaving out one that was made just now of a user's uncommitted files.
-    pub fn own_tip(&self, yard: &Yard) -> String {
-        let branch = self.branch.as_ref().filter(|_| self.job.is_none());
-        let tip = branch.and_then(|branch| yard.repo.tip_of(branch));
-        tip.unwrap_or_else(|| self.commit.clone())
     }
 
     pub fn known_worker(&self, state: &State) -> Result<Option<Worker>> {
@@ -97,7 +102,7 @@ impl Part {
     }
 }
 
-/// The jobs whose work is complete and not integrated.
+/// Returns the jobs whose work is complete and not integrated.
 pub fn waiting(yard: &Yard) -> Result<Vec<Job>> {
     let mut found = Vec::new();
     for job in yard.jobs()? {
@@ -116,142 +121,136 @@ fn task_of(yard: &Yard, job: &Job) -> Result<Option<Task>> {
     yard.read(|state| job.task.as_deref().map(|id| tasks::named(state, id)).transpose())
 }
 
-/// In the order of merging: tasks as their plan has them, and all else as named. With no names,
-/// all that is waiting. With `may_collect`, a worker that someone else runs ends here.
-pub fn gather(yard: &Yard, names: &[String], may_collect: bool) -> Result<Vec<Part>> {
-    let (kept, trees) = (yard.jobs()?, yard.project.site.trees());
-    let by_name = |name: &String| {
-        let is_it = |job: &&Job| {
-            [Some(&job.name), job.task.as_ref()]
-                .into_iter()
-                .flatten()
-                .any(|own| text::same_name(own, name))
-        };
-        match kept.iter().filter(|job| job.stage != Stage::Integrated).rfind(is_it) {
-            Some(job) if job.is_live() => {
-                Err(Error::refused(format!("`{}` is still at work", job.name))
-                    .hint("Wait for it, or stop it with `acc-lsp agents stop`."))
-            }
-            Some(job) => of_job(yard, job, may_collect),
-            None => of_stranger(yard, &trees, name),
-        }
-    };
-    let mut parts: Vec<Part> = match names {
-        [] => waiting(yard)?
-            .iter()
-            .map(|job| of_job(yard, job, may_collect))
-            .collect::<Result<_>>()?,
-        names => names.iter().map(by_name).collect::<Result<_>>()?,
-    };
-    parts.sort_by_key(|part| part.task.as_ref().map_or(u64::MAX, |task| task.order));
-    let mut seen = BTreeSet::new();
-    parts.retain(|part| seen.insert(part.name.clone()));
-    Ok(parts)
-}
-
+/// Returns a job's work, with whatever has been mended in its place since it ended.
 pub fn of_job(yard: &Yard, job: &Job, may_collect: bool) -> Result<Part> {
-    let job = if job.stage == Stage::Lent && may_collect {
-        yard.conclude(job.number, None)?
-    } else {
-        job.clone()
+    let job = match job.stage == Stage::Lent && may_collect {
+        true => yard.conclude(job.number, None)?,
+        false => yard.collect_again(job, may_collect)?,
     };
-    let is_worktree = job.place.mode == jobs::Mode::GitWorktree && job.root().exists();
-    // Its user may have mended the work in its worktree since.
-    let commit = match (is_worktree, &job.work) {
-        (true, _) => {
-            yard.isolation()
-                .save_checkout(job.place.top.as_ref(), &format!("Work of {}", job.name))?
-                .0
-        }
-        (false, Some(work)) => work.clone(),
-        (false, None) if job.is_at_work() => job.place.start.clone(),
-        (false, None) => {
-            return Err(Error::refused(format!(
-                "`{}` has no work to integrate: {}",
-                job.name,
-                job.reason.unwrap_or_default()
-            )));
-        }
+    let is_empty = job.stage == Stage::Failed && job.work.as_deref() == Some(job.place.origin());
+    let objection = job.objection.clone().or(job.reason.clone().filter(|_| is_empty));
+    let commit = job.work.clone().or(job.saved.clone());
+    let Some(commit) = commit.or(job.is_at_work().then(|| job.place.start.clone())) else {
+        let why = job.reason.unwrap_or_default();
+        return Err(Error::refused(format!("`{}` has no work to integrate: {why}", job.name)));
     };
     Ok(Part {
         name: job.task.clone().unwrap_or_else(|| job.name.clone()),
         commit,
+        since: Some(job.place.origin().to_owned()),
+        objection,
         task: task_of(yard, &job)?,
         worker: Some(job.name.clone()),
         checkout: (!job.place.mode.is_shared()).then(|| job.place.root.clone()),
         branch: job.place.branch.clone(),
         job: Some(job),
+        ..Part::default()
     })
 }
 
-/// A worker with its uncommitted work, or else a branch as it is committed.
-pub fn of_stranger(yard: &Yard, trees: &[Tree], name: &str) -> Result<Part> {
-    let known = yard.read(|state| {
-        let Some(worker) = workers::named(state, name)? else { return Ok(None) };
-        let checkout = worker.checkout.map(|id| state.get::<Checkout>(id)).transpose()?.flatten();
-        Ok(checkout
-            .filter(|checkout| Path::new(&checkout.root).exists())
-            .map(|checkout| (worker, checkout)))
-    })?;
+/// Returns a branch, or any other commit, as it is committed.
+pub fn of_branch(yard: &Yard, name: &str) -> Result<Option<Part>> {
     let branch = name.strip_prefix("refs/heads/").unwrap_or(name);
     let tip = yard.repo.tip_of(branch);
-    match (known, tip.clone().or_else(|| yard.repo.resolve(name))) {
-        (Some((worker, checkout)), commit) if !checkout.is_main() || commit.is_none() => {
-            of_checkout(yard, &checkout, Some(&worker))
-        }
-        (_, Some(commit)) => {
-            let tree =
-                trees.iter().find(|tree| tip.is_some() && tree.branch().as_deref() == Some(branch));
-            let checkout = tree.map(|tree| tree.root.to_string_lossy().into_owned());
-            Ok(Part {
-                name: branch.to_owned(),
-                commit,
-                checkout,
-                branch: Some(branch.to_owned()),
-                ..Part::default()
-            })
-        }
-        _ => Err(Error::refused(format!("`{name}` is no task with work, no worker and no branch"))),
+    let Some(commit) = tip.clone().or_else(|| yard.repo.resolve(name)) else { return Ok(None) };
+    let mut trees = yard.project.site.trees().into_iter().filter(|tree| tree.root.exists());
+    let tree = trees.find(|tree| tip.is_some() && tree.branch().as_deref() == Some(branch));
+    let checkout = tree.map(|tree| tree.root.to_string_lossy().into_owned());
+    let mut warning = None;
+    if let Some(root) = &checkout
+        && !inside(yard.project.site.top_of(root.as_ref()), &["status", "--porcelain"])?.is_empty()
+    {
+        let worker = yard.read(|state| {
+            let worker = checkouts::at_root(state, root)?.and_then(|checkout| checkout.worker);
+            worker.map(|id| workers::name_of(state, id)).transpose()
+        })?;
+        let how = worker.map(|name| format!("; `integrate {WORKER}{name}` takes that too"));
+        let how = how.unwrap_or_default();
+        warning = Some(format!("The branch `{branch}` lacks what is uncommitted in {root}{how}"));
+    }
+    let (name, branch) = (branch.to_owned(), Some(branch.to_owned()));
+    Ok(Some(Part { name, commit, warning, checkout, branch, ..Part::default() }))
+}
+
+/// Returns all of a checkout's work. An agent of the shared main one has only what is uncommitted
+/// inside its claims.
+pub fn of_checkout(yard: &Yard, checkout: &Checkout, worker: Option<&Worker>) -> Result<Part> {
+    let name = worker.map(|worker| worker.name.clone()).or(checkout.branch.clone());
+    let name = name.unwrap_or_else(|| checkout.label());
+    let (is_bounded, paths) = match worker {
+        Some(worker) => yard.read(|state| bounds(yard, state, worker))?,
+        None => (false, Vec::new()),
+    };
+    let is_sharer = checkout.is_main() && worker.is_some_and(|worker| !worker.person);
+    let (only, scopes) = (is_sharer.then_some(&paths[..]), is_bounded.then_some(&paths[..]));
+    let mut part = uncommitted(yard, &checkout.root, only, scopes, &format!("Work of {name}"))?;
+    if is_sharer && let Some(head) = &part.since {
+        let mut committed = yard.repo.changed(&yard.base()?, head)?;
+        committed.retain(|path| scope::any_contains(&paths, path));
+        part.warning = part.warning.or((!committed.is_empty()).then(|| {
+            let paths = text::list(committed);
+            format!("What the main checkout's branch has committed to {paths} is left out")
+        }));
+        let lack = "it has no write claim, so no file of the main checkout is known to be its own";
+        part.objection = part.objection.or(paths.is_empty().then(|| lack.to_owned()));
+    } else {
+        (part.since, part.checkout) = (None, Some(checkout.root.clone()));
+        part.branch.clone_from(&checkout.branch);
+    }
+    Ok(Part { name, worker: worker.map(|worker| worker.name.clone()), ..part })
+}
+
+/// Returns the work on one side of a conflict. The base has none, nor has another machine's checkout.
+pub fn of_side(yard: &Yard, side: &SideView) -> Result<Option<Part>> {
+    let is_its = |job: &&Job| match job.place.mode.is_shared() {
+        true => side.worker.as_ref() == Some(&job.name),
+        false => side.checkout.as_ref() == Some(&job.place.root),
+    };
+    if let Some(job) = yard.jobs()?.iter().filter(|job| !job.is_over()).rfind(is_its) {
+        return of_job(yard, job, false).map(Some);
+    }
+    let (checkout, worker) = yard.read(|state| {
+        let checkout = side.checkout.as_deref().map(|root| checkouts::at_root(state, root));
+        let worker = side.worker.as_deref().map(|name| workers::named(state, name));
+        Ok((checkout.transpose()?.flatten(), worker.transpose()?.flatten()))
+    })?;
+    match (checkout, &side.branch) {
+        (Some(checkout), _) if checkout.machine.is_some() => Ok(None),
+        (Some(checkout), _) => of_checkout(yard, &checkout, worker.as_ref()).map(Some),
+        (None, Some(branch)) if !side.places.is_empty() => of_branch(yard, branch),
+        _ => Ok(None),
     }
 }
 
-/// All of a checkout's work; in the shared main one, that inside the worker's claims.
-pub fn of_checkout(yard: &Yard, checkout: &Checkout, worker: Option<&Worker>) -> Result<Part> {
-    let (repo, top) = (&yard.repo, yard.project.site.top_of(checkout.root.as_ref()));
-    let name = worker
-        .map(|worker| worker.name.clone())
-        .or(checkout.branch.clone())
-        .unwrap_or_else(|| checkout.label());
-    let message = format!("Work of {name}");
-    let sharer = worker.filter(|worker| checkout.is_main() && !worker.person);
-    let commit = match sharer {
-        None if repo.is_private => repo.base(None)?.1,
-        None => yard.isolation().save_checkout(top, &message)?.0,
-        Some(worker) => {
-            let held = yard.read(|state| claims::held_by(state, worker.id))?;
-            let written = held.iter().filter(|held| held.claim.terms.mode == Mode::Write);
-            let paths: Vec<String> = written
-                .filter_map(|held| scope::join(&repo.prefix, &held.claim.scope.path))
-                .collect();
-            let head = if repo.is_private {
-                repo.base(None)?.1
-            } else {
-                inside(top, &["rev-parse", "HEAD"])?
-            };
-            let tree = repo.snapshot(top, &head, None, Some(&paths))?.tree;
-            repo.replay(&head, &head, &tree, &message)?.unwrap_or(head)
-        }
-    };
-    let (root, branch) = (
-        sharer.is_none().then(|| checkout.root.clone()),
-        checkout.branch.clone().filter(|_| sharer.is_none()),
-    );
-    Ok(Part {
-        name,
-        commit,
-        worker: worker.map(|worker| worker.name.clone()),
-        checkout: root,
-        branch,
-        ..Part::default()
-    })
+/// Returns whether a worker has said what it works on, by a task or a claim of its own, and the
+/// paths of its write claims from the top.
+fn bounds(yard: &Yard, state: &State, worker: &Worker) -> Result<(bool, Vec<String>)> {
+    let mut held = claims::held_by(state, worker.id)?;
+    held.retain(|held| held.claim.terms.mode == Mode::Write);
+    let paths =
+        held.iter().filter_map(|held| scope::join(&yard.repo.prefix, &held.claim.scope.path));
+    Ok((held.iter().any(|held| !held.claim.terms.automatic), paths.collect()))
+}
+
+/// Returns a checkout's uncommitted work, on top of its `HEAD`. Nothing in it changes.
+fn uncommitted(
+    yard: &Yard,
+    root: &str,
+    only: Option<&[String]>,
+    scopes: Option<&[String]>,
+    message: &str,
+) -> Result<Part> {
+    let (repo, top, base) = (&yard.repo, yard.project.site.top_of(Path::new(root)), yard.base()?);
+    let head = if repo.is_private { base.clone() } else { inside(top, &["rev-parse", "HEAD"])? };
+    let (index, rules) = (&repo.index_in(top), &[&*base]);
+    let now =
+        repo.snapshot(Selection { top, index, head: &head, only, scopes, rules, base: None })?;
+    let commit = repo.collect(&head, &now.tree, message)?;
+    let warning = (!now.left_out.is_empty()).then(|| {
+        let paths = text::list(now.left_out);
+        format!("{paths} in {root}: left out, as new and neither committed nor claimed")
+    });
+    let objection = repo::unfinished(top)?.map(|what| format!("its checkout {what}"));
+    let objection = objection.or(jobs::markers_objection(&repo.with_markers(&head, &commit)?));
+    Ok(Part { commit, since: Some(head), objection, warning, ..Part::default() })
 }

@@ -2,16 +2,20 @@
 //! of the user's.
 
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
+use super::Request;
+use super::checkout::TestCheckout;
 use super::inspect::Inspector;
 use super::parts::Part;
-use crate::ops::Caller;
 use crate::ops::run::Yard;
-use crate::rules::error::{Error, Result};
+use crate::rules::error::Result;
+use crate::rules::graph::reach::TestSelection;
+use crate::rules::text;
+use crate::rules::time::Period;
 use crate::world::git::Git;
-use crate::world::isolation::{self, inside};
-use crate::world::site::INTEGRATION;
-use crate::world::{files, platform, shell};
+use crate::world::shell::{self, Exit, Limit};
+use crate::world::{files, platform};
 
 /// Outside `refs/heads`, where the name could be that of someone's own branch.
 pub(super) const BRANCH: &str = "refs/acc/integration";
@@ -26,23 +30,22 @@ pub(super) struct Merged {
     pub(super) clashes: Vec<(usize, Vec<String>)>,
 }
 
-/// One merge commit for each part, with no checkout.
-pub(super) fn merge(yard: &Yard, base: &str, parts: &[&Part]) -> Result<Merged> {
+/// Makes one merge commit for each part, with no checkout.
+pub(super) fn merge(yard: &Yard, base: &str, parts: &[&Part], sign: bool) -> Result<Merged> {
     let (repo, mut merged) = (&yard.repo, Merged { commit: base.to_owned(), clashes: Vec::new() });
     let mut tree = repo.tree_of(base)?;
-    for (at, part) in parts.iter().enumerate() {
-        match repo.merge(&merged.commit, &part.commit)? {
+    for (at, Part { name, landing, worker, .. }) in parts.iter().enumerate() {
+        match repo.merge(&merged.commit, landing)? {
             Err(paths) => merged.clashes.push((at, paths)),
-            Ok(new) if new == tree && repo.is_ancestor(&part.own_tip(yard), &merged.commit) => {}
+            // A branch is merged even if that changes no file, as git would.
+            Ok(new)
+                if new == tree
+                    && (worker.is_some() || repo.is_ancestor(landing, &merged.commit)) => {}
             Ok(new) => {
-                merged.commit = match merged.commit == base && repo.is_ancestor(base, &part.commit)
-                {
-                    true => part.commit.clone(),
-                    false => repo.commit(
-                        &new,
-                        &[&merged.commit, &part.commit],
-                        &format!("Integrate {}", part.name),
-                    )?,
+                let (parents, message) = ([&*merged.commit, landing], format!("Integrate {name}"));
+                merged.commit = match merged.commit == base && repo.is_ancestor(base, landing) {
+                    true => landing.clone(),
+                    false => repo.commit_as(&new, &parents, &message, sign)?,
                 };
                 tree = new;
             }
@@ -55,19 +58,27 @@ pub(super) fn merge(yard: &Yard, base: &str, parts: &[&Part]) -> Result<Merged> 
 #[derive(Default)]
 pub(super) struct Passed {
     pub(super) commit: String,
-    pub(super) tests: Vec<String>,
+    pub(super) commands: Vec<String>,
+    pub(super) tests: TestSelection,
     pub(super) to_review: Vec<String>,
+    pub(super) warnings: Vec<String>,
 }
 
 pub(super) struct Trial<'a> {
     pub(super) yard: &'a Yard<'a>,
-    pub(super) caller: &'a Caller,
+    pub(super) request: &'a Request<'a>,
     pub(super) base: &'a str,
     pub(super) inspector: Inspector,
-    /// Whether commands are only listed.
-    pub(super) is_dry: bool,
-    /// The commands of the last try.
-    pub(super) commands: Vec<String>,
+    pub(super) sign: bool,
+}
+
+/// A command that merged work has to pass.
+enum Gate<'a> {
+    Prepare(&'a str),
+    /// The pre-commit hook in this directory.
+    Hook(PathBuf),
+    Accept(&'a Part, &'a str),
+    Validate(&'a str),
 }
 
 impl Trial<'_> {
@@ -80,108 +91,123 @@ impl Trial<'_> {
         let (yard, repo) = (self.yard, &self.yard.repo);
         let errors = self.inspector.new_errors(yard, commit)?;
         if !errors.is_empty() {
-            return Ok(Err(format!(
-                "`check` finds new errors: {}",
-                errors[..errors.len().min(5)].join("; ")
-            )));
+            let errors = errors[..errors.len().min(5)].join("; ");
+            return Ok(Err(format!("`check` finds new errors: {errors}")));
         }
-        let differences = repo.differences(self.base, commit)?;
-        let paths = differences.iter().map(|difference| &difference.path);
-        // It would be written to the checkout under another name.
-        if let Some(path) = paths.clone().find(|path| path.contains(char::REPLACEMENT_CHARACTER)) {
+        let paths =
+            Vec::from_iter(repo.differences(self.base, commit)?.into_iter().map(|it| it.path));
+        // Whether it is in the way of a file in the checkout could not be told.
+        if let Some(path) = paths.iter().find(|path| path.contains(char::REPLACEMENT_CHARACTER)) {
             return Ok(Err(format!("the name `{path}` is not UTF-8; merge this work with git")));
         }
-        let changed = repo.in_project(paths);
+        let from_root = |path: &String| {
+            path.strip_prefix(&repo.prefix).map_or_else(|| format!("../{path}"), str::to_owned)
+        };
+        let gates = self.gates(commit, parts);
+        let name = |gate: &Gate| match gate {
+            Gate::Prepare(_) => None,
+            Gate::Hook(_) => Some("the pre-commit hook".to_owned()),
+            Gate::Accept(_, command) | Gate::Validate(command) => Some((*command).to_owned()),
+        };
         let mut passed = Passed {
             commit: commit.to_owned(),
-            tests: match self.inspector.tests(&changed) {
-                selection if selection.uncovered.is_empty() => selection.tests,
-                _ => Vec::new(),
-            },
-            to_review: self.inspector.to_review(yard, &changed),
+            commands: gates.iter().filter_map(name).collect(),
+            tests: self.inspector.tests(&Vec::from_iter(paths.iter().map(from_root))),
+            to_review: self.inspector.to_review(yard, &repo.in_project(&paths)),
+            warnings: Vec::new(),
         };
-
-        let accepts: Vec<(&str, &str)> = parts
-            .iter()
-            .filter_map(|part| {
-                Some((&*part.name, part.task.as_ref()?.plan.spec.accept.as_deref()?))
-            })
-            .collect();
-        let (hooks, validate) = (
-            self.hooks().filter(|_| commit != self.base),
-            yard.policy.validate.as_deref().filter(|_| commit != self.base),
-        );
-        self.commands = accepts
-            .iter()
-            .map(|(_, command)| *command)
-            .chain(hooks.as_ref().map(|_| "the pre-commit hook"))
-            .chain(validate)
-            .map(String::from)
-            .collect();
-        if self.commands.is_empty() || self.is_dry {
+        if passed.commands.is_empty() || self.request.is_dry {
             return Ok(Ok(passed));
         }
+        Ok(self.run(&gates, parts, &mut passed)?.map(|()| passed))
+    }
 
-        repo.set_ref(BRANCH, commit)?;
-        let top = self.check_out(commit)?;
-        let root = top.join(&repo.prefix);
-        let (list, tests) = (
-            repo.scratch("affected-tests"),
-            passed.tests.iter().map(|test| format!("{test}\n")).collect::<String>(),
-        );
-        files::write(&list, &tests)?;
-        let (list, tests) = (
-            list.to_string_lossy(),
-            if tests.len() < MAX_VARIABLE_BYTES { tests.trim_end() } else { "" },
-        );
-        let run = |what: String, command: &str, task: &str| -> Result<Option<String>> {
-            let env = [
-                ("ACC_TASK", task),
-                ("ACC_TESTS", tests),
-                ("ACC_TESTS_FILE", &list),
-                ("ACC_BASE", self.base),
-            ];
-            let failure = shell::check(command, &root, &env, None)?.err();
-            self.stop_if_cancelled()?;
-            Ok(failure.map(|how| format!("{what} {how}")))
+    /// The hook comes first, so that all the others see what it has restaged.
+    fn gates<'a>(&'a self, commit: &str, parts: &[&'a Part]) -> Vec<Gate<'a>> {
+        let (policy, is_new) = (&self.yard.policy, commit != self.base);
+        let accept = |part: &&'a Part| {
+            Some(Gate::Accept(part, part.task.as_ref()?.plan.spec.accept.as_deref()?))
         };
-        let prepare = yard
-            .policy
-            .prepare
-            .iter()
-            .map(|command| ("`prepare`".to_owned(), command.as_str(), ""));
-        for (what, command, task) in prepare.chain(
-            accepts
-                .iter()
-                .map(|(task, command)| (format!("the `accept` of `{task}`"), *command, *task)),
-        ) {
-            if let Some(failure) = run(what, command, task)? {
-                return Ok(Err(failure));
-            }
-        }
-        if let Some(hooks) = hooks {
-            match self.pre_commit(&top, &hooks, commit)? {
-                Ok(commit) => passed.commit = commit,
-                Err(failure) => return Ok(Err(failure)),
-            }
-        }
-        Ok(validate
-            .map(|command| run("`validate`".into(), command, ""))
-            .transpose()?
-            .flatten()
-            .map_or(Ok(passed), Err))
+        (policy.prepare.as_deref().map(Gate::Prepare).into_iter())
+            .chain(self.hooks().filter(|_| is_new).map(Gate::Hook))
+            .chain(parts.iter().filter_map(accept))
+            .chain(policy.validate.as_deref().filter(|_| is_new).map(Gate::Validate))
+            .collect()
     }
 
-    /// An interrupt reaches the commands too, and their failure is then nobody's fault.
-    fn stop_if_cancelled(&self) -> Result<()> {
-        if self.caller.is_cancelled() {
-            Err(Error::refused("Interrupted; the base has not moved"))
-        } else {
-            Ok(())
+    fn run(&self, gates: &[Gate], parts: &[&Part], passed: &mut Passed) -> Result<Exit> {
+        let repo = &self.yard.repo;
+        repo.set_ref(BRANCH, &passed.commit)?;
+        let mut checkout = TestCheckout::open(self.yard, &passed.commit)?;
+        let list = repo.scratch("affected-tests");
+        let tests: String = passed.tests.tests.iter().map(|test| format!("{test}\n")).collect();
+        files::write(&list, &tests)?;
+        let is_narrowed = passed.tests.uncovered.is_empty() && tests.len() < MAX_VARIABLE_BYTES;
+        let root = checkout.top.join(&repo.prefix);
+        let shell = |command: &str, task: &str| {
+            let mut shell = platform::shell(command);
+            shell.current_dir(&root).env("ACC_TASK", task).env("ACC_BASE", self.base);
+            shell.env("ACC_TESTS", if is_narrowed { tests.trim_end() } else { "" });
+            shell.env("ACC_TESTS_FILE", &list);
+            shell
+        };
+        for (at, gate) in gates.iter().enumerate() {
+            if at > 0 {
+                checkout.reset()?;
+            }
+            let (what, mut command, timeout) = match gate {
+                Gate::Prepare(text) => ("`prepare`".into(), shell(text, ""), self.timeout(parts)),
+                Gate::Validate(text) => ("`validate`".into(), shell(text, ""), self.timeout(parts)),
+                Gate::Accept(part, text) => {
+                    let what = format!("the `accept` of `{}`", part.name);
+                    (what, shell(text, &part.name), self.timeout(&[part]))
+                }
+                Gate::Hook(hooks) => {
+                    checkout.stage_on(self.base)?;
+                    ("the pre-commit hook".into(), hook(hooks, &checkout.top), self.timeout(parts))
+                }
+            };
+            self.request.go_on()?;
+            let is_cancelled = || self.request.go_on().is_err();
+            let limit = Limit { timeout, is_cancelled: &is_cancelled };
+            if let Err(how) = shell::run(command.stdin(Stdio::null()), Some(limit))? {
+                // A command that was cut short has found no fault.
+                return self.request.go_on().map(|()| Err(format!("{what} {how}")));
+            }
+            match gate {
+                Gate::Prepare(_) => checkout.keep_new_files()?,
+                Gate::Hook(_) => {
+                    let tree = checkout.staged()?;
+                    if tree != repo.tree_of(&passed.commit)? {
+                        let message = "Apply what the pre-commit hook changed";
+                        passed.commit =
+                            repo.commit_as(&tree, &[&passed.commit], message, self.sign)?;
+                        checkout.commit = passed.commit.clone();
+                    }
+                }
+                Gate::Accept(..) | Gate::Validate(_) => {
+                    let modified = checkout.modified()?;
+                    passed.warnings.extend((!modified.is_empty()).then(|| {
+                        format!("{what} changed {}; that change is left out", text::list(modified))
+                    }));
+                }
+            }
         }
+        Ok(Ok(()))
     }
 
-    /// The main checkout's directory of hooks, if it has a pre-commit hook.
+    /// Returns how long a command on `parts` may take: as long as the one with the most time.
+    fn timeout(&self, parts: &[&Part]) -> Option<Period> {
+        let of = |part: &&Part| {
+            part.task
+                .as_ref()
+                .and_then(|task| task.plan.spec.timeout)
+                .or(self.yard.policy.task_timeout)
+        };
+        parts.iter().map(of).collect::<Option<Vec<_>>>()?.into_iter().max()
+    }
+
+    /// Returns the main checkout's directory of hooks, if it has a pre-commit hook.
     fn hooks(&self) -> Option<PathBuf> {
         let args = ["rev-parse", "--path-format=absolute", "--git-path", "hooks"];
         let dir = PathBuf::from(
@@ -189,62 +215,11 @@ impl Trial<'_> {
         );
         platform::is_executable(&dir.join("pre-commit")).then_some(dir)
     }
-
-    /// The integration checkout at `commit`. What git ignores stays, so that builds are incremental.
-    fn check_out(&self, commit: &str) -> Result<PathBuf> {
-        let isolation = self.yard.isolation();
-        let top = isolation::make_home(
-            &isolation.home(self.yard.policy.workers_dir.as_deref()),
-            &self.yard.repo.top,
-        )?
-        .join(INTEGRATION);
-        let is_reused = top.join(".git").is_file()
-            && inside(&top, &["reset", "--quiet", "--hard", commit])
-                .and_then(|_| inside(&top, &["clean", "-ffdq"]))
-                .is_ok();
-        if !is_reused {
-            self.yard.remove_integration_checkout()?;
-            isolation.add_worktree(&top, None, commit)?;
-        }
-        Ok(top)
-    }
-
-    /// Runs the hook on the whole wave, staged as one commit would be. What it restages, as a
-    /// formatter does, becomes a commit of its own.
-    fn pre_commit(
-        &self,
-        top: &Path,
-        hooks: &Path,
-        commit: &str,
-    ) -> Result<std::result::Result<String, String>> {
-        inside(top, &["reset", "--quiet", "--soft", self.base])?;
-        let mut command = std::process::Command::new("git");
-        command.arg("-c").arg(format!("core.hooksPath={}", hooks.display())).args([
-            "hook",
-            "run",
-            "pre-commit",
-        ]);
-        let failure = shell::run(command.env(INTEGRATING, "1"), top, None)?.err();
-        self.stop_if_cancelled()?;
-        let (repo, tree) = (&self.yard.repo, inside(top, &["write-tree"])?);
-        let commit = match failure {
-            Some(how) => return Ok(Err(format!("the pre-commit hook {how}"))),
-            None if tree == repo.tree_of(commit)? => commit.to_owned(),
-            None => repo.commit(&tree, &[commit], "Apply what the pre-commit hook changed")?,
-        };
-        inside(top, &["reset", "--quiet", "--hard", &commit]).map(|_| Ok(commit))
-    }
 }
 
-impl Yard<'_> {
-    /// It holds nobody's work. The caller has the lock on integration.
-    pub(super) fn remove_integration_checkout(&self) -> Result<()> {
-        let isolation = self.isolation();
-        let top = isolation.home(self.policy.workers_dir.as_deref()).join(INTEGRATION);
-        if top.exists() {
-            isolation.remove_dir(&top)?;
-        }
-        self.repo.forget_worktree(INTEGRATION);
-        Ok(())
-    }
+fn hook(hooks: &Path, top: &Path) -> Command {
+    let mut command = Command::new("git");
+    command.arg("-c").arg(format!("core.hooksPath={}", hooks.display()));
+    command.args(["hook", "run", "pre-commit"]).env(INTEGRATING, "1").current_dir(top);
+    command
 }

@@ -125,7 +125,7 @@ impl Resolve {
         if strategy == Strategy::Merge {
             let first = match &holder {
                 Some(holder) => holder.commit.clone(),
-                None => yard.repo.base(yard.policy.base.as_deref())?.1,
+                None => yard.base()?,
             };
             if let Err(paths) = yard.repo.merge(&first, &other.commit)? {
                 return Ok(stays(strategy, &format!("git cannot merge {}", text::list(paths))));

@@ -1,75 +1,107 @@
 //! The end of a job: its work is saved and its task moved on. Later, its place is cleared away.
 
 use std::fs::File;
+use std::path::Path;
 use std::time::Duration;
 
 use rayon::prelude::*;
 
-use super::Yard;
+use super::{Yard, logs};
 use crate::ops::summaries;
 use crate::rules::error::{Error, Result};
-use crate::rules::jobs::{self, Job, Stage, Stop, ending};
+use crate::rules::jobs::ending::{self, Findings};
+use crate::rules::jobs::{self, Job, KeptFiles, Stage, Stop};
 use crate::rules::workers::{self, Worker};
-use crate::rules::{claims, scope, tasks, text};
+use crate::rules::{claims, scope, tasks};
 use crate::world::family::Family;
+use crate::world::isolation::Collected;
 use crate::world::{platform, process};
 
 impl Yard<'_> {
     /// Saves what the job's place holds, and records how it ended: `None` if well.
-    pub fn conclude(&self, number: u64, mut end: Option<Stop>) -> Result<Job> {
-        let (mut job, task, held) = self.read(|state| {
-            let job: Job = state.linked(number)?;
+    pub fn conclude(&self, number: u64, end: Option<Stop>) -> Result<Job> {
+        let mut job: Job = self.read(|state| state.linked(number))?;
+        let mut found = Findings::default();
+        match self.collect(&mut job) {
+            Ok(None) => {}
+            Ok(Some(collected)) => {
+                let has_written = collected.has_written || job.place.origin.is_some();
+                note(&mut job, collected);
+                self.keep(&job)?;
+                let artifacts = Vec::from_iter(job.place.artifacts.clone());
+                let mut kept = job.kept.iter().flat_map(|kept| &kept.paths);
+                let has_artifacts = kept.any(|path| scope::any_contains(&artifacts, path));
+                if let Some(work) = &job.work {
+                    found.changed =
+                        self.repo.in_project(&self.repo.changed(&job.place.start, work)?);
+                    let is_same = self.repo.differences(job.place.origin(), work)?.is_empty();
+                    // In a shared checkout, all its work may be what a failed attempt has left.
+                    let is_inherited = job.place.mode.is_shared() && !has_written;
+                    found.is_empty = (is_same || is_inherited) && !has_artifacts;
+                }
+            }
+            Err(error) => job.objection = Some(format!("its work could not be collected: {error}")),
+        }
+        found.output = logs::last_words(&job).join("\n");
+        self.write(|state| ending::record(state, job, end, found))
+    }
+
+    /// Returns `job` with what its place holds now. With `may_keep`, that is saved too.
+    pub fn collect_again(&self, job: &Job, may_keep: bool) -> Result<Job> {
+        let mut job = job.clone();
+        let is_its_own = !job.place.mode.is_shared() || job.is_at_work();
+        if !is_its_own || Path::new(&job.place.top).symlink_metadata().is_err() {
+            return Ok(job);
+        }
+        let collected = match self.collect(&mut job) {
+            Ok(Some(collected)) => collected,
+            Ok(None) => return Ok(job),
+            Err(error) => return Ok(Job { objection: Some(error.message), ..job }),
+        };
+        if let Some(saved) = &job.saved
+            && job.objection == collected.objection
+            && self.isolation().is_saved(&collected, saved)?
+        {
+            return Ok(job);
+        }
+        note(&mut job, collected);
+        if may_keep {
+            self.keep(&job)?;
+            self.write(|state| state.put(&job))?;
+        }
+        Ok(job)
+    }
+
+    /// Reads the job's place, if a worker has been there. Its claims are added to its paths.
+    fn collect(&self, job: &mut Job) -> Result<Option<Collected>> {
+        let (task, held) = self.read(|state| {
             let task = job.task.as_deref().map(|id| tasks::named(state, id)).transpose()?;
-            Ok((job.clone(), task, claims::held_by(state, job.worker)?))
+            Ok((task, claims::held_by(state, job.worker)?))
         })?;
         let claimed = held.iter().filter(|held| held.claim.terms.mode == claims::Mode::Write);
-        job.place.paths.extend(
-            claimed.filter_map(|held| scope::join(&self.repo.prefix, &held.claim.scope.path)),
-        );
+        let claimed = claimed.filter(|_| job.is_at_work() && job.task.is_none());
+        let claimed: Vec<String> = claimed
+            .filter_map(|held| scope::join(&self.repo.prefix, &held.claim.scope.path))
+            .collect();
+        job.place.paths.extend(claimed);
         let message = match &task {
             Some(task) => {
                 format!("{}\n\nTask: {}\nWorker: {}", task.plan.spec.outcome, task.name(), job.name)
             }
             None => format!("Work of {}", job.name),
         };
-        let mut changed = Vec::new();
-        let collected = job
-            .ground
-            .as_ref()
-            .map(|ground| self.isolation().collect(&job.place, ground, &message));
-        match collected {
-            Some(Ok(collected)) => {
-                if collected.saved != job.place.start {
-                    self.repo.set_ref(&job.recovery_ref(), &collected.saved)?;
-                }
-                job.saved = Some(collected.saved);
-                match collected.work {
-                    Ok(work) => {
-                        (changed, job.work) = (
-                            self.repo.in_project(&self.repo.changed(&job.place.start, &work)?),
-                            Some(work),
-                        )
-                    }
-                    Err(paths) => {
-                        end = Some(Stop {
-                            why: format!(
-                                "its changes to {} cannot be told from uncommitted work there",
-                                text::list(paths)
-                            ),
-                            fails: true,
-                        })
-                    }
-                }
-            }
-            Some(Err(error)) => {
-                end = Some(Stop {
-                    why: format!("its work could not be collected: {error}"),
-                    fails: true,
-                })
-            }
-            None => {}
+        let collect =
+            |ground| self.isolation().collect(&job.place, ground, &self.base()?, &message);
+        job.ground.as_deref().map(collect).transpose()
+    }
+
+    /// Points the job's recovery ref and its branch at what was collected.
+    fn keep(&self, job: &Job) -> Result<()> {
+        if let Some(saved) = job.saved.as_ref().filter(|_| job.needs_recovery_ref()) {
+            self.repo.set_ref(&job.recovery_ref(), saved)?;
         }
-        self.write(|state| ending::record(state, job, end, changed))
+        let finished = job.work.as_ref().filter(|_| job.objection.is_none());
+        finished.map_or(Ok(()), |work| self.isolation().move_branch(&job.place, work))
     }
 
     /// Deals with the jobs whose supervisors have died: a worker that still runs gets a new one, and
@@ -122,16 +154,20 @@ impl Yard<'_> {
 
     /// Removes the places whose work is integrated, or saved and no longer wanted. A failed job's
     /// stays for its user to look at, until its task is done again.
-    pub fn clear(&self) -> Result<()> {
+    pub fn clear(&self) -> Result<Vec<Job>> {
         self.tidy_integration()?;
-        let kept = self.jobs()?;
+        let (kept, base) = (self.jobs()?, self.base()?);
+        let has_nothing = |job: &Job| {
+            let is_unchanged = job.saved == job.ground || !job.needs_recovery_ref();
+            is_unchanged && job.kept.is_empty() && job.objection.is_none()
+        };
         let is_over = |job: &&Job| match job.stage {
             Stage::Integrated => true,
             // Outside git, the directory is what its user can get the files back from.
-            _ if self.repo.is_private && job.saved.is_some() && job.saved != job.ground => false,
+            _ if self.repo.is_private && !has_nothing(job) => false,
             Stage::SetAside | Stage::Interrupted => true,
             Stage::Failed => {
-                job.saved == job.ground
+                has_nothing(job)
                     || kept.iter().any(|later| {
                         later.number > job.number
                             && later.task == job.task
@@ -141,33 +177,37 @@ impl Yard<'_> {
             }
             _ => false,
         };
-        let over: Vec<&Job> = kept
-            .iter()
-            .filter(is_over)
-            .filter(|job| job.saved.is_some() || job.ground.is_none() || !job.root().exists())
-            .collect();
-        let is_gone =
-            |job: &&Job| self.isolation().remove(&job.place, job.saved.as_deref()).unwrap_or(false);
-        for job in over.into_par_iter().filter(is_gone).collect::<Vec<_>>() {
-            if let Some(branch) = &job.place.branch {
-                // Only if it is still at what is saved, or never got further than its start.
-                let name = format!("refs/heads/{branch}");
-                let mut tips = job.work.iter().chain([&job.place.start]);
-                tips.any(|tip| self.repo.run(&["update-ref", "-d", &name, tip]).is_ok());
+        let remove = |job| Some((job, self.isolation().remove(job, &base).ok()??));
+        let removed: Vec<_> = kept.par_iter().filter(is_over).filter_map(remove).collect();
+        let mut cleared = Vec::new();
+        for (job, files) in removed {
+            if let Some(branch) = &job.place.branch
+                && let Some(tip) = self.repo.tip_of(branch)
+                && self.repo.is_ancestor(&tip, job.saved.as_ref().unwrap_or(&job.place.start))
+            {
+                let _ = self.repo.run(&["update-ref", "-d", &format!("refs/heads/{branch}"), &tip]);
             }
-            if job.stage == Stage::Integrated && job.saved == job.work {
+            if job.stage == Stage::Integrated && !job.needs_recovery_ref() {
                 let _ = self.repo.run(&["update-ref", "-d", &job.recovery_ref()]);
             }
-            self.write(|state| {
-                jobs::update(state, job.number, |job| job.is_cleared = true)?;
+            cleared.push(self.write(|state| {
+                let job = jobs::update(state, job.number, |job| {
+                    (job.is_cleared, job.kept) = (true, files)
+                })?;
                 let worker: Worker = state.linked(job.worker)?;
                 if !worker.left && jobs::kept(state)?.iter().all(|other| other.worker != worker.id)
                 {
                     workers::leave(state, &worker, &worker)?;
                 }
-                summaries::drop_removed(state, &self.project.site).map(drop)
-            })?;
+                summaries::drop_removed(state, &self.project.site).map(|_| job)
+            })?);
         }
-        Ok(())
+        Ok(cleared)
     }
+}
+
+fn note(job: &mut Job, collected: Collected) {
+    (job.saved, job.work) = (Some(collected.saved), collected.work);
+    job.objection = collected.objection;
+    job.kept = Vec::from_iter(KeptFiles::of(job.place.top.as_ref(), collected.left_out));
 }

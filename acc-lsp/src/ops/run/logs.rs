@@ -12,7 +12,7 @@ use super::{JobView, Yard, control};
 use crate::ops::{Call, Operation};
 use crate::rules::error::{Error, Result};
 use crate::rules::jobs::Job;
-use crate::rules::text::plain_with_tabs;
+use crate::rules::text::{self, plain_with_tabs};
 use crate::world::platform;
 
 /// How long a log and its brief outlast their last write.
@@ -78,8 +78,13 @@ pub(super) fn open(path: &Path) -> Result<File> {
     attempt().map_err(|error: std::io::Error| Error::io(format!("write {}", path.display()), error))
 }
 
+/// Returns the last few lines that a job has printed, cut to fit a message.
+pub(super) fn last_words(job: &Job) -> Vec<String> {
+    tail(job, 3).unwrap_or_default().lines().map(|line| text::shorten(line, 200)).collect()
+}
+
 /// The last lines of a job's log, with no control characters but line breaks and tabs.
-pub(super) fn tail(job: &Job, count: usize) -> Result<String> {
+fn tail(job: &Job, count: usize) -> Result<String> {
     const MAX_BYTES: u64 = 1 << 20;
     let attempt = || {
         let (mut file, mut bytes) = (File::open(&job.log)?, Vec::new());

@@ -3,12 +3,14 @@
 mod brief;
 mod conclude;
 pub mod control;
+mod landed;
 pub mod logs;
 mod runner;
 pub mod spawn;
 pub mod supervise;
 pub mod waves;
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -49,6 +51,11 @@ impl<'a> Yard<'a> {
 
     pub fn isolation(&self) -> Isolation<'_> {
         Isolation { site: &self.project.site, repo: &self.repo }
+    }
+
+    /// Returns the base's commit.
+    pub fn base(&self) -> Result<String> {
+        Ok(self.repo.base(self.policy.base.as_deref())?.1)
     }
 
     pub fn read<T>(&self, read: impl FnOnce(&State) -> Result<T>) -> Result<T> {
@@ -172,9 +179,42 @@ impl JobView {
             pid: job.child.as_ref().filter(|_| job.is_live()).map(|child| child.pid),
             log: job.log.clone(),
             brief: job.brief.clone(),
-            recovery_ref: (job.saved.as_ref())
-                .filter(|saved| **saved != job.place.start && job.stage != Stage::Integrated)
-                .map(|_| job.recovery_ref()),
+            recovery_ref: job.needs_recovery_ref().then(|| job.recovery_ref()),
         }
+    }
+}
+
+/// Where something that a worker wrote is, if not on the base.
+#[derive(Clone, Debug, Serialize)]
+pub struct Kept {
+    pub worker: String,
+    pub task: Option<String>,
+    /// Files that were left out of its work, and the directory that has them at those paths.
+    pub paths: Vec<String>,
+    pub folder: Option<String>,
+    /// Reaches its commits and stashes that have not landed.
+    pub recovery_ref: Option<String>,
+}
+
+impl Kept {
+    /// Lists what is kept of the jobs with these numbers.
+    pub fn of(state: &State, numbers: impl IntoIterator<Item = u64>) -> Result<Vec<Self>> {
+        let mut found = Vec::new();
+        for number in BTreeSet::from_iter(numbers) {
+            let job: Job = state.linked(number)?;
+            let mut recovery_ref = job.needs_recovery_ref().then(|| job.recovery_ref());
+            let mut files = job.kept.iter().peekable();
+            while files.peek().is_some() || recovery_ref.is_some() {
+                let (folder, paths) = files.next().cloned().map(|it| (it.folder, it.paths)).unzip();
+                found.push(Self {
+                    worker: job.name.clone(),
+                    task: job.task.clone(),
+                    paths: paths.unwrap_or_default(),
+                    folder,
+                    recovery_ref: recovery_ref.take(),
+                });
+            }
+        }
+        Ok(found)
     }
 }

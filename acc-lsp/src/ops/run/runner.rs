@@ -3,15 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, SystemTime};
 
+use super::landed::Absence;
 use super::spawn::Spawn;
 use super::waves::{Missing, Ran, Run};
-use super::{JobView, Yard, logs};
+use super::{JobView, Kept, Yard, logs};
 use crate::ops::integrate::{self, Integrated};
 use crate::ops::tasks::TaskView;
 use crate::ops::{Call, resolve};
 use crate::rules::config::ModelClass;
 use crate::rules::diagnostics::Code;
-use crate::rules::error::{Error, Result};
+use crate::rules::error::{Error, Kind, Result};
 use crate::rules::jobs::{self, Job, Stage, Stop, enlist};
 use crate::rules::tasks::flow::{self, Target};
 use crate::rules::tasks::{self, Standing, Status, Task};
@@ -24,6 +25,8 @@ const PULSE: Duration = Duration::from_millis(20);
 /// How often a conflict or a kill may send one task round again.
 const MAX_RERUNS: u32 = 3;
 
+const LOST: &str = "its work is no longer on the base";
+
 pub(super) struct Runner<'a, 'b> {
     order: &'a Run,
     yard: &'a Yard<'a>,
@@ -32,10 +35,11 @@ pub(super) struct Runner<'a, 'b> {
     /// The plan's tasks.
     ids: Vec<String>,
     deadline: Option<Time>,
-    /// The jobs of this run.
+    /// The jobs that this run has started, and those that it found unfinished.
     started: Vec<u64>,
+    found: Vec<u64>,
     retries: BTreeMap<String, u32>,
-    /// Why a task was not started, when it was last tried.
+    /// Why a task was not started or not integrated, when it was last tried.
     refusals: BTreeMap<String, String>,
     integrations: Vec<Integrated>,
 }
@@ -49,12 +53,26 @@ impl<'a, 'b> Runner<'a, 'b> {
         ids: Vec<String>,
     ) -> Self {
         let deadline = order.deadline.map(|period| Time::from(SystemTime::now()) + period);
-        let (started, retries, refusals, integrations) = Default::default();
-        Self { order, yard, call, parent, ids, deadline, started, retries, refusals, integrations }
+        let (started, found, retries, refusals, integrations) = Default::default();
+        Self {
+            order,
+            yard,
+            call,
+            parent,
+            ids,
+            deadline,
+            started,
+            found,
+            retries,
+            refusals,
+            integrations,
+        }
     }
 
     pub(super) fn go(&mut self) -> Result<()> {
-        // To run a plan again is to ask for another try at what failed.
+        self.found = self.jobs()?.iter().map(|job| job.number).collect();
+        // To run a plan again is to ask for another try at what failed, or has left the base.
+        self.redo_lost()?;
         self.retry(true)?;
         loop {
             self.wait()?;
@@ -108,7 +126,19 @@ impl<'a, 'b> Runner<'a, 'b> {
             if names.is_empty() {
                 return Ok(());
             }
-            let result = integrate::integrate(yard, &self.call.caller, &names, false)?;
+            let own =
+                Vec::from_iter(names.iter().map(|name| format!("{}{name}", integrate::WORKER)));
+            let (caller, deadline) = (&self.call.caller, self.deadline);
+            let request = integrate::Request { caller, names: &own, is_dry: false, deadline };
+            let result = match integrate::integrate(yard, &request) {
+                // The work waits for the next run, and this one says why.
+                Err(error) if error.kind == Kind::Refused => {
+                    self.refusals.extend(names.into_iter().map(|name| (name, error.to_string())));
+                    return Ok(());
+                }
+                result => result?,
+            };
+            self.refusals.retain(|name, _| !names.contains(name));
             let mut open: BTreeSet<String> =
                 result.held.iter().flat_map(|held| held.conflicts.clone()).collect();
             let all = yard.read(jobs::all)?;
@@ -131,6 +161,35 @@ impl<'a, 'b> Runner<'a, 'b> {
                 settled.push(id);
             }
         }
+    }
+
+    /// Makes the tasks ready whose work was integrated and is not on the base.
+    fn redo_lost(&self) -> Result<()> {
+        let (all, base) = (self.yard.read(jobs::all)?, self.yard.base()?);
+        for Standing { mut task, status, .. } in self.board()? {
+            if status == Status::Done
+                && let Some(Absence::Lost) = self.yard.absence(&task, &all, &base)?
+            {
+                let first = self.yard.policy.phases()[0];
+                task.phase = task.plan.spec.phase.as_deref().unwrap_or(first).to_owned();
+                let why = Some(LOST.to_owned());
+                self.yard
+                    .write(|state| flow::shift(state, &mut task, &Target::Retry, false, why))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Says why `base` lacks the work of the task `id`, if that is done.
+    fn why_absent(&self, id: &str, all: &[Job], base: &str) -> Result<Option<String>> {
+        let task = self.yard.read(|state| tasks::named(state, id))?;
+        if task.status != Status::Done {
+            return Ok(None);
+        }
+        Ok(self.yard.absence(&task, all, base)?.map(|absence| match absence {
+            Absence::Lost => LOST.to_owned(),
+            Absence::Pending(why) => self.refusals.get(id).cloned().unwrap_or(why),
+        }))
     }
 
     /// Makes failed tasks ready: all that a new run finds, and later those with retries left.
@@ -166,8 +225,7 @@ impl<'a, 'b> Runner<'a, 'b> {
 
     /// Starts the tasks that are ready, as many as fit. Returns whether it started any.
     fn start_wave(&mut self) -> Result<bool> {
-        let (policy, before) = (&self.yard.policy, self.started.len());
-        let tip = self.yard.repo.base(policy.base.as_deref())?.1;
+        let (before, tip) = (self.started.len(), self.yard.base()?);
         let width = self.yard.read(tasks::Limit::in_force)? as usize;
         for Standing { task, .. } in
             self.board()?.into_iter().filter(|standing| standing.status == Status::Ready)
@@ -182,12 +240,15 @@ impl<'a, 'b> Runner<'a, 'b> {
                 command: self.order.command.clone(),
                 ..Spawn::default()
             };
-            let started = match self.limit(&task)? {
+            let started = match self.limit(&task, &tip)? {
                 Some(why) => Err(Error::refused(why)),
                 None => self.yard.start(&self.parent, &order, &tip, self.deadline)?,
             };
             match started {
-                Ok(job) => self.started.push(job.number),
+                Ok(job) => {
+                    self.refusals.remove(&id);
+                    self.started.push(job.number);
+                }
                 Err(error) if error.code == Some(Code::ACC103) => return Err(error),
                 Err(error) => drop(self.refusals.insert(id, error.message)),
             }
@@ -199,9 +260,14 @@ impl<'a, 'b> Runner<'a, 'b> {
         self.deadline.is_some_and(|deadline| Time::from(SystemTime::now()) > deadline)
     }
 
-    /// Which of the run's own limits keeps `task` from starting, if one does.
-    fn limit(&self, task: &Task) -> Result<Option<String>> {
-        let policy = &self.yard.policy;
+    /// Says what keeps `task` from starting on the base's commit `tip`, if anything does.
+    fn limit(&self, task: &Task, tip: &str) -> Result<Option<String>> {
+        let (policy, all) = (&self.yard.policy, self.yard.read(jobs::all)?);
+        for need in &task.needs {
+            if let Some(why) = self.why_absent(need, &all, tip)? {
+                return Ok(Some(format!("it builds on `{need}`, which is not integrated: {why}")));
+            }
+        }
         let own: Vec<Job> =
             self.yard.read(|state| self.started.iter().map(|n| state.linked(n)).collect())?;
         let is_cut_short = |job: &&Job| job.is_for(task.name()) && job.stage == Stage::Interrupted;
@@ -220,20 +286,21 @@ impl<'a, 'b> Runner<'a, 'b> {
         })
     }
 
-    pub(super) fn sum_up(&mut self, waves: Vec<Vec<String>>) -> Result<Ran> {
+    pub(super) fn sum_up(&mut self, waves: Vec<Vec<String>>, cleared: &[Job]) -> Result<Ran> {
+        let base = self.yard.base()?;
         let (board, all) = (self.board()?, self.yard.read(jobs::all)?);
         let tasks = self.yard.read(|state| TaskView::all(state, &board))?;
         let (mut integrated, mut missing) = (Vec::new(), Vec::new());
         for task in &tasks {
             let job = all.iter().rfind(|job| job.is_for(&task.id));
             let reason = match (task.status, job) {
-                (Status::Done, Some(job)) if job.stage != Stage::Integrated => {
-                    job.reason.clone().unwrap_or("it is not integrated".into())
-                }
-                (Status::Done, _) => {
-                    integrated.push(task.id.clone());
-                    continue;
-                }
+                (Status::Done, _) => match self.why_absent(&task.id, &all, &base)? {
+                    Some(why) => why,
+                    None => {
+                        integrated.push(task.id.clone());
+                        continue;
+                    }
+                },
                 (Status::Skipped, _) => continue,
                 // In a team's ledger, only the job has what the failed command wrote.
                 (Status::Failed, Some(Job { reason: Some(whole), .. }))
@@ -250,8 +317,7 @@ impl<'a, 'b> Runner<'a, 'b> {
                     .to_owned(),
             };
             let failed = job.filter(|job| job.stage == Stage::Failed);
-            let tail = failed.and_then(|job| logs::tail(job, 3).ok()).unwrap_or_default();
-            let output = tail.lines().map(|line| text::shorten(line, 200)).collect();
+            let output = failed.map(logs::last_words).unwrap_or_default();
             let job = job.map(JobView::of);
             missing.push(Missing { task: task.id.clone(), reason, job, output });
         }
@@ -263,7 +329,10 @@ impl<'a, 'b> Runner<'a, 'b> {
         let message =
             format!("{} of {} integrated", integrated.len(), text::count(tasks.len(), "task"));
         self.yard.write(|state| state.log("run_ended", format!("The run has ended: {message}")))?;
+        let jobs =
+            self.started.iter().chain(&self.found).chain(cleared.iter().map(|it| &it.number));
         Ok(Ran {
+            kept: self.yard.read(|state| Kept::of(state, jobs.copied()))?,
             status,
             waves,
             tasks,

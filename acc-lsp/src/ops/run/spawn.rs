@@ -56,8 +56,7 @@ impl Operation for Spawn {
             let task = yard.read(|state| state.get::<Task>(name.to_lowercase()))?;
             self.task = task.map(|task| task.name().to_owned());
         }
-        let job =
-            yard.start(&parent, &self, &yard.repo.base(yard.policy.base.as_deref())?.1, None)??;
+        let job = yard.start(&parent, &self, &yard.base()?, None)??;
         let job = if job.command.is_empty() { supervise::lend(&yard, job)? } else { job };
         let verb = if job.command.is_empty() { "has its checkout" } else { "is starting" };
         Ok(Spawned {
@@ -120,6 +119,10 @@ impl Yard<'_> {
             top: top.to_string_lossy().into_owned(),
             branch: mode.has_branch().then(|| format!("acc/{slug}")),
             start: earlier.and_then(|job| job.work.clone()).unwrap_or_else(|| tip.to_owned()),
+            origin: earlier.map(|job| job.place.origin().to_owned()),
+            has_task: task.is_some(),
+            artifacts: (task.as_ref().and_then(|task| task.plan.spec.artifacts.as_deref()))
+                .and_then(|dir| scope::join(&self.repo.prefix, dir)),
             paths: bounds.filter_map(|path| scope::join(&self.repo.prefix, path)).collect(),
             slug,
         };

@@ -37,7 +37,7 @@ pub fn supervise(project: &Project, number: u64, is_interrupted: &AtomicBool) ->
         workers::attach(state, job.worker, process::current(), true)?;
         jobs::update(state, number, |job| job.supervisor = Some(process::current().clone()))
     })?;
-    let mut watch = Watch { yard: &yard, job, is_interrupted };
+    let watch = Watch { yard: &yard, job, is_interrupted };
     let end = match watch.job.child.clone() {
         // An earlier supervisor died, and with it the chance to learn how the worker exits.
         Some(child) => Ok(watch
@@ -51,7 +51,8 @@ pub fn supervise(project: &Project, number: u64, is_interrupted: &AtomicBool) ->
 /// Makes the place of a worker that someone else runs.
 pub(super) fn lend(yard: &Yard, job: Job) -> Result<Job> {
     let number = job.number;
-    let failure = match yard.furnish(job).and_then(|job| yard.prepare(&job)) {
+    let ready = yard.furnish(&job).and_then(|()| yard.prepare(&job));
+    let failure = match ready.and_then(|()| yard.note_start(&job)) {
         Ok(()) => {
             return yard.write(|state| {
                 jobs::update(state, number, |job| (job.stage, job.supervisor) = (Stage::Lent, None))
@@ -65,7 +66,18 @@ pub(super) fn lend(yard: &Yard, job: Job) -> Result<Job> {
 
 impl Yard<'_> {
     /// Makes the job's place, and its worker's home.
-    fn furnish(&self, job: Job) -> Result<Job> {
+    fn furnish(&self, job: &Job) -> Result<()> {
+        self.isolation().open(&job.place)?;
+        let tree = Site::locate(job.root(), true)?.tree;
+        self.write(|state| {
+            let checkout = summaries::register(state, &tree)?;
+            workers::settle_in(state, &state.linked(job.worker)?, &checkout)?;
+            claims::adopt(state, job.worker, checkout.id)
+        })
+    }
+
+    /// Records the prepared place. Whatever differs from this later is the worker's.
+    fn note_start(&self, job: &Job) -> Result<()> {
         let last = self.read(jobs::all)?.into_iter().rfind(|other| {
             other.number < job.number
                 && other.task.is_some()
@@ -73,15 +85,13 @@ impl Yard<'_> {
                 && other.saved.is_some()
         });
         let leftover = last.filter(|last| {
-            last.place.mode.is_shared() && last.is_over() && last.stage != Stage::Integrated
+            [last, job].iter().all(|job| job.place.mode.is_shared())
+                && last.is_over()
+                && last.stage != Stage::Integrated
         });
-        let ground = self.isolation().open(&job.place, leftover.as_ref())?;
-        let tree = Site::locate(job.root(), true)?.tree;
+        let ground = self.isolation().note_start(&job.place, leftover.as_ref())?;
         self.write(|state| {
-            let checkout = summaries::register(state, &tree)?;
-            workers::settle_in(state, &state.linked(job.worker)?, &checkout)?;
-            claims::adopt(state, job.worker, checkout.id)?;
-            jobs::update(state, job.number, |job| job.ground = Some(ground))
+            jobs::update(state, job.number, |job| job.ground = Some(ground)).map(drop)
         })
     }
 
@@ -90,9 +100,15 @@ impl Yard<'_> {
         else {
             return Ok(());
         };
-        let failure = shell::check(command, job.root(), &[("ACC_WORKER", &job.name)], None)?;
+        let timeout = self.read(|state| timeout(state, job))?;
+        let failure = shell::check(command, job.root(), &[("ACC_WORKER", &job.name)], timeout)?;
         failure.map_err(|how| Error::refused(format!("`prepare` {how}")))
     }
+}
+
+fn timeout(state: &State, job: &Job) -> Result<Option<Period>> {
+    let task = job.task.as_deref().map(|id| tasks::named(state, id)).transpose()?;
+    Ok(task.and_then(|task| task.plan.spec.timeout).or(state.policy.task_timeout))
 }
 
 fn family_of(leader: u32) -> Family {
@@ -109,8 +125,8 @@ struct Watch<'a> {
 type End = Option<Stop>;
 
 impl Watch<'_> {
-    fn begin(&mut self) -> Result<End> {
-        self.job = self.yard.furnish(self.job.clone())?;
+    fn begin(&self) -> Result<End> {
+        self.yard.furnish(&self.job)?;
         if let Some(prepare) = &self.yard.policy.prepare
             && !self.job.place.mode.is_shared()
             && let Some(Stop { why, fails }) =
@@ -119,6 +135,7 @@ impl Watch<'_> {
             let why = if fails { format!("in `prepare`, {why}") } else { why };
             return Ok(Some(Stop { why, fails }));
         }
+        self.yard.note_start(&self.job)?;
         let task = self.yard.read(|state| self.task(state))?;
         let value_of = |name: &str| match name {
             "worker" => Some(self.job.name.clone()),
@@ -269,8 +286,7 @@ impl Watch<'_> {
             }
         }
         let failure = |why: String| Stop { why, fails: true };
-        let timeout =
-            self.task(state)?.and_then(|task| task.plan.spec.timeout).or(state.policy.task_timeout);
+        let timeout = timeout(state, &job)?;
         let is_late = |limit: &Period| state.now > job.child_started_at + *limit;
         let stop = self
             .order(&job)

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::runner::Runner;
-use super::{JobView, Yard};
+use super::{JobView, Kept, Yard};
 use crate::ops::integrate::Integrated;
 use crate::ops::plan::{Waves, load};
 use crate::ops::tasks::TaskView;
@@ -39,7 +39,7 @@ pub struct Run {
     /// Start at most this many workers in all [default: multi_agent.max_agents]
     #[arg(long, value_name = "N")]
     pub max_agents: Option<u32>,
-    /// Stop the workers after this long, such as 90s or 2h
+    /// Stop the workers and the tests of their work after this long, such as 90s or 2h
     #[arg(long, value_name = "DURATION")]
     pub deadline: Option<Period>,
     /// Also order tasks by imports through files that no task changes
@@ -64,6 +64,7 @@ pub struct Ran {
     /// The tasks whose work is on the base.
     pub integrated: Vec<String>,
     pub missing: Vec<Missing>,
+    pub kept: Vec<Kept>,
     pub integrations: Vec<Integrated>,
     pub message: String,
 }
@@ -115,19 +116,18 @@ impl Operation for Run {
         let yard = Yard::open(project, policy.clone())?.patient(&cancelled);
         let mut own = Call::under(project, &call.caller, policy);
         let parent = super::lead(&mut own)?;
-        let _only_run = yard.repo.try_lock("run")?.ok_or_else(|| {
+        let _only_run = yard.repo.try_lock(&yard.repo.per_project("run"))?.ok_or_else(|| {
             Error::refused("Another run is under way in this project")
                 .hint("`acc-lsp agents --watch` shows it.")
         })?;
         yard.recover()?;
-        yard.repo.base(yard.policy.base.as_deref())?;
+        yard.base()?;
         yard.reap()?;
         own.write(|state, _| tasks::add(state, &loaded.plan, &loaded.schedule))?;
 
         let mut runner = Runner::new(&self, &yard, &mut own, parent, waves.waves.concat());
         runner.go()?;
-        yard.clear()?;
-        let ran = runner.sum_up(waves.waves)?;
+        let ran = runner.sum_up(waves.waves, &yard.clear()?)?;
         call.notices.append(&mut own.notices);
         Ok(ran)
     }

@@ -5,32 +5,52 @@ use crate::rules::jobs::{self, Job, Stage, Stop};
 use crate::rules::records::State;
 use crate::rules::tasks::flow::{self, Target};
 use crate::rules::tasks::handoff::{Account, Handoff, Item, Outcome};
-use crate::rules::tasks::{self, Status};
+use crate::rules::tasks::{self, Status, Task};
 use crate::rules::{claims, team, text};
 
-/// `end` is `None` if it ended well, and `changed` lists the files of its work.
-pub fn record(
-    state: &mut State,
-    mut job: Job,
-    end: Option<Stop>,
-    changed: Vec<String>,
-) -> Result<Job> {
+/// What was found in a job's place when it ended.
+#[derive(Default)]
+pub struct Findings {
+    /// The files of its work.
+    pub changed: Vec<String>,
+    /// Whether no phase of its task has changed a file or written an artifact.
+    pub is_empty: bool,
+    /// The last lines that it printed.
+    pub output: String,
+}
+
+/// `end` is `None` if it ended well.
+pub fn record(state: &mut State, mut job: Job, end: Option<Stop>, found: Findings) -> Result<Job> {
+    let Findings { changed, is_empty, output } = found;
     state.cause.worker = Some(job.name.clone());
     let mut task = job.task.as_deref().map(|id| tasks::named(state, id)).transpose()?;
     let all = tasks::handoff::all(state)?;
     let own =
         all.into_iter().rfind(|handoff| handoff.worker == job.name && handoff.at >= job.started_at);
+    let is_due = |task: &Task| {
+        let role = task.plan.spec.role.as_deref().and_then(|name| state.policy.role(name));
+        let next = Target::named(state.policy, task, None);
+        !task.plan.scopes.is_empty()
+            && role.is_none_or(|(_, role)| !role.read_only)
+            && matches!(next, Ok(Target::End(_)))
+    };
+    let failure = |why: String| (Stage::Failed, Some(why));
     // A worker's own word stands, however its process ended afterwards.
-    (job.stage, job.reason) = match (&own, end) {
-        (Some(own), _) if own.account.status != Outcome::Done => (
-            Stage::Failed,
-            Some(format!("it handed off as {:?}", own.account.status).to_lowercase()),
-        ),
-        (Some(_), _) | (_, None) if job.work.is_some() => (Stage::Finished, None),
-        (_, Some(Stop { why, fails })) => {
+    (job.stage, job.reason) = match (&own, end, job.objection.clone()) {
+        (Some(own), ..) if own.account.status != Outcome::Done => {
+            failure(format!("it handed off as {:?}", own.account.status).to_lowercase())
+        }
+        (None, Some(Stop { why, fails }), objection) => {
+            let why = objection.map_or(why.clone(), |objection| format!("{why}, and {objection}"));
             (if fails { Stage::Failed } else { Stage::Interrupted }, Some(why))
         }
-        (_, None) => (Stage::Failed, Some("it left nothing to collect".into())),
+        (_, _, Some(objection)) => failure(objection),
+        (None, ..) if is_empty && task.as_ref().is_some_and(is_due) => {
+            let why = format!("it changed nothing and handed nothing off:\n{output}");
+            failure(why.trim_end().trim_end_matches(':').to_owned())
+        }
+        _ if job.work.is_none() => failure("it left nothing to collect".into()),
+        _ => (Stage::Finished, None),
     };
 
     let reason = job.reason.as_ref().map(|reason| team::shareable(state, reason));
@@ -71,7 +91,7 @@ pub fn record(
         state.put(&handoff)?;
     }
 
-    let is_its = |task: &&mut tasks::Task| {
+    let is_its = |task: &&mut Task| {
         task.worker == Some(job.worker)
             && (task.status == Status::Running || (has_handed_off && job.stage == Stage::Failed))
     };

@@ -12,9 +12,9 @@ use super::config::Policy;
 use super::diagnostics::Code;
 use super::error::{Error, Result};
 use super::records::{Filter, Process, Record, State};
-use super::text;
 use super::time::Time;
 use super::workers::WorkerId;
+use super::{scope, text};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -91,8 +91,45 @@ pub struct Place {
     pub branch: Option<String>,
     /// The commit that the work starts from.
     pub start: String,
-    /// In a shared checkout, what counts as the worker's. From the top.
+    /// The base's commit when the task's first phase started, if that was an earlier one.
+    #[serde(default)]
+    pub origin: Option<String>,
+    /// The task's scopes and the worker's claims, from the top. A new file outside them counts only
+    /// if the worker commits it, and in a shared checkout nothing outside them counts.
     pub paths: Vec<String>,
+    #[serde(default)]
+    pub has_task: bool,
+    /// The task's folder for artifacts, from the top.
+    #[serde(default)]
+    pub artifacts: Option<String>,
+}
+
+impl Place {
+    /// Returns the commit from which the work of all the task's phases is counted.
+    pub fn origin(&self) -> &str {
+        self.origin.as_deref().unwrap_or(&self.start)
+    }
+
+    pub fn covers(&self, path: &str) -> bool {
+        !self.has_task || scope::any_contains(&self.paths, path)
+    }
+}
+
+/// Files that a worker has written and that are no part of its work.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct KeptFiles {
+    /// The directory that has them, at the paths that they had in the worker's.
+    pub folder: String,
+    /// The first 1,000.
+    pub paths: Vec<String>,
+}
+
+impl KeptFiles {
+    /// Returns the record of `paths` in `folder`, if there are any.
+    pub fn of(folder: &Path, mut paths: Vec<String>) -> Option<Self> {
+        paths.truncate(1000);
+        (!paths.is_empty()).then(|| Self { folder: folder.to_string_lossy().into_owned(), paths })
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -145,12 +182,17 @@ pub struct Job {
     pub stop: Option<Stop>,
     pub started_at: Time,
     pub deadline: Option<Time>,
-    /// What its place held at first.
+    /// What its place held when its worker started.
     pub ground: Option<String>,
-    /// Everything that its place held at the end. It stays under [`Job::recovery_ref`].
+    /// Reaches its work and its other commits. It stays under [`Job::recovery_ref`].
     pub saved: Option<String>,
     /// Its own changes, on top of where it started.
     pub work: Option<String>,
+    /// Why that is not its whole and finished work.
+    #[serde(default)]
+    pub objection: Option<String>,
+    #[serde(default)]
+    pub kept: Vec<KeptFiles>,
     /// The tokens that it reported, or until then those set aside for it.
     pub tokens: u64,
     /// Whether its place is gone.
@@ -200,6 +242,16 @@ impl Job {
         recovery_ref(&self.place.slug, self.started_at)
     }
 
+    pub fn can_be_integrated(&self) -> bool {
+        !self.is_cleared && self.stage != Stage::Integrated
+    }
+
+    /// Whether [`Self::recovery_ref`] holds something that the base lacks.
+    pub fn needs_recovery_ref(&self) -> bool {
+        self.saved.as_ref().is_some_and(|saved| *saved != self.place.start)
+            && !(self.stage == Stage::Integrated && self.saved == self.work)
+    }
+
     pub fn root(&self) -> &Path {
         Path::new(&self.place.root)
     }
@@ -207,6 +259,11 @@ impl Job {
     pub fn is_for(&self, task: &str) -> bool {
         self.task.as_deref() == Some(task)
     }
+}
+
+/// Returns the objection to work with conflict markers in `paths`, if there are any.
+pub fn markers_objection(paths: &[String]) -> Option<String> {
+    (!paths.is_empty()).then(|| format!("it has left conflict markers in {}", text::list(paths)))
 }
 
 /// Where work that may never reach the base is kept.

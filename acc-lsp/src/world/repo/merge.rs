@@ -1,6 +1,6 @@
 //! Comparing and merging commits.
 
-use super::{Repo, failed};
+use super::{Repo, ask, split};
 use crate::rules::error::{Error, Result};
 
 /// One file that differs between two trees: its mode and id on each side.
@@ -11,52 +11,64 @@ pub struct Difference {
     pub new: Option<String>,
 }
 
+impl Difference {
+    pub fn is_submodule(&self) -> bool {
+        self.old.iter().chain(&self.new).any(|entry| entry.starts_with("160000 "))
+    }
+}
+
+/// A tree or a commit, or the paths that git cannot merge.
+pub type Merged = std::result::Result<String, Vec<String>>;
+
 impl Repo {
-    /// The merged tree, or the paths that git cannot merge.
-    pub fn merge(
+    /// Returns the merged tree. The attributes of `ours` choose the drivers, as in its checkout.
+    pub fn merge(&self, ours: &str, theirs: &str) -> Result<Merged> {
+        self.merge_on(ours, ours, theirs)
+    }
+
+    /// The same under the attributes of `base`.
+    pub fn merge_on(&self, base: &str, ours: &str, theirs: &str) -> Result<Merged> {
+        let (tree, conflicts) = self.merge_with_markers(base, ours, theirs)?;
+        Ok(conflicts.map_or(Ok(tree), Err))
+    }
+
+    fn merge_with_markers(
         &self,
+        base: &str,
         ours: &str,
         theirs: &str,
-    ) -> Result<std::result::Result<String, Vec<String>>> {
-        let mut command = self.command(["merge-tree", "--write-tree", "--name-only"]);
-        command.args(["--no-messages", "-z", ours, theirs]);
-        let output = command.output().map_err(|error| Error::io("run git", error))?;
-        let text = String::from_utf8_lossy(&output.stdout);
-        let mut fields = text.split('\0').filter(|field| !field.is_empty()).map(str::to_owned);
+    ) -> Result<(String, Option<Vec<String>>)> {
+        let mut command = self.command(["-c", &format!("attr.tree={base}"), "merge-tree"]);
+        command.args(["--write-tree", "--name-only", "--no-messages", "-z", ours, theirs]);
+        let output = super::output(&mut command, None)?;
+        let mut fields = split(&String::from_utf8_lossy(&output.stdout)).into_iter();
         match (output.status.code(), fields.next()) {
-            (Some(0), Some(tree)) => Ok(Ok(tree)),
-            (Some(1), Some(_)) => Ok(Err(fields.collect())),
-            _ => Err(failed(&command, &output)),
+            (Some(0), Some(tree)) => Ok((tree, None)),
+            (Some(1), Some(tree)) => Ok((tree, Some(fields.collect()))),
+            _ => Err(super::failed(&command, &output)),
         }
     }
 
-    /// A commit on `start` that makes the changes from the tree of `ground` to `tree`, or the
-    /// paths where `ground` differs too much from `start` for that.
-    pub fn replay(
-        &self,
-        start: &str,
-        ground: &str,
-        tree: &str,
-        message: &str,
-    ) -> Result<std::result::Result<String, Vec<String>>> {
-        let start_tree = self.tree_of(start)?;
-        let merged = match self.tree_of(ground)? == start_tree {
-            true => Ok(tree.to_owned()),
-            // Both get `ground` as their parent, which makes it the base of the merge.
-            false => self.merge(
-                &self.commit(&start_tree, &[ground], "Start")?,
-                &self.commit(tree, &[ground], "Work")?,
-            )?,
-        };
-        match merged {
-            Ok(tree) if tree == start_tree => Ok(Ok(start.to_owned())),
-            Ok(tree) => self.commit(&tree, &[start], message).map(Ok),
-            Err(paths) => Ok(Err(paths)),
+    /// Returns the paths that merging `theirs` would change in `ours`, or conflict in.
+    pub fn missing_from(&self, ours: &str, theirs: &str) -> Result<Vec<String>> {
+        let (tree, conflicts) = self.merge_with_markers(ours, ours, theirs)?;
+        let changed = self.differences(ours, &tree)?.into_iter().map(|it| it.path);
+        Ok(changed.chain(conflicts.unwrap_or_default()).collect())
+    }
+
+    /// Returns the tree of `onto` with the changes that lead from the commit `from` to `to`.
+    pub fn apply(&self, onto: &str, from: &str, to: &str) -> Result<Merged> {
+        let [onto, to] = [self.tree_of(onto)?, self.tree_of(to)?];
+        if self.tree_of(from)? == onto {
+            return Ok(Ok(to));
         }
+        // Both get `from` as their parent, which makes it the base of the merge.
+        self.merge(&self.commit(&onto, &[from], "Onto")?, &self.commit(&to, &[from], "Work")?)
     }
 
     pub fn differences(&self, old: &str, new: &str) -> Result<Vec<Difference>> {
-        let raw = self.run(&["diff-tree", "-r", "-z", "--no-renames", old, new])?;
+        let args = ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new];
+        let raw = self.run(&args)?;
         let side = |mode: &str, id: &str| (mode != "000000").then(|| format!("{mode} {id}"));
         let fields: Vec<&str> = raw.split('\0').collect();
         let read = |pair: &[&str]| {
@@ -68,9 +80,31 @@ impl Repo {
         Ok(fields.chunks_exact(2).filter_map(read).collect())
     }
 
-    /// The files that `commit` has changed since it left `base`, from the top.
+    /// Returns the last commit that two others share.
+    pub fn fork(&self, one: &str, other: &str) -> Result<String> {
+        let fork = ask(self.command(["merge-base", one, other]), None)?;
+        let unrelated = || Error::refused(format!("{other} shares no history with {one}"));
+        Some(fork).filter(|fork| !fork.is_empty()).ok_or_else(unrelated)
+    }
+
+    pub(super) fn differences_since(&self, base: &str, commit: &str) -> Result<Vec<Difference>> {
+        self.differences(&self.fork(base, commit)?, commit)
+    }
+
+    /// Returns the files that `commit` has changed since it left `base`, from the top.
     pub fn changed(&self, base: &str, commit: &str) -> Result<Vec<String>> {
-        let fork = self.run(&["merge-base", base, commit])?;
-        Ok(self.differences(&fork, commit)?.into_iter().map(|difference| difference.path).collect())
+        Ok(self.differences_since(base, commit)?.into_iter().map(|it| it.path).collect())
+    }
+
+    /// Returns the files in which `commit` has added conflict markers since it left `base`.
+    pub fn with_markers(&self, base: &str, commit: &str) -> Result<Vec<String>> {
+        let fork = self.fork(base, commit)?;
+        let args = ["diff-tree", "-r", "-z", "--name-only", "-G^<{7} ", &fork, commit];
+        let mut paths = split(&self.run(&args)?);
+        paths.retain(|path| {
+            let args = ["grep", "-q", "--all-match", "-E", "-e^<{7} ", "-e^>{7} ", commit, "--"];
+            self.run(&[&args[..], &[path]].concat()).is_ok()
+        });
+        Ok(paths)
     }
 }

@@ -5,8 +5,11 @@
 //! on this works the same there.
 
 mod advance;
+mod history;
+mod ignored;
 mod merge;
 mod snapshot;
+mod unfinished;
 mod view;
 
 use std::ffi::OsStr;
@@ -16,16 +19,15 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::OnceLock;
 
-pub use self::advance::{Stay, is_rebasing};
-use self::merge::Difference;
+pub use self::advance::Stay;
+pub use self::merge::{Difference, Merged};
+pub use self::snapshot::{Selection, Snapshot};
+pub use self::unfinished::{suspended_branch, unfinished};
 pub use self::view::View;
 use super::git::Git;
-use super::site::Site;
+use super::site::{self, COPY_MARK, Site};
 use super::{files, platform};
 use crate::rules::error::{Error, Result};
-
-/// Lists the tracked files that differ from an index.
-const CHANGED: &[&str] = &["--modified", "--deleted"];
 
 /// The branch of the private repository. Each of its commits is the directory at some moment.
 const PRIVATE_BASE: &str = "directory";
@@ -37,16 +39,21 @@ pub struct Repo {
     /// From there to the project's root, with a slash after it unless it is empty.
     pub prefix: String,
     pub is_private: bool,
-    /// For indexes and locks of our own.
+    /// For this project's logs and indexes.
     scratch: PathBuf,
+    /// For locks, which all the projects of a repository share as they share its branches.
+    shared: PathBuf,
     has_identity: OnceLock<bool>,
 }
 
 impl Repo {
     pub fn open(site: &Site) -> Result<Self> {
         let scratch = site.state_dir()?.join("work");
-        fs::create_dir_all(&scratch)
-            .map_err(|error| Error::io(format!("create {}", scratch.display()), error))?;
+        let shared = site.common_dir.as_ref().map_or(scratch.clone(), |dir| dir.join("acc/work"));
+        for dir in [&scratch, &shared] {
+            fs::create_dir_all(dir)
+                .map_err(|error| Error::io(format!("create {}", dir.display()), error))?;
+        }
         let prefix = files::relative(Path::new(""), &site.prefix).filter(|prefix| prefix != ".");
         let repo = Self {
             git_dir: site.common_dir.clone().unwrap_or_else(|| scratch.join("git")),
@@ -54,6 +61,7 @@ impl Repo {
             prefix: prefix.map(|prefix| prefix + "/").unwrap_or_default(),
             is_private: site.common_dir.is_none(),
             scratch,
+            shared,
             has_identity: OnceLock::new(),
         };
         if repo.is_private && !repo.git_dir.join("info/exclude").exists() {
@@ -82,8 +90,13 @@ impl Repo {
     }
 
     fn locking<T>(&self, name: &str, lock: fn(fs::File) -> io::Result<T>) -> Result<T> {
-        let file = fs::File::create(self.scratch(&format!("{name}.lock")));
+        let file = fs::File::create(self.shared.join(format!("{name}.lock")));
         file.and_then(lock).map_err(|error| Error::io(format!("lock {name}"), error))
+    }
+
+    /// Returns a name for a lock that does not stop the repository's other projects.
+    pub fn per_project(&self, name: &str) -> String {
+        format!("{}{name}", self.prefix.replace('/', "+"))
     }
 
     pub fn scratch(&self, name: &str) -> PathBuf {
@@ -92,9 +105,14 @@ impl Repo {
 
     /// In a group of its own: git that is killed with us would leave its locks behind.
     pub(super) fn command<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Command {
+        let mut command = self.attached(args);
+        platform::lead_group(&mut command);
+        command
+    }
+
+    fn attached<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Command {
         let mut command = Git::at(&self.top).command(args);
         command.env("GIT_DIR", &self.git_dir);
-        platform::lead_group(&mut command);
         command
     }
 
@@ -103,7 +121,19 @@ impl Repo {
         let mut command = self
             .command(["-c", "core.splitIndex=false", "-c", "core.bare=false"].iter().chain(args));
         command.current_dir(dir).env("GIT_WORK_TREE", dir).env("GIT_INDEX_FILE", index);
+        // A worktree has settings of its own there, and the rest of a split index.
+        command.envs(self.git_dir_in(dir).map(|git_dir| ("GIT_DIR", git_dir)));
         command
+    }
+
+    /// Returns the git directory of the checkout at `top`, if that is one of this repository.
+    pub fn git_dir_in(&self, top: &Path) -> Option<PathBuf> {
+        site::git_dir_of(top).filter(|git_dir| site::common_dir_of(git_dir) == self.git_dir)
+    }
+
+    /// Returns the index of a checkout, or outside git, that of the project's directory.
+    pub fn index_in(&self, top: &Path) -> PathBuf {
+        self.git_dir_in(top).map_or(self.scratch("directory.index"), |dir| dir.join("index"))
     }
 
     pub fn run(&self, args: &[&str]) -> Result<String> {
@@ -131,9 +161,15 @@ impl Repo {
     pub fn base(&self, configured: Option<&str>) -> Result<(String, String)> {
         if self.is_private {
             let (_lock, name) = (self.lock("base")?, format!("refs/heads/{PRIVATE_BASE}"));
-            let (last, index) = (self.resolve(&name), self.scratch("directory.index"));
+            let (last, index) = (self.resolve(&name), self.index_in(&self.top));
             remove_lock(&index);
-            let tree = self.stage(&self.top, &index, CHANGED, &["."])?.tree;
+            let git = |args: &[&str]| finish(self.on(&self.top, &index, args), None);
+            git(&["add", "--update"])?;
+            let skip = format!("--exclude={COPY_MARK}");
+            let new = split(&git(&["ls-files", "-z", "--others", "--exclude-standard", &skip])?);
+            let add = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
+            feed(self.on(&self.top, &index, &add), &new)?;
+            let tree = git(&["write-tree"])?;
             let tip = match last {
                 Some(last) if self.tree_of(&last)? == tree => last,
                 last => self.commit(
@@ -156,13 +192,34 @@ impl Repo {
         }
     }
 
-    /// No hook runs for it.
+    /// Whether `git commit` would sign.
+    pub fn signs_commits(&self) -> bool {
+        !self.is_private
+            && self.run(&["config", "--bool", "commit.gpgSign"]).is_ok_and(|on| on == "true")
+    }
+
+    /// Makes a commit that is not signed. No hook runs for it.
     pub fn commit(&self, tree: &str, parents: &[&str], message: &str) -> Result<String> {
-        let mut command = self.command(
+        self.commit_as(tree, parents, message, false)
+    }
+
+    pub fn commit_as(
+        &self,
+        tree: &str,
+        parents: &[&str],
+        message: &str,
+        sign: bool,
+    ) -> Result<String> {
+        let mut command = self.attached(
             ["commit-tree", tree]
                 .into_iter()
+                .chain(sign.then_some("--gpg-sign"))
                 .chain(parents.iter().flat_map(|parent| ["-p", parent])),
         );
+        // Signing may ask for a passphrase, which only the terminal's own group can do.
+        if !sign {
+            platform::lead_group(&mut command);
+        }
         if !*self.has_identity.get_or_init(|| self.run(&["var", "GIT_COMMITTER_IDENT"]).is_ok()) {
             for role in ["AUTHOR", "COMMITTER"] {
                 command
@@ -202,24 +259,56 @@ impl Repo {
     }
 }
 
-/// Git trusts an entry only if it is older than the index, so the copy keeps that date.
-fn copy_index(from: &Path, to: &Path) -> io::Result<()> {
-    let written = fs::metadata(from)?.modified()?;
-    fs::copy(from, to)?;
-    fs::File::options().write(true).open(to)?.set_modified(written)
+/// Runs git in a checkout, on its own index, as its user would.
+pub fn inside(top: &Path, args: &[&str]) -> Result<String> {
+    finish(command_inside(top, args), None)
+}
+
+fn command_inside(top: &Path, args: &[&str]) -> Command {
+    let mut command = Git::at(top).command(args);
+    command
+        .env("GIT_CEILING_DIRECTORIES", top.parent().unwrap_or(top))
+        .env_remove("GIT_LITERAL_PATHSPECS")
+        .env_remove("GIT_NO_LAZY_FETCH");
+    platform::lead_group(&mut command);
+    command
+}
+
+/// Returns the fields of what git prints with `-z`.
+pub fn split(listed: &str) -> Vec<String> {
+    listed.split('\0').filter(|field| !field.is_empty()).map(str::to_owned).collect()
 }
 
 pub(super) fn remove_lock(locked: &Path) {
     let _ = fs::remove_file(locked.with_added_extension("lock"));
 }
 
-/// What a command that must succeed has printed, without the last line break.
-pub(super) fn finish(mut command: Command, input: Option<&[u8]>) -> Result<String> {
-    Ok(String::from_utf8_lossy(&succeed(&mut command, input)?).trim_end_matches('\n').to_owned())
+/// Returns what a command that must succeed has printed, without the last line break.
+pub(super) fn finish(command: Command, input: Option<&[u8]>) -> Result<String> {
+    answer(command, input, &[0])
 }
 
-fn succeed(command: &mut Command, input: Option<&[u8]>) -> Result<Vec<u8>> {
-    let attempt = |command: &mut Command| {
+/// The same for a command that exits with 1 when it finds nothing.
+fn ask(command: Command, input: Option<&[u8]>) -> Result<String> {
+    answer(command, input, &[0, 1])
+}
+
+/// Runs a command that reads `lines` with `-z`, unless there are none.
+fn feed(command: Command, lines: &[String]) -> Result<String> {
+    let input: String = lines.iter().map(|line| format!("{line}\0")).collect();
+    if lines.is_empty() { Ok(String::new()) } else { finish(command, Some(input.as_bytes())) }
+}
+
+fn answer(mut command: Command, input: Option<&[u8]>, codes: &[i32]) -> Result<String> {
+    let output = output(&mut command, input)?;
+    match output.status.code().is_some_and(|code| codes.contains(&code)) {
+        true => Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').to_owned()),
+        false => Err(failed(&command, &output)),
+    }
+}
+
+fn output(command: &mut Command, input: Option<&[u8]>) -> Result<Output> {
+    let mut attempt = || {
         if let Some(input) = input {
             // A file, which git reads whole even if we die, and which cannot fill up as a pipe can.
             let mut file = tempfile::tempfile()?;
@@ -228,8 +317,7 @@ fn succeed(command: &mut Command, input: Option<&[u8]>) -> Result<Vec<u8>> {
         }
         command.output()
     };
-    let output = attempt(command).map_err(|error| Error::io("run git", error))?;
-    if output.status.success() { Ok(output.stdout) } else { Err(failed(command, &output)) }
+    attempt().map_err(|error| Error::io("run git", error))
 }
 
 fn failed(command: &Command, output: &Output) -> Error {

@@ -1,59 +1,141 @@
-//! A directory's files as a tree, through an index of our own.
+//! A directory's files as a tree, through an index of our own. This alone decides which files that
+//! nobody has committed count as work.
 
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use super::{CHANGED, Repo, copy_index, finish, succeed};
+use super::{Repo, finish, split};
 use crate::rules::error::Result;
+use crate::rules::scope;
 use crate::world::site::COPY_MARK;
+
+/// What to take from a directory.
+#[derive(Clone, Copy)]
+pub struct Selection<'a> {
+    pub top: &'a Path,
+    /// An index that knows the dates of most files, and which of them git is told to pass over.
+    pub index: &'a Path,
+    /// The commit whose files are tracked.
+    pub head: &'a str,
+    /// In a shared checkout, the only paths that are looked at. The rest stay as `head` has them.
+    pub only: Option<&'a [String]>,
+    /// The paths outside which a new file is left out.
+    pub scopes: Option<&'a [String]>,
+    /// The commits whose ignore rules apply besides those of the directory and of the main checkout.
+    pub rules: &'a [&'a str],
+    /// With a base, those rules also apply to the files that `head` has added since it left that.
+    pub base: Option<&'a str>,
+}
 
 pub struct Snapshot {
     pub tree: String,
-    /// False if it holds a repository of its own, which a tree cannot.
-    pub is_whole: bool,
+    /// The new files that are not in `tree`, although the directory's own rules do not ignore them.
+    pub left_out: Vec<String>,
+    /// The files of `head` that are dropped, since only replaced ignore rules let them be committed.
+    pub dropped: BTreeSet<String>,
+    /// The files whose content on disk is in `tree`.
+    pub taken: BTreeSet<String>,
 }
 
 impl Repo {
-    /// The files of `dir` that git does not ignore. `seed` is an index that already knows most of
-    /// them. With `paths`, all other files are as `from` has them.
-    pub fn snapshot(
-        &self,
-        dir: &Path,
-        from: &str,
-        seed: Option<&Path>,
-        paths: Option<&[String]>,
-    ) -> Result<Snapshot> {
-        let own = self.private_dir()?;
-        let index = own.path().join("index");
-        if paths.is_some() || seed.is_none_or(|seed| copy_index(seed, &index).is_err()) {
-            finish(self.on(dir, &index, &["read-tree", from]), None)?;
-        }
-        match paths {
-            Some([]) => Ok(Snapshot { tree: self.tree_of(from)?, is_whole: true }),
-            // This index knows no file's date, so to find the modified ones git would read them
-            // all, those outside `paths` too.
-            Some(paths) => {
-                let paths = Vec::from_iter(paths.iter().map(String::as_str));
-                self.stage(dir, &index, &["--cached"], &paths)
-            }
-            None => self.stage(dir, &index, CHANGED, &["."]),
-        }
+    pub fn snapshot(&self, selection: Selection) -> Result<Snapshot> {
+        let Selection { top, head, only, scopes, rules, base, .. } = selection;
+        let index = self.draft(top, selection.index)?;
+        index.run(&["read-tree", "--reset", head])?;
+        let everything = [scope::ROOT.to_owned()];
+        let only = only.unwrap_or(&everything);
+        let tracked = index.list(&["ls-files"], only)?;
+        // Git refuses a path under which it tracks nothing.
+        let mut known = only.to_vec();
+        known.retain(|dir| tracked.iter().any(|path| scope::contains(dir, path)));
+        index.on_paths(&["add", "--update", "--sparse"], &known)?;
+
+        let skip = format!("--exclude={COPY_MARK}");
+        let untracked = index.list(&["ls-files", "--others", "--exclude-standard", &skip], only)?;
+        // A repository of its own is listed as its directory, and a tree cannot hold it.
+        let (mut new, mut left_out): (Vec<_>, Vec<_>) = untracked.into_iter().partition(|path| {
+            !path.ends_with('/') && scopes.is_none_or(|scopes| scope::any_contains(scopes, path))
+        });
+        let changed = base.filter(|base| *base != head).map(|it| self.differences_since(it, head));
+        let added = changed.transpose()?.into_iter().flatten().filter(|it| it.old.is_none());
+        let mut committed: Vec<String> = added.map(|difference| difference.path).collect();
+        let ignored = self.ignored(top, rules, new.iter().chain(&committed))?;
+        left_out.extend(new.extract_if(.., |path| ignored.contains(path)));
+        // What the directory's own rules ignore too was added by force.
+        let forced = self.ignored_in(top, committed.iter().filter(|it| ignored.contains(*it)))?;
+        committed.retain(|path| ignored.contains(path) && !forced.contains(path));
+        index.update(&["--add", "--remove", "--replace"], &new)?;
+        index.update(&["--force-remove"], &committed)?;
+
+        let listed = index.list(&["ls-files", "-v"], only)?;
+        let taken = listed.iter().filter_map(|line| line.strip_prefix("H ")).map(String::from);
+        Ok(Snapshot {
+            tree: index.run(&["write-tree"])?,
+            left_out,
+            dropped: BTreeSet::from_iter(committed),
+            taken: taken.collect(),
+        })
     }
 
-    /// Adds the new files within `paths`, and updates those that the options `tracked` list.
-    pub(super) fn stage(
-        &self,
-        dir: &Path,
-        index: &Path,
-        tracked: &[&str],
-        paths: &[&str],
-    ) -> Result<Snapshot> {
-        let skip = format!("--exclude={COPY_MARK}");
-        let mut list = self.on(dir, index, &["ls-files", "-z"]);
-        list.args(tracked).args(["--others", "--exclude-standard", &skip, "--"]).args(paths);
-        let names = succeed(&mut list, None)?;
-        let update = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
-        finish(self.on(dir, index, &update), Some(&names))?;
-        let is_whole = !names.windows(2).any(|pair| pair == b"/\0");
-        Ok(Snapshot { tree: finish(self.on(dir, index, &["write-tree"]), None)?, is_whole })
+    /// Returns a scratch index for the files in `top`, which starts as a copy of `seed` if that exists.
+    pub(super) fn draft<'a>(&'a self, top: &'a Path, seed: &Path) -> Result<Draft<'a>> {
+        let dir = self.private_dir()?;
+        let file = dir.path().join("index");
+        if copy_index(seed, &file).is_err() {
+            let _ = fs::remove_file(&file);
+        }
+        Ok(Draft { repo: self, top, file, _dir: dir })
     }
+}
+
+pub(super) struct Draft<'a> {
+    repo: &'a Repo,
+    top: &'a Path,
+    file: PathBuf,
+    _dir: tempfile::TempDir,
+}
+
+impl Draft<'_> {
+    pub(super) fn run(&self, args: &[&str]) -> Result<String> {
+        finish(self.repo.on(self.top, &self.file, args), None)
+    }
+
+    /// Runs a command on some paths. With none it runs nothing, where git would take all.
+    fn on_paths(&self, args: &[&str], paths: &[String]) -> Result<String> {
+        if paths.is_empty() {
+            return Ok(String::new());
+        }
+        let paths = Vec::from_iter(paths.iter().map(String::as_str));
+        self.run(&[args, &["--"], &paths].concat())
+    }
+
+    fn list(&self, args: &[&str], paths: &[String]) -> Result<Vec<String>> {
+        Ok(split(&self.on_paths(&[args, &["-z"]].concat(), paths)?))
+    }
+
+    /// Runs `update-index` with `options` on each of `paths`.
+    pub(super) fn update(&self, options: &[&str], paths: &[String]) -> Result<()> {
+        self.feed(&[&["update-index"], options, &["-z", "--stdin"]].concat(), paths)
+    }
+
+    pub(super) fn feed(&self, args: &[&str], lines: &[String]) -> Result<()> {
+        super::feed(self.repo.on(self.top, &self.file, args), lines).map(drop)
+    }
+
+    /// Returns the mode and id of each file. An unmerged one has its stage after them.
+    pub(super) fn entries(&self) -> Result<BTreeMap<String, String>> {
+        let listed = self.run(&["ls-files", "--stage", "-z"])?;
+        let entries = listed.split('\0').filter_map(|line| line.split_once('\t'));
+        Ok(entries
+            .map(|(entry, path)| (path.into(), entry.strip_suffix(" 0").unwrap_or(entry).into()))
+            .collect())
+    }
+}
+
+/// Git trusts an entry only if it is older than the index, so the copy keeps that date.
+fn copy_index(from: &Path, to: &Path) -> io::Result<()> {
+    let written = fs::metadata(from)?.modified()?;
+    fs::copy(from, to)?;
+    fs::File::options().write(true).open(to)?.set_modified(written)
 }

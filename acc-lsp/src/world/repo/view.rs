@@ -23,9 +23,8 @@ pub struct View {
 }
 
 impl Repo {
-    /// `index` is the main checkout's.
-    pub fn view(&self, commit: &str, index: Option<PathBuf>) -> Result<View> {
-        let index = index.unwrap_or_else(|| self.scratch("directory.index"));
+    pub fn view(&self, commit: &str) -> Result<View> {
+        let index = self.index_in(&self.top);
         let listed = self.run(&["ls-tree", "-r", "-z", "--full-tree", commit])?;
         let regular = listed
             .split('\0')

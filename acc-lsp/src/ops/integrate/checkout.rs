@@ -1,0 +1,100 @@
+//! The worktree in which merged work is tested. Every command finds it as the commit has it.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::PathBuf;
+
+use crate::ops::run::Yard;
+use crate::rules::error::{Error, Result};
+use crate::world::repo::{inside, split};
+use crate::world::site::INTEGRATION;
+use crate::world::{copies, isolation};
+
+pub(super) struct TestCheckout {
+    pub(super) top: PathBuf,
+    pub(super) commit: String,
+    /// The files that `prepare` has made. They stay, as do ignored ones, so builds are incremental.
+    prepared: BTreeSet<String>,
+}
+
+impl TestCheckout {
+    /// The caller holds the lock on integration.
+    pub(super) fn open(yard: &Yard, commit: &str) -> Result<Self> {
+        let isolation = yard.isolation();
+        let home = isolation.home(yard.policy.workers_dir.as_deref());
+        let top = isolation::make_home(&home, &yard.repo.top)?.join(INTEGRATION);
+        let this = Self { top, commit: commit.to_owned(), prepared: BTreeSet::new() };
+        if yard.repo.git_dir_in(&this.top).is_none() || this.reset().is_err() {
+            yard.remove_integration_checkout()?;
+            isolation.add_worktree(&this.top, None, commit)?;
+        }
+        Ok(this)
+    }
+
+    pub(super) fn keep_new_files(&mut self) -> Result<()> {
+        self.reset_tracked()?;
+        self.untracked().map(|new| self.prepared = BTreeSet::from_iter(new))
+    }
+
+    pub(super) fn reset(&self) -> Result<()> {
+        self.reset_tracked()?;
+        for path in self.untracked()?.iter().filter(|path| !self.prepared.contains(*path)) {
+            // A repository of its own is listed as its directory.
+            if path.ends_with('/') {
+                fs::remove_dir_all(self.top.join(path))
+                    .map_err(|error| Error::io(format!("remove {path}"), error))?;
+            }
+            copies::remove_file(&self.top, path);
+        }
+        Ok(())
+    }
+
+    /// Shows the commit as one that is staged on `base`.
+    pub(super) fn stage_on(&self, base: &str) -> Result<()> {
+        inside(&self.top, &["reset", "--quiet", "--soft", base]).map(drop)
+    }
+
+    /// Returns the tree that is staged, without any file of `prepare`'s.
+    pub(super) fn staged(&self) -> Result<String> {
+        let added = ["diff-index", "--cached", "--name-only", "-z", &self.commit];
+        for path in
+            split(&inside(&self.top, &added)?).iter().filter(|it| self.prepared.contains(*it))
+        {
+            inside(&self.top, &["update-index", "--force-remove", "--", path])?;
+        }
+        inside(&self.top, &["write-tree"])
+    }
+
+    /// Returns the files that are no longer as the commit has them.
+    pub(super) fn modified(&self) -> Result<Vec<String>> {
+        let _ = inside(&self.top, &["update-index", "-q", "--refresh"]);
+        Ok(split(&inside(&self.top, &["diff-index", "--name-only", "-z", &self.commit])?))
+    }
+
+    fn reset_tracked(&self) -> Result<()> {
+        // A command may have switched to a branch, which must not move, or have staged files.
+        inside(&self.top, &["update-ref", "--no-deref", "HEAD", &self.commit])?;
+        let added = ["diff-index", "--cached", "--name-only", "-z", "--diff-filter=A", "HEAD"];
+        if !self.prepared.is_empty() && !inside(&self.top, &added)?.is_empty() {
+            inside(&self.top, &["reset", "--quiet"])?;
+        }
+        inside(&self.top, &["reset", "--quiet", "--hard", "--no-recurse-submodules"]).map(drop)
+    }
+
+    fn untracked(&self) -> Result<Vec<String>> {
+        Ok(split(&inside(&self.top, &["ls-files", "-z", "--others", "--exclude-standard"])?))
+    }
+}
+
+impl Yard<'_> {
+    /// It holds nobody's work. The caller has the lock on integration.
+    pub(super) fn remove_integration_checkout(&self) -> Result<()> {
+        let isolation = self.isolation();
+        let top = isolation.home(self.policy.workers_dir.as_deref()).join(INTEGRATION);
+        if top.exists() {
+            isolation.remove_dir(&top)?;
+        }
+        self.repo.forget_worktree(INTEGRATION);
+        Ok(())
+    }
+}

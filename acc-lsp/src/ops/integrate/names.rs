@@ -1,0 +1,80 @@
+//! What each name that `integrate` is given stands for.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::parts::{self, Part};
+use crate::ops::run::Yard;
+use crate::rules::checkouts::Checkout;
+use crate::rules::error::{Error, Result};
+use crate::rules::jobs::{self, Job};
+use crate::rules::{text, workers};
+use crate::world::process;
+
+/// Before a name, says that it is a worker's or a task's. No branch has a colon in its name.
+pub const WORKER: &str = "worker:";
+
+/// Returns the parts in the order of merging: tasks as their plan has them, and all else as named.
+/// With no names, all that is waiting. With `may_collect`, a worker that someone else runs ends here.
+pub(super) fn gather(yard: &Yard, names: &[String], may_collect: bool) -> Result<Vec<Part>> {
+    let mut all = yard.read(jobs::all)?;
+    all.retain(|job| job.host == process::current().host);
+    let mut names = names.to_vec();
+    let mut seen = BTreeSet::new();
+    names.retain(|name| seen.insert(name.clone()));
+    let mut parts: Vec<Part> = match &names[..] {
+        [] => (parts::waiting(yard)?.par_iter())
+            .map(|job| parts::of_job(yard, job, may_collect))
+            .collect::<Result<_>>()?,
+        names => (names.par_iter())
+            .map(|name| named(yard, &all, name, may_collect))
+            .collect::<Vec<_>>()
+            .into_iter()
+            .collect::<Result<_>>()?,
+    };
+    parts.sort_by_key(|part| part.task.as_ref().map_or(u64::MAX, |task| task.order));
+    seen.clear();
+    parts.retain(|part| seen.insert(part.name.clone()));
+    Ok(parts)
+}
+
+fn named(yard: &Yard, jobs: &[Job], given: &str, may_collect: bool) -> Result<Part> {
+    let name = given.strip_prefix(WORKER).unwrap_or(given);
+    let is_it =
+        |job: &&Job| job.task.iter().chain([&job.name]).any(|own| text::same_name(own, name));
+    // Only the last attempt counts.
+    let job = jobs.iter().rfind(is_it).filter(|job| job.can_be_integrated());
+    let is_branch = name == given && yard.repo.tip_of(name).is_some();
+    match job {
+        Some(_) if is_branch => {
+            return Err(Error::usage(format!(
+                "`{name}` is both a branch and a started worker or task"
+            ))
+            .hint(format!("Write refs/heads/{name} or {WORKER}{name}.")));
+        }
+        Some(job) if job.is_live() => {
+            return Err(Error::refused(format!("`{}` is still at work", job.name))
+                .hint("Wait for it, or stop it with `acc-lsp agents stop`."));
+        }
+        Some(job) => return parts::of_job(yard, job, may_collect),
+        None => {}
+    }
+    let worker = yard.read(|state| {
+        let Some(worker) = workers::named(state, name)?.filter(|_| !is_branch) else {
+            return Ok(None);
+        };
+        let checkout = worker.checkout.map(|id| state.get::<Checkout>(id)).transpose()?.flatten();
+        let is_ours = |it: &Checkout| jobs.iter().any(|job| job.has_given_up(&it.root));
+        Ok(checkout
+            .filter(|it| Path::new(&it.root).exists() && !is_ours(it))
+            .map(|it| (worker, it)))
+    })?;
+    match worker {
+        Some((worker, checkout)) => parts::of_checkout(yard, &checkout, Some(&worker)),
+        None => parts::of_branch(yard, given)?.ok_or_else(|| {
+            Error::refused(format!("`{name}` is no task with work, no worker and no branch"))
+        }),
+    }
+}

@@ -1,0 +1,66 @@
+//! Whether the work of a task that is done is on the base now.
+
+use super::Yard;
+use crate::ops::summaries;
+use crate::rules::changes::{self, Change};
+use crate::rules::error::Result;
+use crate::rules::jobs::{Job, Stage};
+use crate::rules::resolutions::Landing;
+use crate::rules::tasks::{Task, handoff};
+
+pub(super) enum Absence {
+    /// It was integrated here, and the base has lost it or is another one.
+    Lost,
+    /// It is on its way, for this reason.
+    Pending(String),
+}
+
+impl Yard<'_> {
+    /// Says why `base` lacks the work of a task that is done, if it does. `jobs` are all that ever were.
+    pub(super) fn absence(&self, task: &Task, jobs: &[Job], base: &str) -> Result<Option<Absence>> {
+        let pending = |why: &str| Ok(Some(Absence::Pending(why.to_owned())));
+        let job = jobs.iter().rfind(|job| job.is_for(task.name()));
+        let job = job.filter(|job| Some(job.started_at) >= task.started_at);
+        let landing = self.read(|state| state.get::<Landing>(task.name().to_lowercase()))?;
+        let landing = landing.filter(|it| it.started_at == task.started_at);
+        let span = match (&landing, job) {
+            (_, Some(job)) if job.stage != Stage::Integrated => {
+                return pending(job.reason.as_deref().unwrap_or("it is not integrated"));
+            }
+            (Some(landing), _) => Some((&*landing.since, &*landing.commit)),
+            (None, Some(job)) => job.work.as_deref().map(|work| (job.place.origin(), work)),
+            (None, None) => None,
+        };
+        match (span, job) {
+            (Some((since, commit)), _) if self.repo.has_work(base, since, commit)? => {
+                return Ok(None);
+            }
+            (Some(_), Some(_)) => return Ok(Some(Absence::Lost)),
+            (Some(_), None) => return pending("it was integrated on another machine; pull that"),
+            (None, _) => {}
+        }
+
+        // Nobody started its worker here, so only the handoff says where the work is.
+        let is_its = |it: &handoff::Handoff| {
+            it.account.task.as_deref() == Some(task.name()) && Some(it.at) >= task.started_at
+        };
+        let last = self.read(handoff::all)?.into_iter().rfind(is_its);
+        let Some(last) = last.filter(|last| !last.changed.is_empty()) else { return Ok(None) };
+        let is_unmerged = match last.checkout {
+            None => last.derived,
+            Some(checkout) => {
+                summaries::refresh_all(self.project, &self.policy)?;
+                self.read(|state| {
+                    let keys = last.changed.iter().map(|path| changes::key(checkout, path));
+                    let found: Vec<_> =
+                        keys.map(|key| state.get::<Change>(key)).collect::<Result<_>>()?;
+                    Ok(found.iter().any(Option::is_some))
+                })?
+            }
+        };
+        match is_unmerged {
+            true => pending(&format!("`{}` has done it, and the base lacks its work", last.worker)),
+            false => Ok(None),
+        }
+    }
+}

@@ -1,0 +1,255 @@
+//! Sorts all that a worker has written into its work, commits that are kept, and files that are
+//! kept. Its work is what differs from its place as that was after `prepare`.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::Isolation;
+use super::listing::{self, Listing};
+use super::reflog::{Position, Reflog};
+use crate::rules::error::{Error, Result};
+use crate::rules::jobs::{self, Job, Mode, Place};
+use crate::rules::{scope, text};
+use crate::world::repo::{self, Selection, Snapshot, inside};
+use crate::world::site::COPY_MARK;
+use crate::world::{files, platform};
+
+/// What a place holds.
+pub struct Collected {
+    /// The worker's changes on top of where it started, unless they cannot be told from others'.
+    pub work: Option<String>,
+    /// Why that is not the worker's whole and finished work.
+    pub objection: Option<String>,
+    /// Reaches the work and every other commit of the worker's.
+    pub saved: String,
+    /// The files that it has written and that no commit is to hold, from the top.
+    pub left_out: Vec<String>,
+    /// Whether it has written or removed any file.
+    pub has_written: bool,
+    /// The worker's own commits that `saved` reaches.
+    tips: Vec<String>,
+}
+
+/// A place as its worker found it. Too large for the ledger, this is a file beside it.
+#[derive(Default, Serialize, Deserialize)]
+struct Start {
+    files: Listing,
+    reflog: Position,
+}
+
+impl Isolation<'_> {
+    /// Notes a place as its worker is about to find it, and returns the commit of its files. In a
+    /// shared checkout that lacks what `leftover`, an attempt that was not integrated, has left there.
+    pub fn note_start(&self, place: &Place, leftover: Option<&Job>) -> Result<String> {
+        let (repo, top) = (self.repo, Path::new(&place.top));
+        let has_git = repo.git_dir_in(top).is_some();
+        let reflog = has_git.then(|| Position::now(top)).transpose()?.unwrap_or_default();
+        // A worker with no task may come to claim anything.
+        let paths = if place.has_task { place.paths.clone() } else { vec![scope::ROOT.to_owned()] };
+        let place = &Place { paths, ..place.clone() };
+        let start = Start { files: list(place)?, reflog };
+        files::write(&self.start_file(place), &serde_json::json!(start).to_string())?;
+        let tree = self.snapshot(place, &place.start, None, &[&place.start], None)?.tree;
+        let ground = repo.collect(&place.start, &tree, "What was there before the worker")?;
+        platform::outwait_file_clock(std::time::SystemTime::now());
+        // Outside git, the start is the directory itself, and so has what was left.
+        let Some(Job { place: before, ground: Some(unchanged), saved: Some(saved), work, .. }) =
+            leftover.filter(|_| !repo.is_private)
+        else {
+            return Ok(ground);
+        };
+        match repo.apply(&ground, saved, work.as_ref().map_or(unchanged, |_| &before.start))? {
+            Ok(tree) => repo.collect(&ground, &tree, "Without an earlier attempt"),
+            Err(_) => Ok(ground),
+        }
+    }
+
+    /// Reads a place without changing it. `ground` is what [`Self::note_start`] returned.
+    pub fn collect(
+        &self,
+        place: &Place,
+        ground: &str,
+        base: &str,
+        message: &str,
+    ) -> Result<Collected> {
+        let (repo, top) = (self.repo, Path::new(&place.top));
+        let (is_worktree, has_git) =
+            (place.mode == Mode::GitWorktree, repo.git_dir_in(top).is_some());
+        let gone = |why| Err(Error::io(format!("read {}", top.display()), why));
+        match place.mode.is_shared() {
+            false if top.is_symlink() => return gone("it has become a link"),
+            false if !top.exists() => return gone("it is gone"),
+            false if is_worktree && !has_git => return gone("it is no longer a worktree"),
+            _ => {}
+        }
+        let start = self.read_start(place)?;
+        let head = has_git.then(|| inside(top, &["rev-parse", "--verify", "HEAD"])).transpose()?;
+        let reflog = has_git.then(|| Reflog::since(top, &start.reflog)).transpose()?;
+        let tracked = head.as_deref().filter(|_| is_worktree).unwrap_or(ground);
+        let scopes = place.has_task.then_some(&place.paths[..]);
+        let now =
+            self.snapshot(place, tracked, scopes, &[base, ground], is_worktree.then_some(base))?;
+        let mut objections = Vec::from_iter(
+            repo::unfinished(top)?.filter(|_| has_git).map(|it| format!("its checkout {it}")),
+        );
+
+        // The worker's commits stay under its work only if they build on where it started.
+        let first = start.reflog.head.as_deref().unwrap_or(&place.start);
+        let builds_on_start = head
+            .as_ref()
+            .is_none_or(|head| repo.is_ancestor(first, head) || repo.is_ancestor(base, head));
+        if !builds_on_start && !reflog.as_ref().is_some_and(Reflog::has_only_commits) {
+            objections.push(format!("its `HEAD` no longer builds on {first}, where it started"));
+        }
+        let mut foreign = now.dropped.clone();
+        foreign.extend(repo.differences(&place.start, ground)?.into_iter().map(|it| it.path));
+        let work = match repo.apply(&place.start, ground, &now.tree)? {
+            Ok(tree) if is_worktree && builds_on_start => {
+                Some(repo.fold(base, &repo.collect(tracked, &tree, message)?, &foreign, false)?)
+            }
+            Ok(tree) => Some(repo.collect(&place.start, &tree, message)?),
+            Err(paths) => {
+                let paths = text::list(paths);
+                objections.push(format!(
+                    "its changes to {paths} cannot be told from what was there uncommitted"
+                ));
+                None
+            }
+        };
+        let whole = work.clone().map_or_else(|| repo.collect(tracked, &now.tree, message), Ok)?;
+        let marked = repo.with_markers(if work.is_some() { base } else { ground }, &whole)?;
+        objections.extend(jobs::markers_objection(&marked));
+
+        let mut tips = Vec::new();
+        if is_worktree {
+            tips.extend(
+                head.clone()
+                    .into_iter()
+                    .chain(place.branch.iter().filter_map(|it| repo.tip_of(it))),
+            );
+        }
+        let asides = reflog.map(|it| it.asides(repo)).transpose()?.unwrap_or_default();
+        for mut aside in asides {
+            let present = repo.collect(head.as_deref().unwrap_or(tracked), &now.tree, message)?;
+            aside.untracked.retain(|path| top.join(path).symlink_metadata().is_err());
+            let mut paths = [repo.missing_from(&present, &aside.commit)?, aside.untracked].concat();
+            paths.retain(|it| is_worktree || scope::any_contains(&place.paths, it));
+            paths.sort();
+            paths.dedup();
+            if !paths.is_empty() {
+                let paths = text::list(paths);
+                objections
+                    .extend(aside.place.map(|place| format!("its work on {paths} is {place}")));
+                tips.push(aside.commit);
+            }
+        }
+
+        let listing = list(place)?;
+        let (left_out, nested) = self.leftovers(place, &start.files, &listing, &now)?;
+        objections.extend(nested);
+        tips.sort();
+        tips.dedup();
+        let mut parents = vec![&*whole];
+        parents
+            .extend(tips.iter().map(String::as_str).filter(|tip| !repo.is_ancestor(tip, &whole)));
+        let saved = match parents.len() {
+            1 => whole.clone(),
+            _ => repo.commit(&repo.tree_of(&whole)?, &parents, "Keep a worker's other commits")?,
+        };
+        let objection = objections.into_iter().reduce(|all, next| format!("{all}; {next}"));
+        let has_written = listing != start.files;
+        Ok(Collected { work, objection, saved, left_out, has_written, tips })
+    }
+
+    /// Whether the commit `saved` holds all the commits and committed files that a place has `now`.
+    pub fn is_saved(&self, now: &Collected, saved: &str) -> Result<bool> {
+        Ok(self.repo.tree_of(&now.saved)? == self.repo.tree_of(saved)?
+            && now.tips.iter().all(|tip| self.repo.is_ancestor(tip, saved)))
+    }
+
+    /// Returns the files that were written and are not in `now`, and an objection to each repository
+    /// in the place that holds work which a commit of this one cannot.
+    fn leftovers(
+        &self,
+        place: &Place,
+        before: &Listing,
+        after: &Listing,
+        now: &Snapshot,
+    ) -> Result<(Vec<String>, Vec<String>)> {
+        let top = Path::new(&place.top);
+        let written = after.iter().filter(|(path, stamp)| before.get(*path) != Some(stamp));
+        let (mut left_out, mut submodules) = (BTreeSet::new(), BTreeSet::new());
+        for (path, _) in written.filter(|(path, _)| !now.taken.contains(*path)) {
+            let has_git = |dir: &&str| after.contains_key(&format!("{dir}/.git"));
+            match scope::ancestors(path).filter(has_git).last() {
+                Some(dir) if now.taken.contains(dir) => submodules.insert(dir),
+                Some(dir) if !before.contains_key(&format!("{dir}/.git")) => left_out.insert(dir),
+                _ if scope::file_name(path) == COPY_MARK => false,
+                _ => {
+                    (path != ".git" || self.repo.git_dir_in(top).is_none())
+                        && left_out.insert(&**path)
+                }
+            };
+        }
+        let declared =
+            inside(top, &["config", "-z", "--file=.gitmodules", "--get-regexp", "path$"]);
+        let declared = declared.unwrap_or_default();
+        let mut nested: Vec<&str> = Vec::new();
+        for dir in submodules {
+            if !declared.contains(&format!("\n{dir}\0"))
+                || !inside(&top.join(dir), &["status", "--porcelain"])?.is_empty()
+            {
+                nested.push(dir);
+                left_out.insert(dir);
+            }
+        }
+        let untracked = now.left_out.iter().filter_map(|path| path.strip_suffix('/'));
+        nested.extend(untracked.filter(|dir| left_out.contains(dir) && place.covers(dir)));
+        let object = |dir| format!("its work in `{dir}` is in a repository of its own");
+        Ok((
+            left_out.into_iter().map(String::from).collect(),
+            nested.into_iter().map(object).collect(),
+        ))
+    }
+
+    fn snapshot(
+        &self,
+        place: &Place,
+        head: &str,
+        scopes: Option<&[String]>,
+        rules: &[&str],
+        base: Option<&str>,
+    ) -> Result<Snapshot> {
+        let (top, only) =
+            (Path::new(&place.top), place.mode.is_shared().then_some(&place.paths[..]));
+        let is_copy = matches!(place.mode, Mode::Directory | Mode::Snapshot);
+        let index = if is_copy { self.index_of(place) } else { self.repo.index_in(top) };
+        self.repo.snapshot(Selection { top, index: &index, head, only, scopes, rules, base })
+    }
+
+    fn read_start(&self, place: &Place) -> Result<Start> {
+        let path = self.start_file(place);
+        let failed =
+            |error: &dyn std::fmt::Display| Error::io(format!("read {}", path.display()), error);
+        match fs::read(&path) {
+            // With no note, every file counts as the worker's, and so is kept.
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Start::default()),
+            read => serde_json::from_slice(&read.map_err(|error| failed(&error))?)
+                .map_err(|error| failed(&error)),
+        }
+    }
+
+    pub(super) fn start_file(&self, place: &Place) -> PathBuf {
+        self.repo.scratch(&format!("{}.start.json", place.slug))
+    }
+}
+
+fn list(place: &Place) -> Result<Listing> {
+    let everything = [scope::ROOT.to_owned()];
+    let paths = if place.mode.is_shared() { &place.paths[..] } else { &everything };
+    listing::list(place.top.as_ref(), paths, place.artifacts.as_deref())
+}
