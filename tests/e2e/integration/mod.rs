@@ -1,10 +1,22 @@
 //! `integrate` and `resolve`, by hand and inside a run, with real git and real workers.
 
 mod base;
+#[cfg(unix)]
+mod careless;
 mod gates;
+mod kept;
 #[cfg(target_os = "linux")]
 mod killed;
+#[cfg(unix)]
+mod like_git;
+mod reports;
 mod strategies;
+mod what_lands;
+#[cfg(unix)]
+mod whose_work;
+
+use std::collections::BTreeMap;
+use std::path::Path;
 
 use acc_tests::{Checkout, Json, Reply, each, json};
 
@@ -55,4 +67,57 @@ fn run(main: &Checkout, tasks: &[Json], script: &str) -> Reply {
 /// What commands have written to a file in `$HOME`.
 fn noted(main: &Checkout, name: &str) -> String {
     std::fs::read_to_string(main.sandbox.root.join("home").join(name)).unwrap_or_default()
+}
+
+/// Runs a plan of one task, `job`, whose scope is `src/db`.
+fn run_job(main: &Checkout, script: &str) -> Reply {
+    // A failing test then shows which row of its table it had reached.
+    eprintln!("worker: {script}");
+    run(main, &[task("job", "src/db")], script)
+}
+
+/// Checks that a run left one task undone, and returns the reason.
+#[track_caller]
+fn failure(reply: &Reply) -> String {
+    let mut reasons = each(&reply["missing"], "reason");
+    assert_eq!((reply.code, reasons.len()), (1, 1), "{:#}", reply.envelope);
+    reasons.remove(0)
+}
+
+/// Every commit that `revision` reaches, with its changes against each parent.
+fn history(main: &Checkout, revision: &str) -> String {
+    main.git(&["log", "--patch", "-m", revision, "--"])
+}
+
+/// The paths that differ between `before` and the base.
+fn landed(main: &Checkout, before: &str) -> Vec<String> {
+    let paths = main.git(&["diff", "--name-only", "--no-renames", before, "main"]);
+    paths.lines().map(str::to_owned).collect()
+}
+
+/// The path and text of each file that an answer lists under `kept`, read from its folder.
+#[track_caller]
+fn kept_files(reply: &Reply) -> BTreeMap<String, String> {
+    let mut files = BTreeMap::new();
+    for kept in reply["kept"].as_array().into_iter().flatten() {
+        for path in kept["paths"].as_array().unwrap().iter().map(|path| path.as_str().unwrap()) {
+            let file = Path::new(kept["folder"].as_str().unwrap()).join(path);
+            let text = std::fs::read_to_string(&file)
+                .unwrap_or_else(|error| panic!("{file:?}: {error}: {:#}", reply.envelope));
+            files.insert(path.to_owned(), text);
+        }
+    }
+    files
+}
+
+/// The history of every recovery ref that a run's answer names.
+fn recoverable(main: &Checkout, reply: &Reply) -> String {
+    let refs = [each(&reply["kept"], "recovery_ref"), each(&reply["missing"], "job/recovery_ref")];
+    refs.concat().iter().filter(|name| *name != "null").map(|name| history(main, name)).collect()
+}
+
+/// The number in an environment variable, which sets a property test's rounds or seed.
+#[cfg(unix)]
+fn number_from_env(name: &str, default: usize) -> usize {
+    std::env::var(name).map_or(default, |value| value.parse().expect(name))
 }
