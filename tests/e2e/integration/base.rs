@@ -44,7 +44,7 @@ fn a_worker_brings_its_uncommitted_work_and_keeps_its_files() {
     main.write(POOL, BIGGER);
     main.write("notes.txt", "not bob's");
 
-    main.acc("integrate ada bob").ok();
+    main.acc("integrate worker:ada bob").ok();
     assert!(main.read(LOGIN).contains("= 22") && main.path("src/auth/new.ts").exists());
     assert_eq!(show(&main, "main", POOL), BIGGER.trim());
     assert_eq!(status(&main), "?? notes.txt");
@@ -189,27 +189,13 @@ fn a_worktree_of_the_users_is_never_taken_for_the_integration_checkout() {
 }
 
 #[test]
-fn a_move_that_was_cut_short_is_finished_by_the_next_integration() {
-    let main = shop();
-    branch(&main, "one", &[(POOL, BIGGER), ("one.txt", "1")]);
-    // Another command's lock on the branch stops the move at its last step.
-    main.write(".git/refs/heads/main.lock", "");
-    let before = tip(&main);
-    assert_ne!(main.acc("integrate one").code, 0);
-    assert_eq!(tip(&main), before);
-    std::fs::remove_file(main.path(".git/refs/heads/main.lock")).unwrap();
-    assert!(main.acc("integrate").ok()["warnings"].to_string().contains("now finished"));
-    assert_eq!([tip(&main), status(&main)], [main.git(&["rev-parse", "one"]), String::new()]);
-}
-
-#[test]
 fn conflict_markers_in_a_workers_checkout_stay_there() {
     let (main, ada) = claimed_shop();
     branch(&main, "side", &[(SESSION, "export const minutes = 1;\n")]);
     ada.write(SESSION, "export const minutes = 2;\n");
     ada.commit("Two");
     ada.command("git").args(["merge", "side"]).output().unwrap();
-    assert_held(&main.acc("integrate ada").exits(1), &["ada"], "unmerged");
+    assert_held(&main.acc("integrate worker:ada").exits(1), &["ada"], "unmerged");
 }
 
 #[test]

@@ -87,7 +87,12 @@ fn a_task_does_not_start_on_a_base_that_lacks_what_it_depends_on() {
 #[test]
 fn a_change_outside_its_task_is_reported() {
     let main = shop();
-    let reply = run(&main, &[task("a", "a")], "mkdir a; touch a/file stray.txt").ok();
+    let reply = run(
+        &main,
+        &[task("a", "a")],
+        "mkdir a; touch a/file stray.txt; git add .; git commit -qm Stray",
+    )
+    .ok();
     let warning = reply["integrations"][0]["warnings"].to_string();
     assert!(warning.contains("ACC109") && warning.contains("stray.txt"), "{warning}");
     assert!(!warning.contains("a/file"), "{warning}");
@@ -129,7 +134,7 @@ fn the_pre_commit_hook_sees_each_wave_once_also_beside_the_guard() {
         let ada = main.worktree("ada");
         ada.acc("claim c").ok();
         ada.write("c/file", "");
-        main.acc("integrate ada").ok();
+        main.acc("integrate worker:ada").ok();
         assert_eq!(noted(&main, "staged"), "a/file b/file\nc/file\n");
     }
 }

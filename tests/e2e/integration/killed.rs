@@ -89,14 +89,12 @@ fn kill(targets: &[String]) {
 
 #[test]
 fn a_killed_run_resumes_and_loses_nothing() {
-    let setting = |name: &str, default: usize| {
-        std::env::var(name).map_or(default, |value| value.parse().expect(name))
-    };
     let (whole, started) = (Round::new(MODES[0]), Instant::now());
     whole.finish();
     let length: Duration = started.elapsed();
 
-    for seed in (setting("ACC_KILL_SEED", 0)..).take(setting("ACC_KILL_ROUNDS", 5)) {
+    for seed in (number_from_env("ACC_KILL_SEED", 0)..).take(number_from_env("ACC_KILL_ROUNDS", 5))
+    {
         let (mode, victim) = (MODES[seed % 5], ["run", "group", "all"][seed % 3]);
         let delay = length.mul_f64(fastrand::Rng::with_seed(seed as u64).f64());
         let play = move || {

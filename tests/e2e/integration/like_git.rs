@@ -114,7 +114,9 @@ fn with_each_command_hanging(settings: &str, check: impl Fn(Checkout, Json) + Sy
                 job[command] = json!(HANG);
                 shop_with(settings)
             } else {
-                shop_with(&format!("{settings}\n{command}: {HANG}"))
+                // `prepare` runs only before another command.
+                let other = if command == "prepare" { "validate" } else { "prepare" };
+                shop_with(&format!("{settings}\n{command}: {HANG}\n{other}: 'true'"))
             };
             let thread = std::thread::Builder::new().name(command.to_owned());
             thread.spawn_scoped(scope, || check(main, job)).unwrap();

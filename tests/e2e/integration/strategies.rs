@@ -42,7 +42,7 @@ fn has(main: &Checkout) -> [bool; 2] {
 fn an_open_conflict_holds_both_sides_and_with_nobody_to_ask_stays_open() {
     let (main, _bob, id) = trespass();
     main.acc(&format!("resolve {id} --strategy ask_user")).exits(1).says("stays open");
-    assert_held(&main.acc("integrate ada bob").exits(1), &["ada", "bob"], &id);
+    assert_held(&main.acc("integrate worker:ada worker:bob").exits(1), &["ada", "bob"], &id);
     main.acc("resolve c0").exits(1).says("no open conflict");
     main.acc(&format!("resolve {id} --strategy discard --side eve")).exits(2).says("no side");
 }
@@ -50,16 +50,16 @@ fn an_open_conflict_holds_both_sides_and_with_nobody_to_ask_stays_open() {
 #[test]
 fn merge_lets_both_in() {
     let (main, _bob) = resolved("merge");
-    main.acc("integrate ada bob").ok();
+    main.acc("integrate worker:ada worker:bob").ok();
     assert_eq!(has(&main), [true, true]);
 }
 
 #[test]
 fn sequentialize_holds_the_other_until_the_holder_is_in() {
     let (main, _bob) = resolved("sequentialize");
-    assert_held(&main.acc("integrate bob").exits(1), &["bob"], "goes first");
-    main.acc("integrate ada").ok();
-    main.acc("integrate bob").ok();
+    assert_held(&main.acc("integrate worker:bob").exits(1), &["bob"], "goes first");
+    main.acc("integrate worker:ada").ok();
+    main.acc("integrate worker:bob").ok();
     assert_eq!(has(&main), [true, true]);
 }
 
@@ -71,10 +71,10 @@ fn work_that_gave_way_twice_waits_for_both() {
     cy.replace(ROUTES, "import", "// Routes.\nimport");
     bob.replace(ROUTES, "= one", "= one + 1");
     main.acc(&format!("resolve {} --strategy sequentialize", open(&main)[0])).ok();
-    main.acc("integrate cy").ok();
-    assert_held(&main.acc("integrate bob").exits(1), &["bob"], "goes first");
-    main.acc("integrate ada").ok();
-    main.acc("integrate bob").ok();
+    main.acc("integrate worker:cy").ok();
+    assert_held(&main.acc("integrate worker:bob").exits(1), &["bob"], "goes first");
+    main.acc("integrate worker:ada").ok();
+    main.acc("integrate worker:bob").ok();
 }
 
 #[test]
@@ -106,10 +106,10 @@ fn after_a_changed_interface_the_other_side_is_held_until_it_has_merged_the_base
 fn uncommitted_work_that_is_in_already_makes_no_further_commit() {
     let (main, ada) = claimed_shop();
     ada.replace(LOGIN, "= 2", "= 22");
-    main.acc("integrate ada").ok();
+    main.acc("integrate worker:ada").ok();
     main.commit("Move on");
     let before = main.git(&["rev-parse", "main"]);
-    main.acc("integrate ada").ok();
+    main.acc("integrate worker:ada").ok();
     assert_eq!(main.git(&["rev-parse", "main"]), before);
 }
 
@@ -117,11 +117,11 @@ fn uncommitted_work_that_is_in_already_makes_no_further_commit() {
 fn discard_leaves_out_either_side() {
     let (main, bob) = resolved("discard");
     assert_eq!(bob.acc("renew").notices(), ["lost"]);
-    assert_held(&main.acc("integrate ada bob").exits(1), &["bob"], "discarded");
+    assert_held(&main.acc("integrate worker:ada worker:bob").exits(1), &["bob"], "discarded");
     assert_eq!(has(&main), [true, false]);
 
     let (main, _bob) = resolved("discard --side ada");
-    assert_held(&main.acc("integrate ada bob").exits(1), &["ada"], "discarded");
+    assert_held(&main.acc("integrate worker:ada worker:bob").exits(1), &["ada"], "discarded");
     assert_eq!(has(&main), [false, true]);
 }
 
@@ -140,7 +140,7 @@ fn a_side_is_named_in_any_letter_case() {
 fn reassign_moves_the_claims() {
     let (main, _bob) = resolved("reassign --to cy");
     assert_eq!(main.claims(), ["ada src/auth", "cy src/db"]);
-    main.acc("integrate bob").exits(1);
+    main.acc("integrate worker:bob").exits(1);
 }
 
 #[test]

@@ -24,7 +24,7 @@ fn nothing_outlives_a_worker_that_succeeds() {
 fn an_orphan_that_ends_leaves_no_zombie() {
     let project = Project::new(json!({ "task_timeout": 30 }), &["a"]);
     let wait = r#"while kill -0 "$(cat "$OUT/pid")"; do sleep 0.02; done"#;
-    project.run(&[], &[r#"(sleep 0.1 & echo $! > "$OUT/pid")"#, wait]).ok();
+    project.run(&[], &[r#"(sleep 0.1 & echo $! > "$OUT/pid")"#, wait, WORK]).ok();
 }
 
 #[test]
@@ -87,7 +87,7 @@ fn no_more_than_max_concurrency_work_at_once() {
 #[test]
 fn a_worker_starts_none_beyond_max_depth() {
     let project = Project::new(json!({ "max_depth": 0 }), &["a"]);
-    project.run(&[], &[r#"! acc-lsp --json agents spawn deep -- true > "$OUT/said""#]).ok();
+    project.run(&[], &[r#"! acc-lsp --json agents spawn deep -- true > "$OUT/said""#, WORK]).ok();
     assert!(project.out.read("said").contains("ACC103"));
 }
 
@@ -160,7 +160,7 @@ fn an_effort_counts_as_effective_only_if_it_is_filled_in() {
 #[test]
 fn strict_cost_starts_no_command_that_does_not_name_the_model() {
     let project = with_models(true);
-    let steps = [r#"echo "$0" >> "$OUT/seen""#];
+    let steps = [r#"echo "$0" >> "$OUT/seen""#, WORK];
     assert_missing(&project.run(&[], &steps).exits(1), "a", "needs model `small`");
     Reply::from(project.run_command(&[], &steps).arg("{model}").output().unwrap()).ok();
     assert_eq!(project.notes("seen"), ["small"]);

@@ -77,7 +77,7 @@ fn a_worker_is_stopped_in_prepare_even_after_its_supervisor_is_killed() {
 #[test]
 fn a_worker_does_not_integrate_itself() {
     let project = Project::new(json!({}), &["a"]);
-    project.run(&[], &[r#"! acc-lsp integrate 2> "$OUT/said""#]).ok();
+    project.run(&[], &[r#"! acc-lsp integrate 2> "$OUT/said""#, WORK]).ok();
     assert!(project.out.read("said").contains("Only a coordinator"));
 }
 

@@ -128,12 +128,10 @@ impl<'a> Attempt<'a> {
         }
         for part in self.parts.clone() {
             let own: Vec<_> = open.iter().filter(|conflict| is_in(&part, conflict)).collect();
-            if let Some(objection) = &part.objection {
-                self.hold(&part, objection.clone(), Vec::new(), false);
-            } else if let Some(first) = own.first() {
+            if let Some(first) = own.first() {
                 let reason = format!("conflict {} is open: {}", first.id, first.message);
                 self.hold(&part, reason, own.iter().map(|it| it.id.clone()).collect(), false);
-            } else if let Some(reason) = self.decided_against(&part)? {
+            } else if let Some(reason) = self.decided_against(&part)?.or(part.objection.clone()) {
                 self.hold(&part, reason, Vec::new(), false);
             }
         }

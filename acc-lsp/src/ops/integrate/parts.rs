@@ -156,8 +156,8 @@ pub fn of_branch(yard: &Yard, name: &str) -> Result<Option<Part>> {
     let mut trees = yard.project.site.trees().into_iter().filter(|tree| tree.root.exists());
     let tree = trees.find(|tree| tip.is_some() && tree.branch().as_deref() == Some(branch));
     let checkout = tree.map(|tree| tree.root.to_string_lossy().into_owned());
-    let mut warning = None;
-    if let Some(root) = &checkout
+    let (mut warning, (base_branch, base)) = (None, yard.repo.base(yard.policy.base.as_deref())?);
+    if let Some(root) = checkout.as_ref().filter(|_| branch != base_branch)
         && !inside(yard.project.site.top_of(root.as_ref()), &["status", "--porcelain"])?.is_empty()
     {
         let worker = yard.read(|state| {
@@ -168,8 +168,10 @@ pub fn of_branch(yard: &Yard, name: &str) -> Result<Option<Part>> {
         let how = how.unwrap_or_default();
         warning = Some(format!("The branch `{branch}` lacks what is uncommitted in {root}{how}"));
     }
+    // With no commit to take, its name can only have been meant for what is uncommitted.
+    let objection = warning.take_if(|_| yard.repo.is_ancestor(&commit, &base));
     let (name, branch) = (branch.to_owned(), Some(branch.to_owned()));
-    Ok(Some(Part { name, commit, warning, checkout, branch, ..Part::default() }))
+    Ok(Some(Part { name, commit, objection, warning, checkout, branch, ..Part::default() }))
 }
 
 /// Returns all of a checkout's work. An agent of the shared main one has only what is uncommitted

@@ -90,9 +90,14 @@ impl Yard<'_> {
             }
             None => format!("Work of {}", job.name),
         };
-        let collect =
-            |ground| self.isolation().collect(&job.place, ground, &self.base()?, &message);
-        job.ground.as_deref().map(collect).transpose()
+        let Some(ground) = &job.ground else { return Ok(None) };
+        let mut collected =
+            self.isolation().collect(&job.place, ground, &self.base()?, &message)?;
+        for other in self.jobs()?.iter().filter(|other| other.place.top == job.place.top) {
+            let is_theirs = |path: &str| scope::any_contains(&other.place.paths, path);
+            collected.left_out.retain(|path| job.place.covers(path) || !is_theirs(path));
+        }
+        Ok(Some(collected))
     }
 
     /// Points the job's recovery ref and its branch at what was collected.

@@ -28,7 +28,7 @@ pub struct Collected {
     pub saved: String,
     /// The files that it has written and that no commit is to hold, from the top.
     pub left_out: Vec<String>,
-    /// Whether it has written or removed any file.
+    /// Whether it has written or removed any file in its scopes.
     pub has_written: bool,
     /// The worker's own commits that `saved` reaches.
     tips: Vec<String>,
@@ -51,7 +51,7 @@ impl Isolation<'_> {
         // A worker with no task may come to claim anything.
         let paths = if place.has_task { place.paths.clone() } else { vec![scope::ROOT.to_owned()] };
         let place = &Place { paths, ..place.clone() };
-        let start = Start { files: list(place)?, reflog };
+        let start = Start { files: listing::list(top, place.artifacts.as_deref()), reflog };
         files::write(&self.start_file(place), &serde_json::json!(start).to_string())?;
         let tree = self.snapshot(place, &place.start, None, &[&place.start], None)?.tree;
         let ground = repo.collect(&place.start, &tree, "What was there before the worker")?;
@@ -91,8 +91,6 @@ impl Isolation<'_> {
         let reflog = has_git.then(|| Reflog::since(top, &start.reflog)).transpose()?;
         let tracked = head.as_deref().filter(|_| is_worktree).unwrap_or(ground);
         let scopes = place.has_task.then_some(&place.paths[..]);
-        let now =
-            self.snapshot(place, tracked, scopes, &[base, ground], is_worktree.then_some(base))?;
         let mut objections = Vec::from_iter(
             repo::unfinished(top)?.filter(|_| has_git).map(|it| format!("its checkout {it}")),
         );
@@ -105,10 +103,13 @@ impl Isolation<'_> {
         if !builds_on_start && !reflog.as_ref().is_some_and(Reflog::has_only_commits) {
             objections.push(format!("its `HEAD` no longer builds on {first}, where it started"));
         }
+        let has_commits = is_worktree && builds_on_start;
+        let now =
+            self.snapshot(place, tracked, scopes, &[base, ground], has_commits.then_some(base))?;
         let mut foreign = now.dropped.clone();
         foreign.extend(repo.differences(&place.start, ground)?.into_iter().map(|it| it.path));
         let work = match repo.apply(&place.start, ground, &now.tree)? {
-            Ok(tree) if is_worktree && builds_on_start => {
+            Ok(tree) if has_commits => {
                 Some(repo.fold(base, &repo.collect(tracked, &tree, message)?, &foreign, false)?)
             }
             Ok(tree) => Some(repo.collect(&place.start, &tree, message)?),
@@ -120,7 +121,7 @@ impl Isolation<'_> {
                 None
             }
         };
-        let whole = work.clone().map_or_else(|| repo.collect(tracked, &now.tree, message), Ok)?;
+        let whole = work.clone().map_or_else(|| repo.collect(ground, &now.tree, message), Ok)?;
         let marked = repo.with_markers(if work.is_some() { base } else { ground }, &whole)?;
         objections.extend(jobs::markers_objection(&marked));
 
@@ -148,7 +149,7 @@ impl Isolation<'_> {
             }
         }
 
-        let listing = list(place)?;
+        let listing = listing::list(top, place.artifacts.as_deref());
         let (left_out, nested) = self.leftovers(place, &start.files, &listing, &now)?;
         objections.extend(nested);
         tips.sort();
@@ -161,7 +162,8 @@ impl Isolation<'_> {
             _ => repo.commit(&repo.tree_of(&whole)?, &parents, "Keep a worker's other commits")?,
         };
         let objection = objections.into_iter().reduce(|all, next| format!("{all}; {next}"));
-        let has_written = listing != start.files;
+        let is_its = |(path, _): &(&String, &String)| place.covers(path);
+        let has_written = listing.iter().filter(is_its).ne(start.files.iter().filter(is_its));
         Ok(Collected { work, objection, saved, left_out, has_written, tips })
     }
 
@@ -188,6 +190,8 @@ impl Isolation<'_> {
             match scope::ancestors(path).filter(has_git).last() {
                 Some(dir) if now.taken.contains(dir) => submodules.insert(dir),
                 Some(dir) if !before.contains_key(&format!("{dir}/.git")) => left_out.insert(dir),
+                // What changes in another checkout inside the shared one is not this worker's.
+                Some(_) if place.mode.is_shared() && !place.covers(path) => false,
                 _ if scope::file_name(path) == COPY_MARK => false,
                 _ => {
                     (path != ".git" || self.repo.git_dir_in(top).is_none())
@@ -246,10 +250,4 @@ impl Isolation<'_> {
     pub(super) fn start_file(&self, place: &Place) -> PathBuf {
         self.repo.scratch(&format!("{}.start.json", place.slug))
     }
-}
-
-fn list(place: &Place) -> Result<Listing> {
-    let everything = [scope::ROOT.to_owned()];
-    let paths = if place.mode.is_shared() { &place.paths[..] } else { &everything };
-    listing::list(place.top.as_ref(), paths, place.artifacts.as_deref())
 }

@@ -4,7 +4,6 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::rules::error::{Error, Result};
 use crate::rules::scope;
 use crate::world::{files, platform};
 
@@ -29,30 +28,33 @@ const CACHES: [&str; 13] = [
 /// place, it also has the `.git`.
 pub(super) type Listing = BTreeMap<String, String>;
 
-/// Lists the files within `paths`, but for caches that hold no `artifacts`. Links are not followed.
-pub(super) fn list(top: &Path, paths: &[String], artifacts: Option<&str>) -> Result<Listing> {
-    let (mut listing, mut pending) = (Listing::new(), paths.to_vec());
-    while let Some(path) = pending.pop() {
-        let full = top.join(&path);
-        let Ok(found) = full.symlink_metadata() else { continue };
-        let has_artifacts =
-            artifacts.is_some_and(|dir| scope::contains(dir, &path) || scope::contains(&path, dir));
-        if scope::file_name(&path) == ".git" {
-            listing.insert(path, String::new());
-        } else if found.is_file() || found.is_symlink() {
-            listing
-                .insert(path, format!("{} {:?}", files::stamp(&full), platform::moved_at(&full)));
-        } else if found.is_dir() && (has_artifacts || paths.contains(&path) || !is_cache(&full)) {
-            let failed = |cause: String| Error::io(format!("read {}", full.display()), cause);
-            for entry in full.read_dir().map_err(|error| failed(error.to_string()))?.flatten() {
-                let name = entry.file_name().into_string();
-                let name =
-                    name.map_err(|name| failed(format!("the name {name:?} is not UTF-8")))?;
-                pending.push(if path == scope::ROOT { name } else { format!("{path}/{name}") });
+/// Lists the files in `top`, but for caches that hold no `artifacts`. Links are not followed.
+pub(super) fn list(top: &Path, artifacts: Option<&str>) -> Listing {
+    let (mut listing, mut pending) = (Listing::new(), vec![(String::new(), top.to_owned())]);
+    while let Some((prefix, dir)) = pending.pop() {
+        let Ok(entries) = dir.read_dir() else {
+            listing.insert(prefix.trim_end_matches('/').to_owned(), files::stamp(&dir));
+            continue;
+        };
+        for entry in entries.flatten() {
+            let (path, full) =
+                (format!("{prefix}{}", entry.file_name().to_string_lossy()), entry.path());
+            let Ok(kind) = entry.file_type() else { continue };
+            let has_artifacts = artifacts
+                .is_some_and(|dir| scope::contains(dir, &path) || scope::contains(&path, dir));
+            if entry.file_name() == ".git" {
+                listing.insert(path, String::new());
+            } else if kind.is_file() || kind.is_symlink() {
+                listing.insert(
+                    path,
+                    format!("{} {:?}", files::stamp(&full), platform::moved_at(&full)),
+                );
+            } else if kind.is_dir() && (has_artifacts || !is_cache(&full)) {
+                pending.push((path + "/", full));
             }
         }
     }
-    Ok(listing)
+    listing
 }
 
 fn is_cache(dir: &Path) -> bool {

@@ -57,7 +57,8 @@ impl<'a> Reflog<'a> {
         let (mut found, mut last) = (Vec::new(), None::<&String>);
         for (id, why) in &self.moves {
             let has_left = why.starts_with("checkout:") || why.starts_with("reset:");
-            if let Some(commit) = last.filter(|last| has_left && *last != id && made.contains(*last))
+            if let Some(commit) =
+                last.filter(|last| has_left && *last != id && made.contains(*last))
             {
                 let args = ["for-each-ref", "--format=%(refname:short)", "--contains", commit];
                 let branches = repo.run(&[&args[..], &["refs/heads"]].concat())?;
