@@ -119,7 +119,7 @@ fn perform(dir: &Path, worker: &str, operation: impl Operation) -> Result<()> {
 }
 
 fn edit(path: &Path, old: &str, new: &str) -> Result<()> {
-    let text = std::fs::read_to_string(path)
-        .map_err(|error| Error::io(format!("read {}", path.display()), error))?;
-    files::write(path, &text.replace(old, new))
+    files::rewrite_text(path, files::Readers::Default, |text| {
+        Ok(text.map(|it| it.replace(old, new)))
+    })
 }

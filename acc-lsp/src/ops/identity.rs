@@ -10,6 +10,7 @@ use serde_json::Value as Json;
 use super::Project;
 use super::call::Viewer;
 use super::hook::Agent;
+use crate::rules::assignment::Assignment;
 use crate::rules::checkouts;
 use crate::rules::error::Result;
 use crate::rules::records::{Filter, State};
@@ -161,6 +162,16 @@ impl Caller {
         Ok((is_anonymous && matches!(behind_shell(state)?, Behind::Nobody))
             || self.identify(project, state)?.is_some_and(|(_, is_person)| is_person)
             || self.look(project, state)?.worker.is_some_and(|me| state.policy.is_free(&me)))
+    }
+
+    /// Whether the caller could run a command by itself, and so may have one run: it is at a shell
+    /// or in an editor, and is no read-only worker.
+    pub(super) fn may_run_commands(&self, project: &Project, state: &State) -> Result<bool> {
+        if !matches!(self.unnamed, Unnamed::Shell { .. } | Unnamed::Person(_)) {
+            return Ok(false);
+        }
+        let Some(me) = self.look(project, state)?.worker else { return Ok(true) };
+        Ok(!Assignment::of(state, &me)?.is_some_and(|own| own.is_read_only()))
     }
 
     /// Whether it is shown what all workers do outside their assignments.

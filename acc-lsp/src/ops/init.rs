@@ -7,6 +7,7 @@ use super::{Call, Operation};
 use crate::rules::config::{self, Config};
 use crate::rules::diagnostics::Code;
 use crate::rules::error::{Error, Result};
+use crate::world::files::Readers;
 use crate::world::git::Git;
 use crate::world::{files, spelling};
 
@@ -42,7 +43,7 @@ impl Operation for Init {
         let text = before.turned_on(base.as_deref(), has_git)?;
         let changed = text != before.text;
         if changed {
-            files::write(&path, &text)?;
+            files::rewrite_planned(&path, Readers::Default, &before.text, Some(text.clone()))?;
         }
         let policy = Config::parse(Ok(text)).settings.multi_agent;
         // Recorded at once, so that a slip in the very next edit of the file cannot turn it off.

@@ -174,6 +174,7 @@ pub fn each(visitor: &mut impl Visitor) {
     visitor.visit::<plan::Plan>();
     visitor.visit::<tasks::List>();
     visitor.visit::<tasks::Add>();
+    visitor.visit::<tasks::approve::Approve>();
     visitor.visit::<tasks::take::Available>();
     visitor.visit::<tasks::take::Next>();
     visitor.visit::<tasks::Move>();

@@ -271,7 +271,8 @@ impl Assignment {
         Some(objection(limit, why))
     }
 
-    fn is_read_only(&self) -> bool {
+    /// Whether its role lets it change no file.
+    pub fn is_read_only(&self) -> bool {
         self.role.as_ref().is_some_and(|(_, role)| role.read_only)
     }
 

@@ -4,8 +4,20 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Component, Path};
 
+use super::{platform, spelling};
 use crate::rules::error::{Error, Result};
 use crate::rules::time::Time;
+
+/// The largest file that is rewritten. Claude Code keeps its history of projects in its settings.
+const MAX_REWRITTEN_BYTES: u64 = 64 << 20;
+
+/// Who may read a file that is new. One that is replaced keeps its permissions.
+#[derive(Clone, Copy)]
+pub enum Readers {
+    /// Those whom the umask allows.
+    Default,
+    Owner,
+}
 
 /// The bytes of a regular file no larger than `limit`.
 pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
@@ -42,30 +54,98 @@ pub fn read_text_within(root: &Path, path: &str, limit: u64) -> io::Result<Strin
     decode(&read(&real, limit)?)
 }
 
-/// Replaces a file in one step, so that no reader sees half of it. A link is written through.
+/// The same as [`read`], with `None` for a file that is not there and for no other failure.
+pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
+    match read(path, MAX_REWRITTEN_BYTES) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        read => {
+            read.map(Some).map_err(|error| Error::io(format!("read {}", path.display()), error))
+        }
+    }
+}
+
+/// Changes a file that is the user's: every such change goes through here. `change` is given the
+/// file's bytes and returns the new ones, with `None` on either side for no file. A file that cannot
+/// be read is an error, and stays as it is.
+pub fn rewrite(
+    path: &Path,
+    readers: Readers,
+    change: impl FnOnce(Option<&[u8]>) -> Result<Option<Vec<u8>>>,
+) -> Result<()> {
+    let old = read_if_present(path)?;
+    match change(old.as_deref())? {
+        new if new == old => Ok(()),
+        Some(new) => replace(path, &new, readers),
+        None => fs::remove_file(path)
+            .map_err(|error| Error::io(format!("delete {}", path.display()), error)),
+    }
+}
+
+/// [`rewrite`] for a change that needs text, as [`decode`] gives it. Any other file is an error.
+pub fn rewrite_text(
+    path: &Path,
+    readers: Readers,
+    change: impl FnOnce(Option<String>) -> Result<Option<String>>,
+) -> Result<()> {
+    rewrite(path, readers, |bytes| {
+        let text = bytes.map(decode).transpose();
+        let text = text.map_err(|error| Error::io(format!("read {}", path.display()), error))?;
+        let new = change(text.clone())?;
+        Ok(if new == text { bytes.map(Vec::from) } else { new.map(String::into_bytes) })
+    })
+}
+
+/// [`rewrite`] for a change that was worked out earlier, from the text `before`. It is refused if the
+/// file has another text by now.
+pub fn rewrite_planned(
+    path: &Path,
+    readers: Readers,
+    before: &str,
+    after: Option<String>,
+) -> Result<()> {
+    rewrite_text(path, readers, |now| match now {
+        Some(now) if now != before => {
+            Err(Error::refused(format!("{} has just been changed", path.display()))
+                .hint("Run this again."))
+        }
+        _ => Ok(after),
+    })
+}
+
+/// Writes a file that is acc-lsp's own, whatever it held.
 pub fn write(path: &Path, text: &str) -> Result<()> {
-    replace(path, text, File::options())
+    replace(path, text.as_bytes(), Readers::Default)
 }
 
 /// The same, but only its owner may read a file that is new.
 pub fn write_private(path: &Path, text: &str) -> Result<()> {
-    replace(path, text, super::platform::private())
+    replace(path, text.as_bytes(), Readers::Owner)
 }
 
-fn replace(path: &Path, text: &str, mut options: fs::OpenOptions) -> Result<()> {
-    let mut attempt = || {
-        let target = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        let dir = target.parent().unwrap_or(Path::new("."));
+/// Replaces a file in one step, so that neither a reader nor a power cut finds half of it. A link is
+/// written through.
+fn replace(path: &Path, bytes: &[u8], readers: Readers) -> Result<()> {
+    let attempt = || -> io::Result<()> {
+        let target = spelling::resolve(&std::path::absolute(path)?, &mut 0)
+            .ok_or_else(|| io::Error::other("it is a loop of links"))?;
+        let dir = target.parent().unwrap_or(&target);
         fs::create_dir_all(dir)?;
-        let draft = dir.join(format!(".acc-lsp-{}.tmp", std::process::id()));
-        let mut fill = || {
-            let mut file = options.write(true).create(true).truncate(true).open(&draft)?;
-            file.write_all(text.as_bytes())?;
-            fs::metadata(&target).map_or(Ok(()), |old| file.set_permissions(old.permissions()))
+        let mut options = match readers {
+            Readers::Default => File::options(),
+            Readers::Owner => platform::private(),
         };
-        fill()
-            .and_then(|()| fs::rename(&draft, &target))
-            .inspect_err(|_| _ = fs::remove_file(&draft))
+        options.write(true).create_new(true);
+        let mut draft = tempfile::Builder::new()
+            .prefix(".acc-lsp-")
+            .suffix(".tmp")
+            .make_in(dir, |draft| options.open(draft))?;
+        if let Ok(old) = fs::metadata(&target) {
+            draft.as_file().set_permissions(old.permissions())?;
+        }
+        draft.write_all(bytes)?;
+        draft.as_file().sync_all()?;
+        draft.persist(&target)?;
+        Ok(())
     };
     attempt().map_err(|error| Error::io(format!("write {}", path.display()), error))
 }

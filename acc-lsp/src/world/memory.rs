@@ -1,13 +1,13 @@
 //! Finds and writes memory files. Git ignores them, so they are looked for by name, in the main checkout.
 
 use std::collections::BTreeSet;
-use std::io::ErrorKind;
 
 use rayon::prelude::*;
 
-use super::files;
+use super::files::{self, Readers};
 use super::git::Git;
 use super::site::Site;
+use super::spelling;
 use crate::rules::diagnostics::Code;
 use crate::rules::error::{Error, Result};
 use crate::rules::memory::{FILE_NAME, Memory};
@@ -38,14 +38,9 @@ pub fn find(site: &Site, dirs: &BTreeSet<String>) -> Vec<Memory> {
 /// request that failed halfway can be repeated.
 pub fn append(site: &Site, dir: &str, entry: &str) -> Result<String> {
     let (root, path) = (&site.main_root, scope::join(dir, FILE_NAME).unwrap_or_default());
-    let old = match files::read_text_within(root, &path, acc_analyzers::MAX_FILE_BYTES) {
-        Err(error) if error.kind() == ErrorKind::NotFound && !root.join(&path).is_symlink() => {
-            String::new()
-        }
-        read => read.map_err(|error| Error::io(format!("read {path}"), error))?,
-    };
-    if !dunce::canonicalize(root.join(dir)).is_ok_and(|real| real.starts_with(root)) {
-        return Err(Error::refused(format!("`{dir}` leads out of the project")).code(Code::ACC080));
+    let file = root.join(&path);
+    if !spelling::resolve(&file, &mut 0).is_some_and(|real| real.starts_with(root)) {
+        return Err(Error::refused(format!("`{path}` leads out of the project")).code(Code::ACC080));
     }
     if let Some(common_dir) = &site.common_dir
         && Git::at(root)
@@ -54,13 +49,22 @@ pub fn append(site: &Site, dir: &str, entry: &str) -> Result<String> {
             .status()
             .is_ok_and(|status| status.code() == Some(1))
     {
-        let exclude = common_dir.join("info/exclude");
-        let known = std::fs::read_to_string(&exclude).unwrap_or_default();
-        files::write(&exclude, &format!("{known}\n{FILE_NAME}\n"))?;
+        // Git takes the rules as bytes, in whatever encoding.
+        files::rewrite(&common_dir.join("info/exclude"), Readers::Default, |rules| {
+            Ok(Some([rules.unwrap_or_default(), b"\n", FILE_NAME.as_bytes(), b"\n"].concat()))
+        })?;
     }
+    files::rewrite_text(&file, Readers::Default, |old| {
+        Ok(Some(with_entry(old.unwrap_or_default(), entry)))
+    })?;
+    Ok(path)
+}
+
+/// Returns the memory `old` with `entry` at its end, unless it has that entry's text already.
+fn with_entry(old: String, entry: &str) -> String {
     let body = entry.split_once('\n').map_or(entry, |(_heading, body)| body);
     if old.replace("\r\n", "\n").contains(&format!("\n{body}")) {
-        return Ok(path);
+        return old;
     }
     let gap = if old.trim().is_empty() {
         ""
@@ -71,6 +75,5 @@ pub fn append(site: &Site, dir: &str, entry: &str) -> Result<String> {
     };
     let added = format!("{gap}{entry}");
     let added = if old.contains("\r\n") { added.replace('\n', "\r\n") } else { added };
-    files::write(&root.join(&path), &(old + &added))?;
-    Ok(path)
+    old + &added
 }

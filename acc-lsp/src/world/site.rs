@@ -49,28 +49,32 @@ impl Site {
         let start = dunce::canonicalize(start)
             .map_err(|error| Error::usage(format!("Cannot open {}: {error}", start.display())))?;
         let start = start.ancestors().find(|dir| dir.is_dir()).unwrap_or(&start);
-        if let Some(copy) = Self::locate_copy(start) {
-            return Ok(copy);
-        }
-        let Some((top, git_dir)) = start.ancestors().find_map(|dir| Some((dir, git_dir_of(dir)?)))
-        else {
-            if let Some(top) = start.ancestors().find_map(stand_in_for_bare) {
-                return Self::locate(&top, exact);
-            }
+        Ok(Self::locate_copy(start).unwrap_or_else(|| Self::locate_checkout(start, exact)))
+    }
+
+    /// The same for a directory that is no isolated copy. From a bare repository it takes one step,
+    /// to the worktree that stands in, since pointer files can lead in a ring.
+    fn locate_checkout(start: &Path, exact: bool) -> Self {
+        let found = checkout_around(start);
+        let stand_in = match &found {
+            Some((_, git_dir)) if *git_dir != common_dir_of(git_dir) => None,
+            Some((_, git_dir)) => stand_in_for_bare(git_dir),
+            None => start.ancestors().find_map(stand_in_for_bare),
+        };
+        let (start, found) =
+            stand_in.as_deref().map_or((start, found), |top| (top, checkout_around(top)));
+        let Some((top, git_dir)) = found else {
             let root = start.ancestors().find(|dir| dir.join(".acc").is_dir()).unwrap_or(start);
             let tree = Tree { name: MAIN.to_owned(), root: root.to_owned(), git_dir: None };
-            return Ok(Self {
+            return Self {
                 tree,
                 common_dir: None,
                 main_root: root.to_owned(),
                 prefix: PathBuf::new(),
-            });
+            };
         };
         let common_dir = common_dir_of(&git_dir);
         let is_main = git_dir == common_dir;
-        if is_main && let Some(top) = stand_in_for_bare(&git_dir) {
-            return Self::locate(&top, exact);
-        }
         let main_top = if is_main { None } else { main_top(&common_dir) }.unwrap_or(top.to_owned());
         let inside = start.strip_prefix(top).unwrap_or(Path::new(""));
         let mut configured =
@@ -78,12 +82,12 @@ impl Site {
         let configured = if exact { configured.next() } else { configured.last() };
         let prefix = configured.unwrap_or(if exact { inside } else { Path::new("") }).to_owned();
         let name = if is_main { MAIN.to_owned() } else { last_name(&git_dir) };
-        Ok(Self {
+        Self {
             tree: Tree { name, root: join(top, &prefix), git_dir: Some(git_dir) },
             common_dir: Some(common_dir),
             main_root: join(&main_top, &prefix),
             prefix,
-        })
+        }
     }
 
     /// The project that holds `path`, which need not exist.
@@ -96,12 +100,13 @@ impl Site {
         self.main_root.join(".acc").is_dir()
     }
 
-    /// A mark counts only if the project that it names knows the copy.
+    /// A mark counts only if the project that it names knows the copy. A mark in that project, as
+    /// when a copy was copied back over it, is not followed.
     fn locate_copy(start: &Path) -> Option<Self> {
         let is_top = |dir: &&Path| [COPY_MARK, ".git"].iter().any(|name| dir.join(name).exists());
         let root = start.ancestors().find(is_top)?;
-        let main = PathBuf::from(first_line(&root.join(COPY_MARK))?);
-        let main = Self::locate(&main, true).ok().filter(|_| !main.join(COPY_MARK).exists())?;
+        let main = dunce::canonicalize(first_line(&root.join(COPY_MARK))?).ok()?;
+        let main = Self::locate_checkout(&main, true);
         let tree = main.copies().into_iter().find(|copy| copy.root == root)?;
         Some(Self { tree, ..main })
     }
@@ -245,6 +250,11 @@ fn head_branch(git_dir: &Path) -> Option<String> {
         name => name.to_owned(),
     };
     name.strip_prefix("refs/heads/").map(str::to_owned)
+}
+
+/// The top and the git directory of the nearest working tree at or above `dir`.
+fn checkout_around(dir: &Path) -> Option<(&Path, PathBuf)> {
+    dir.ancestors().find_map(|dir| Some((dir, git_dir_of(dir)?)))
 }
 
 pub fn git_dir_of(dir: &Path) -> Option<PathBuf> {

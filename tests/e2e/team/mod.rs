@@ -28,7 +28,7 @@ fn join(clone: Checkout, url: &str) -> Checkout {
 }
 
 /// The clones `laptop` and `desk`.
-fn pair(url: &str) -> [Checkout; 2] {
+pub(crate) fn pair(url: &str) -> [Checkout; 2] {
     pair_of(&shop(), url)
 }
 

@@ -137,6 +137,7 @@ pub(super) enum Agents {
 pub(super) enum Tasks {
     List(tasks::List),
     Add(tasks::Add),
+    Approve(tasks::approve::Approve),
     Available(tasks::take::Available),
     Next(tasks::take::Next),
     Brief(tasks::brief::Brief),

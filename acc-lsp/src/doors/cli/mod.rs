@@ -85,6 +85,7 @@ fn dispatch(command: Command, common: &Common) -> u8 {
         Command::Tasks { command } => match command.unwrap_or(Tasks::List(ops::tasks::List {})) {
             Tasks::List(operation) => run(operation, common),
             Tasks::Add(operation) => run(operation, common),
+            Tasks::Approve(operation) => run(operation, common),
             Tasks::Available(operation) => run(operation, common),
             Tasks::Next(operation) => run(operation, common),
             Tasks::Brief(operation) => run(operation, common),

@@ -1,8 +1,9 @@
 //! Plans, tasks and handoffs as people read them.
 
 use super::text::{Text, bold, line, sections, table};
-use crate::ops::tasks::{self, TaskView, brief, handoff, memory, report, take};
+use crate::ops::tasks::{self, TaskView, approve, brief, handoff, memory, report, take};
 use crate::ops::{Project, plan};
+use crate::rules::tasks::approval;
 use crate::rules::tasks::discoveries::Discovery;
 use crate::rules::text::shorten;
 use crate::rules::time::Period;
@@ -50,6 +51,20 @@ impl Text for plan::Waves {
 impl Text for tasks::Listed {
     fn text(&self, _: &Project) -> String {
         if self.tasks.is_empty() { line("No tasks.") } else { task_table(&self.tasks) }
+    }
+}
+
+impl Text for approve::Approved {
+    fn text(&self, _: &Project) -> String {
+        let listed = |heading, commands: &[approve::TaskCommand]| {
+            let rows = commands.iter().map(|it| [it.task.clone(), approval::quoted(&it.command)]);
+            table(["TASK", heading], rows.collect())
+        };
+        sections([
+            listed("APPROVED", &self.approved),
+            listed("WAITING", &self.waiting),
+            line(&self.message),
+        ])
     }
 }
 

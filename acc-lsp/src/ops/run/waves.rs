@@ -12,13 +12,13 @@ use super::runner::Runner;
 use super::{JobView, Yard};
 use crate::ops::integrate::Integrated;
 use crate::ops::plan::{Waves, load};
-use crate::ops::tasks::TaskView;
+use crate::ops::tasks::{TaskView, add_plan};
 use crate::ops::{Call, Operation, document};
 use crate::rules::diagnostics::config_file;
 use crate::rules::error::{Error, Result};
 use crate::rules::jobs::Mode;
+use crate::rules::plan;
 use crate::rules::time::Period;
-use crate::rules::{plan, tasks};
 
 /// Do a plan: run a worker for each task, wave by wave, and integrate what passes
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
@@ -122,7 +122,7 @@ impl Operation for Run {
         yard.recover()?;
         yard.repo.base(yard.policy.base.as_deref())?;
         yard.reap()?;
-        own.write(|state, _| tasks::add(state, &loaded.plan, &loaded.schedule))?;
+        own.write(|state, _| add_plan(project, &call.caller, state, &loaded))?;
 
         let mut runner = Runner::new(&self, &yard, &mut own, parent, waves.waves.concat());
         runner.go()?;

@@ -12,7 +12,6 @@ mod program;
 mod servers;
 
 use std::fmt;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
@@ -23,10 +22,9 @@ use serde::{Deserialize, Serialize};
 use super::{Call, Operation, Project};
 use crate::rules::diagnostics::Code;
 use crate::rules::error::{Error, Kind, Result};
+use crate::world::files::Readers;
 use crate::world::{files, spelling};
 
-/// Claude Code keeps its history of projects beside its MCP servers.
-const MAX_FILE_BYTES: u64 = 64 << 20;
 const BOM: &str = "\u{feff}";
 
 /// Make a coding agent take part: install its hooks and MCP server. Or install the commit guard
@@ -229,10 +227,7 @@ pub fn health(project: &Project, target: Target, level: Level) -> Health {
 
 impl File {
     fn read(path: &Path) -> Result<Self> {
-        let bytes = match files::read(path, MAX_FILE_BYTES) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-            read => read.map_err(|error| Error::io(format!("read {}", path.display()), error))?,
-        };
+        let bytes = files::read_if_present(path)?.unwrap_or_default();
         let text =
             String::from_utf8(bytes).map_err(|_| unusable(path, "it is not UTF-8".into()))?;
         let bom = if text.starts_with(BOM) { BOM } else { "" };
@@ -241,20 +236,17 @@ impl File {
     }
 
     fn save(&self, level: Level) -> Result<()> {
-        if self.after.is_empty() && !self.path.is_symlink() {
-            return std::fs::remove_file(&self.path)
-                .map_err(|error| Error::io(format!("delete {}", self.path.display()), error));
-        }
+        let stays = !self.after.is_empty() || self.path.is_symlink();
         // A link stays, as a manager of dotfiles made it, and what it leads to must still parse.
         let is_json = self.path.extension().is_some_and(|it| it == "json" || it == "jsonc");
         let text = if self.after.is_empty() && is_json { "{}\n" } else { &self.after };
-        let (real, text) = (spelling::resolve(&self.path, &mut 0), format!("{}{text}", self.bom));
-        let path = real.as_ref().unwrap_or(&self.path);
-        match level {
+        let readers = match level {
             // Agents put tokens into these files later.
-            Level::User => files::write_private(path, &text),
-            Level::Project => files::write(path, &text),
-        }
+            Level::User => Readers::Owner,
+            Level::Project => Readers::Default,
+        };
+        let [before, after] = [&self.before, text].map(|text| format!("{}{text}", self.bom));
+        files::rewrite_planned(&self.path, readers, &before, stays.then_some(after))
     }
 
     fn remove_empty_parents(&self, anchors: &[PathBuf]) {

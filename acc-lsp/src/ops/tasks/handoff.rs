@@ -17,7 +17,7 @@ use crate::rules::records::State;
 use crate::rules::tasks::discoveries::Discovery;
 use crate::rules::tasks::flow::{self, Target};
 use crate::rules::tasks::handoff::{self, Account, Outcome};
-use crate::rules::tasks::{self, Status, Task};
+use crate::rules::tasks::{self, Status, Task, approval};
 use crate::rules::time::Time;
 use crate::rules::workers::{self, Worker, WorkerId};
 use crate::rules::{breach, claims, scope};
@@ -88,21 +88,24 @@ impl Operation for Handoff {
         )?;
         if let Some(task) = task.as_ref().filter(|_| account.status == Outcome::Done)
             && let Some(command) = task.accept_now(&policy)
-            && let Err(failure) = shell::check(
-                command,
-                project.root(),
-                &[("ACC_TASK", task.name())],
-                task.plan.spec.timeout.or(policy.task_timeout),
-            )?
         {
-            return Err(Error::refused(format!(
-                "Task `{}` is not done: `{command}` {failure}",
-                task.name()
-            ))
-            .hint(
-                "Make it pass and hand off again, or hand off with the status `failed` or \
-                 `partial`.",
-            ));
+            if let Some(why) =
+                project.ledger.peek(&policy, |state| approval::objection(state, task))?
+            {
+                return Err(Error::refused(why).hint("Then hand off again."));
+            }
+            let timeout = task.plan.spec.timeout.or(policy.task_timeout);
+            let env = [("ACC_TASK", task.name())];
+            if let Err(failure) = shell::check(command, project.root(), &env, timeout)? {
+                return Err(Error::refused(format!(
+                    "Task `{}` is not done: `{command}` {failure}",
+                    task.name()
+                ))
+                .hint(
+                    "Make it pass and hand off again, or hand off with the status `failed` or \
+                     `partial`.",
+                ));
+            }
         }
         let since = task.and_then(|task| task.started_at);
         let skew = project.ledger.peek(&policy, |state| Ok(state.skew))?;

@@ -1,5 +1,6 @@
 //! `tasks`: adding a plan's tasks to the ledger, listing them, taking and moving them.
 
+pub mod approve;
 pub mod brief;
 pub mod handoff;
 pub mod memory;
@@ -15,11 +16,12 @@ use serde_json::Value as Json;
 
 pub use self::view::{Progress, TaskView};
 use super::plan::{Waves, load};
-use super::{Call, Operation, document};
+use super::{Call, Caller, Operation, Project, document};
 use crate::rules::config::ModelClass;
 use crate::rules::error::{Error, Result};
+use crate::rules::records::State;
 use crate::rules::tasks::flow::{self, Target};
-use crate::rules::tasks::{self, Limit as Lowered, Status};
+use crate::rules::tasks::{self, Limit as Lowered, Status, approval};
 use crate::rules::{text, workers};
 
 /// Add a plan's tasks, in the order that `plan` gives them
@@ -42,6 +44,9 @@ pub struct Added {
     /// The tasks that are new or changed. One that is as it was keeps its progress.
     pub added: Vec<String>,
     pub waves: Vec<Vec<String>>,
+    /// The plan's tasks whose `accept` will not run until it is approved.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unapproved: Vec<String>,
     pub message: String,
 }
 
@@ -54,16 +59,45 @@ impl Operation for Add {
         let document = document::read(call, "plan", self.file.as_deref(), self.tasks.as_ref())?;
         let loaded = load::load(call.project, &document, self.transitive)?;
         let waves = Waves::of(&loaded).waves;
+        let (project, caller) = (call.project, call.caller.clone());
         call.administer(|state| {
-            let added = tasks::add(state, &loaded.plan, &loaded.schedule)?;
-            let message = format!(
+            let added = add_plan(project, &caller, state, &loaded)?;
+            let mut message = format!(
                 "Added {}; the plan has {}",
                 text::count(added.len(), "task"),
                 text::count(waves.len(), "wave")
             );
-            Ok(Added { added, waves, message })
+            let mut unapproved = Vec::new();
+            for id in loaded.plan.iter().map(|planned| &planned.spec.id) {
+                if approval::unapproved(state, &tasks::named(state, id)?)?.is_some() {
+                    unapproved.push(id.clone());
+                }
+            }
+            if !unapproved.is_empty() {
+                message += &format!(
+                    ". The `accept` of {} will not run until someone with a shell allows it with \
+                     `acc-lsp tasks approve`",
+                    text::list(&unapproved)
+                );
+            }
+            Ok(Added { added, waves, unapproved, message })
         })
     }
+}
+
+/// Adds a plan's tasks, and returns the ids that were new or changed. The plan's commands are
+/// approved if `caller` could run them itself.
+pub(super) fn add_plan(
+    project: &Project,
+    caller: &Caller,
+    state: &mut State,
+    loaded: &load::Loaded,
+) -> Result<Vec<String>> {
+    if caller.may_run_commands(project, state)? {
+        let mut commands = loaded.plan.iter().filter_map(|planned| planned.spec.accept.as_deref());
+        commands.try_for_each(|command| approval::approve(state, command))?;
+    }
+    tasks::add(state, &loaded.plan, &loaded.schedule)
 }
 
 /// List the tasks, with where each stands

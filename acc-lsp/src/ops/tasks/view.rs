@@ -8,7 +8,7 @@ use crate::rules::config::ModelClass;
 use crate::rules::error::Result;
 use crate::rules::records::State;
 use crate::rules::scope::Scope;
-use crate::rules::tasks::{self, Effective, Standing, Status};
+use crate::rules::tasks::{self, Effective, Standing, Status, approval};
 use crate::rules::{text, workers};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -30,6 +30,9 @@ pub struct TaskView {
     pub seconds: Option<u64>,
     /// Whether that is over its budget (ACC104).
     pub overdue: bool,
+    /// Its `accept` command, while that is not approved in this clone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unapproved: Option<String>,
     pub requested: Requested,
     pub effective: Effective,
 }
@@ -65,6 +68,9 @@ impl TaskView {
             attempts: task.attempts,
             seconds: running.map(|since| (state.now - since).as_seconds()),
             overdue: running.is_some_and(|since| state.now > since + task.budget(state.policy)),
+            unapproved: approval::unapproved(state, task)?
+                .filter(|_| !status.is_finished())
+                .map(str::to_owned),
             requested: Requested {
                 class: task.class,
                 model: task.requested_model(state.policy).map(str::to_owned),
@@ -87,6 +93,7 @@ impl TaskView {
         match (&self.reason, self.overdue) {
             (_, true) => "over its time (ACC104)".to_owned(),
             (Some(reason), _) => text::shorten(reason, 100),
+            (None, _) if self.unapproved.is_some() => "needs `tasks approve`".to_owned(),
             (None, _) if self.waits_for.is_empty() => String::new(),
             (None, _) => format!("after {}", text::list(&self.waits_for)),
         }

@@ -1,6 +1,7 @@
 //! Tasks in the ledger: where each stands, and what it waits for.
 
 mod add;
+pub mod approval;
 pub mod discoveries;
 pub mod flow;
 pub mod handoff;

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::moving::{Belongings, move_in};
 pub use self::project::project_id;
-pub use self::sharing::{Way, is_shared, outlasts_history};
+pub use self::sharing::{Way, is_protected, is_shared};
 use super::changes::Edition;
 use super::checkouts::{self, Checkout};
 use super::error::{Error, Result};

@@ -41,10 +41,10 @@ pub fn is_shared(kind: &str) -> bool {
     SHARED.contains(&kind)
 }
 
-/// Whether a local record is kept when the database has lost workers, to which the rest may refer.
-/// These know where work is saved.
-pub fn outlasts_history(kind: &str) -> bool {
-    ["job", "clash", "hold", "advance", "policy"].contains(&kind)
+/// Whether a local record says where work is saved or what may run. Such a record is kept when the
+/// database has lost workers, to which the rest may refer, and is never taken from the database.
+pub fn is_protected(kind: &str) -> bool {
+    ["job", "clash", "hold", "advance", "policy", "approval"].contains(&kind)
 }
 
 /// The texts that mean something only on one machine, each with the form that it has elsewhere.

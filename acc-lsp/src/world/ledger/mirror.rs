@@ -61,8 +61,10 @@ pub(super) fn apply(
             make_way(mirror, &changes, known.machine == here.id)?;
         }
         pending.finish(mirror, here, at, &changes)?;
-        changes.deleted.iter().try_for_each(|[kind, id]| mirror.delete(kind, id))?;
-        for entry in changes.records {
+        for [kind, id] in changes.deleted.iter().filter(|[kind, _]| !team::is_protected(kind)) {
+            mirror.delete(kind, id)?;
+        }
+        for entry in changes.records.into_iter().filter(|entry| !team::is_protected(&entry.kind)) {
             mirror.put(&entry.kind, Way::In.row(here, &entry.kind, entry.row)?)?;
         }
         for (seq, body) in changes.events {
@@ -84,7 +86,7 @@ fn make_way(mirror: &Database, whole: &Changes, is_same_machine: bool) -> Result
     let known = mirror.labels(Worker::KIND, Filter::All)?;
     let is_continued = is_same_machine && known.iter().all(|label| workers.contains(&label.id));
     for kind in mirror.kinds()? {
-        if team::is_shared(&kind) || !(is_continued || team::outlasts_history(&kind)) {
+        if team::is_shared(&kind) || !(is_continued || team::is_protected(&kind)) {
             mirror.clear(&kind)?;
         }
     }

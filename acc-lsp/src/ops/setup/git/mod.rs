@@ -17,8 +17,8 @@ use super::{FileChange, Health, Installed, Level, Setup, program};
 use crate::ops::Project;
 use crate::rules::error::{Error, Result};
 use crate::world::git::Git;
-use crate::world::platform;
 use crate::world::site::Site;
+use crate::world::{files, platform};
 
 const INCLUDED: &str = "acc-hooks/include";
 const OWN_FILES: [&str; 5] = ["include", "redirect", "guard", "program", "roots"];
@@ -28,7 +28,7 @@ pub(super) fn run(setup: &Setup, project: &Project) -> Result<Installed> {
         Error::usage("This is not a git repository").hint("Run `git init` first.")
     })?;
     let (mut steps, notes) =
-        if setup.remove { repository.removal() } else { repository.installation()? };
+        if setup.remove { repository.removal()? } else { repository.installation()? };
     steps.retain(Step::is_needed);
     let files = repository.report(&steps, setup);
     if !setup.dry_run {
@@ -49,8 +49,10 @@ pub(super) fn run(setup: &Setup, project: &Project) -> Result<Installed> {
 pub(super) fn health(project: &Project) -> Health {
     let Some(repository) = Repository::of(&project.site) else { return Health::Absent };
     let Repository { own, .. } = &repository;
-    if !own.exists() || !repository.roots().contains(&repository.root()) {
-        return Health::Absent;
+    match repository.roots() {
+        Ok(roots) if roots.contains(&repository.root()) => {}
+        Ok(_) => return Health::Absent,
+        Err(error) => return Health::Unsound(error.message),
     }
     let runs = text_of(&own.join("program")).unwrap_or_default();
     let fault = if !program::exists(runs.trim_end()) {
@@ -83,14 +85,14 @@ impl<'a> Repository<'a> {
 
     fn installation(&self) -> Result<(Vec<Step>, Vec<String>)> {
         let own = |name: &str| self.own.join(name);
-        let roots = self.roots().into_iter().chain([self.root()]).collect();
+        let roots = self.roots()?.into_iter().chain([self.root()]).collect();
         let mut steps = vec![
             Step::text(own("program"), program::for_settings(Level::User)? + "\n"),
             Step::text(own("roots"), lines(&roots)),
             Step::script(own("guard"), scripts::GUARD.into()),
         ];
         for hook in self.relayed() {
-            if text_of(&own(hook)).is_some_and(|text| !scripts::is_ours(&text)) {
+            if is_foreign(&own(hook)) {
                 return Err(Error::refused(format!(
                     "Another tool has written {}",
                     own(hook).display()
@@ -133,19 +135,18 @@ impl<'a> Repository<'a> {
         Ok((steps, notes))
     }
 
-    fn removal(&self) -> (Vec<Step>, Vec<String>) {
-        let mut others = self.roots();
+    fn removal(&self) -> Result<(Vec<Step>, Vec<String>)> {
+        let mut others = self.roots()?;
         others.remove(&self.root());
         if !others.is_empty() {
             let note = "The hooks stay, for the other projects in this repository.".to_owned();
-            return (vec![Step::text(self.own.join("roots"), lines(&others))], vec![note]);
+            return Ok((vec![Step::text(self.own.join("roots"), lines(&others))], vec![note]));
         }
         let mut steps = vec![self.inclusion(false)];
         steps.extend(GUARDED.iter().flat_map(|hook| self.unwrapping(hook)));
         let relays = GUARDED.iter().chain(&PASSED_ON).chain(&PASSED_ON_IF_USED);
-        let (ours, foreign): (Vec<_>, Vec<_>) = relays
-            .map(|hook| self.own.join(hook))
-            .partition(|relay| text_of(relay).is_none_or(|text| scripts::is_ours(&text)));
+        let (ours, foreign): (Vec<_>, Vec<_>) =
+            relays.map(|hook| self.own.join(hook)).partition(|relay| !is_foreign(relay));
         let own_files = OWN_FILES.map(|name| self.own.join(name));
         steps.extend(own_files.into_iter().chain(ours).map(Step::Delete));
         let stranded =
@@ -154,7 +155,7 @@ impl<'a> Repository<'a> {
         let note = |path: PathBuf| {
             format!("{} is yours and was left; git does not run it.", path.display())
         };
-        (steps, left.map(note).collect())
+        Ok((steps, left.map(note).collect()))
     }
 
     /// Our own directory counts as one file, so that the user's stand out.
@@ -234,7 +235,7 @@ impl<'a> Repository<'a> {
         let text = text_of(&slot).filter(|text| !text.contains('\0'))?;
         if scripts::is_ours(&text) {
             // The user may have added to it.
-            return Some(vec![Step::script(slot, text)]);
+            return Some(vec![Step::MakeExecutable(slot)]);
         }
         let is_movable = !exists(&kept) && !OWN_NAME.iter().any(|word| text.contains(word));
         is_movable.then(|| vec![Step::Rename(slot, kept), wrapper])
@@ -246,7 +247,7 @@ impl<'a> Repository<'a> {
         Some(match (text == scripts::wrapper(hook), exists(&kept)) {
             (true, true) => Step::Rename(kept, slot),
             (true, false) => Step::Delete(slot),
-            (false, _) => Step::script(slot, text.replace(&scripts::call_of_guard(hook), "")),
+            (false, _) => Step::Cut { path: slot, lines: scripts::call_of_guard(hook) },
         })
     }
 
@@ -286,9 +287,15 @@ impl<'a> Repository<'a> {
     }
 
     /// The projects that are guarded. A repository can hold several.
-    fn roots(&self) -> BTreeSet<String> {
-        text_of(&self.own.join("roots")).unwrap_or_default().lines().map(str::to_owned).collect()
+    fn roots(&self) -> Result<BTreeSet<String>> {
+        let listed = files::read_if_present(&self.own.join("roots"))?.unwrap_or_default();
+        Ok(String::from_utf8_lossy(&listed).lines().map(str::to_owned).collect())
     }
+}
+
+/// Whether there is a file at `path` that is not known to be ours, such as one that cannot be read.
+fn is_foreign(path: &Path) -> bool {
+    exists(path) && !text_of(path).is_some_and(|text| scripts::is_ours(&text))
 }
 
 fn lines(items: &BTreeSet<String>) -> String {

@@ -3,8 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::ops::setup::{File, FileChange, MAX_FILE_BYTES};
+use crate::ops::setup::{File, FileChange};
 use crate::rules::error::{Error, Result};
+use crate::world::files::Readers;
 use crate::world::git::Git;
 use crate::world::{files, platform};
 
@@ -14,6 +15,12 @@ pub(super) enum Step {
         text: String,
         is_script: bool,
     },
+    /// Takes our lines out of a script that the user has added to, in whatever encoding.
+    Cut {
+        path: PathBuf,
+        lines: String,
+    },
+    MakeExecutable(PathBuf),
     Rename(PathBuf, PathBuf),
     Delete(PathBuf),
     /// Whether the repository's `config` is to include `file`.
@@ -39,6 +46,8 @@ impl Step {
                 text_of(path).as_ref() != Some(text)
                     || (*is_script && !platform::is_executable(path))
             }
+            Self::Cut { path, lines } => text_of(path).is_some_and(|text| text.contains(lines)),
+            Self::MakeExecutable(path) => !platform::is_executable(path),
             Self::Rename(..) => true,
             Self::Delete(path) => super::exists(path),
             Self::Include { config, file, is_wanted } => {
@@ -51,9 +60,14 @@ impl Step {
         let failed = |path: &Path, error| Error::io(format!("change {}", path.display()), error);
         match self {
             Self::Write { path, text, is_script } => {
-                files::write(path, text)?;
-                let marked = if *is_script { platform::make_executable(path) } else { Ok(()) };
-                marked.map_err(|error| failed(path, error))
+                files::rewrite(path, Readers::Default, |_| Ok(Some(text.clone().into_bytes())))?;
+                if *is_script { Self::MakeExecutable(path.clone()).take() } else { Ok(()) }
+            }
+            Self::Cut { path, lines } => files::rewrite(path, Readers::Default, |script| {
+                Ok(script.map(|script| without(script, lines)))
+            }),
+            Self::MakeExecutable(path) => {
+                platform::make_executable(path).map_err(|error| failed(path, error))
             }
             Self::Rename(from, to) => fs::rename(from, to).map_err(|error| failed(from, error)),
             Self::Delete(path) => fs::remove_file(path).map_err(|error| failed(path, error)),
@@ -75,6 +89,11 @@ impl Step {
                 let before = text_of(path).unwrap_or_default();
                 File { path: path.clone(), bom: "", before, after: text.clone() }.change(with_diff)
             }
+            Self::Cut { path, lines } => {
+                let diff = lines.lines().filter(|_| with_diff).map(|line| format!("-{line}"));
+                of(path, "update", diff.collect())
+            }
+            Self::MakeExecutable(path) => of(path, "update", Vec::new()),
             Self::Rename(from, to) => FileChange {
                 path: format!("{} to {}", from.display(), to.display()),
                 ..of(to, "rename", Vec::new())
@@ -88,8 +107,19 @@ impl Step {
     }
 }
 
+/// Returns a file's text to look at. It is lossy, and so never to be written back.
 pub(super) fn text_of(path: &Path) -> Option<String> {
-    Some(String::from_utf8_lossy(&files::read(path, MAX_FILE_BYTES).ok()?).into_owned())
+    Some(String::from_utf8_lossy(&files::read_if_present(path).ok()??).into_owned())
+}
+
+/// Returns `script` without `lines`, and with every other byte.
+fn without(script: &[u8], lines: &str) -> Vec<u8> {
+    let mut kept = Vec::new();
+    for chunk in script.utf8_chunks() {
+        kept.extend(chunk.valid().replace(lines, "").bytes());
+        kept.extend(chunk.invalid());
+    }
+    kept
 }
 
 fn configure(config: &Path, action: &[&str], file: &str) -> Result<()> {
