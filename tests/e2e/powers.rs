@@ -51,6 +51,18 @@ fn a_command_from_a_tool_call_runs_only_once_it_is_approved() {
 }
 
 #[test]
+fn integration_runs_no_command_that_is_not_approved() {
+    let main = shop();
+    main.mcp().call("tasks", json!({ "action": "add", "tasks": PLAN.replace("ran", "~/ran") }));
+    main.acc("agents spawn x").ok();
+    let (held, ran) = (main.acc("integrate x").exits(1), main.sandbox.folder("home").path("ran"));
+    assert!(each(&held["held"], "reason")[0].contains(REMEDY) && !ran.exists());
+    main.acc("tasks approve x").ok();
+    main.acc("integrate x").ok();
+    assert!(ran.exists());
+}
+
+#[test]
 fn a_changed_command_needs_a_new_approval_which_adding_it_from_a_shell_gives() {
     let main = shop();
     add(&main, &PLAN.replace("yes", "YES"));
@@ -70,6 +82,9 @@ fn a_read_only_worker_and_its_child_approve_nothing() {
     for worker in ["rev", "child"] {
         main.acc(&format!("tasks add ../plan.yaml --worker {worker}")).ok().says("tasks approve");
         main.acc(&format!("tasks approve x --worker {worker}")).exits(1).says("read-only");
+        main.acc(&format!("agents spawn --worker {worker} hand -- true"))
+            .exits(1)
+            .says("read-only");
     }
     let editor = main.editor();
     editor.request("acc/tasks_add", json!({ "tasks": PLAN, "worker": "rev" }));

@@ -93,6 +93,7 @@ impl Tool {
     /// Parameters that still work, and are not worth an agent's tokens.
     fn unlisted(mut self, names: &[&str]) -> Self {
         self.parameters.retain(|name, _| !names.contains(&name.as_str()));
+        self.required.retain(|name| self.parameters.contains_key(name));
         self
     }
 

@@ -12,7 +12,7 @@ use crate::rules::claims::{self, Mode};
 use crate::rules::error::{Error, Result};
 use crate::rules::jobs::{self, Job, Stage};
 use crate::rules::records::State;
-use crate::rules::tasks::{self, Status, Task};
+use crate::rules::tasks::{self, Status, Task, approval};
 use crate::rules::workers::{self, Worker};
 use crate::rules::{scope, text};
 use crate::world::repo::{self, Merged, Selection, inside};
@@ -26,7 +26,7 @@ pub struct Part {
     pub since: Option<String>,
     /// The commit that is merged for it, once [`Part::landing_on`] has been asked.
     pub landing: String,
-    /// Why it is unfinished, and must not go in.
+    /// Why it can be neither tested nor merged as it is.
     pub objection: Option<String>,
     /// What its name does not bring, although the caller may think so.
     pub warning: Option<String>,
@@ -128,7 +128,10 @@ pub fn of_job(yard: &Yard, job: &Job, may_collect: bool) -> Result<Part> {
         false => yard.collect_again(job, may_collect)?,
     };
     let is_empty = job.stage == Stage::Failed && job.work.as_deref() == Some(job.place.origin());
-    let objection = job.objection.clone().or(job.reason.clone().filter(|_| is_empty));
+    let task = task_of(yard, &job)?;
+    let unapproved = task.as_ref().map(|task| yard.read(|state| approval::objection(state, task)));
+    let objection = (job.objection.clone().or(job.reason.clone().filter(|_| is_empty)))
+        .or(unapproved.transpose()?.flatten());
     let commit = job.work.clone().or(job.saved.clone());
     let Some(commit) = commit.or(job.is_at_work().then(|| job.place.start.clone())) else {
         let why = job.reason.unwrap_or_default();
@@ -139,7 +142,7 @@ pub fn of_job(yard: &Yard, job: &Job, may_collect: bool) -> Result<Part> {
         commit,
         since: Some(job.place.origin().to_owned()),
         objection,
-        task: task_of(yard, &job)?,
+        task,
         worker: Some(job.name.clone()),
         checkout: (!job.place.mode.is_shared()).then(|| job.place.root.clone()),
         branch: job.place.branch.clone(),

@@ -18,7 +18,7 @@ use serde::Serialize;
 
 use super::{Call, Project};
 use crate::rules::config::Policy;
-use crate::rules::error::Result;
+use crate::rules::error::{Error, Result};
 use crate::rules::jobs::{self, Job, Mode, Stage};
 use crate::rules::records::State;
 use crate::rules::workers::Worker;
@@ -139,14 +139,21 @@ pub fn lead(call: &mut Call) -> Result<Worker> {
     Ok(me)
 }
 
-/// A relative path means the caller's file, which a worker's checkout may lack.
-fn find_program(call: &Call, command: &mut [String]) {
+/// Refuses the command of a caller who may run none. A relative path to its program means the
+/// caller's file, which a worker's checkout may lack.
+fn admit_command(call: &Call, yard: &Yard, command: &mut [String]) -> Result<()> {
+    if !command.is_empty()
+        && !yard.read(|state| call.caller.may_run_commands(call.project, state))?
+    {
+        return Err(Error::refused("A read-only worker may not have a command run"));
+    }
     if let Some(program) = command.first_mut().filter(|program| program.contains('/'))
         && let Ok(real) = std::path::absolute(call.locate(program.as_ref()))
         && real.is_file()
     {
         *program = real.to_string_lossy().into_owned();
     }
+    Ok(())
 }
 
 #[derive(Clone, Debug, Default, Serialize)]

@@ -50,7 +50,7 @@ impl Operation for Spawn {
 
     fn run(mut self, call: &mut Call) -> Result<Spawned> {
         let yard = Yard::open(call.project, call.enabled_policy()?)?;
-        super::find_program(call, &mut self.command);
+        super::admit_command(call, &yard, &mut self.command)?;
         let parent = super::parent(call)?;
         if let (None, Some(name)) = (&self.task, &self.name) {
             let task = yard.read(|state| state.get::<Task>(name.to_lowercase()))?;

@@ -111,9 +111,9 @@ impl Operation for Run {
         if self.command.is_empty() {
             return Err(Error::usage("Give the command that does a task, after `--`"));
         }
-        super::find_program(call, &mut self.command);
         let cancelled = call.caller.cancelled.clone();
         let yard = Yard::open(project, policy.clone())?.patient(&cancelled);
+        super::admit_command(call, &yard, &mut self.command)?;
         let mut own = Call::under(project, &call.caller, policy);
         let parent = super::lead(&mut own)?;
         let _only_run = yard.repo.try_lock(&yard.repo.per_project("run"))?.ok_or_else(|| {

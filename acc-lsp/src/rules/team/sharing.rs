@@ -10,7 +10,7 @@ use crate::rules::records::{Row, decode, encode};
 const EVENT: &str = "event";
 
 /// A kind that is not here stays on its machine. `docs/team.md` says what each one holds.
-const SHARED: [&str; 24] = [
+const SHARED: [&str; 25] = [
     "baseline",
     "behind",
     "breach",
@@ -26,6 +26,7 @@ const SHARED: [&str; 24] = [
     "handoff",
     "history",
     "interface",
+    "landing",
     "limit",
     "moved",
     "notice",
@@ -44,7 +45,7 @@ pub fn is_shared(kind: &str) -> bool {
 /// Whether a local record says where work is saved or what may run. Such a record is kept when the
 /// database has lost workers, to which the rest may refer, and is never taken from the database.
 pub fn is_protected(kind: &str) -> bool {
-    ["job", "clash", "hold", "advance", "policy", "approval"].contains(&kind)
+    ["job", "clash", "hold", "policy", "approval"].contains(&kind)
 }
 
 /// The texts that mean something only on one machine, each with the form that it has elsewhere.
