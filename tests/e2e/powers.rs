@@ -54,7 +54,8 @@ fn a_command_from_a_tool_call_runs_only_once_it_is_approved() {
 fn integration_runs_no_command_that_is_not_approved() {
     let main = shop();
     main.mcp().call("tasks", json!({ "action": "add", "tasks": PLAN.replace("ran", "~/ran") }));
-    main.acc("agents spawn x").ok();
+    let lent = main.acc("agents spawn x").ok();
+    main.below(lent["checkout"].as_str().unwrap()).write(crate::fixture::POOL, "export {};\n");
     let (held, ran) = (main.acc("integrate x").exits(1), main.sandbox.folder("home").path("ran"));
     assert!(each(&held["held"], "reason")[0].contains(REMEDY) && !ran.exists());
     main.acc("tasks approve x").ok();

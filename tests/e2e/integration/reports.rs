@@ -75,3 +75,31 @@ fn the_tests_are_narrowed_only_if_they_cover_every_changed_file() {
         assert_eq!(noted(&main, "listed").lines().collect::<Vec<_>>(), listed, "{changed:?}");
     }
 }
+
+#[test]
+fn a_task_is_redone_only_if_nothing_of_its_work_is_left() {
+    let cases = [
+        ("git rm -q src/db/new.txt; git commit -qm Drop", 2),
+        (
+            "git reset -q --soft HEAD~; git commit -qam Squashed; echo later > src/db/new.txt; git commit -qam Later",
+            1,
+        ),
+    ];
+    for (script, starts) in cases {
+        let (main, worker) = (shop(), "echo started >> ~/started; echo new > src/db/new.txt");
+        run_job(&main, worker).ok();
+        assert!(main.command("sh").args(["-ec", script]).status().unwrap().success());
+        run_job(&main, worker).ok();
+        assert_eq!(noted(&main, "started").lines().count(), starts, "{script}");
+    }
+}
+
+#[test]
+fn a_task_whose_file_a_later_task_removes_stays_integrated() {
+    let mut tasks = [task("add", "src/db"), task("drop", "src/db")];
+    tasks[1]["depends_on"] = json!(["add"]);
+    let (main, worker) =
+        (shop(), "cd src/db; if test -e new.txt; then rm new.txt; else echo new > new.txt; fi");
+    run(&main, &tasks, worker).ok();
+    run(&main, &tasks, "false").ok();
+}

@@ -195,3 +195,46 @@ fn git_decides_whether_text_merges() {
         assert_eq!(main.read("NEWS"), "old\nada\nbob\n", "{driver}");
     }
 }
+
+#[test]
+fn work_that_a_worker_has_committed_to_the_base_itself_is_still_validated() {
+    for mode in ["branch", "process"] {
+        let main = shop_with(&format!("isolation_mode: {mode}\nvalidate: 'false'"));
+        let reason = failure(&run_job(&main, &format!("echo >> {POOL}; git commit -qam Mine")));
+        assert!(reason.contains("untested changes") && reason.contains("`validate`"), "{reason}");
+    }
+}
+
+#[test]
+fn validate_sees_the_files_that_a_sparse_checkout_leaves_out() {
+    let main = shop_with(&format!("validate: test -e {LOGIN}"));
+    main.git(&["sparse-checkout", "set", ".acc", "src/db"]);
+    run_job(&main, &format!("echo >> {POOL}")).ok();
+}
+
+#[test]
+fn a_validate_that_mends_the_work_does_not_let_it_in() {
+    let main = shop_with(&format!("validate: echo mended > {POOL}"));
+    assert!(failure(&run_job(&main, &format!("echo bad > {POOL}"))).contains("rewrote"));
+}
+
+#[test]
+fn a_tasks_own_branch_has_to_pass_its_accept() {
+    let main = shop();
+    let mut job = task("job", "src/db");
+    job["accept"] = json!("false");
+    run(&main, &[job], &format!("echo >> {POOL}")).exits(1);
+    assert_held(&main.acc("integrate acc/job").exits(1), &["job"], "`accept`");
+}
+
+#[test]
+fn a_lent_worker_that_has_written_nothing_keeps_its_checkout() {
+    let main = shop();
+    main.acc_args(&["tasks", "add", &plan(&main, &[task("job", "src/db")]), "--worker", "lead"])
+        .ok();
+    let lent = main.acc("agents spawn job").ok();
+    for command in ["integrate job --dry-run", "integrate job"] {
+        assert_held(&main.acc(command).exits(1), &["job"], "changed nothing");
+    }
+    assert!(Path::new(lent["checkout"].as_str().unwrap()).exists());
+}

@@ -96,3 +96,33 @@ fn a_refused_file_that_was_then_removed_stays_out_of_the_history() {
     assert!(main.read(POOL).contains("// work"));
     assert!(!history(&main, "main").contains("private"));
 }
+
+#[test]
+fn a_file_moved_out_of_the_scopes_lands_under_its_new_name() {
+    for mover in ["mv", "git mv"] {
+        let main = shop();
+        let before = tip(&main);
+        run_job(&main, &format!("{mover} {POOL} pool.ts; echo private > .env")).ok();
+        assert_eq!(landed(&main, &before), ["pool.ts", POOL]);
+    }
+}
+
+#[test]
+fn a_file_of_prepare_that_the_worker_rewrites_is_work_only_in_its_scopes() {
+    for mode in ["git_worktree", "directory"] {
+        let prepare = "echo made | tee .env > src/db/lock";
+        let main = shop_with(&format!("isolation_mode: {mode}\nprepare: {prepare}"));
+        let before = tip(&main);
+        let reply = run_job(&main, "echo mine | tee .env > src/db/lock").ok();
+        assert_eq!(landed(&main, &before), ["src/db/lock"], "{mode}");
+        assert_eq!(json!(kept_files(&reply)), json!({ ".env": "mine\n" }), "{mode}");
+    }
+}
+
+#[test]
+fn a_task_with_no_scopes_whose_files_are_all_left_out_fails() {
+    let main = shop();
+    let reply = run(&main, &[json!({ "id": "job", "outcome": "Do it" })], "echo new > new.txt");
+    assert!(failure(&reply).contains("nothing that can land"));
+    assert_eq!(json!(kept_files(&reply)), json!({ "new.txt": "new\n" }));
+}

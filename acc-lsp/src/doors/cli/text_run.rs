@@ -29,8 +29,11 @@ impl Text for waves::Ran {
                 + &output.collect::<String>()
                 + &places
         };
-        let again = (!self.missing.is_empty())
-            .then(|| line("Run the plan again to go on; what is integrated is not redone."));
+        let again = (!self.missing.is_empty()).then(|| {
+            line(
+                "Run the plan again to redo those, or mend one's files and `acc-lsp integrate` it.",
+            )
+        });
         sections([
             task_table(&self.tasks),
             self.integrations.iter().map(remarks).collect(),
@@ -44,8 +47,18 @@ impl Text for waves::Ran {
 /// Leaves out a recovery ref that one of `missing` shows.
 fn kept(kept: &Kept, missing: &[waves::Missing]) -> String {
     let name = kept.task.as_ref().unwrap_or(&kept.worker);
-    let files = kept.folder.iter().map(|folder| {
-        line(&format!("Left out of `{name}`, and kept in {folder}: {}", list(&kept.paths)))
+    let is_shown = |folder: &str| {
+        missing
+            .iter()
+            .any(|it| it.job.iter().flat_map(|job| &job.checkout).any(|it| it.starts_with(folder)))
+    };
+    let files = kept.folder.iter().filter_map(|folder| match kept.paths.is_empty() {
+        true => (!is_shown(folder))
+            .then(|| line(&format!("The checkout of `{name}` stays in {folder}"))),
+        false => Some(line(&format!(
+            "Left out of `{name}`, and kept in {folder}: {}",
+            list(&kept.paths)
+        ))),
     });
     let mut shown = missing.iter().filter_map(|it| it.job.as_ref()?.recovery_ref.as_ref());
     let commits = (kept.recovery_ref.as_ref().filter(|own| !shown.any(|other| other == *own)))

@@ -69,8 +69,10 @@ impl<'a> Attempt<'a> {
         })?;
         for blame::Blamed { pieces, failure } in blamed {
             let names = text::list(pieces.iter().map(|at| &all[*at].name));
-            let reason = if pieces.len() == 1 {
-                failure
+            let reason = if let [at] = pieces[..] {
+                let job = all[at].job.as_ref();
+                let note = job.map(|job| yard.committed_by(job)).transpose()?.flatten();
+                note.map(|note| format!("{note}, and ")).unwrap_or_default() + &failure
             } else {
                 format!("{names} pass alone and fail together: {failure}")
             };
@@ -233,7 +235,7 @@ impl<'a> Attempt<'a> {
 
     pub(super) fn conclude(self, all: &[Part]) -> Result<Integrated> {
         let Self { yard, request: &Request { is_dry, .. }, parts, mut result, .. } = self;
-        result.jobs = all.iter().filter_map(|part| Some(part.job.as_ref()?.number)).collect();
+        result.jobs = all.iter().filter_map(|part| part.job.clone()).collect();
         result.merged = parts.iter().map(|part| part.name.clone()).collect();
         let mut landings = Vec::new();
         for part in &parts {
@@ -264,6 +266,9 @@ impl<'a> Attempt<'a> {
         result.message = match (&result.merged[..], is_dry) {
             ([], _) if result.held.is_empty() => "There is nothing to integrate".to_owned(),
             ([], _) => format!("`{}` stays as it is", result.base),
+            (merged, _) if result.work.iter().all(|work| work.commits.is_empty()) => {
+                format!("`{}` has all of {} already", result.base, text::list(merged))
+            }
             (merged, true) => {
                 format!("Would integrate {} into `{}`", text::list(merged), result.base)
             }

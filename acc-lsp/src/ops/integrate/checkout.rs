@@ -13,7 +13,7 @@ use crate::world::{copies, isolation};
 pub(super) struct TestCheckout {
     pub(super) top: PathBuf,
     pub(super) commit: String,
-    /// The files that `prepare` has made. They stay, as do ignored ones, so builds are incremental.
+    /// The files that `prepare` has made. They stay, as do dependencies and caches.
     prepared: BTreeSet<String>,
 }
 
@@ -23,12 +23,14 @@ impl TestCheckout {
         let isolation = yard.isolation();
         let home = isolation.home(yard.policy.workers_dir.as_deref());
         let top = isolation::make_home(&home, &yard.repo.top)?.join(INTEGRATION);
-        let this = Self { top, commit: commit.to_owned(), prepared: BTreeSet::new() };
+        let mut this = Self { top, commit: commit.to_owned(), prepared: BTreeSet::new() };
         if yard.repo.git_dir_in(&this.top).is_none() || this.reset().is_err() {
             yard.remove_integration_checkout()?;
             isolation.add_worktree(&this.top, None, commit)?;
+        } else {
+            isolation::run_post_checkout(&this.top, commit);
         }
-        Ok(this)
+        this.keep_new_files().map(|()| this)
     }
 
     pub(super) fn keep_new_files(&mut self) -> Result<()> {
@@ -39,7 +41,6 @@ impl TestCheckout {
     pub(super) fn reset(&self) -> Result<()> {
         self.reset_tracked()?;
         for path in self.untracked()?.iter().filter(|path| !self.prepared.contains(*path)) {
-            // A repository of its own is listed as its directory.
             if path.ends_with('/') {
                 fs::remove_dir_all(self.top.join(path))
                     .map_err(|error| Error::io(format!("remove {path}"), error))?;
@@ -81,8 +82,15 @@ impl TestCheckout {
         inside(&self.top, &["reset", "--quiet", "--hard", "--no-recurse-submodules"]).map(drop)
     }
 
+    /// Returns the files that git does not track, caches aside. An ignored directory or a repository
+    /// of its own is one entry, which ends in a slash.
     fn untracked(&self) -> Result<Vec<String>> {
-        Ok(split(&inside(&self.top, &["ls-files", "-z", "--others", "--exclude-standard"])?))
+        let args = ["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching"];
+        let listed = split(&inside(&self.top, &args)?);
+        let ignored = listed.iter().filter_map(|line| line.strip_prefix("!! "));
+        let ignored = ignored.filter(|path| !isolation::is_cache(&self.top.join(path)));
+        let new = listed.iter().filter_map(|line| line.strip_prefix("?? "));
+        Ok(new.chain(ignored).map(String::from).collect())
     }
 }
 

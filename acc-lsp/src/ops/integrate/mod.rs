@@ -21,6 +21,7 @@ pub use self::trial::INTEGRATING;
 use super::run::{self, Kept, Yard};
 use super::{Call, Caller, Operation};
 use crate::rules::error::{Error, Result};
+use crate::rules::jobs::Job;
 use crate::rules::time::Time;
 
 /// How often it starts again because someone has committed to the base meanwhile.
@@ -59,7 +60,7 @@ pub struct Integrated {
     pub message: String,
     /// The jobs whose work was tried.
     #[serde(skip)]
-    jobs: Vec<u64>,
+    jobs: Vec<Job>,
 }
 
 #[derive(Debug, Serialize)]
@@ -98,10 +99,10 @@ impl Operation for Integrate {
         if self.names.is_empty() && result.merged.is_empty() && result.held.is_empty() {
             result.message += " from `run` or `agents spawn`. Name any other worker or branch.";
         }
-        if !self.dry_run {
-            result.jobs.extend(yard.clear()?.iter().map(|job| job.number));
-        }
-        result.kept = yard.read(|state| Kept::of(state, result.jobs.clone()))?;
+        result.kept = match self.dry_run {
+            true => result.jobs.iter().flat_map(|job| Kept::of(job, None)).collect(),
+            false => yard.kept(result.jobs.iter().chain(&yard.clear()?).map(|job| job.number))?,
+        };
         Ok(result)
     }
 

@@ -9,7 +9,7 @@ use super::parts::{self, Part};
 use crate::ops::run::Yard;
 use crate::rules::checkouts::Checkout;
 use crate::rules::error::{Error, Result};
-use crate::rules::jobs::{self, Job};
+use crate::rules::jobs::{self, Job, Stage};
 use crate::rules::{text, workers};
 use crate::world::process;
 
@@ -46,6 +46,20 @@ fn named(yard: &Yard, jobs: &[Job], given: &str, may_collect: bool) -> Result<Pa
         |job: &&Job| job.task.iter().chain([&job.name]).any(|own| text::same_name(own, name));
     // Only the last attempt counts.
     let job = jobs.iter().rfind(is_it).filter(|job| job.can_be_integrated());
+    // A job's own branch stands for the job, so that its task's `accept` is run.
+    let branch = given.strip_prefix("refs/heads/").unwrap_or(given);
+    let owner = jobs.iter().rfind(|job| job.place.branch.as_deref() == Some(branch));
+    if let Some(job) = owner.filter(|job| job.can_be_integrated() && !job.is_at_work()) {
+        let part = parts::of_job(yard, job, false)?;
+        return match yard.repo.tip_of(branch) == Some(part.commit.clone()) {
+            true => Ok(part),
+            false => Err(Error::refused(format!(
+                "`{branch}` has only part of the work of `{}`",
+                part.name
+            ))
+            .hint(format!("Name `{}` for all of it, or a commit by its id.", part.name))),
+        };
+    }
     let is_branch = name == given && yard.repo.tip_of(name).is_some();
     match job {
         Some(_) if is_branch => {
@@ -74,7 +88,15 @@ fn named(yard: &Yard, jobs: &[Job], given: &str, may_collect: bool) -> Result<Pa
     match worker {
         Some((worker, checkout)) => parts::of_checkout(yard, &checkout, Some(&worker)),
         None => parts::of_branch(yard, given)?.ok_or_else(|| {
-            Error::refused(format!("`{name}` is no task with work, no worker and no branch"))
+            let error = format!("`{name}` is no task with work, no worker and no branch");
+            match jobs.iter().rfind(is_it) {
+                Some(job) if job.stage == Stage::Integrated => {
+                    Error::refused(error).hint("It was integrated.")
+                }
+                Some(job) if job.needs_recovery_ref() => Error::refused(error)
+                    .hint(format!("Its last attempt is kept under {}.", job.recovery_ref())),
+                _ => Error::refused(error),
+            }
         }),
     }
 }

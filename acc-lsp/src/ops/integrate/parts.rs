@@ -12,6 +12,7 @@ use crate::rules::claims::{self, Mode};
 use crate::rules::error::{Error, Result};
 use crate::rules::jobs::{self, Job, Stage};
 use crate::rules::records::State;
+use crate::rules::tasks::flow::Target;
 use crate::rules::tasks::{self, Status, Task, approval};
 use crate::rules::workers::{self, Worker};
 use crate::rules::{scope, text};
@@ -86,6 +87,10 @@ impl Part {
                 by_reason.entry(objection.why).or_default().push(path);
             }
         }
+        let outside = changed.iter().filter(|path| !path.starts_with(&yard.repo.prefix));
+        for path in outside.filter(|_| self.task.is_some()) {
+            by_reason.entry("it is outside the project".to_owned()).or_default().push(path.clone());
+        }
         let warn = |(why, paths): (String, Vec<String>)| {
             format!("ACC109: `{}` changed {}, and {why}", self.name, text::list(paths))
         };
@@ -123,15 +128,24 @@ fn task_of(yard: &Yard, job: &Job) -> Result<Option<Task>> {
 
 /// Returns a job's work, with whatever has been mended in its place since it ended.
 pub fn of_job(yard: &Yard, job: &Job, may_collect: bool) -> Result<Part> {
-    let job = match job.stage == Stage::Lent && may_collect {
-        true => yard.conclude(job.number, None)?,
-        false => yard.collect_again(job, may_collect)?,
-    };
-    let is_empty = job.stage == Stage::Failed && job.work.as_deref() == Some(job.place.origin());
+    let mut job = yard.collect_again(job, may_collect && job.stage != Stage::Lent)?;
     let task = task_of(yard, &job)?;
+    let open = task.as_ref().filter(|task| task.status != Status::Done);
+    let is_idle = open.is_some() && job.work.as_deref() == Some(job.place.origin());
+    let idle = is_idle.then(|| "it changed nothing and handed nothing off".to_owned());
+    let next = open.map(|task| Target::named(&yard.policy, task, None)).transpose()?;
+    let warning = match (open, next) {
+        (Some(task), Some(Target::Phase(next))) => {
+            Some(format!("Task `{}` has not been through phase `{next}`", task.name()))
+        }
+        _ => None,
+    };
     let unapproved = task.as_ref().map(|task| yard.read(|state| approval::objection(state, task)));
-    let objection = (job.objection.clone().or(job.reason.clone().filter(|_| is_empty)))
-        .or(unapproved.transpose()?.flatten());
+    let objection = job.objection.clone().or(idle).or(unapproved.transpose()?.flatten());
+    // One that cannot go in stays at work.
+    if job.stage == Stage::Lent && may_collect && objection.is_none() {
+        job = yard.conclude(job.number, None)?;
+    }
     let commit = job.work.clone().or(job.saved.clone());
     let Some(commit) = commit.or(job.is_at_work().then(|| job.place.start.clone())) else {
         let why = job.reason.unwrap_or_default();
@@ -142,6 +156,7 @@ pub fn of_job(yard: &Yard, job: &Job, may_collect: bool) -> Result<Part> {
         commit,
         since: Some(job.place.origin().to_owned()),
         objection,
+        warning,
         task,
         worker: Some(job.name.clone()),
         checkout: (!job.place.mode.is_shared()).then(|| job.place.root.clone()),

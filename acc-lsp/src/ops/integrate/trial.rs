@@ -125,13 +125,22 @@ impl Trial<'_> {
     /// The hook comes first, so that all the others see what it has restaged.
     fn gates<'a>(&'a self, commit: &str, parts: &[&'a Part]) -> Vec<Gate<'a>> {
         let (policy, is_new) = (&self.yard.policy, commit != self.base);
+        // A worker of the shared checkout may have put its work on the base itself.
+        let has_work =
+            |part: &&Part| part.job.is_some() && part.since.as_ref() != Some(&part.commit);
         let accept = |part: &&'a Part| {
             Some(Gate::Accept(part, part.task.as_ref()?.plan.spec.accept.as_deref()?))
         };
         (policy.prepare.as_deref().map(Gate::Prepare).into_iter())
             .chain(self.hooks().filter(|_| is_new).map(Gate::Hook))
             .chain(parts.iter().filter_map(accept))
-            .chain(policy.validate.as_deref().filter(|_| is_new).map(Gate::Validate))
+            .chain(
+                policy
+                    .validate
+                    .as_deref()
+                    .filter(|_| is_new || parts.iter().any(has_work))
+                    .map(Gate::Validate),
+            )
             .collect()
     }
 
@@ -187,6 +196,14 @@ impl Trial<'_> {
                 }
                 Gate::Accept(..) | Gate::Validate(_) => {
                     let modified = checkout.modified()?;
+                    let mut own = repo.changed(self.base, &passed.commit)?;
+                    own.retain(|path| modified.contains(path));
+                    if matches!(gate, Gate::Validate(_)) && !own.is_empty() {
+                        let paths = text::list(own);
+                        return Ok(Err(format!(
+                            "{what} rewrote {paths}, and so passed on other files than would land"
+                        )));
+                    }
                     passed.warnings.extend((!modified.is_empty()).then(|| {
                         format!("{what} changed {}; that change is left out", text::list(modified))
                     }));

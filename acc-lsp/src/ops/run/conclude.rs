@@ -12,7 +12,7 @@ use crate::rules::error::{Error, Result};
 use crate::rules::jobs::ending::{self, Findings};
 use crate::rules::jobs::{self, Job, KeptFiles, Stage, Stop};
 use crate::rules::workers::{self, Worker};
-use crate::rules::{claims, scope, tasks};
+use crate::rules::{claims, scope, tasks, text};
 use crate::world::family::Family;
 use crate::world::isolation::Collected;
 use crate::world::{platform, process};
@@ -26,6 +26,7 @@ impl Yard<'_> {
             Ok(None) => {}
             Ok(Some(collected)) => {
                 let has_written = collected.has_written || job.place.origin.is_some();
+                found.has_strays = collected.has_strays;
                 note(&mut job, collected);
                 self.keep(&job)?;
                 let artifacts = Vec::from_iter(job.place.artifacts.clone());
@@ -42,8 +43,22 @@ impl Yard<'_> {
             }
             Err(error) => job.objection = Some(format!("its work could not be collected: {error}")),
         }
+        found.committed = self.committed_by(&job)?;
         found.output = logs::last_words(&job).join("\n");
         self.write(|state| ending::record(state, job, end, found))
+    }
+
+    /// Says what the base has gained in the scopes of a job of the shared checkout, if anything. Its
+    /// worker can commit there without any test.
+    pub fn committed_by(&self, job: &Job) -> Result<Option<String>> {
+        if !job.place.mode.is_shared() || job.task.is_none() {
+            return Ok(None);
+        }
+        let gained = self.repo.differences(job.place.origin(), &self.base()?)?;
+        let paths =
+            Vec::from_iter(gained.iter().map(|it| &it.path).filter(|path| job.covers(path)));
+        Ok((!paths.is_empty())
+            .then(|| format!("the base already has untested changes to {}", text::list(paths))))
     }
 
     /// Returns `job` with what its place holds now. With `may_keep`, that is saved too.
@@ -91,11 +106,10 @@ impl Yard<'_> {
             None => format!("Work of {}", job.name),
         };
         let Some(ground) = &job.ground else { return Ok(None) };
-        let mut collected =
-            self.isolation().collect(&job.place, ground, &self.base()?, &message)?;
+        let mut collected = self.isolation().collect(job, ground, &self.base()?, &message)?;
         for other in self.jobs()?.iter().filter(|other| other.place.top == job.place.top) {
             let is_theirs = |path: &str| scope::any_contains(&other.place.paths, path);
-            collected.left_out.retain(|path| job.place.covers(path) || !is_theirs(path));
+            collected.left_out.retain(|path| job.covers(path) || !is_theirs(path));
         }
         Ok(Some(collected))
     }
@@ -192,7 +206,7 @@ impl Yard<'_> {
             {
                 let _ = self.repo.run(&["update-ref", "-d", &format!("refs/heads/{branch}"), &tip]);
             }
-            if job.stage == Stage::Integrated && !job.needs_recovery_ref() {
+            if job.saved.is_some() && !self.has_unlanded(job, &base) {
                 let _ = self.repo.run(&["update-ref", "-d", &job.recovery_ref()]);
             }
             cleared.push(self.write(|state| {

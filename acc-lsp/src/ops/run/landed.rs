@@ -5,6 +5,7 @@ use crate::ops::summaries;
 use crate::rules::changes::{self, Change};
 use crate::rules::error::Result;
 use crate::rules::jobs::{Job, Stage};
+use crate::rules::records::Filter;
 use crate::rules::resolutions::Landing;
 use crate::rules::tasks::{Task, handoff};
 
@@ -32,7 +33,7 @@ impl Yard<'_> {
             (None, None) => None,
         };
         match (span, job) {
-            (Some((since, commit)), _) if self.repo.has_work(base, since, commit)? => {
+            (Some((since, commit)), _) if self.has_work(base, since, commit)? => {
                 return Ok(None);
             }
             (Some(_), Some(_)) => return Ok(Some(Absence::Lost)),
@@ -62,5 +63,24 @@ impl Yard<'_> {
             true => pending(&format!("`{}` has done it, and the base lacks its work", last.worker)),
             false => Ok(None),
         }
+    }
+
+    /// Whether `base` has some work, or has lost it only to a later task's.
+    fn has_work(&self, base: &str, since: &str, commit: &str) -> Result<bool> {
+        let repo = &self.repo;
+        let is_taken = repo.has_taken(base, since, commit)?;
+        if !is_taken || !repo.is_undone(base, since, commit)? {
+            return Ok(is_taken);
+        }
+        for later in self.read(|state| state.find::<Landing>(Filter::All))? {
+            if repo.is_ancestor(commit, &later.since)
+                && repo.has_taken(base, &later.since, &later.commit)?
+                && repo.is_undone(&later.commit, since, commit)?
+                && !repo.is_undone(&later.since, since, commit)?
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }

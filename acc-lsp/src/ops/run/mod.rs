@@ -3,6 +3,7 @@
 mod brief;
 mod conclude;
 pub mod control;
+mod kept;
 mod landed;
 pub mod logs;
 mod runner;
@@ -10,12 +11,12 @@ pub mod spawn;
 pub mod supervise;
 pub mod waves;
 
-use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
+pub use self::kept::Kept;
 use super::{Call, Project};
 use crate::rules::config::Policy;
 use crate::rules::error::{Error, Result};
@@ -188,40 +189,5 @@ impl JobView {
             brief: job.brief.clone(),
             recovery_ref: job.needs_recovery_ref().then(|| job.recovery_ref()),
         }
-    }
-}
-
-/// Where something that a worker wrote is, if not on the base.
-#[derive(Clone, Debug, Serialize)]
-pub struct Kept {
-    pub worker: String,
-    pub task: Option<String>,
-    /// Files that were left out of its work, and the directory that has them at those paths.
-    pub paths: Vec<String>,
-    pub folder: Option<String>,
-    /// Reaches its commits and stashes that have not landed.
-    pub recovery_ref: Option<String>,
-}
-
-impl Kept {
-    /// Lists what is kept of the jobs with these numbers.
-    pub fn of(state: &State, numbers: impl IntoIterator<Item = u64>) -> Result<Vec<Self>> {
-        let mut found = Vec::new();
-        for number in BTreeSet::from_iter(numbers) {
-            let job: Job = state.linked(number)?;
-            let mut recovery_ref = job.needs_recovery_ref().then(|| job.recovery_ref());
-            let mut files = job.kept.iter().peekable();
-            while files.peek().is_some() || recovery_ref.is_some() {
-                let (folder, paths) = files.next().cloned().map(|it| (it.folder, it.paths)).unzip();
-                found.push(Self {
-                    worker: job.name.clone(),
-                    task: job.task.clone(),
-                    paths: paths.unwrap_or_default(),
-                    folder,
-                    recovery_ref: recovery_ref.take(),
-                });
-            }
-        }
-        Ok(found)
     }
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use super::landed::Absence;
 use super::spawn::Spawn;
 use super::waves::{Missing, Ran, Run};
-use super::{JobView, Kept, Yard, logs};
+use super::{JobView, Yard, logs};
 use crate::ops::integrate::{self, Integrated};
 use crate::ops::tasks::TaskView;
 use crate::ops::{Call, resolve};
@@ -132,7 +132,7 @@ impl<'a, 'b> Runner<'a, 'b> {
             let request = integrate::Request { caller, names: &own, is_dry: false, deadline };
             let result = match integrate::integrate(yard, &request) {
                 // The work waits for the next run, and this one says why.
-                Err(error) if error.kind == Kind::Refused => {
+                Err(error) if matches!(error.kind, Kind::Refused | Kind::Io) => {
                     self.refusals.extend(names.into_iter().map(|name| (name, error.to_string())));
                     return Ok(());
                 }
@@ -332,7 +332,7 @@ impl<'a, 'b> Runner<'a, 'b> {
         let jobs =
             self.started.iter().chain(&self.found).chain(cleared.iter().map(|it| &it.number));
         Ok(Ran {
-            kept: self.yard.read(|state| Kept::of(state, jobs.copied()))?,
+            kept: self.yard.kept(jobs.copied())?,
             status,
             waves,
             tasks,

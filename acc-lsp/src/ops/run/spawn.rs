@@ -120,7 +120,6 @@ impl Yard<'_> {
             branch: mode.has_branch().then(|| format!("acc/{slug}")),
             start: earlier.and_then(|job| job.work.clone()).unwrap_or_else(|| tip.to_owned()),
             origin: earlier.map(|job| job.place.origin().to_owned()),
-            has_task: task.is_some(),
             artifacts: (task.as_ref().and_then(|task| task.plan.spec.artifacts.as_deref()))
                 .and_then(|dir| scope::join(&self.repo.prefix, dir)),
             paths: bounds.filter_map(|path| scope::join(&self.repo.prefix, path)).collect(),

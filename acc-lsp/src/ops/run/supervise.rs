@@ -89,7 +89,7 @@ impl Yard<'_> {
                 && last.is_over()
                 && last.stage != Stage::Integrated
         });
-        let ground = self.isolation().note_start(&job.place, leftover.as_ref())?;
+        let ground = self.isolation().note_start(job, leftover.as_ref())?;
         self.write(|state| {
             jobs::update(state, job.number, |job| job.ground = Some(ground)).map(drop)
         })

@@ -15,13 +15,17 @@ pub struct Findings {
     pub changed: Vec<String>,
     /// Whether no phase of its task has changed a file or written an artifact.
     pub is_empty: bool,
+    /// Whether it has made files outside its scopes that git does not ignore.
+    pub has_strays: bool,
+    /// What it has put on the base itself, as a clause.
+    pub committed: Option<String>,
     /// The last lines that it printed.
     pub output: String,
 }
 
 /// `end` is `None` if it ended well.
 pub fn record(state: &mut State, mut job: Job, end: Option<Stop>, found: Findings) -> Result<Job> {
-    let Findings { changed, is_empty, output } = found;
+    let Findings { changed, is_empty, has_strays, committed, output } = found;
     state.cause.worker = Some(job.name.clone());
     let mut task = job.task.as_deref().map(|id| tasks::named(state, id)).transpose()?;
     let all = tasks::handoff::all(state)?;
@@ -30,7 +34,7 @@ pub fn record(state: &mut State, mut job: Job, end: Option<Stop>, found: Finding
     let is_due = |task: &Task| {
         let role = task.plan.spec.role.as_deref().and_then(|name| state.policy.role(name));
         let next = Target::named(state.policy, task, None);
-        !task.plan.scopes.is_empty()
+        (has_strays || !task.plan.scopes.is_empty())
             && role.is_none_or(|(_, role)| !role.read_only)
             && matches!(next, Ok(Target::End(_)))
     };
@@ -46,12 +50,16 @@ pub fn record(state: &mut State, mut job: Job, end: Option<Stop>, found: Finding
         }
         (_, _, Some(objection)) => failure(objection),
         (None, ..) if is_empty && task.as_ref().is_some_and(is_due) => {
-            let why = format!("it changed nothing and handed nothing off:\n{output}");
+            let place = if job.kept.is_empty() { "" } else { " that can land," };
+            let why = format!("it changed nothing{place} and handed nothing off:\n{output}");
             failure(why.trim_end().trim_end_matches(':').to_owned())
         }
         _ if job.work.is_none() => failure("it left nothing to collect".into()),
         _ => (Stage::Finished, None),
     };
+
+    job.reason =
+        job.reason.map(|why| committed.map_or(why.clone(), |it| format!("{it}, and {why}")));
 
     let reason = job.reason.as_ref().map(|reason| team::shareable(state, reason));
     let has_handed_off = own.is_some();

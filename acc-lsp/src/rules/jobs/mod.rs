@@ -97,8 +97,6 @@ pub struct Place {
     /// The task's scopes and the worker's claims, from the top. A new file outside them counts only
     /// if the worker commits it, and in a shared checkout nothing outside them counts.
     pub paths: Vec<String>,
-    #[serde(default)]
-    pub has_task: bool,
     /// The task's folder for artifacts, from the top.
     #[serde(default)]
     pub artifacts: Option<String>,
@@ -108,10 +106,6 @@ impl Place {
     /// Returns the commit from which the work of all the task's phases is counted.
     pub fn origin(&self) -> &str {
         self.origin.as_deref().unwrap_or(&self.start)
-    }
-
-    pub fn covers(&self, path: &str) -> bool {
-        !self.has_task || scope::any_contains(&self.paths, path)
     }
 }
 
@@ -240,6 +234,11 @@ impl Job {
 
     pub fn recovery_ref(&self) -> String {
         recovery_ref(&self.place.slug, self.started_at)
+    }
+
+    /// Whether `path`, from the top, is in its task's scopes. A worker with no task has no bounds.
+    pub fn covers(&self, path: &str) -> bool {
+        self.task.is_none() || scope::any_contains(&self.place.paths, path)
     }
 
     pub fn can_be_integrated(&self) -> bool {

@@ -14,7 +14,7 @@ use super::reflog::{Position, Reflog};
 use crate::rules::error::{Error, Result};
 use crate::rules::jobs::{self, Job, Mode, Place};
 use crate::rules::{scope, text};
-use crate::world::repo::{self, Selection, Snapshot, inside};
+use crate::world::repo::{self, Merged, Selection, Snapshot, inside};
 use crate::world::site::COPY_MARK;
 use crate::world::{files, platform};
 
@@ -30,6 +30,8 @@ pub struct Collected {
     pub left_out: Vec<String>,
     /// Whether it has written or removed any file in its scopes.
     pub has_written: bool,
+    /// Whether git does not ignore all of `left_out`.
+    pub has_strays: bool,
     /// The worker's own commits that `saved` reaches.
     tips: Vec<String>,
 }
@@ -44,12 +46,13 @@ struct Start {
 impl Isolation<'_> {
     /// Notes a place as its worker is about to find it, and returns the commit of its files. In a
     /// shared checkout that lacks what `leftover`, an attempt that was not integrated, has left there.
-    pub fn note_start(&self, place: &Place, leftover: Option<&Job>) -> Result<String> {
-        let (repo, top) = (self.repo, Path::new(&place.top));
+    pub fn note_start(&self, job: &Job, leftover: Option<&Job>) -> Result<String> {
+        let (repo, place, top) = (self.repo, &job.place, Path::new(&job.place.top));
         let has_git = repo.git_dir_in(top).is_some();
         let reflog = has_git.then(|| Position::now(top)).transpose()?.unwrap_or_default();
         // A worker with no task may come to claim anything.
-        let paths = if place.has_task { place.paths.clone() } else { vec![scope::ROOT.to_owned()] };
+        let paths =
+            if job.task.is_some() { place.paths.clone() } else { vec![scope::ROOT.to_owned()] };
         let place = &Place { paths, ..place.clone() };
         let start = Start { files: listing::list(top, place.artifacts.as_deref()), reflog };
         files::write(&self.start_file(place), &serde_json::json!(start).to_string())?;
@@ -69,14 +72,8 @@ impl Isolation<'_> {
     }
 
     /// Reads a place without changing it. `ground` is what [`Self::note_start`] returned.
-    pub fn collect(
-        &self,
-        place: &Place,
-        ground: &str,
-        base: &str,
-        message: &str,
-    ) -> Result<Collected> {
-        let (repo, top) = (self.repo, Path::new(&place.top));
+    pub fn collect(&self, job: &Job, ground: &str, base: &str, message: &str) -> Result<Collected> {
+        let (repo, place, top) = (self.repo, &job.place, Path::new(&job.place.top));
         let (is_worktree, has_git) =
             (place.mode == Mode::GitWorktree, repo.git_dir_in(top).is_some());
         let gone = |why| Err(Error::io(format!("read {}", top.display()), why));
@@ -90,7 +87,7 @@ impl Isolation<'_> {
         let head = has_git.then(|| inside(top, &["rev-parse", "--verify", "HEAD"])).transpose()?;
         let reflog = has_git.then(|| Reflog::since(top, &start.reflog)).transpose()?;
         let tracked = head.as_deref().filter(|_| is_worktree).unwrap_or(ground);
-        let scopes = place.has_task.then_some(&place.paths[..]);
+        let scopes = job.task.as_ref().map(|_| &place.paths[..]);
         let mut objections = Vec::from_iter(
             repo::unfinished(top)?.filter(|_| has_git).map(|it| format!("its checkout {it}")),
         );
@@ -104,11 +101,11 @@ impl Isolation<'_> {
             objections.push(format!("its `HEAD` no longer builds on {first}, where it started"));
         }
         let has_commits = is_worktree && builds_on_start;
-        let now =
+        let mut now =
             self.snapshot(place, tracked, scopes, &[base, ground], has_commits.then_some(base))?;
         let mut foreign = now.dropped.clone();
         foreign.extend(repo.differences(&place.start, ground)?.into_iter().map(|it| it.path));
-        let work = match repo.apply(&place.start, ground, &now.tree)? {
+        let work = match self.without_ground(job, ground, &mut now)? {
             Ok(tree) if has_commits => {
                 Some(repo.fold(base, &repo.collect(tracked, &tree, message)?, &foreign, false)?)
             }
@@ -150,7 +147,14 @@ impl Isolation<'_> {
         }
 
         let listing = listing::list(top, place.artifacts.as_deref());
-        let (left_out, nested) = self.leftovers(place, &start.files, &listing, &now)?;
+        let (left_out, nested) = self.leftovers(job, &start.files, &listing, &now)?;
+        let strays = now.left_out.into_iter().filter(|path| !foreign.contains(path));
+        let strays = Vec::from_iter(strays.map(|path| path.trim_end_matches('/').to_owned()));
+        let has_strays = !strays.is_empty();
+        // The listing has passed over any that lie in a cache.
+        let unlisted =
+            strays.into_iter().filter(|it| !listing.contains_key(it) && !top.join(it).is_dir());
+        let left_out = left_out.into_iter().chain(unlisted).collect();
         objections.extend(nested);
         tips.sort();
         tips.dedup();
@@ -162,9 +166,30 @@ impl Isolation<'_> {
             _ => repo.commit(&repo.tree_of(&whole)?, &parents, "Keep a worker's other commits")?,
         };
         let objection = objections.into_iter().reduce(|all, next| format!("{all}; {next}"));
-        let is_its = |(path, _): &(&String, &String)| place.covers(path);
+        let is_its = |(path, _): &(&String, &String)| job.covers(path);
         let has_written = listing.iter().filter(is_its).ne(start.files.iter().filter(is_its));
-        Ok(Collected { work, objection, saved, left_out, has_written, tips })
+        Ok(Collected { work, objection, saved, left_out, has_written, has_strays, tips })
+    }
+
+    /// Returns the tree of `now` without what was uncommitted in the place before its worker.
+    fn without_ground(&self, job: &Job, ground: &str, now: &mut Snapshot) -> Result<Merged> {
+        let (repo, start) = (self.repo, &job.place.start);
+        let entangled = match repo.apply(start, ground, &now.tree)? {
+            Err(paths) => paths,
+            tree => return Ok(tree),
+        };
+        let was_there = repo.differences(start, ground)?;
+        let is_new =
+            |path: &String| was_there.iter().any(|it| it.path == *path && it.old.is_none());
+        let (strays, rewritten): (Vec<_>, Vec<_>) =
+            entangled.into_iter().partition(|path| is_new(path) && !job.covers(path));
+        now.tree = repo.with_paths_of(&now.tree, ground, &strays)?;
+        now.taken.retain(|path| !strays.contains(path));
+        // In the other modes, the rest of such a file may be the user's.
+        let is_all_its_own = matches!(job.place.mode, Mode::GitWorktree | Mode::Directory);
+        let tree =
+            repo.with_paths_of(ground, start, if is_all_its_own { &rewritten } else { &[] })?;
+        repo.apply(start, &repo.commit(&tree, &[], "Ground")?, &now.tree)
     }
 
     /// Whether the commit `saved` holds all the commits and committed files that a place has `now`.
@@ -177,12 +202,12 @@ impl Isolation<'_> {
     /// in the place that holds work which a commit of this one cannot.
     fn leftovers(
         &self,
-        place: &Place,
+        job: &Job,
         before: &Listing,
         after: &Listing,
         now: &Snapshot,
     ) -> Result<(Vec<String>, Vec<String>)> {
-        let top = Path::new(&place.top);
+        let (place, top) = (&job.place, Path::new(&job.place.top));
         let written = after.iter().filter(|(path, stamp)| before.get(*path) != Some(stamp));
         let (mut left_out, mut submodules) = (BTreeSet::new(), BTreeSet::new());
         for (path, _) in written.filter(|(path, _)| !now.taken.contains(*path)) {
@@ -191,7 +216,7 @@ impl Isolation<'_> {
                 Some(dir) if now.taken.contains(dir) => submodules.insert(dir),
                 Some(dir) if !before.contains_key(&format!("{dir}/.git")) => left_out.insert(dir),
                 // What changes in another checkout inside the shared one is not this worker's.
-                Some(_) if place.mode.is_shared() && !place.covers(path) => false,
+                Some(_) if place.mode.is_shared() && !job.covers(path) => false,
                 _ if scope::file_name(path) == COPY_MARK => false,
                 _ => {
                     (path != ".git" || self.repo.git_dir_in(top).is_none())
@@ -202,9 +227,24 @@ impl Isolation<'_> {
         let declared =
             inside(top, &["config", "-z", "--file=.gitmodules", "--get-regexp", "path$"]);
         let declared = declared.unwrap_or_default();
+        if place.mode.is_shared() && self.repo.git_dir_in(top).is_some() {
+            // A file that was written back to what git has holds nothing.
+            let status =
+                ["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching"];
+            let status = repo::split(&inside(top, &status)?);
+            let dirty =
+                BTreeSet::from_iter(status.iter().map(|line| line[3..].trim_end_matches('/')));
+            left_out.retain(|path| {
+                job.covers(path) || scope::ancestors(path).any(|it| dirty.contains(it))
+            });
+        }
         let mut nested: Vec<&str> = Vec::new();
         for dir in submodules {
-            if !declared.contains(&format!("\n{dir}\0"))
+            let published = ["for-each-ref", "--contains=HEAD", "refs/remotes", "refs/tags"];
+            let moved =
+                self.repo.differences(&place.start, &now.tree)?.iter().any(|it| it.path == dir);
+            if (moved && !place.mode.is_shared() && inside(&top.join(dir), &published)?.is_empty())
+                || !declared.contains(&format!("\n{dir}\0"))
                 || !inside(&top.join(dir), &["status", "--porcelain"])?.is_empty()
             {
                 nested.push(dir);
@@ -212,7 +252,7 @@ impl Isolation<'_> {
             }
         }
         let untracked = now.left_out.iter().filter_map(|path| path.strip_suffix('/'));
-        nested.extend(untracked.filter(|dir| left_out.contains(dir) && place.covers(dir)));
+        nested.extend(untracked.filter(|dir| left_out.contains(dir) && job.covers(dir)));
         let object = |dir| format!("its work in `{dir}` is in a repository of its own");
         Ok((
             left_out.into_iter().map(String::from).collect(),

@@ -7,7 +7,6 @@ use std::path::Path;
 use crate::rules::scope;
 use crate::world::{files, platform};
 
-/// Directories that hold only what a tool can fetch or build again.
 const CACHES: [&str; 13] = [
     ".cache",
     ".gradle",
@@ -57,7 +56,8 @@ pub(super) fn list(top: &Path, artifacts: Option<&str>) -> Listing {
     listing
 }
 
-fn is_cache(dir: &Path) -> bool {
+/// Whether a directory holds only what a tool can fetch or build again.
+pub fn is_cache(dir: &Path) -> bool {
     let is_built = || ["Cargo.toml", "pom.xml"].iter().any(|it| dir.with_file_name(it).exists());
     CACHES.iter().any(|name| dir.ends_with(name))
         || (dir.ends_with("target") && is_built())

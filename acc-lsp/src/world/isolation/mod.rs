@@ -9,6 +9,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 pub use self::collect::Collected;
+pub use self::listing::is_cache;
 use super::git::Git;
 use super::repo::{Repo, finish, inside};
 use super::site::{self, Site};
@@ -56,7 +57,10 @@ impl Isolation<'_> {
                 git(&["read-tree", head.as_deref().unwrap_or(start)])?;
                 let _ = git(&["update-index", "-q", "--refresh"]);
                 if let Some(head) = head.filter(|head| head != start) {
-                    // The main checkout is not where this work starts; its uncommitted changes come along.
+                    // The main checkout is not where this work starts; its uncommitted changes come
+                    // along, but for those to the files that differ.
+                    let differences = repo.differences(&head, start)?;
+                    differences.iter().for_each(|it| copies::remove_file(dir, &it.path));
                     git(&["read-tree", "-m", "-u", &head, start])?;
                 }
             }
@@ -73,22 +77,12 @@ impl Isolation<'_> {
         // Its log shows where a worker has been, and git goes on writing a log that exists.
         let add =
             ["-c", "core.logAllRefUpdates=true", "worktree", "add", "--quiet", "--no-checkout"];
-        self.repo.run(&[&add[..], &on, &["--", &shown, start]].concat())?;
+        // One that is no worker's is for tests, which have to see every file.
+        let whole = branch.map_or(vec!["-c", "core.sparseCheckout=false"], |_| Vec::new());
+        self.repo.run(&[&whole[..], &add, &on, &["--", &shown, start]].concat())?;
         drop(lock);
         inside(dir, &["reset", "--quiet", "--hard", "--no-recurse-submodules"])?;
-        let _ = inside(
-            dir,
-            &[
-                "hook",
-                "run",
-                "--ignore-missing",
-                "post-checkout",
-                "--",
-                &"0".repeat(start.len()),
-                start,
-                "1",
-            ],
-        );
+        run_post_checkout(dir, start);
         Ok(())
     }
 
@@ -117,7 +111,7 @@ impl Isolation<'_> {
         if !place.mode.is_shared() && dir.symlink_metadata().is_ok() {
             if let Some(ground) = &job.ground {
                 let Some(saved) = &job.saved else { return Ok(None) };
-                let now = self.collect(place, ground, base, "Later work")?;
+                let now = self.collect(job, ground, base, "Later work")?;
                 // A submodule's commits live in its own repository, which would go too.
                 let changed = self.repo.differences(&place.start, saved)?;
                 if !self.is_saved(&now, saved)?
@@ -198,6 +192,12 @@ impl Isolation<'_> {
     fn index_of(&self, place: &Place) -> PathBuf {
         self.repo.scratch(&format!("{}.index", place.slug))
     }
+}
+
+/// Runs the hook that git runs in a new worktree. Its failure stops nothing there either.
+pub fn run_post_checkout(dir: &Path, commit: &str) {
+    let hook = ["hook", "run", "--ignore-missing", "post-checkout", "--"];
+    let _ = inside(dir, &[&hook[..], &[&"0".repeat(commit.len()), commit, "1"]].concat());
 }
 
 /// Makes a directory that ignores itself, since the config may put it inside the checkout.

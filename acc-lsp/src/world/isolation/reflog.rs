@@ -48,7 +48,8 @@ impl<'a> Reflog<'a> {
 
     /// Whether `HEAD` has moved by commits and amendments alone, which leave the files as they are.
     pub(super) fn has_only_commits(&self) -> bool {
-        let is_harmless = |why: &str| why.starts_with("commit") || why == "reset: moving to HEAD";
+        let harmless = ["commit:", "commit (amend):", "reset: moving to HEAD\n"];
+        let is_harmless = |why| harmless.iter().any(|it| format!("{why}\n").starts_with(it));
         !self.moves.is_empty() && self.moves.iter().all(|(_, why)| is_harmless(why))
     }
 

@@ -144,7 +144,10 @@ impl Repo {
         differences.retain(|it| written.contains(&it.path) || staged.contains(&it.path));
         let to_unstage = differences.iter().filter(|it| in_index.get(&it.path) == it.new.as_ref());
         let unstage = ["update-index", "--replace", "-z", "--index-info"];
-        feed(self.on(top, &index, &unstage), &Vec::from_iter(to_unstage.map(old_entry)))?;
+        feed(
+            self.on(top, &index, &unstage),
+            &Vec::from_iter(to_unstage.map(Difference::old_entry)),
+        )?;
 
         differences.retain(|Difference { path, old, new }| {
             let is_empty = top.join(path).symlink_metadata().is_ok_and(|found| found.len() == 0);
@@ -202,7 +205,7 @@ impl Repo {
         let exists = |it: &&Difference| is_file(top, &it.path) && is_reachable(top, &it.path);
         let (present, probe) = (differences.iter().filter(exists), self.draft(top, Path::new(""))?);
         // Where git does not trust the file system's modes, it takes them from the index.
-        let modes = Vec::from_iter(present.clone().map(old_entry));
+        let modes = Vec::from_iter(present.clone().map(Difference::old_entry));
         probe.feed(&["update-index", "-z", "--index-info"], &modes)?;
         let paths = Vec::from_iter(present.map(|it| it.path.clone()));
         probe.update(&["--add", "--replace", "--info-only"], &paths)?;
@@ -218,13 +221,6 @@ fn lock(note: &Path) -> Result<fs::File> {
     fs::File::open(note)
         .and_then(|file| file.lock().map(|()| file))
         .map_err(|error| Error::io(format!("lock {}", note.display()), error))
-}
-
-/// Returns the line for `update-index --index-info` that makes a path as it was.
-fn old_entry(Difference { path, old, new }: &Difference) -> String {
-    let removal =
-        || format!("0 {}", new.iter().flat_map(|it| it.split(' ').nth(1)).collect::<String>());
-    format!("{}\t{path}", old.clone().unwrap_or_else(removal))
 }
 
 fn is_file(top: &Path, path: &str) -> bool {

@@ -7,6 +7,8 @@ use crate::rules::error::Result;
 
 /// Ends the message of a commit that was made only to collect files.
 const COLLECTED: &str = "Collected-by: acc-lsp";
+/// How many of the base's commits are tried for the one that has taken some work.
+const MAX_CANDIDATES: usize = 50;
 
 impl Repo {
     /// Returns a commit that collects `tree` on `parent`, or `parent` if it has that tree.
@@ -57,24 +59,31 @@ impl Repo {
         Ok(commit.to_owned())
     }
 
-    /// Whether `base` has the work that leads from `since` to `commit`: as it is, rebased or
-    /// squashed, and not reverted.
-    pub fn has_work(&self, base: &str, since: &str, commit: &str) -> Result<bool> {
+    /// Whether `base` has had the work that leads from `since` to `commit`: as it is, rebased or
+    /// squashed.
+    pub fn has_taken(&self, base: &str, since: &str, commit: &str) -> Result<bool> {
         if [since, commit].iter().any(|id| self.resolve(id).is_none()) {
             return Ok(false);
         }
         let own = self.differences(since, commit)?;
-        let reverts = ["rev-list", "-1", "--grep=^This reverts commit", base, "--not", commit];
-        if !own.is_empty() && !self.run(&reverts)?.is_empty() {
-            let differing = self.differences(since, base)?;
-            if own.iter().all(|it| differing.iter().all(|other| other.path != it.path)) {
-                return Ok(false);
+        if own.is_empty() || self.is_ancestor(commit, base) {
+            return Ok(true);
+        }
+        let range = format!("{since}..{base}");
+        let touching =
+            self.run(&["rev-list", "--reverse", &range, "--", &own[own.len() - 1].path])?;
+        for later in [base].into_iter().chain(touching.lines().take(MAX_CANDIDATES)) {
+            if self.apply(later, since, commit)? == Ok(self.tree_of(later)?) {
+                return Ok(true);
             }
         }
-        Ok(own.is_empty()
-            || self.is_ancestor(commit, base)
-            || !self.run(&["cherry", base, commit, since])?.contains('+')
-            || self.apply(base, since, commit)? == Ok(self.tree_of(base)?))
+        Ok(false)
+    }
+
+    /// Whether nothing of the work that leads from `since` to `commit` is left in `base`.
+    pub fn is_undone(&self, base: &str, since: &str, commit: &str) -> Result<bool> {
+        let tree = Ok(self.tree_of(base)?);
+        Ok(self.apply(base, commit, since)? == tree && self.apply(base, since, commit)? != tree)
     }
 
     /// Returns the subjects of the commits that `commit` would add to `base`, oldest first.

@@ -12,6 +12,12 @@ pub struct Difference {
 }
 
 impl Difference {
+    /// Returns the line for `update-index --index-info` that makes the path as it was.
+    pub(super) fn old_entry(&self) -> String {
+        let new = self.new.as_deref().and_then(|entry| entry.split(' ').nth(1)).unwrap_or_default();
+        format!("{}\t{}", self.old.clone().unwrap_or_else(|| format!("0 {new}")), self.path)
+    }
+
     pub fn is_submodule(&self) -> bool {
         self.old.iter().chain(&self.new).any(|entry| entry.starts_with("160000 "))
     }

@@ -5,10 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::{Repo, finish, split};
+use super::{Difference, Repo, finish, split};
 use crate::rules::error::Result;
 use crate::rules::scope;
 use crate::world::site::COPY_MARK;
+
+/// Among more new files than this, none is tried for a moved one.
+const MAX_MOVED: usize = 1000;
 
 /// What to take from a directory.
 #[derive(Clone, Copy)]
@@ -57,6 +60,8 @@ impl Repo {
         let (mut new, mut left_out): (Vec<_>, Vec<_>) = untracked.into_iter().partition(|path| {
             !path.ends_with('/') && scopes.is_none_or(|scopes| scope::any_contains(scopes, path))
         });
+        let moved = index.moved_among(head, &left_out)?;
+        new.extend(left_out.extract_if(.., |path| moved.contains(path)));
         let changed = base.filter(|base| *base != head).map(|it| self.differences_since(it, head));
         let added = changed.transpose()?.into_iter().flatten().filter(|it| it.old.is_none());
         let mut committed: Vec<String> = added.map(|difference| difference.path).collect();
@@ -76,6 +81,17 @@ impl Repo {
             dropped: BTreeSet::from_iter(committed),
             taken: taken.collect(),
         })
+    }
+
+    /// Returns `tree` with `paths` as the commit `source` has them.
+    pub fn with_paths_of(&self, tree: &str, source: &str, paths: &[String]) -> Result<String> {
+        let index = self.draft(&self.top, Path::new(""))?;
+        index.run(&["read-tree", tree])?;
+        let mut differences = self.differences(source, tree)?;
+        differences.retain(|it| paths.contains(&it.path));
+        let entries = Vec::from_iter(differences.iter().map(Difference::old_entry));
+        index.feed(&["update-index", "--replace", "-z", "--index-info"], &entries)?;
+        index.run(&["write-tree"])
     }
 
     /// Returns a scratch index for the files in `top`, which starts as a copy of `seed` if that exists.
@@ -112,6 +128,20 @@ impl Draft<'_> {
 
     fn list(&self, args: &[&str], paths: &[String]) -> Result<Vec<String>> {
         Ok(split(&self.on_paths(&[args, &["-z"]].concat(), paths)?))
+    }
+
+    /// Returns those of the untracked `paths` that are files of `head` under another name.
+    fn moved_among(&self, head: &str, paths: &[String]) -> Result<BTreeSet<String>> {
+        let files = Vec::from_iter(paths.iter().filter(|path| !path.ends_with('/')).cloned());
+        let deleted = ["diff-index", "--cached", "--name-only", "--diff-filter=D", head];
+        if files.is_empty() || files.len() > MAX_MOVED || self.run(&deleted)?.is_empty() {
+            return Ok(BTreeSet::new());
+        }
+        // This stores none of their content.
+        let probe = self.repo.draft(self.top, &self.file)?;
+        probe.on_paths(&["add", "--intent-to-add", "--sparse"], &files)?;
+        let renamed = ["diff-index", "--name-only", "-z", "-M", "--diff-filter=R", head];
+        Ok(BTreeSet::from_iter(split(&probe.run(&renamed)?)))
     }
 
     /// Runs `update-index` with `options` on each of `paths`.
