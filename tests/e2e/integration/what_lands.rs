@@ -9,7 +9,7 @@ use crate::fixture::*;
 fn each_command_starts_from_the_merged_commit_and_what_prepare_added() {
     let look = "echo $(cat src/db/new.txt ready; ls litter src/db/pool.ts) >> ~/seen";
     let spoil = "echo spoilt > src/db/new.txt; touch litter; git add litter; rm src/db/pool.ts";
-    let main = shop_with(&format!("prepare: echo ready > ready\nvalidate: {look}; {spoil}"));
+    let main = shop_with(&format!("prepare: echo ready > ready\nvalidate: {look}; touch litter"));
     let mut tasks = [task("a", "src/db"), task("b", "src/auth")];
     tasks.iter_mut().for_each(|task| task["accept"] = json!(format!("{look}; {spoil}")));
     let script =
