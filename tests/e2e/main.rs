@@ -44,6 +44,7 @@ mod symbols;
 mod tasks;
 mod team;
 mod trespass;
+mod unexamined;
 mod users_files;
 mod watch_limit;
 mod watching;

@@ -99,7 +99,7 @@ impl<'a> Call<'a> {
 
     /// Brings the change summaries of all checkouts up to date, which takes git some time.
     pub fn survey(&mut self) -> Result<()> {
-        summaries::refresh_all(self.project, &self.enabled_policy()?).map(drop)
+        summaries::refresh_all(self.project, &self.enabled_policy()?)
     }
 
     pub fn require_coordinator(&self, action: &str) -> Result<()> {

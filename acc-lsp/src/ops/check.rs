@@ -10,6 +10,10 @@ use crate::rules::diagnostics::{
     config_file, forbidden, layout, limits, outside_assignment, overdue_task, trespassing_edit,
 };
 use crate::rules::error::{Error, Kind, Result};
+use crate::rules::records::Record;
+use crate::rules::resolutions::{self, Decided};
+use crate::rules::trespass::Trespass;
+use crate::rules::unexamined;
 
 /// Report every diagnostic
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
@@ -79,15 +83,9 @@ impl Operation for Check {
             (survey.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), found)
         });
         let mut warnings = Vec::new();
-        if let Some(busy) = surveyed.transpose()? {
-            call.read(|_, _| Ok(()))?;
-            warnings.extend(busy.iter().map(|tree| {
-                let place = tree.root.display();
-                format!(
-                    "Git is at work in {place} (a rebase, a bisection or a lock), so its latest \
-                     changes were not looked at"
-                )
-            }));
+        if surveyed.transpose()?.is_some() {
+            let unexamined = call.read(|state, _| unexamined::all(state))?;
+            warnings.extend(unexamined.into_iter().map(|it| it.message));
         }
         diagnostics.extend(coordination(project, &call.caller)?);
         diagnostics::finish(&project.config(), &mut diagnostics);
@@ -166,7 +164,13 @@ pub fn coordination(project: &Project, caller: &Caller) -> Result<Vec<Diagnostic
                 found.extend(outside_assignment::check(state, here, me, || {
                     caller.oversees(project, state)
                 })?);
-                found.extend(trespassing_edit::check(state, here, me)?);
+                for mut diagnostic in trespassing_edit::check(state, here, me)? {
+                    let trespass: Trespass = state.linked(&diagnostic.detail["id"])?;
+                    let decided =
+                        Decided::on(state, &trespass.id(), &resolutions::extent_of(&trespass))?;
+                    decided.iter().for_each(|decided| decided.annotate(&mut diagnostic));
+                    found.push(diagnostic);
+                }
                 Ok(())
             })?;
         }

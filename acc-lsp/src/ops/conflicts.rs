@@ -6,6 +6,7 @@ use serde_json::{Value as Json, json};
 
 use super::forecast::Patience;
 use super::{Call, Operation, Project, Unnamed};
+use crate::rules::changes::{self, Change};
 use crate::rules::checkouts::{Checkout, CheckoutId};
 use crate::rules::config::{Policy, Strategy};
 use crate::rules::diagnostics::{Code, Range, coming_conflict, trespassing_edit};
@@ -13,8 +14,9 @@ use crate::rules::error::Result;
 use crate::rules::forecast::{Conflict, Spot};
 use crate::rules::lines::{Hunk, follow};
 use crate::rules::records::{Filter, State};
-use crate::rules::resolutions::{Clash, Decided};
-use crate::rules::trespass::Trespass;
+use crate::rules::resolutions::{self, Clash, Decided, Extent, Standing};
+use crate::rules::trespass::{self, Trespass};
+use crate::rules::unexamined::{self, Unexamined};
 use crate::rules::workers::{self, WorkerId};
 use crate::rules::{jobs, text};
 use crate::world::repo::Repo;
@@ -37,6 +39,8 @@ pub struct Conflicts {
 #[derive(Debug, Default, Serialize)]
 pub struct Open {
     pub conflicts: Vec<ConflictView>,
+    /// The checkouts that may have more.
+    pub unexamined: Vec<Unexamined>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -53,6 +57,12 @@ pub struct ConflictView {
     pub sides: [SideView; 2],
     /// What `conflict_policy` proposes.
     pub strategy: Strategy,
+    pub state: Standing,
+    /// What was decided, unless it is open. `resolve ID --undo` withdraws that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decision: Option<String>,
+    #[serde(skip)]
+    pub extent: Extent,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -81,23 +91,34 @@ impl Operation for Conflicts {
         // A board must not wait for the index. The editor is told when that is there, and asks again.
         let is_board = self.cached && matches!(call.caller.unnamed, Unnamed::Person(_));
         let patience = if is_board { Patience::IfReady } else { Patience::Wait };
-        let conflicts = project
-            .ledger
-            .read(&call.enabled_policy()?, |state| open(project, state, party, patience))?;
-        Ok(Open { conflicts })
+        project.ledger.read(&call.enabled_policy()?, |state| {
+            Ok(Open {
+                conflicts: open(project, state, party, patience)?,
+                unexamined: unexamined::all(state)?,
+            })
+        })
     }
 }
 
 /// Drops the decisions whose conflicts are gone, so that a later one in the same place is seen, and
 /// the failed merges of branches that have since been changed, merged or deleted.
 pub fn forget_ended(project: &Project, policy: &Policy) -> Result<()> {
-    let (decided, mut clashes) = project.ledger.read(policy, |state| {
-        let mut decided = state.find::<Decided>(Filter::All)?;
-        if !decided.is_empty() {
-            let lasting = project.forecast(state, None, Patience::Wait)?;
-            decided.retain(|it| lasting.iter().all(|conflict| conflict.id() != it.conflict));
+    let (decided, landed, mut clashes) = project.ledger.read(policy, |state| {
+        let (mut decided, mut landed) = (state.find::<Decided>(Filter::All)?, Vec::new());
+        // What cannot be seen now may collide still.
+        if !decided.is_empty() && unexamined::all(state)?.is_empty() {
+            let lasting = open(project, state, None, Patience::Wait)?;
+            for it in &decided {
+                let Some(trespass) = state.get::<Trespass>(&it.conflict)? else { continue };
+                let change =
+                    state.get::<Change>(changes::key(trespass.checkout, &trespass.path))?;
+                landed.extend((change.is_none() && !trespass.is_away).then_some(trespass));
+            }
+            decided.retain(|it| lasting.iter().all(|conflict| conflict.id != it.conflict));
+        } else {
+            decided.clear();
         }
-        Ok((decided, state.find::<Clash>(Filter::All)?))
+        Ok((decided, landed, state.find::<Clash>(Filter::All)?))
     })?;
     if !clashes.is_empty() {
         let repo = Repo::open(&project.site)?;
@@ -106,16 +127,17 @@ pub fn forget_ended(project: &Project, policy: &Policy) -> Result<()> {
                 || repo.is_ancestor(commit, base)
         });
     }
-    if decided.is_empty() && clashes.is_empty() {
+    if decided.is_empty() && landed.is_empty() && clashes.is_empty() {
         return Ok(());
     }
     project.ledger.write(policy, |state| {
         decided.iter().try_for_each(|it| state.delete(it))?;
+        landed.iter().try_for_each(|it| trespass::close(state, it, "has reached the base"))?;
         clashes.iter().try_for_each(|it| state.delete(it))
     })
 }
 
-/// All open conflicts, or those that `party` is in.
+/// Returns all conflicts, decided or not, or those that `party` is in.
 pub fn open(
     project: &Project,
     state: &State,
@@ -141,6 +163,11 @@ pub fn open(
     for clash in state.find::<Clash>(Filter::All)?.iter().filter(|_| party.is_none()) {
         found.push(ConflictView::of_clash(state, clash));
     }
+    for conflict in &mut found {
+        if let Some(decided) = Decided::on(state, &conflict.id, &conflict.extent)? {
+            (conflict.state, conflict.decision) = (decided.state, Some(decided.effect));
+        }
+    }
     found.sort_by(|a, b| (&a.path, a.code, &a.message).cmp(&(&b.path, b.code, &b.message)));
     Ok(found)
 }
@@ -164,6 +191,9 @@ impl ConflictView {
                 SideView::of(state, Some(second.checkout), None, second.spots.clone(), other)?,
             ],
             strategy: state.policy.conflict_policy,
+            state: Standing::Open,
+            decision: None,
+            extent: conflict.extent(),
         })
     }
 
@@ -190,6 +220,9 @@ impl ConflictView {
                 SideView { worker, checkout, branch, places, does: "cannot be merged".into() },
             ],
             strategy: state.policy.conflict_policy,
+            state: Standing::Open,
+            decision: None,
+            extent: Extent::new(),
         }
     }
 
@@ -225,6 +258,9 @@ impl ConflictView {
             what: json!({ "kind": "trespass" }),
             sides,
             strategy: state.policy.conflict_policy,
+            state: Standing::Open,
+            decision: None,
+            extent: resolutions::extent_of(trespass),
         })
     }
 }

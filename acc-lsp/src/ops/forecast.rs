@@ -84,22 +84,8 @@ impl acc_analyzers::Ground for Ground<'_> {
 }
 
 impl Project {
-    /// The open conflicts between active checkouts: all of them, or those that `party` is in.
+    /// Returns the conflicts between active checkouts: all of them, or those that `party` is in.
     pub fn conflicts(
-        &self,
-        state: &State,
-        party: Option<CheckoutId>,
-        patience: Patience,
-    ) -> Result<Vec<Conflict>> {
-        let mut open = Vec::new();
-        for conflict in self.forecast(state, party, patience)? {
-            open.extend(state.get::<Decided>(conflict.id())?.is_none().then_some(conflict));
-        }
-        Ok(open)
-    }
-
-    /// The same with those that have been decided.
-    pub fn forecast(
         &self,
         state: &State,
         party: Option<CheckoutId>,
@@ -219,7 +205,11 @@ pub fn diagnostics(project: &Project, state: &State, viewer: &Viewer) -> Result<
     let Some(here) = viewer.checkout_id() else { return Ok(Vec::new()) };
     let mut found = Vec::new();
     for conflict in project.conflicts(state, Some(here), Patience::IfReady)? {
-        found.extend(coming_conflict::describe(state, &conflict, here)?);
+        let mut described = coming_conflict::describe(state, &conflict, here)?;
+        if let Some(decided) = Decided::on(state, &conflict.id(), &conflict.extent())? {
+            described.iter_mut().for_each(|diagnostic| decided.annotate(diagnostic));
+        }
+        found.extend(described);
     }
     let held = lacking::candidates(state, here)?;
     for (held, lacks) in project.lacking(state, &held)? {

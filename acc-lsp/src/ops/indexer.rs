@@ -89,6 +89,11 @@ impl Project {
         self.indexer.revision.load(Ordering::SeqCst)
     }
 
+    /// Has the graph built anew, since a failure may have left it half updated.
+    pub(super) fn forget_graph(&self) {
+        *self.indexer.analysis.write() = None;
+    }
+
     pub fn take_unpublished(&self) -> BTreeSet<Arc<str>> {
         std::mem::take(&mut self.indexer.unpublished.lock())
     }

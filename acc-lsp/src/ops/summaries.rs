@@ -1,6 +1,7 @@
 //! Brings the ledger's change summaries up to what the checkouts hold.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use rayon::prelude::*;
 
@@ -12,8 +13,9 @@ use crate::rules::config::{self, Policy};
 use crate::rules::error::Result;
 use crate::rules::records::State;
 use crate::rules::trespass::{self, Trespass};
-use crate::rules::{forecast, retention, team};
+use crate::rules::{forecast, retention, team, text, unexamined};
 use crate::world::git::Git;
+use crate::world::repo;
 use crate::world::site::{Site, Tree};
 use crate::world::survey::{self, Base, Known, Reach, Survey};
 
@@ -40,15 +42,31 @@ pub fn base(project: &Project, policy: &Policy) -> Base {
     }
 }
 
-/// Returns the checkouts that could not be looked at because git is at work in them.
-pub fn refresh_all(project: &Project, policy: &Policy) -> Result<Vec<Tree>> {
-    let looks: Vec<Look> =
+/// Looks at every checkout, and records those that cannot be looked at.
+pub fn refresh_all(project: &Project, policy: &Policy) -> Result<()> {
+    let mut looks: Vec<Look> =
         take_stock(project, policy)?.into_iter().map(|tree| (tree, None)).collect();
     project.ledger.write(policy, changes::tidy)?;
     let base = base(project, policy);
-    let again = refresh(project, policy, &base, &looks)?;
-    refresh_parked(project, policy, &base)?;
-    Ok(again.into_iter().map(|(tree, _)| tree).collect())
+    // A command that holds the index is soon done.
+    for pause in [0, 20, 100, 400] {
+        if !looks.is_empty() {
+            std::thread::sleep(Duration::from_millis(pause));
+            looks = refresh(project, policy, &base, &looks)?;
+            looks.retain(|(tree, _)| operation(tree).is_none());
+        }
+    }
+    for (tree, _) in looks {
+        project.ledger.write(policy, |state| {
+            let checkout = register(state, &tree)?;
+            unexamined::record(state, checkout.id, Some("a git command has locked it".into()))
+        })?;
+    }
+    refresh_parked(project, policy, &base)
+}
+
+fn operation(tree: &Tree) -> Option<&'static str> {
+    repo::operation_in(tree.git_dir.as_ref()?)
 }
 
 /// Before a lease is treated as lapsed, looks at its holder's own worktree: with no resident
@@ -91,6 +109,9 @@ pub fn take_stock(project: &Project, policy: &Policy) -> Result<Vec<Tree>> {
         for tree in missing {
             if let Some(checkout) = checkouts::named(state, &tree.name)? {
                 changes::forget(state, checkout.id)?;
+                let is_gone = !project.site.top_of(&tree.root).exists();
+                let why = "its folder is missing; `git worktree prune` forgets it";
+                unexamined::record(state, checkout.id, is_gone.then(|| why.to_owned()))?;
             }
         }
         Ok(trees)
@@ -145,20 +166,27 @@ fn refresh_by(
         Some(paths) => super::committed::release_around(project, policy, &paths.concat())?,
         None => super::committed::release(project, policy)?,
     }
-    let (mut found, again) = survey_all(project, policy, base, looks, manner)?;
+    let Surveys { mut found, again, failed } = survey_all(project, policy, base, looks, manner)?;
     // The holder's copy is read last, so that whatever was taken from it is known to be there.
     let copies = project.ledger.read(policy, |state| holders_copies(state, project, &found))?;
     if !copies.is_empty() {
-        found.extend(survey_all(project, policy, base, &copies, within)?.0);
+        found.extend(survey_all(project, policy, base, &copies, within)?.found);
     }
     project.ledger.write(policy, |state| {
         let mut sightings = Vec::new();
         for (tree, seen) in found.into_iter().filter(|(tree, _)| tree.root.exists()) {
             let checkout = register(state, &tree)?;
+            if seen.gap.is_some() || seen.behind.is_some() {
+                unexamined::record(state, checkout.id, seen.gap)?;
+            }
             seen.behind
                 .map(|behind| changes::record_behind(state, checkout.id, behind))
                 .transpose()?;
             sightings.push((checkout, seen.sightings));
+        }
+        for (tree, why) in failed {
+            let checkout = register(state, &tree)?;
+            unexamined::record(state, checkout.id, Some(why))?;
         }
         changes::record_sightings(state, &sightings)?;
         config::record_misspelt_base(state, base.meant.clone())
@@ -200,14 +228,22 @@ pub fn refresh_parked(project: &Project, policy: &Policy, base: &Base) -> Result
     Ok(())
 }
 
-/// What was seen, and the looks that found git at work.
+#[derive(Default)]
+struct Surveys {
+    found: Vec<Seen>,
+    /// The looks that found git at work.
+    again: Vec<Look>,
+    /// The checkouts that cannot be looked at for now, each with the reason.
+    failed: Vec<(Tree, String)>,
+}
+
 fn survey_all(
     project: &Project,
     policy: &Policy,
     base: &Base,
     looks: &[Look],
     manner: Manner,
-) -> Result<(Vec<Seen>, Vec<Look>)> {
+) -> Result<Surveys> {
     let known: Vec<Known> = project
         .ledger
         .read(policy, |state| looks.iter().map(|(tree, _)| known(state, &tree.name)).collect())?;
@@ -216,16 +252,27 @@ fn survey_all(
         survey::survey(&project.site, tree, base, known, reach, policy.reads_comments())
     };
     let surveys: Vec<_> = looks.par_iter().zip(&known).map(survey).collect();
-    let (mut found, mut again) = (Vec::new(), Vec::new());
-    for (look, survey) in looks.iter().zip(surveys).filter(|(look, _)| look.0.root.exists()) {
+    let mut all = Surveys::default();
+    for (look @ (tree, _), survey) in
+        looks.iter().zip(surveys).filter(|(look, _)| look.0.root.exists())
+    {
         match survey {
-            Ok(Some(seen)) => found.push((look.0.clone(), seen)),
-            Ok(None) => again.push(look.clone()),
+            Ok(Some(seen)) => all.found.push((tree.clone(), seen)),
+            Ok(None) => {
+                let why = operation(tree).map(|name| format!("it is in the middle of {name}"));
+                // Only a look at all of it can end that.
+                all.again.push(if why.is_some() { (tree.clone(), None) } else { look.clone() });
+                all.failed.extend(why.map(|why| (tree.clone(), why)));
+            }
             // One checkout that git cannot read must not hide the others.
-            Err(error) => tracing::warn!("{error}"),
+            Err(error) => {
+                let cause = error.message.split_once(": ").map_or(&*error.message, |(_, it)| it);
+                let cause = text::shorten(cause.lines().next().unwrap_or_default(), 300);
+                all.failed.push((tree.clone(), format!("git fails there ({cause})")));
+            }
         }
     }
-    Ok((found, again))
+    Ok(all)
 }
 
 /// Looks at the changed files in the other checkouts from which they are claimed.

@@ -36,6 +36,7 @@ pub mod team;
 pub mod text;
 pub mod time;
 pub mod trespass;
+pub mod unexamined;
 pub mod usage;
 pub mod workers;
 pub mod yaml;

@@ -1,10 +1,18 @@
 //! What integration and `resolve` leave in the ledger.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
+use super::changes::{self, Change};
+use super::config::Strategy;
+use super::diagnostics::Diagnostic;
 use super::error::Result;
+use super::lines::Marks;
 use super::records::{Filter, Record, State, keyed_by};
 use super::time::Time;
+use super::trespass::Trespass;
+use super::{checkouts, jobs};
 
 /// Work that git could not merge into the base. No forecast sees copies or bare branches, so this
 /// is how theirs becomes a conflict.
@@ -26,16 +34,99 @@ impl Clash {
     }
 }
 
-/// A forecast conflict that has been decided.
+/// A decision on a conflict. It hides nothing: the conflict is listed for as long as the code collides.
 #[derive(Serialize, Deserialize)]
 pub struct Decided {
     pub conflict: String,
+    #[serde(default)]
+    pub state: Standing,
+    /// What follows from it, as a clause.
+    #[serde(default)]
+    pub effect: String,
+    /// The collision that it saw.
+    #[serde(default)]
+    pub extent: Extent,
 }
 
-/// Keeps work that acc-lsp did not start out of integration, after a decision against it.
+/// What sets one collision apart from another of the same two sides in the same file.
+pub type Extent = BTreeSet<String>;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    #[default]
+    Open,
+    /// One side waits for the other to go in.
+    Waiting,
+    /// Both sides may go in.
+    Accepted,
+    Discarded,
+    Reassigned,
+}
+
+impl Standing {
+    pub fn after(strategy: Strategy) -> Self {
+        match strategy {
+            Strategy::Sequentialize => Self::Waiting,
+            Strategy::Merge => Self::Accepted,
+            Strategy::Discard => Self::Discarded,
+            Strategy::Reassign => Self::Reassigned,
+            Strategy::AskUser => Self::Open,
+        }
+    }
+}
+
+impl Decided {
+    /// Returns the decision on the conflict `id`, unless the collision has since gone beyond it.
+    pub fn on(state: &State, id: &str, extent: &Extent) -> Result<Option<Self>> {
+        let found = state.get::<Self>(id)?;
+        Ok(found.filter(|it| it.state != Standing::Open && extent.is_subset(&it.extent)))
+    }
+
+    /// Adds itself to a diagnostic of its conflict.
+    pub fn annotate(&self, diagnostic: &mut Diagnostic) {
+        diagnostic.message += &format!(". Decided: {}", self.effect);
+        diagnostic.detail["state"] = serde_json::json!(self.state);
+    }
+}
+
+/// Withdraws the decision on a conflict and all that it holds back. Returns whether there was one.
+pub fn undo(state: &mut State, id: &str) -> Result<bool> {
+    let mut holds = state.find::<Hold>(Filter::All)?;
+    holds.retain(|hold| hold.conflict == id);
+    holds.iter().try_for_each(|hold| state.delete(hold))?;
+    let was_decided = state.get::<Decided>(id)?.is_some();
+    state.delete_by_id::<Decided>(id)?;
+    Ok(was_decided || !holds.is_empty())
+}
+
+/// Returns what a [`Hold`] knows a task by. No checkout or branch has such a name.
+pub fn task_key(id: &str) -> String {
+    format!("task {}", id.to_lowercase())
+}
+
+/// Says which work a task has given way to that the base still lacks, if any.
+pub fn awaited_by(state: &State, task: &str) -> Result<Option<String>> {
+    let kept = jobs::kept(state)?;
+    for Hold { until, conflict, .. } in state.owned_by::<Hold>(task_key(task))? {
+        if let Until::Landed { root, path } = until
+            && let Some(checkout) = checkouts::at_root(state, &root)?
+            && !kept.iter().any(|job| job.has_given_up(&root))
+            && state.get::<Change>(changes::key(checkout.id, &path))?.is_some()
+        {
+            return Ok(Some(format!(
+                "it gave way in conflict {conflict}, and the base lacks the change to `{path}` in {}",
+                checkout.label()
+            )));
+        }
+    }
+    Ok(None)
+}
+
+/// Keeps work out of integration, or a task from starting, after a decision against it.
 #[derive(Serialize, Deserialize)]
 pub struct Hold {
-    /// The root of its checkout, or else its branch.
+    /// The root of its checkout, or else its branch; or a [`task_key`].
     pub work: String,
     /// The one that was decided. Work can give way in several.
     pub conflict: String,
@@ -54,7 +145,7 @@ impl Record for Hold {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Until {
     /// The checkout with this root has nothing more to integrate.
@@ -65,6 +156,10 @@ pub enum Until {
     Merged(String),
     /// It is no longer this tree, which was discarded.
     Changed(String),
+    /// Its change to this file has none of these marks, which were discarded.
+    Without { path: String, marks: Marks },
+    /// The base has the change to this file in the checkout with this root.
+    Landed { root: String, path: String },
 }
 
 /// The commits with which a task's work went in.
@@ -85,6 +180,11 @@ keyed_by! {
     Landing: "landing" task,
 }
 
+/// Returns the extent of an edit inside a claim.
+pub fn extent_of(trespass: &Trespass) -> Extent {
+    trespass.hunks.iter().map(|hunk| hunk.old.start.to_string()).collect()
+}
+
 /// Ends what stood against some work, and what waited for it, now that `commit` has it. `name` is
 /// what a [`Clash`] knows it by, and `work` what a [`Hold`] does.
 pub fn note_merged(state: &mut State, name: &str, work: &str, commit: &str) -> Result<()> {
@@ -92,7 +192,9 @@ pub fn note_merged(state: &mut State, name: &str, work: &str, commit: &str) -> R
     for hold in state.find::<Hold>(Filter::All)? {
         match &hold.until {
             _ if hold.work == work => state.delete(&hold)?,
-            Until::After(first) if first == work => state.delete(&hold)?,
+            Until::After(first) | Until::Landed { root: first, .. } if first == work => {
+                state.delete(&hold)?
+            }
             Until::OnTopOf(first) if first == work => {
                 state.put(&Hold { until: Until::Merged(commit.to_owned()), ..hold })?
             }

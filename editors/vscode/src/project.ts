@@ -4,7 +4,7 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 
 import { type Look, looksOf } from "./looks";
-import type { Board, Claim, Conflict, Params, Requests, Result } from "./protocol";
+import type { Board, Claim, Conflict, Params, Requests, Result, Unexamined } from "./protocol";
 import { contains, ROOT } from "./scopes";
 import type { Server } from "./server";
 
@@ -40,6 +40,7 @@ export class Project {
     readonly ledger: string,
     readonly board: Board,
     readonly conflicts: Conflict[],
+    readonly unexamined: Unexamined[],
     before?: Project,
   ) {
     this.name = path.basename(uri.fsPath);

@@ -201,6 +201,21 @@ export interface Conflict {
   sides: [Side, Side];
   /** What `conflict_policy` proposes. */
   strategy: Strategy;
+  state: "open" | "waiting" | "accepted" | "discarded" | "reassigned";
+  /** What was decided, unless it is open. */
+  decision?: string;
+}
+
+/** A checkout whose changes are not all known. */
+export interface Unexamined {
+  checkout: string;
+  reason: string;
+  message: string;
+}
+
+export interface Conflicts {
+  conflicts: Conflict[];
+  unexamined: Unexamined[];
 }
 
 export interface Diffs {
@@ -223,7 +238,7 @@ export interface Requests {
   accept: [{ id: number }, Done];
   agents: [object, Board];
   claim: [ClaimParams, Claimed];
-  conflicts: [{ mine?: boolean; cached?: boolean }, Answer & { conflicts: Conflict[] }];
+  conflicts: [{ mine?: boolean; cached?: boolean }, Answer & Conflicts];
   diff: [{ path: string; of?: string; cached?: boolean }, Diffs];
   context: [{ path: string; depth?: number }, { sections: Record<string, unknown> }];
   graph: [{ path?: string; max_depth?: number; format: "json" }, Graph];
@@ -238,7 +253,7 @@ export interface Requests {
   projects: [object, { projects: { root: string; uri: string; ledger: string }[] }];
   release: [{ scopes?: string[] }, Done & { released: string[] }];
   renew: [{ scopes?: string[]; lease?: string }, Answer & { claims: Claim[] }];
-  resolve: [{ id: string; strategy?: Strategy; side?: string }, Done];
+  resolve: [{ id: string; strategy?: Strategy; side?: string; undo?: boolean }, Done];
   stop: [{ name: string }, Done];
   tasks_brief: [{ id: string }, { brief: string }];
   tasks_move: [{ id: string; to?: string }, Done];

@@ -82,8 +82,9 @@ export class Store implements vscode.Disposable {
         this.ask("conflicts", { root, cached: true }),
       ]);
       const before = this.projects.find((project) => project.root === root);
-      const [at, conflicts] = [vscode.Uri.parse(uri), open?.conflicts ?? []];
-      return new Project(this.server, root, at, ledger, board ?? NO_BOARD, conflicts, before);
+      const { conflicts = [], unexamined = [] } = open ?? {};
+      const [at, shown] = [vscode.Uri.parse(uri), board ?? NO_BOARD];
+      return new Project(this.server, root, at, ledger, shown, conflicts, unexamined, before);
     };
     this.projects = await Promise.all(listed?.projects.map(load) ?? []);
     // Not in the midst of a restart: a view that is hidden for a moment does not come back.

@@ -3,6 +3,7 @@
 mod base;
 #[cfg(unix)]
 mod careless;
+mod decisions;
 mod gates;
 mod kept;
 #[cfg(target_os = "linux")]

@@ -6,7 +6,9 @@ use super::*;
 use crate::fixture::*;
 
 fn open(main: &Checkout) -> Vec<String> {
-    each(&main.acc("conflicts").ok()["conflicts"], "id")
+    let all = main.acc("conflicts").ok();
+    let both = each(&all["conflicts"], "id").into_iter().zip(each(&all["conflicts"], "state"));
+    both.filter(|(_, state)| state == "open").map(|(id, _)| id).collect()
 }
 
 /// `bob` has changed the last line of a file inside the claim of `ada`, who has changed its second.

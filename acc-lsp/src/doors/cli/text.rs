@@ -259,11 +259,19 @@ impl Text for conflicts::Open {
         let describe = |conflict: &conflicts::ConflictView| {
             let heading = bold(&format!("{} {}", conflict.code, conflict.id));
             let sides: String = conflict.sides.iter().map(side).collect();
-            format!("{heading} {}{sides}", line(&conflict.message))
+            let decision = conflict.decision.iter().map(|effect| {
+                line(&format!(
+                    "  Decided: {effect}. `acc-lsp resolve {} --undo` withdraws that.",
+                    conflict.id
+                ))
+            });
+            format!("{heading} {}{sides}{}", line(&conflict.message), String::from_iter(decision))
         };
-        match self.conflicts.is_empty() {
-            true => line("No conflicts."),
-            false => sections(self.conflicts.iter().map(describe)),
+        let gaps: String = self.unexamined.iter().map(|it| line(&it.message)).collect();
+        match (self.conflicts.is_empty(), gaps.is_empty()) {
+            (true, true) => line("No conflicts."),
+            (true, false) => gaps + &line("Nothing collides in what was examined."),
+            _ => sections(self.conflicts.iter().map(describe).chain([gaps])),
         }
     }
 }

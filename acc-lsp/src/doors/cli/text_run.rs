@@ -69,7 +69,8 @@ fn kept(kept: &Kept, missing: &[waves::Missing]) -> String {
 fn remarks(result: &integrate::Integrated) -> String {
     let review = (!result.review.is_empty())
         .then(|| format!("Their code has changed, so look at {}", list(&result.review)));
-    result.warnings.iter().chain(&review).map(|remark| line(remark)).collect()
+    let gaps = result.unexamined.iter().map(|it| &it.message);
+    result.warnings.iter().chain(gaps).chain(&review).map(|remark| line(remark)).collect()
 }
 
 impl Text for integrate::Integrated {

@@ -11,8 +11,8 @@ use crate::ops::{conflicts, summaries};
 use crate::rules::diagnostics::Code;
 use crate::rules::error::Result;
 use crate::rules::records::State;
-use crate::rules::resolutions::{Clash, Hold, Landing, Until};
-use crate::rules::{blame, changes, checkouts, text};
+use crate::rules::resolutions::{Clash, Hold, Landing, Standing, Until};
+use crate::rules::{blame, changes, checkouts, text, unexamined};
 use crate::world::repo::Stay;
 
 pub(super) struct Attempt<'a> {
@@ -113,6 +113,13 @@ impl<'a> Attempt<'a> {
         if self.parts.iter().any(|part| part.checkout.is_some() || part.worker.is_some()) {
             summaries::refresh_all(yard.project, &yard.policy)?;
             conflicts::forget_ended(yard.project, &yard.policy)?;
+            self.result.unexamined = yard.read(unexamined::all)?;
+            // A started worker's copy is compared with the rest by merging it.
+            let jobs = yard.jobs()?;
+            let is_copy = |root: &str| {
+                jobs.iter().any(|job| job.place.root == root && job.place.mode.is_copy())
+            };
+            self.result.unexamined.retain(|it| !is_copy(&it.checkout));
         }
         let is_in =
             |part: &Part, conflict: &ConflictView| conflict.sides.iter().any(|it| part.is_side(it));
@@ -122,6 +129,7 @@ impl<'a> Attempt<'a> {
         {
             // Whether git can merge into the base is about to be asked afresh.
             if conflict.what["kind"] != conflicts::UNMERGED
+                && conflict.state == Standing::Open
                 && self.parts.iter().any(|part| is_in(part, &conflict))
                 && self.is_in_the_work(&conflict)?
             {
@@ -175,7 +183,10 @@ impl<'a> Attempt<'a> {
             self.result.base
         );
         for hold in yard.read(|state| state.owned_by::<Hold>(part.key()))? {
-            return Ok(Some(match hold.until {
+            let why = match hold.until {
+                Until::Without { path, marks } if part.has_any(yard, &path, &marks)? => {
+                    format!("its change to `{path}` was discarded, and it still has that")
+                }
                 Until::Changed(tree) if part.is_still(yard, &tree)? => {
                     "it was discarded".to_owned()
                 }
@@ -187,7 +198,11 @@ impl<'a> Attempt<'a> {
                 Until::OnTopOf(_) if lacks(&self.result.before) => behind,
                 Until::Merged(commit) if lacks(&commit) => behind,
                 _ => continue,
-            }));
+            };
+            let id = hold.conflict;
+            return Ok(Some(format!(
+                "{why} (`acc-lsp resolve {id} --undo` withdraws the decision)"
+            )));
         }
         Ok(None)
     }

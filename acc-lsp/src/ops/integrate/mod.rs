@@ -23,6 +23,7 @@ use super::{Call, Caller, Operation};
 use crate::rules::error::{Error, Result};
 use crate::rules::jobs::Job;
 use crate::rules::time::Time;
+use crate::rules::unexamined::Unexamined;
 
 /// How often it starts again because someone has committed to the base meanwhile.
 const MAX_TRIES: usize = 3;
@@ -52,6 +53,8 @@ pub struct Integrated {
     pub work: Vec<Work>,
     pub held: Vec<Held>,
     pub kept: Vec<Kept>,
+    /// The checkouts that may have conflicts with this work which nobody has seen.
+    pub unexamined: Vec<Unexamined>,
     pub commands: Vec<String>,
     pub affected_tests: Vec<String>,
     /// Contracts and memory files whose code has changed while they have not.

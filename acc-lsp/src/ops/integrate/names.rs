@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::parts::{self, Part};
 use crate::ops::run::Yard;
+use crate::ops::summaries;
 use crate::rules::checkouts::Checkout;
 use crate::rules::error::{Error, Result};
 use crate::rules::jobs::{self, Job, Stage};
@@ -85,6 +86,14 @@ fn named(yard: &Yard, jobs: &[Job], given: &str, may_collect: bool) -> Result<Pa
             .filter(|it| Path::new(&it.root).exists() && !is_ours(it))
             .map(|it| (worker, it)))
     })?;
+    // Until a worker joins there, a worktree's worker is named after it.
+    let mut trees = yard.project.site.trees().into_iter();
+    let own =
+        trees.find(|tree| worker.is_none() && !is_branch && name != given && tree.name == name);
+    if let Some(tree) = own.filter(|tree| jobs.iter().all(|job| job.root() != tree.root)) {
+        let checkout = yard.write(|state| summaries::register(state, &tree))?;
+        return Ok(Part { worker: Some(tree.name), ..parts::of_checkout(yard, &checkout, None)? });
+    }
     match worker {
         Some((worker, checkout)) => parts::of_checkout(yard, &checkout, Some(&worker)),
         None => parts::of_branch(yard, given)?.ok_or_else(|| {

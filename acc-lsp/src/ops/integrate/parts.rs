@@ -11,12 +11,15 @@ use crate::rules::checkouts::{self, Checkout};
 use crate::rules::claims::{self, Mode};
 use crate::rules::error::{Error, Result};
 use crate::rules::jobs::{self, Job, Stage};
+use crate::rules::lines::{Lines, Marks};
 use crate::rules::records::State;
 use crate::rules::tasks::flow::Target;
 use crate::rules::tasks::{self, Status, Task, approval};
 use crate::rules::workers::{self, Worker};
 use crate::rules::{scope, text};
+use crate::world::git::{Blob, Git};
 use crate::world::repo::{self, Merged, Selection, inside};
+use crate::world::survey;
 
 #[derive(Clone, Debug, Default)]
 pub struct Part {
@@ -71,6 +74,26 @@ impl Part {
             Some(root) => is_it(&uncommitted(yard, root, None, None, "Work")?.commit),
             None => Ok(false),
         }
+    }
+
+    /// Returns a file of the project as it was where this work left the base, and as the work has it.
+    pub fn versions(&self, yard: &Yard, path: &str) -> Result<[Lines; 2]> {
+        let commits = [yard.repo.fork(&yard.base()?, &self.commit)?, self.commit.clone()];
+        let (names, mut found) = (commits.map(|commit| format!("{commit}:./{path}")), Vec::new());
+        Git::at(&yard.project.site.main_root).blobs(&names, survey::MAX_BYTES, |_, blob| {
+            found.push(match blob {
+                Blob::Missing => Lines::default(),
+                Blob::Huge(id) => Lines::of(id.as_bytes()),
+                Blob::Bytes(bytes) => Lines::of(&bytes),
+            })
+        })?;
+        Ok(found.try_into().unwrap_or_default())
+    }
+
+    /// Whether its change to `path` has any of `marks`.
+    pub fn has_any(&self, yard: &Yard, path: &str, marks: &Marks) -> Result<bool> {
+        let [old, new] = self.versions(yard, path)?;
+        Ok(!old.all_marks(&new).is_disjoint(marks))
     }
 
     /// Returns ACC109 for the files that it changes in `base` outside its worker's assignment.
@@ -173,6 +196,7 @@ pub fn of_branch(yard: &Yard, name: &str) -> Result<Option<Part>> {
     let Some(commit) = tip.clone().or_else(|| yard.repo.resolve(name)) else { return Ok(None) };
     let mut trees = yard.project.site.trees().into_iter().filter(|tree| tree.root.exists());
     let tree = trees.find(|tree| tip.is_some() && tree.branch().as_deref() == Some(branch));
+    let folder = tree.as_ref().map(|tree| tree.name.clone()).filter(|name| name != checkouts::MAIN);
     let checkout = tree.map(|tree| tree.root.to_string_lossy().into_owned());
     let (mut warning, (base_branch, base)) = (None, yard.repo.base(yard.policy.base.as_deref())?);
     if let Some(root) = checkout.as_ref().filter(|_| branch != base_branch)
@@ -182,7 +206,8 @@ pub fn of_branch(yard: &Yard, name: &str) -> Result<Option<Part>> {
             let worker = checkouts::at_root(state, root)?.and_then(|checkout| checkout.worker);
             worker.map(|id| workers::name_of(state, id)).transpose()
         })?;
-        let how = worker.map(|name| format!("; `integrate {WORKER}{name}` takes that too"));
+        let how =
+            worker.or(folder).map(|name| format!("; `integrate {WORKER}{name}` takes that too"));
         let how = how.unwrap_or_default();
         warning = Some(format!("The branch `{branch}` lacks what is uncommitted in {root}{how}"));
     }

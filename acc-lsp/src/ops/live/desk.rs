@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use serde_json::Value as Json;
 
 use super::keeper::{Duty, Job, Keeper};
-use super::{Notify, Update};
+use super::{CHANGES, Notify, Update, restart};
 use crate::ops::{self, Caller, Operation, Project, Unnamed, check, identity};
 use crate::rules::config::Policy;
 use crate::rules::error::{Error, Result};
@@ -198,7 +198,6 @@ impl Open {
     /// Returns once this checkout is watched.
     fn keep_current(&self) {
         self.keeper.get_or_init(|| {
-            let duty = if self.surveys { Duty::Checkouts } else { Duty::Graph };
             let told = Mutex::new(String::new());
             let notify: Notify = Arc::new(move |update| {
                 if let Update::Trouble(error) = update
@@ -209,9 +208,18 @@ impl Open {
             });
             // Nothing listens to the index's channel: the graph catches up when it is next asked for.
             let ((jobs, queue), (index, _)) = (mpsc::channel(), mpsc::channel());
-            let mut keeper = Keeper::new(self.project.clone(), duty, notify, jobs.clone(), index);
-            keeper.watch_own();
-            thread::spawn(move || keeper.run(&queue));
+            let (project, surveys, own) = (self.project.clone(), self.surveys, jobs.clone());
+            let told = notify.clone();
+            let start = move || {
+                let duty = if surveys { Duty::Checkouts } else { Duty::Graph };
+                let mut keeper =
+                    Keeper::new(project.clone(), duty, notify.clone(), own.clone(), index.clone());
+                keeper.watch_own();
+                keeper
+            };
+            let mut first = Some(start());
+            let keep = move || first.take().unwrap_or_else(&start).run(&queue);
+            thread::spawn(move || restart::on_panic(CHANGES, &told, keep));
             jobs
         });
     }

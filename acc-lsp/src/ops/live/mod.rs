@@ -10,10 +10,12 @@ mod elsewhere;
 mod facts;
 mod keeper;
 mod pending;
+mod restart;
 mod symbols;
 mod vigil;
 mod watches;
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
 
@@ -44,6 +46,8 @@ pub enum Update {
     Trouble(Error),
 }
 
+const CHANGES: &str = "Changes and conflicts";
+
 type Notify = Arc<dyn Fn(Update) + Send + Sync>;
 
 pub struct Live {
@@ -55,6 +59,7 @@ pub struct Live {
     buffers: Mutex<Buffers>,
     parses: elsewhere::Parses,
     keeper: Mutex<Option<JoinHandle<()>>>,
+    is_stopped: Arc<AtomicBool>,
     seen: Mutex<Seen>,
 }
 
@@ -87,16 +92,32 @@ impl Live {
         let cursor = cursor.and_then(Result::ok).unwrap_or(0);
         let (jobs, queue) = mpsc::channel();
         let (index, stale) = mpsc::channel();
-        let keeper = Keeper::new(
-            project.clone(),
-            Duty::Editor(caller.clone()),
-            notify.clone(),
-            jobs.clone(),
-            index.clone(),
-        );
-        let keeper = Mutex::new(Some(thread::spawn(move || keeper.run(&queue))));
+        let is_stopped = Arc::new(AtomicBool::new(false));
+        let keeper = {
+            let (project, caller, notify) = (project.clone(), caller.clone(), notify.clone());
+            let (jobs, index, is_stopped) = (jobs.clone(), index.clone(), is_stopped.clone());
+            let told = notify.clone();
+            let keep = move || {
+                // The order to stop may have been in the batch that failed.
+                if is_stopped.load(Ordering::SeqCst) {
+                    let _ = jobs.send(Job::Stop);
+                }
+                let duty = Duty::Editor(caller.clone());
+                Keeper::new(project.clone(), duty, notify.clone(), jobs.clone(), index.clone())
+                    .run(&queue)
+            };
+            Mutex::new(Some(thread::spawn(move || restart::on_panic(CHANGES, &told, keep))))
+        };
         let indexed = project.clone();
-        thread::spawn(move || keep_indexed(&indexed, &stale, &notify));
+        thread::spawn(move || {
+            let mut has_failed = false;
+            restart::on_panic("Imports", &notify, || {
+                if std::mem::replace(&mut has_failed, true) {
+                    indexed.forget_graph();
+                }
+                keep_indexed(&indexed, &stale, &notify)
+            })
+        });
         Self {
             project,
             caller,
@@ -105,6 +126,7 @@ impl Live {
             buffers: Mutex::default(),
             parses: elsewhere::Parses::default(),
             keeper,
+            is_stopped,
             seen: Mutex::new(Seen { cursor, was_on: false }),
         }
     }
@@ -146,6 +168,7 @@ impl Live {
         let open: Vec<String> =
             self.project.buffers.iter().map(|buffer| buffer.key().clone()).collect();
         open.iter().for_each(|path| self.close(path));
+        self.is_stopped.store(true, Ordering::SeqCst);
         self.send(Job::Stop);
         if let Some(keeper) = self.keeper.lock().take() {
             let _ = keeper.join();

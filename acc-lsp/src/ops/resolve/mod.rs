@@ -1,6 +1,7 @@
 //! `resolve`: decides a conflict by a strategy. Whichever it is, nobody's files are touched, and
 //! the side that gives way is first saved under a recovery ref.
 
+mod discarded;
 mod ruling;
 mod sides;
 
@@ -18,9 +19,11 @@ use super::{Call, Operation};
 use crate::rules::config::Strategy;
 use crate::rules::error::{Error, Kind, Result};
 use crate::rules::jobs::{self, Stop};
+use crate::rules::records::State;
+use crate::rules::resolutions::{self, Until};
 use crate::rules::text;
 
-/// Decide an open conflict
+/// Decide a conflict, or undo that
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Resolve {
@@ -35,12 +38,16 @@ pub struct Resolve {
     /// For reassign: the worker that gets the task [default: the holder]
     #[arg(long, value_name = "NAME")]
     pub to: Option<String>,
+    /// Withdraw the decision. Tasks and claims stay where it has moved them
+    #[arg(long, conflicts_with_all = ["strategy", "side", "to"])]
+    #[serde(default)]
+    pub undo: bool,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Resolved {
-    /// `resolved`, or `open` if git cannot merge or nobody was there to ask.
-    pub status: &'static str,
+    /// `resolved`, `undone`, or `open` if git cannot merge or nobody was there to ask.
+    pub status: String,
     pub id: String,
     pub strategy: Option<Strategy>,
     /// Where the work of the side that gave way is kept.
@@ -54,6 +61,10 @@ impl Operation for Resolve {
 
     fn run(self, call: &mut Call) -> Result<Resolved> {
         let yard = Yard::open(call.project, call.enabled_policy()?)?;
+        if self.undo {
+            run::lead(call)?;
+            return call.write(|state, _| undo(state, &self.id.trim().to_lowercase()));
+        }
         call.survey()?;
         conflicts::forget_ended(yard.project, &yard.policy)?;
         let unknown = || {
@@ -66,8 +77,19 @@ impl Operation for Resolve {
     }
 
     fn is_refusal(resolved: &Resolved) -> bool {
-        resolved.status != "resolved"
+        resolved.status == "open"
     }
+}
+
+fn undo(state: &mut State, id: &str) -> Result<Resolved> {
+    if !resolutions::undo(state, id)? {
+        return Err(Error::refused(format!("There is no decision on `{}`", text::shorten(id, 40))));
+    }
+    let message = format!(
+        "The decision on conflict {id} is undone, and holds nothing back. Tasks and claims stay as they are"
+    );
+    state.log("resolved", message.clone())?;
+    Ok(Resolved { status: "undone".into(), id: id.to_owned(), message, ..Resolved::default() })
 }
 
 /// Applies `conflict_policy`, unless a side is outside `tasks`: a run decides for its own workers only.
@@ -97,7 +119,7 @@ impl Resolve {
     fn decide(&self, yard: &Yard, call: &mut Call, conflict: &ConflictView) -> Result<Resolved> {
         let id = &conflict.id;
         let stays = |strategy, why: &str| Resolved {
-            status: "open",
+            status: "open".into(),
             id: id.clone(),
             strategy: Some(strategy),
             recovery_ref: None,
@@ -116,10 +138,17 @@ impl Resolve {
             return Ok(stays(strategy, &why));
         }
         let holders_name = holder.as_ref().and_then(|holder| holder.worker.as_ref());
-        let to = self.to.as_ref().or(holders_name).or(conflict.sides[0].worker.as_ref());
+        let at = conflict.sides.iter().rposition(|side| other.is_side(side)).unwrap_or(1);
+        let (side, first) = (&conflict.sides[at], &conflict.sides[1 - at]);
+        let to = self.to.as_ref().or(holders_name).or(first.worker.as_ref());
         let to = to.map(|name| text::name("worker's name", name)).transpose()?;
-        if strategy == Strategy::Reassign && to.is_none() && other.task.is_none() {
-            return Err(Error::usage("Name the worker that is to take over, with --to"));
+        let is_the_same = |to: &String| other.worker.iter().any(|own| text::same_name(own, to));
+        if strategy == Strategy::Reassign && to.as_ref().map_or(other.task.is_none(), is_the_same) {
+            return Err(Error::refused(format!(
+                "Nobody else is known to take over from `{}`",
+                other.name
+            ))
+            .hint("Name another worker with --to."));
         }
 
         if strategy == Strategy::Merge {
@@ -138,16 +167,21 @@ impl Resolve {
 
         let recovery = jobs::recovery_ref(id, SystemTime::now().into());
         yard.repo.set_ref(&recovery, &other.commit)?;
-        let tree = yard.repo.tree_of(&other.commit)?;
-        let ruling = Ruling { conflict, strategy, holder, other, tree, to };
-        let (effect, name) = (ruling.effect(), &ruling.other.name);
-        let message = format!(
-            "Conflict {id} is resolved by {strategy}: {effect}. What `{name}` has now is kept \
-             under {recovery}"
-        );
-        call.write(|state, actor| ruling.record(state, actor.worker.id, &message))?;
+        let mut kept = format!("What `{}` has saved is kept under {recovery}", other.name);
+        let unsaved = discarded::unsaved(yard, side)?;
+        if !unsaved.is_empty() {
+            kept +=
+                &format!("; the unsaved edits to {} are only in the editor", text::list(unsaved));
+        }
+        let path = side.places.first().map_or(&conflict.path, |place| &place.path).clone();
+        let until = match discarded::marks(yard, &other, side, &path)? {
+            marks if marks.is_empty() => Until::Changed(yard.repo.tree_of(&other.commit)?),
+            marks => Until::Without { path, marks },
+        };
+        let ruling = Ruling { conflict, strategy, holder, other, until, to };
+        let message = call.write(|state, actor| ruling.record(state, actor.worker.id, &kept))?;
         Ok(Resolved {
-            status: "resolved",
+            status: "resolved".into(),
             id: id.clone(),
             strategy: Some(strategy),
             recovery_ref: Some(recovery),

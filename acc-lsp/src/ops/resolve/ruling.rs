@@ -1,18 +1,17 @@
 //! A decision on a conflict, and what it changes in the ledger.
 
-use crate::ops::conflicts::{self, ConflictView};
+use crate::ops::conflicts::{ConflictView, SideView};
 use crate::ops::integrate::parts::Part;
 use crate::rules::claims::{self, OnConflict, Request, Terms};
 use crate::rules::config::Strategy;
 use crate::rules::diagnostics::Code;
-use crate::rules::error::Result;
+use crate::rules::error::{Error, Result};
 use crate::rules::jobs::{self, Stage};
 use crate::rules::notices::{self, NoticeKind};
-use crate::rules::records::{Filter, State};
-use crate::rules::resolutions::{Clash, Decided, Hold, Until};
+use crate::rules::records::State;
+use crate::rules::resolutions::{self, Clash, Decided, Hold, Standing, Until};
 use crate::rules::tasks::flow::{self, Target};
 use crate::rules::tasks::{self, Status};
-use crate::rules::trespass::{self, Trespass};
 use crate::rules::workers::{self, Worker, WorkerId};
 
 pub(super) struct Ruling<'a> {
@@ -20,9 +19,10 @@ pub(super) struct Ruling<'a> {
     pub(super) strategy: Strategy,
     /// `None` stands for the base.
     pub(super) holder: Option<Part>,
-    /// The side that gives way, and its tree.
+    /// The side that gives way.
     pub(super) other: Part,
-    pub(super) tree: String,
+    /// What keeps that out if it is discarded or reassigned.
+    pub(super) until: Until,
     /// Who takes the work over, if it is reassigned.
     pub(super) to: Option<String>,
 }
@@ -37,7 +37,9 @@ impl Ruling<'_> {
                 format!("`{other}` will be merged with {first}")
             }
             (Strategy::Discard, _) => format!("`{other}` is left out"),
-            (Strategy::Reassign, Some(to)) => format!("the work of `{other}` passes to `{to}`"),
+            (Strategy::Reassign, Some(to)) => {
+                format!("`{other}` is left out, and `{to}` takes over")
+            }
             _ if self.other.task.is_some() => {
                 format!("{first} goes first, and `{other}` is done again on top of it")
             }
@@ -48,25 +50,43 @@ impl Ruling<'_> {
         }
     }
 
-    pub(super) fn record(&self, state: &mut State, by: WorkerId, message: &str) -> Result<()> {
-        close(state, self.conflict, self.strategy)?;
-        if self.strategy != Strategy::Merge {
+    /// Returns a message that tells all that has happened, which ends in `kept`.
+    pub(super) fn record(&self, state: &mut State, by: WorkerId, kept: &str) -> Result<String> {
+        let (id, strategy) = (&self.conflict.id, self.strategy);
+        let mut message = format!("Conflict {id} is resolved by {strategy}: {}", self.effect());
+        resolutions::undo(state, id)?;
+        let (extent, effect) = (self.conflict.extent.clone(), self.effect());
+        state.put(&Decided {
+            conflict: id.clone(),
+            state: Standing::after(strategy),
+            effect,
+            extent,
+        })?;
+        if strategy != Strategy::Merge {
             let loser = self.other.known_worker(state)?;
-            let to = self.to.as_deref().filter(|_| self.strategy == Strategy::Reassign);
+            let to = self.to.as_deref().filter(|_| strategy == Strategy::Reassign);
             let to = to.map(|name| workers::enrol(state, name)).transpose()?;
             self.keep_out(state)?;
-            self.move_tasks(state, loser.as_ref(), to.as_ref())?;
-            if let (Some(from), Some(to)) = (&loser, &to)
-                && from.id != to.id
-            {
-                pass_claims(state, from, to)?;
+            let tasks = self.move_tasks(state, loser.as_ref(), to.as_ref())?;
+            if let Some(to) = &to {
+                let claims =
+                    loser.iter().map(|from| pass_claims(state, from, to)).next().transpose()?;
+                message += &match [tasks, claims.unwrap_or_default()].concat() {
+                    passed if passed.is_empty() => {
+                        ". There was no task or claim to pass on".to_owned()
+                    }
+                    passed => format!(". `{}` now has {}", to.name, passed.join(", ")),
+                };
             }
+            message += &format!(". {kept}");
             if let Some(loser) = loser.filter(|loser| loser.id != by) {
                 let path = &self.conflict.path;
-                notices::tell(state, loser.id, NoticeKind::Lost, path, message.to_owned())?;
+                notices::tell(state, loser.id, NoticeKind::Lost, path, message.clone())?;
             }
+        } else {
+            message += &format!(". {kept}");
         }
-        state.log("resolved", message.to_owned())
+        state.log("resolved", message.clone()).map(|()| message)
     }
 
     fn must_adapt(&self) -> bool {
@@ -80,10 +100,27 @@ impl Ruling<'_> {
         let until = match follows {
             true if self.must_adapt() => first.map(Until::OnTopOf),
             true => first.map(Until::After),
-            false => Some(Until::Changed(self.tree.clone())),
+            false => Some(self.until.clone()),
         };
         match (&other.job, until) {
             (Some(job), _) if other.task.is_some() || !follows => {
+                // Its commit will never be merged, so git's failure to do that is no conflict.
+                state.delete_by_id::<Clash>(&other.name)?;
+                let mut sides = self.conflict.sides.iter().filter(|side| !other.is_side(side));
+                if let Some(SideView { checkout: Some(root), places, .. }) = sides.next()
+                    && *root != job.place.root
+                    && let Some(task) =
+                        other.task.as_ref().filter(|_| self.strategy != Strategy::Discard)
+                {
+                    let path = places.first().map_or(&self.conflict.path, |it| &it.path).clone();
+                    let (work, conflict) =
+                        (resolutions::task_key(task.name()), self.conflict.id.clone());
+                    state.put(&Hold {
+                        work,
+                        conflict,
+                        until: Until::Landed { root: root.clone(), path },
+                    })?;
+                }
                 let aside = (Stage::SetAside, Some(self.effect()));
                 jobs::update(state, job.number, |job| (job.stage, job.reason) = aside).map(drop)
             }
@@ -95,12 +132,13 @@ impl Ruling<'_> {
         }
     }
 
+    /// Returns the tasks that were moved, each as "task `ID`".
     fn move_tasks(
         &self,
         state: &mut State,
         loser: Option<&Worker>,
         to: Option<&Worker>,
-    ) -> Result<()> {
+    ) -> Result<Vec<String>> {
         let mut own = match (&self.other.task, loser) {
             (Some(task), _) => vec![tasks::named(state, task.name())?],
             (None, Some(loser)) => tasks::running(state, loser.id)?,
@@ -128,29 +166,36 @@ impl Ruling<'_> {
                 _ => {}
             }
         }
-        Ok(())
+        Ok(own.iter().map(|task| format!("task `{}`", task.name())).collect())
     }
 }
 
-fn close(state: &mut State, conflict: &ConflictView, strategy: Strategy) -> Result<()> {
-    match state.get::<Trespass>(&conflict.id)? {
-        Some(open) => trespass::close(state, &open, &format!("was resolved by {strategy}")),
-        None if conflict.what["kind"] == conflicts::UNMERGED => {
-            let mut clashes = state.find::<Clash>(Filter::All)?;
-            clashes.retain(|clash| clash.conflict_id() == conflict.id);
-            clashes.iter().try_for_each(|clash| state.delete(clash))
+/// Passes the claims that `from` has asked for, and returns each as "the claim on `SCOPE`".
+fn pass_claims(state: &mut State, from: &Worker, to: &Worker) -> Result<Vec<String>> {
+    let mut held =
+        Vec::from_iter(claims::held_by(state, from.id)?.into_iter().map(|held| held.claim));
+    held.retain(|claim| !claim.terms.automatic);
+    // All go first, since one may lie inside another.
+    for claim in &held {
+        claims::revoke(state, claim, NoticeKind::Lost, &format!("passed to `{}`", to.name))?;
+    }
+    let mut passed = Vec::new();
+    for claim in held {
+        let (name, terms) = (format!("the claim on `{}`", claim.scope), claim.terms);
+        let terms = Terms { worker: to.id, checkout: to.checkout, ..terms };
+        claims::request(
+            state,
+            &Request { scopes: vec![claim.scope.clone()], terms },
+            OnConflict::Refuse,
+            None,
+        )?;
+        if claims::held_by(state, to.id)?
+            .iter()
+            .all(|held| !held.claim.scope.contains(&claim.scope))
+        {
+            return Err(Error::refused(format!("`{}` cannot be given {name}", to.name)));
         }
-        None => state.put(&Decided { conflict: conflict.id.clone() }),
+        passed.push(name);
     }
-}
-
-fn pass_claims(state: &mut State, from: &Worker, to: &Worker) -> Result<()> {
-    let held = claims::held_by(state, from.id)?.into_iter().map(|held| held.claim);
-    for claim in held.filter(|claim| !claim.terms.automatic) {
-        claims::revoke(state, &claim, NoticeKind::Lost, &format!("passed to `{}`", to.name))?;
-        let terms = Terms { worker: to.id, checkout: to.checkout, ..claim.terms };
-        let request = Request { scopes: vec![claim.scope], terms };
-        claims::request(state, &request, OnConflict::Refuse, None)?;
-    }
-    Ok(())
+    Ok(passed)
 }

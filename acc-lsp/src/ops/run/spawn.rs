@@ -9,14 +9,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{JobView, Yard, logs, supervise};
-use crate::ops::{Call, Operation};
+use crate::ops::{Call, Operation, summaries};
 use crate::rules::error::{Error, Kind, Result};
 use crate::rules::jobs::enlist::{self, Order};
 use crate::rules::jobs::{self, Job, Mode, Place, Stage};
-use crate::rules::scope;
 use crate::rules::tasks::{self, Task};
 use crate::rules::time::Time;
 use crate::rules::workers::Worker;
+use crate::rules::{resolutions, scope};
 use crate::world::{files, isolation, platform, process};
 
 /// Start a worker in a checkout of its own; with no command, only make the checkout
@@ -79,6 +79,11 @@ impl Yard<'_> {
         let home = self.isolation().home(self.policy.workers_dir.as_deref());
         let home =
             if mode.is_shared() { home } else { isolation::make_home(&home, &self.repo.top)? };
+        if let Some(task) = &order.task
+            && self.read(|state| resolutions::awaited_by(state, task))?.is_some()
+        {
+            summaries::refresh_all(self.project, &self.policy)?;
+        }
         let _one_at_a_time = self.repo.lock("spawn")?;
         let (task, kept) = self.read(|state| {
             Ok((

@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 use super::{Code, Diagnostic, Fix};
 use crate::rules::config::Strategy;
 
-/// The policy's strategy, then one entry that asks for any of them.
+/// The policy's strategy, then one entry that asks for any of them. Once it is decided, to undo that.
 pub fn offers(diagnostic: &Diagnostic, policy: Strategy) -> Vec<Fix> {
     if !matches!(diagnostic.code, Code::ACC102 | Code::ACC106 | Code::ACC107) {
         return Vec::new();
@@ -15,6 +15,9 @@ pub fn offers(diagnostic: &Diagnostic, policy: Strategy) -> Vec<Fix> {
         Json::String(id) => id.clone(),
         number => number.to_string(),
     };
+    if !diagnostic.detail["state"].is_null() {
+        return vec![Fix::run("Undo the decision", "resolve", json!({ "id": id, "undo": true }))];
+    }
     let offer = |title: &str, strategy: Strategy| {
         Fix::run(title, "resolve", json!({ "id": id, "strategy": strategy }))
     };

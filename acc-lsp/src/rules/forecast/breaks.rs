@@ -91,8 +91,12 @@ pub fn conflict(changer: &Side, user: &Side, found: Break) -> Conflict {
     Conflict {
         kind: Kind::Interface(Interface { symbol, change, old, new, to }),
         parties: [
-            Party { checkout: changer.checkout, spots: vec![spot(found.path, &found.at)] },
-            Party { checkout: user.checkout, spots: uses.collect() },
+            Party {
+                checkout: changer.checkout,
+                spots: vec![spot(found.path, &found.at)],
+                origins: Vec::new(),
+            },
+            Party { checkout: user.checkout, spots: uses.collect(), origins: Vec::new() },
         ],
     }
 }

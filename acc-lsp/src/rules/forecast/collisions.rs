@@ -129,6 +129,10 @@ fn whole(kind: Kind, files: [&File; 2]) -> Conflict {
 
 fn party(file: &File, lines: impl IntoIterator<Item = Span<u32>>) -> Party {
     let spot = |range| Spot { path: file.path().to_owned(), range };
+    let lines = Vec::from_iter(lines);
+    let hunks =
+        file.change.hunks.iter().filter(|hunk| lines.iter().any(|it| touches(it, &hunk.new)));
+    let origins = hunks.map(|hunk| hunk.old.start).collect();
     let mut spots: Vec<Spot> = lines
         .into_iter()
         .take(MAX_SPOTS)
@@ -137,5 +141,5 @@ fn party(file: &File, lines: impl IntoIterator<Item = Span<u32>>) -> Party {
     if spots.is_empty() {
         spots.push(spot(Some(Range::of_lines(&(0..1)))));
     }
-    Party { checkout: file.change.checkout, spots }
+    Party { checkout: file.change.checkout, spots, origins }
 }

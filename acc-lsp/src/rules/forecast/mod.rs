@@ -17,6 +17,7 @@ pub use self::collisions::collisions;
 pub use self::side::{Side, active};
 use super::checkouts::CheckoutId;
 use super::diagnostics::{Code, Range};
+use super::resolutions::Extent;
 
 /// An ACC106 or an ACC107.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,6 +32,8 @@ pub struct Party {
     pub checkout: CheckoutId,
     /// Where to show it in that checkout. There is at least one.
     pub spots: Vec<Spot>,
+    /// The first line in the base of each of its changes that collide.
+    pub origins: Vec<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -65,6 +68,22 @@ pub enum Kind {
 impl Conflict {
     pub fn code(&self) -> Code {
         if matches!(self.kind, Kind::Interface(_)) { Code::ACC107 } else { Code::ACC106 }
+    }
+
+    /// Returns the places in the base where it is, or the two signatures and the files that use the old.
+    pub fn extent(&self) -> Extent {
+        let kind = serde_json::json!(self.kind).to_string();
+        let places: Vec<String> = match self.kind {
+            Kind::Interface(_) => {
+                let uses = &self.parties[1].spots;
+                let count = |path: &str| uses.iter().filter(|it| it.path == path).count();
+                uses.iter()
+                    .flat_map(|it| (0..count(&it.path)).map(|n| format!("{} {n}", it.path)))
+                    .collect()
+            }
+            _ => self.parties.iter().flat_map(|party| &party.origins).map(u32::to_string).collect(),
+        };
+        places.into_iter().chain([kind]).collect()
     }
 
     /// Stays the same while both sides go on editing.

@@ -10,7 +10,7 @@ use crate::rules::tasks::flow::{self, Target};
 use crate::rules::tasks::take::{self, Cost};
 use crate::rules::tasks::{self, Effective, Status, Task};
 use crate::rules::workers::{self, Worker};
-use crate::rules::{rank, text};
+use crate::rules::{rank, resolutions, text};
 
 /// What was asked for. Each part that is not given follows from the others.
 pub struct Order<'a> {
@@ -41,6 +41,9 @@ pub fn enlist(
                 task.name()
             ))
             .hint("Run `acc-lsp integrate` first."));
+        }
+        if let Some(why) = resolutions::awaited_by(state, task.name())? {
+            return Err(Error::refused(format!("Task `{}` has to wait: {why}", task.name())));
         }
         effective.model =
             task.requested_model(policy).filter(|_| is_passed("model")).map(str::to_owned);

@@ -74,6 +74,10 @@ impl Mode {
         matches!(self, Self::Branch | Self::Process)
     }
 
+    pub fn is_copy(self) -> bool {
+        matches!(self, Self::Directory | Self::Snapshot)
+    }
+
     pub fn has_branch(self) -> bool {
         matches!(self, Self::GitWorktree | Self::Branch)
     }

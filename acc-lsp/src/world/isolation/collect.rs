@@ -270,8 +270,8 @@ impl Isolation<'_> {
     ) -> Result<Snapshot> {
         let (top, only) =
             (Path::new(&place.top), place.mode.is_shared().then_some(&place.paths[..]));
-        let is_copy = matches!(place.mode, Mode::Directory | Mode::Snapshot);
-        let index = if is_copy { self.index_of(place) } else { self.repo.index_in(top) };
+        let index =
+            if place.mode.is_copy() { self.index_of(place) } else { self.repo.index_in(top) };
         self.repo.snapshot(Selection { top, index: &index, head, only, scopes, rules, base })
     }
 

@@ -6,7 +6,8 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::rules::error::Result;
-use crate::world::repo::{Repo, inside, split};
+use crate::world::repo::{Repo, inside, split, suspended_branch};
+use crate::world::site;
 
 /// How far git's logs had got when a worker started.
 #[derive(Default, Serialize, Deserialize)]
@@ -95,6 +96,8 @@ impl<'a> Reflog<'a> {
         match named.filter(|name| *name != "branch)") {
             Some(branch) => {
                 inside(self.top, &["branch", "--show-current"]).is_ok_and(|it| it == branch)
+                    || site::git_dir_of(self.top).and_then(|it| suspended_branch(&it)).as_deref()
+                        == Some(branch)
                     || reasons
                         .any(|why| why.starts_with(&format!("checkout: moving from {branch} ")))
             }

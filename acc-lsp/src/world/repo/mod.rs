@@ -22,7 +22,7 @@ use std::sync::OnceLock;
 pub use self::advance::Stay;
 pub use self::merge::{Difference, Merged};
 pub use self::snapshot::{Selection, Snapshot};
-pub use self::unfinished::{suspended_branch, unfinished};
+pub use self::unfinished::{operation_in, suspended_branch, unfinished};
 pub use self::view::View;
 use super::git::Git;
 use super::site::{self, COPY_MARK, Site};

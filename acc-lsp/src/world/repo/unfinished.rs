@@ -20,11 +20,15 @@ const OPERATIONS: [(&str, &str); 8] = [
     ("BISECT_START", "a bisect"),
 ];
 
+/// Names the command that is under way in the checkout of `git_dir`, as in "a rebase".
+pub fn operation_in(git_dir: &Path) -> Option<&'static str> {
+    OPERATIONS.iter().find(|(file, _)| git_dir.join(file).exists()).map(|(_, name)| *name)
+}
+
 /// Says what git has left unfinished in the checkout at `top`, as what follows its name in a sentence.
 pub fn unfinished(top: &Path) -> Result<Option<String>> {
     let Some(git_dir) = site::git_dir_of(top) else { return Ok(None) };
-    let operation = OPERATIONS.iter().find(|(file, _)| git_dir.join(file).exists());
-    let operation = operation.map(|(_, name)| format!("is in the middle of {name}"));
+    let operation = operation_in(&git_dir).map(|name| format!("is in the middle of {name}"));
     let listed = split(&inside(top, &["ls-files", "--unmerged", "-z"])?);
     let mut paths: Vec<&str> =
         listed.iter().filter_map(|it| Some(it.split_once('\t')?.1)).collect();

@@ -1,6 +1,7 @@
 //! Finds what a checkout has changed, whatever tool wrote it. It takes no git lock and writes
 //! nothing.
 
+mod crowds;
 mod disk;
 mod endings;
 mod history;
@@ -26,6 +27,7 @@ use super::git::Git;
 use super::platform;
 use super::site::{Site, Tree};
 use crate::rules::changes::{Code, Sighting, Span, Status};
+use crate::rules::checkouts::MAIN;
 use crate::rules::error::Result;
 use crate::rules::scope;
 use crate::rules::time::Time;
@@ -46,6 +48,8 @@ pub struct Survey {
     /// The files that the base has changed since the checkout left it, and the commits in which it
     /// did, if all of it was looked at.
     pub behind: Option<(Vec<String>, Vec<Span>)>,
+    /// Why some of its changes are missing.
+    pub gap: Option<String>,
 }
 
 /// How much of a checkout to look at.
@@ -93,6 +97,23 @@ pub fn survey(
         None => Default::default(),
     };
     entries.retain(|path, _| is_asked(path));
+    // A crowd may arrive a few files at a time.
+    let arrived =
+        entries.iter().filter(|(path, it)| it.base.is_none() && !known.contains_key(*path)).count();
+    if matches!(reach, Reach::Within(_))
+        && arrived > 0
+        && known.len() + arrived > crowds::MAX_NEW_FILES
+    {
+        return survey(site, tree, base, known, Reach::Whole, reads_code);
+    }
+    let is_copy = tree.git_dir.is_none() && tree.name != MAIN;
+    let gap =
+        crowds::thin_out(&mut entries)
+            .or(position
+                .is_unrelated
+                .then(|| "git finds no commit that it shares with the base".into()))
+            .or(is_copy
+                .then(|| "it is a copy, whose changes are read when they are integrated".into()));
 
     let unchanged = |path: &String| {
         let (lines, modified_at) = (lines(root, path), OnDisk::look(root, path).modified_at);
@@ -146,6 +167,7 @@ pub fn survey(
     let is_sound = !tree.git_dir.as_deref().is_some_and(has_moved);
     Ok(is_sound.then(|| Survey {
         sightings,
+        gap,
         behind: within.is_none().then_some((position.behind, position.spans)),
     }))
 }

@@ -61,6 +61,8 @@ pub(super) struct Position {
     pub(super) head: Option<String>,
     /// The last commit that it shares with the base.
     pub(super) fork: Option<String>,
+    /// Whether there is a base, and git finds no commit that it shares with that.
+    pub(super) is_unrelated: bool,
     /// What it may be pulling or merging, besides the base.
     pub(super) incoming: Vec<String>,
     /// The files that the base has changed since, and that it does not have as the base has them.
@@ -216,6 +218,7 @@ fn compare_with_base(
         }
     };
     let is_related = fork.is_some() || base.tips.contains(&head);
+    position.is_unrelated = !is_related && !base.tips.is_empty();
     let fork = fork.unwrap_or_else(|| head.clone());
     let between = |old: &str, new: &str| {
         let options = ["diff-tree", "-r", "-z", "--no-renames", "--relative", old, new, "--"];

@@ -138,6 +138,9 @@ local function on_conflict(row, root)
       end,
     })
   end
+  if conflict.decision then
+    choices = { request('Undo the decision', root, 'resolve', { id = conflict.id, undo = true }) }
+  end
   table.insert(choices, {
     ('Ownership of %s…'):format(row.path),
     function()

@@ -29,6 +29,7 @@ function M.conflicts(open, root)
         { who, 'AccWorker' },
         { ('%s:%d'):format(place.path, line), 'AccPath' },
         { (side.does:gsub('`', '')) },
+        { index == 1 and conflict.decision and conflict.state or '', 'AccDim' },
       }
       -- For a checkout on another machine, this one stands in.
       local is_beside = not is_here and vim.fn.isabsolutepath(side.checkout or '') == 1
@@ -43,6 +44,18 @@ function M.conflicts(open, root)
     end
   end
   return { title = 'Conflicts', rows = rows }
+end
+
+--- A row for each checkout whose changes are not all known.
+---@param open acc.Conflicts
+---@return acc.Section
+function M.unexamined(open)
+  local rows = {} ---@type acc.Row[]
+  for _, gap in ipairs(open.unexamined) do
+    local name, reason = vim.fs.basename(gap.checkout), gap.reason:gsub('`', '')
+    table.insert(rows, { cells = { { name, 'AccPath' }, { reason } } })
+  end
+  return { title = 'Not examined', rows = rows }
 end
 
 ---@param worker acc.Worker
@@ -114,6 +127,7 @@ function M.sections(board, root, open)
   return {
     { title = 'Stale', rows = board.stale and { stale } or {} },
     M.conflicts(open, root),
+    M.unexamined(open),
     tasks.tasks(board),
     tasks.jobs(board),
     workers(board),

@@ -9,7 +9,10 @@ local M = {}
 ---@param root string
 ---@return acc.Section[]
 function M.conflicts(open, root)
-  return { #open.conflicts > 0 and board.conflicts(open, root) or view.remark('No conflicts.') }
+  if #open.conflicts + #open.unexamined == 0 then
+    return { view.remark('No conflicts.') }
+  end
+  return { board.conflicts(open, root), board.unexamined(open) }
 end
 
 ---@param impact acc.Impact

@@ -70,12 +70,15 @@
 ---@field id string
 ---@field message string
 ---@field strategy string What `conflict_policy` proposes.
+---@field state string
+---@field decision? string What was decided, unless it is open.
 ---@field code string
 ---@field path string
 ---@field sides acc.Side[]
 
 ---@class acc.Conflicts
 ---@field conflicts acc.Conflict[]
+---@field unexamined { checkout: string, reason: string }[]
 
 ---@class acc.Diff
 ---@field title string

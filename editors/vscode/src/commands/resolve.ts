@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 
 import type { Project } from "../project";
-import type { Conflict, Strategy } from "../protocol";
+import type { Conflict, Params, Strategy } from "../protocol";
 import { plain } from "../text";
 import { pick } from "./ui";
 
@@ -24,6 +24,12 @@ const STRATEGIES: { strategy: Strategy; label: string; description: string }[] =
 
 /** This is the editor's form of `ask_user`. */
 export async function resolve(project: Project, conflict: Conflict): Promise<void> {
+  if (conflict.decision) {
+    const undo = { label: "Undo the decision", description: conflict.decision.replaceAll("`", "") };
+    if (await pick(conflict.message.replaceAll("`", ""), [undo]))
+      await ask(project, { id: conflict.id, undo: true });
+    return;
+  }
   const rank = ({ strategy }: { strategy: Strategy }): number =>
     strategy === conflict.strategy ? 0 : 1;
   const offered = [...STRATEGIES].sort((a, b) => rank(a) - rank(b));
@@ -40,8 +46,12 @@ export async function resolve(project: Project, conflict: Conflict): Promise<voi
     side = (await pick("Which side gives way?", sides.reverse()))?.name;
     if (!side) return;
   }
-  const { status, message } = await project.ask("resolve", { id: conflict.id, strategy, side });
+  await ask(project, { id: conflict.id, strategy, side });
+}
+
+async function ask(project: Project, params: Params<"resolve">): Promise<void> {
+  const { status, message } = await project.ask("resolve", params);
   const shown = plain(message.replaceAll("`", ""));
-  if (status === "resolved") void vscode.window.showInformationMessage(shown);
+  if (status !== "open") void vscode.window.showInformationMessage(shown);
   else void vscode.window.showWarningMessage(shown);
 }

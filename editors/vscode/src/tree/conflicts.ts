@@ -6,7 +6,7 @@ import type * as vscode from "vscode";
 import type { Project } from "../project";
 import type { Conflict, Side } from "../protocol";
 import { baseName } from "../scopes";
-import { count } from "../text";
+import { count, joined } from "../text";
 import { group, type Row, type Section } from "./row";
 
 const LABELS = {
@@ -15,12 +15,25 @@ const LABELS = {
   ACC107: "Will break when merged",
 };
 
-export const conflicts: Section = (project) =>
-  group(
+export const conflicts: Section = (project) => [
+  ...group(
     project,
     "Conflicts",
     project.conflicts.map((conflict) => conflictRow(project, conflict)),
-  );
+  ),
+  ...group(
+    project,
+    "Not examined",
+    project.unexamined.map(({ checkout, reason, message }) => ({
+      project,
+      key: checkout,
+      label: baseName(checkout),
+      description: reason.replaceAll("`", ""),
+      tooltip: [message.replaceAll("`", "")],
+      icon: "question",
+    })),
+  ),
+];
 
 /** The side in another checkout, if the other side is in this one. */
 export function otherSide(project: Project, { sides }: Conflict): Side | undefined {
@@ -33,17 +46,18 @@ export function pathOf(conflict: Conflict, side: Side): string {
 }
 
 function conflictRow(project: Project, conflict: Conflict): Row {
-  const { id, code, sides, symbol } = conflict;
+  const { id, code, sides, symbol, state, decision } = conflict;
+  const decided = decision ? `Decided: ${decision.replaceAll("`", "")}` : null;
   const own = sides.findLast(({ checkout }) => checkout === project.root) ?? sides[1];
   return {
     project,
     conflict,
     key: id,
     label: LABELS[code],
-    description: symbol ?? placeOf(conflict, own),
-    tooltip: [`${code} ${id}`, conflict.message.replaceAll("`", "")],
-    icon: "warning",
-    color: "list.warningForeground",
+    description: joined(state !== "open" && state, symbol ?? placeOf(conflict, own)),
+    tooltip: [`${code} ${id}`, conflict.message.replaceAll("`", ""), decided],
+    icon: decision ? "debug-pause" : "warning",
+    color: decision ? undefined : "list.warningForeground",
     menu: `conflict.${code}.${otherSide(project, conflict) ? "elsewhere" : "here"}`,
     command: open(project, conflict, own),
     children: sides.map((side, index) => sideRow(project, conflict, side, index)),

@@ -1,0 +1,42 @@
+//! The lines of a side that a decision has left out. They keep that side out for as long as it has them.
+
+use crate::ops::conflicts::SideView;
+use crate::ops::integrate::parts::Part;
+use crate::ops::run::Yard;
+use crate::rules::changes::{self, Change, Content};
+use crate::rules::checkouts;
+use crate::rules::error::Result;
+use crate::rules::lines::{Hunk, Lines, Marks, touches};
+
+/// Returns the marks of what `part` has changed at the places of `side`, in the first of its files.
+pub(super) fn marks(yard: &Yard, part: &Part, side: &SideView, path: &str) -> Result<Marks> {
+    // The summary has unsaved edits too.
+    let summary = yard.read(|state| {
+        let checkout = side.checkout.as_deref().map(|root| checkouts::at_root(state, root));
+        let key = checkout.transpose()?.flatten().map(|checkout| changes::key(checkout.id, path));
+        Ok(key.map(|key| state.get::<Content>(key)).transpose()?.flatten())
+    })?;
+    let [old, new] =
+        summary.map_or_else(|| part.versions(yard, path), |it| Ok([it.base, it.lines]))?;
+    let ranges = side.places.iter().filter(|it| it.path == path).filter_map(|it| it.range);
+    let ranges = Vec::from_iter(ranges.map(|range| range.start.line - 1..range.end.line));
+    let mut hunks = old.diff(&new);
+    let is_at_place = |hunk: &Hunk| ranges.iter().any(|lines| touches(lines, &hunk.new));
+    if hunks.iter().any(is_at_place) {
+        hunks.retain(is_at_place);
+    }
+    let marks: Marks = hunks.iter().flat_map(|hunk| old.marks(&new, hunk)).collect();
+    let telling = &marks - &Lines::default().all_marks(&Lines::of(b"\n}\n"));
+    Ok(if telling.is_empty() { marks } else { telling })
+}
+
+/// Returns the files that an editor has changed in the checkout of `side` and has not saved.
+pub(super) fn unsaved(yard: &Yard, side: &SideView) -> Result<Vec<String>> {
+    yard.read(|state| {
+        let checkout = side.checkout.as_deref().map(|root| checkouts::at_root(state, root));
+        let Some(checkout) = checkout.transpose()?.flatten() else { return Ok(Vec::new()) };
+        let mut changes = state.owned_by::<Change>(checkout.id)?;
+        changes.retain(|it| it.unsaved_in.as_ref().is_some_and(|editor| !state.has_ended(editor)));
+        Ok(changes.into_iter().map(|change| change.path).collect())
+    })
+}
