@@ -124,11 +124,9 @@ impl Isolation<'_> {
 
         let mut tips = Vec::new();
         if is_worktree {
-            tips.extend(
-                head.clone()
-                    .into_iter()
-                    .chain(place.branch.iter().filter_map(|it| repo.tip_of(it))),
-            );
+            let suspended = repo.git_dir_in(top).and_then(|dir| repo::suspended_branch(&dir));
+            tips.extend(place.branch.iter().chain(&suspended).filter_map(|it| repo.tip_of(it)));
+            tips.extend(head.clone());
         }
         let asides = reflog.map(|it| it.asides(repo)).transpose()?.unwrap_or_default();
         for mut aside in asides {
