@@ -43,10 +43,11 @@ fn release_found(
         return Ok(());
     }
     let by_checkout = project.ledger.peek(policy, |state| {
-        let mut by_checkout = BTreeMap::<String, Vec<Taken>>::new();
+        let mut by_checkout = BTreeMap::<String, Vec<(Taken, bool)>>::new();
         for taken in find(state)? {
+            let is_recent = taken.is_recent(state);
             if let Some(checkout) = state.get::<Checkout>(taken.checkout)? {
-                by_checkout.entry(checkout.name).or_default().push(taken);
+                by_checkout.entry(checkout.name).or_default().push((taken, is_recent));
             }
         }
         Ok(by_checkout)
@@ -57,22 +58,26 @@ fn release_found(
     let mut over = Vec::new();
     for tree in project.site.trees().iter().filter(|tree| tree.root.exists()) {
         let all = by_checkout.get(&tree.name).into_iter().flatten();
-        let written: Vec<&Taken> =
-            all.filter(|taken| files::stamp(&tree.root.join(&taken.path)) != taken.stamp).collect();
+        let written = Vec::from_iter(all.filter_map(|(taken, is_recent)| {
+            let stamp = files::stamp(&tree.root.join(&taken.path));
+            let is_due = *is_recent && stamp == taken.stamp;
+            (!is_due && taken.wiped.as_ref() != Some(&stamp)).then_some((taken, stamp))
+        }));
         // If git cannot say, the claims stay.
-        let paths =
-            survey::committed(tree, written.iter().map(|taken| taken.path.clone()).collect());
+        let paths = survey::committed(tree, written.iter().map(|it| it.0.path.clone()).collect());
         let paths = paths.unwrap_or_default();
-        over.extend(written.into_iter().filter(|taken| paths.contains(&taken.path)));
+        for (taken, stamp) in written.into_iter().filter(|it| paths.contains(&it.0.path)) {
+            over.push((taken, stamp, survey::lines(&tree.root, &taken.path).hash()));
+        }
     }
     if over.is_empty() {
         return Ok(());
     }
     project.ledger.write(policy, |state| {
-        for taken in over {
+        for (taken, stamp, hash) in over {
             // Another edit may have been allowed since.
             if state.at::<Taken>(&taken.path)?.contains(taken) {
-                taken::give_back(state, taken)?;
+                taken::settle_clean(state, taken, &stamp, &hash)?;
             }
         }
         claims::settle(state)

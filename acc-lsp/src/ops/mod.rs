@@ -30,6 +30,7 @@ pub mod plan;
 pub mod project;
 pub mod release;
 pub mod resolve;
+mod resolving;
 pub mod review;
 pub mod run;
 pub mod setup;

@@ -78,6 +78,16 @@ impl Staged {
         hunks.iter().flat_map(|hunk| old.lines.marks(&new.lines, hunk)).collect()
     }
 
+    /// Whether the commit takes one of `lines`. A line with no word in it is too common to be anyone's.
+    pub fn takes_any(&self, lines: &Marks) -> bool {
+        let worded = |text: &[u8]| {
+            let mut kept = Vec::from_iter(text.split_inclusive(|byte| *byte == b'\n'));
+            kept.retain(|line| line.iter().any(|it| it.is_ascii_alphanumeric() || !it.is_ascii()));
+            Lines::of(&kept.concat())
+        };
+        !worded(&self.old_text).all_marks(&worded(&self.new_text)).is_disjoint(lines)
+    }
+
     /// Whether the commit does nothing to the file, or to `symbol`, that `allowed` did not.
     pub fn is_within(&self, allowed: &Work, symbol: Option<&str>) -> bool {
         if allowed.versions.contains(&self.new) {

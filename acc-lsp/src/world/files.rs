@@ -6,6 +6,7 @@ use std::path::{Component, Path};
 
 use super::{platform, spelling};
 use crate::rules::error::{Error, Result};
+use crate::rules::retention;
 use crate::rules::time::Time;
 
 /// The largest file that is rewritten. Claude Code keeps its history of projects in its settings.
@@ -172,4 +173,15 @@ pub fn relative(root: &Path, path: &Path) -> Option<String> {
 /// directory to find every spelling would cost a hook more than all else that it does.
 pub fn has_contract(dir: &Path) -> bool {
     ["AGENTS.md", "agents.md", "Agents.md", "AGENTS.MD"].iter().any(|name| dir.join(name).is_file())
+}
+
+/// Removes the directories in `dir`, which is acc-lsp's own, that are too old to matter.
+pub fn remove_old(dir: &Path) {
+    let now = Time::from(std::time::SystemTime::now());
+    for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
+        let written = entry.metadata().and_then(|found| found.modified());
+        if written.is_ok_and(|at| Time::from(at) + retention::MEMORY < now) {
+            let _ = fs::remove_dir_all(entry.path());
+        }
+    }
 }

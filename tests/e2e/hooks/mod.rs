@@ -7,6 +7,8 @@ mod payloads;
 mod plugin;
 mod roles;
 mod sharing;
+mod shell;
+mod unstuck;
 
 use acc_tests::{PERSON, each, json, wait_until_eq};
 

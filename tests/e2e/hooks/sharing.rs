@@ -131,3 +131,20 @@ fn an_edit_with_no_hook_before_it_is_judged_by_its_lines_too() {
         assert_eq!(main.check("ACC102").len(), usize::from(offends));
     }
 }
+
+#[test]
+fn a_commit_does_not_take_the_uncommitted_lines_of_another_in_a_shared_file() {
+    let main = library();
+    main.acc("setup git").ok();
+    let mut unclaimed = Agent::start(Make::Claude, &main);
+    unclaimed.edit(TS, OPEN, "  return 3;").passes();
+    let mut agent = holder(Make::Claude, &main, "Pool.get");
+    agent.edit(TS, GET, "    return 1;").passes();
+    let said = agent.shell("git commit -qam all 2>&1").1;
+    assert!(said.contains("Refused") && said.contains(&unclaimed.name), "{said}");
+    let part = "printf 'y\\nn\\n' | git -c diff.context=0 add -p >/dev/null";
+    assert_eq!(agent.shell(&format!("{part}; git commit -qm own 2>&1")).1, "");
+    let committed = main.git(&["show", &format!("HEAD:{TS}")]);
+    assert!(committed.contains("return 1;") && committed.contains(OPEN), "{committed}");
+    assert_eq!(unclaimed.shell("git commit -qam rest 2>&1").1, "");
+}

@@ -33,6 +33,8 @@ pub(super) fn report(
         "PreToolUse" => (true, payload.steps(When::Before, tool(payload)?)),
         "PostToolUse" | "PostToolUseFailure" => (true, payload.steps(When::After, tool(payload)?)),
         "Stop" | "StopFailure" => (false, vec![Step::Idle]),
+        // A turn that the user interrupts has no `Stop`, and is known to be over by the next one.
+        "UserPromptSubmit" => (true, vec![Step::Idle]),
         // Without the sub-agent's id this would end its parent.
         "SubagentStop" if agent.sub.is_some() => (false, vec![Step::End]),
         "SessionEnd" => (false, vec![Step::End]),

@@ -8,12 +8,14 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::views::ClaimView;
-use super::{Call, Operation, committed, summaries};
+use super::{Call, Operation, committed, resolving, summaries};
 use crate::rules::claims::{self, Held};
 use crate::rules::error::{Error, Result};
 use crate::rules::guard::{self, Committer, Staged, Work};
-use crate::rules::records::Filter;
+use crate::rules::lines::Marks;
+use crate::rules::records::{Filter, Record};
 use crate::rules::scope::Scope;
+use crate::rules::sessions::taken;
 use crate::rules::text;
 use crate::rules::workers::WorkerId;
 use crate::world::git::Git;
@@ -76,6 +78,8 @@ struct Crossed {
     /// Git's names for the holder's checkouts.
     homes: Vec<String>,
     accepted: Work,
+    /// In a file that is shared, the holder's uncommitted lines. Only those are then its own.
+    lines: Option<Marks>,
 }
 
 /// A file, and a claim that its change goes against.
@@ -111,7 +115,8 @@ impl Guard {
     fn judge(&self, call: &mut Call) -> Result<Verdict> {
         let (project, policy) = (call.project, call.enabled_policy()?);
         let git = Git::at(project.root());
-        let files = staged::files(git, self.index.as_deref())?;
+        let mut files = staged::files(git, self.index.as_deref())?;
+        resolving::excuse(project, &policy, &mut files, |file| &file.path)?;
         committed::release_for(call)?;
         summaries::look_for_activity(project, &policy, |state| state.find(Filter::All))?;
         if project.ledger.exists() {
@@ -168,9 +173,14 @@ fn find_suspects(
         for file in files {
             let mut claims = Vec::new();
             let (here, me) = (committer.checkout, viewer.worker_id());
-            for held in claims::against_where(state, &file.path, here, me, |it| touches(&file, it))?
-            {
+            let against =
+                claims::against_where(state, &file.path, here, me, |it| touches(&file, it))?;
+            let mut sharers = taken::sharers(state, &file.path, here, me)?;
+            sharers.retain(|(it, _)| against.iter().all(|held| held.claim.id() != it.claim.id()));
+            let sharers = sharers.into_iter().map(|(held, lines)| (held, Some(lines)));
+            for (held, lines) in against.into_iter().map(|held| (held, None)).chain(sharers) {
                 claims.push(Crossed {
+                    lines,
                     view: ClaimView::of(state, &held)?,
                     description: held.describe(state.now),
                     homes: guard::homes(state, &held)?.iter().filter_map(|it| it.tip()).collect(),
@@ -201,7 +211,11 @@ fn offences<'a>(call: &mut Call, suspects: &'a [Suspect]) -> Result<Vec<Offence<
             }
             let mut work = allowed[homes].get(&file.path).cloned().unwrap_or_default();
             work.add(&crossed.accepted);
-            if !file.is_within(&work, crossed.view.symbol.as_deref()) {
+            let offends = match &crossed.lines {
+                Some(lines) => file.takes_any(&(lines - &crossed.accepted.marks)),
+                None => !file.is_within(&work, crossed.view.symbol.as_deref()),
+            };
+            if offends {
                 found.push((file, crossed));
             }
         }
@@ -255,7 +269,7 @@ fn explain(verdict: &mut Verdict, refused: &[Offence], is_named: bool) {
     let name = if is_named { "" } else { " If you are the holder, set ACC_WORKER to that name." };
     verdict.status = Status::Refused;
     verdict.message = Some(format!("This commit{by} changes {}", by_claim(refused).join("; and ")));
-    let part = match refused.iter().any(|(_, crossed)| crossed.view.symbol.is_some()) {
+    let part = match refused.iter().any(|(_, it)| it.view.symbol.is_some() || it.lines.is_some()) {
         true => " `git add -p` stages only a part of a file.",
         false => "",
     };

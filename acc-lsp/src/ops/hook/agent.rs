@@ -31,7 +31,7 @@ pub struct Sub {
 }
 
 impl Agent {
-    fn main_key(&self) -> String {
+    pub(super) fn main_key(&self) -> String {
         format!("{} {}", self.stem, text::plain(&self.session))
     }
 
@@ -200,7 +200,9 @@ fn renew(
         session.root.clone_from(&checkout.root);
         workers::move_to(state, &worker, checkout.id)?;
     }
-    if let Some(agent) = session.agent().filter(|agent| !worker.processes.contains(agent)) {
+    // The process outlives a sub-agent, whose end may not be reported, and so keeps no lease of one.
+    let keeper = session.agent().filter(|_| session.kind != Kind::Sub);
+    if let Some(agent) = keeper.filter(|agent| !worker.processes.contains(agent)) {
         workers::attach(state, worker.id, agent, true)?;
     }
     if known.as_ref() != Some(&session) {

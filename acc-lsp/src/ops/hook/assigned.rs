@@ -18,7 +18,7 @@ pub(super) fn denial(
     project: &Project,
     state: &State,
     at: &At,
-    edited: &[Edited],
+    edited: &[&Edited],
 ) -> Result<Option<String>> {
     let Some(assignment) = Assignment::of(state, &at.worker)? else { return Ok(None) };
     for (path, draft) in edited.iter().filter(|(path, _)| assignment.minds(path)) {

@@ -5,15 +5,16 @@ use std::time::{Duration, Instant};
 use super::agent::{At, Visit};
 use super::sharing::{self, Denial};
 use super::{Edited, assigned, briefing};
-use crate::ops::committed;
+use crate::ops::{committed, resolving};
 use crate::rules::changes::Version;
 use crate::rules::claims::{self, Decision, Held, Obstacle, OnConflict, Request, Terms};
 use crate::rules::error::Result;
 use crate::rules::records::State;
 use crate::rules::scope::Scope;
+use crate::rules::sessions::merging;
 use crate::rules::sessions::taken::{self, Taken};
 use crate::rules::{changes, text, workers};
-use crate::world::{files, survey};
+use crate::world::{conflicted, files, survey};
 
 /// How long an edit waits for another agent's write to the same file, and how often it looks.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -45,14 +46,25 @@ fn attempt(visit: &mut Visit, scopes: &[Scope], edited: &[Edited]) -> Result<Opt
         )
     };
     let mut seen: Vec<_> = scopes.iter().map(|scope| (look(scope), None)).collect();
+    let in_conflict = conflicted::paths(&project.site.tree)?;
     let refusal = visit.write(|state, at| {
         let (me, here) = (at.worker.id, at.checkout.id);
-        if let Some(reason) = assigned::denial(project, state, at, edited)? {
+        let mut resolved = Vec::new();
+        for (path, _) in edited.iter().filter(|(path, _)| in_conflict.contains(path)) {
+            resolved.extend(merging::may_resolve(state, me, here, path)?.then_some(path));
+        }
+        let judged = Vec::from_iter(edited.iter().filter(|(path, _)| !resolved.contains(&path)));
+        if let Some(reason) = assigned::denial(project, state, at, &judged)? {
             at.can_tell = false;
             return Ok(Some(Denial { reason, is_brief: false }));
         }
         let mut unclaimed = Vec::new();
         for ((scope, (path, draft)), seen) in scopes.iter().zip(edited).zip(&mut seen) {
+            if resolved.contains(&path)
+                && !claims::against(state, path, Some(here), Some(me))?.is_empty()
+            {
+                continue;
+            }
             let mut held = claims::covering(state, path)?;
             held.retain(|held| held.claim.terms.guards(Some(here)));
             if held.iter().any(|held| held.claim.divides_file()) {
@@ -97,7 +109,11 @@ fn attempt(visit: &mut Visit, scopes: &[Scope], edited: &[Edited]) -> Result<Opt
         workers::settle_in(state, &at.worker, &at.checkout)?;
         for (scope, ((stamp, lines), layout)) in scopes.iter().zip(seen) {
             let (session, path) = (at.session.key.clone(), scope.path.clone());
+            let earlier = taken::by(state, &at.session, here, &path)?;
             state.put(&Taken {
+                allowed_at: state.now,
+                committed: earlier.filter(|it| it.wiped.is_none()).and_then(|it| it.committed),
+                wiped: None,
                 session,
                 worker: me,
                 checkout: here,
@@ -146,13 +162,18 @@ fn denial(state: &State, at: &At, request: &Request, held: &[Held]) -> Result<St
 pub(super) fn after(visit: &mut Visit, paths: &[String]) -> Result<()> {
     let project = visit.call.project;
     let written: Vec<_> = paths.iter().map(|path| survey::lines(project.root(), path)).collect();
+    let heads = Vec::from_iter(paths.iter().map(|it| survey::committed_lines(project.root(), it)));
+    let mut judged = Vec::from_iter(paths);
+    resolving::excuse(project, &visit.call.enabled_policy()?, &mut judged, |path| path)?;
     visit.write(|state, at| {
-        for (path, after) in paths.iter().zip(&written) {
+        for ((path, after), head) in paths.iter().zip(&written).zip(&heads) {
             let Some(mut taken) = taken::by(state, &at.session, at.checkout.id, path)? else {
                 continue;
             };
             let layout = taken.layout.take();
-            if let Some(lines) = taken.before.take().filter(|before| before != after) {
+            if let Some(lines) =
+                taken.before.take().filter(|it| it != after && judged.contains(&path))
+            {
                 taken::add_work(state, &taken, &lines.all_marks(after))?;
                 // Only a claim on a symbol is worth a parse.
                 let is_divided =
@@ -170,7 +191,8 @@ pub(super) fn after(visit: &mut Visit, paths: &[String]) -> Result<()> {
                     None,
                 )?;
             }
-            state.put(&Taken { written: Some(after.hash()), ..taken })?;
+            let committed = head.as_ref().filter(|head| *head != after).map(|head| head.hash());
+            state.put(&Taken { written: Some(after.hash()), committed, ..taken })?;
             briefing::neighbours(project, state, at, path)?;
         }
         Ok(())

@@ -21,7 +21,7 @@ use crate::rules::error::Result;
 use crate::rules::sessions::errands;
 use crate::rules::text;
 use crate::world::site::Site;
-use crate::world::{files, spelling};
+use crate::world::{files, spelling, visits};
 
 /// 255 characters of UTF-16, the most that a file system allows, as UTF-8.
 const MAX_NAME_BYTES: usize = 3 * 255;
@@ -98,6 +98,9 @@ pub fn decide(event: &Event) -> Verdict {
             Err(error) => said.push(format!("{error}")),
         }
     }
+    if matches!(event.step, Step::End) && event.agent.sub.is_none() {
+        visits::forget(&event.agent.main_key());
+    }
     let text =
         (event.can_tell && !said.is_empty()).then(|| format!("acc-lsp: {}", said.join("\n")));
     Verdict::Pass(text)
@@ -130,7 +133,14 @@ fn projects(event: &Event) -> Vec<(Project, Vec<Edited<'_>>)> {
                 }
             }
         }
-        _ => found.extend(Site::around(&event.cwd).map(|site| (site, Vec::new()))),
+        step => {
+            let here = Site::around(&event.cwd);
+            let mut edited_in = visits::sites(&event.agent.main_key());
+            edited_in.retain(|site| {
+                !matches!(step, Step::Start) && here.iter().all(|it| it.main_root != site.main_root)
+            });
+            found.extend(here.into_iter().chain(edited_in).map(|site| (site, Vec::new())));
+        }
     }
     found.into_iter().filter_map(|(site, paths)| Some((Project::at(site).ok()?, paths))).collect()
 }
@@ -155,6 +165,8 @@ fn decide_in(project: &Project, event: &Event, files: &[Edited]) -> Result<Verdi
             if let Some(reason) = edits::before(&mut visit, files)? {
                 return Ok(Verdict::Deny(reason));
             }
+            // Without the note, the files are left to their leases.
+            let _ = visits::note(&event.agent.main_key(), &project.site);
         }
         Step::AfterEdit(_) => {
             let paths = &Vec::from_iter(files.iter().map(|(path, _)| path.clone()));
@@ -164,13 +176,15 @@ fn decide_in(project: &Project, event: &Event, files: &[Edited]) -> Result<Verdi
             edits::after(&mut visit, paths)?;
             foresight::tell(&mut visit, paths, event.can_tell)?;
         }
-        Step::BeforeShell { call, command } => shell::before(&mut visit, call, command)?,
+        Step::BeforeShell { call, command } => {
+            shell::before(&mut visit, call, command, &event.cwd)?
+        }
         Step::AfterShell { call } => shell::after(&mut visit, call)?,
         Step::BeforeTool { call } => {
             visit.write(|state, at| errands::begin(state, &at.session, call, None))?;
         }
         Step::AfterTool { call } => {
-            visit.write(|state, at| errands::finish(state, &at.session, call).map(drop))?;
+            visit.write(|state, at| errands::finish(state, &at.session, call))?;
         }
         Step::Idle => turns::idle(&mut visit, event)?,
         Step::Returned(edited) => turns::returned(&mut visit, event, edited)?,

@@ -51,7 +51,7 @@ pub(super) fn judge(
             );
             return deny(why, false);
         }
-        if taken.iter().any(|taken| taken.before.is_some()) {
+        if taken.iter().any(|taken| taken.before.is_some() && taken.is_recent(state)) {
             let why = format!(
                 "`{name}` is about to write to the file, or awaits approval to. Try again shortly."
             );

@@ -1,26 +1,38 @@
 //! A shell command passes no edit hook, so the files that others hold are compared around it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
-use super::agent::Visit;
-use crate::ops::{Project, committed, summaries};
+use super::agent::{At, Visit};
+use crate::ops::{Project, committed, resolving, summaries};
 use crate::rules::error::Result;
 use crate::rules::notices::{self, NoticeKind};
-use crate::rules::scope::Scope;
-use crate::rules::sessions::errands::{self, Snapshot};
+use crate::rules::records::State;
+use crate::rules::scope::{self, Scope};
+use crate::rules::sessions::command::Intent;
+use crate::rules::sessions::errands::{self, Cause, Errand, Shell, Snapshot};
+use crate::rules::sessions::merging::Merger;
 use crate::rules::sessions::taken::Taken;
 use crate::rules::trespass::Trespass;
 use crate::rules::{claims, text, workers};
+use crate::world::site::Site;
 use crate::world::walk::{self, Ignores};
-use crate::world::{files, survey};
+use crate::world::{files, rescue, spelling, survey};
 
 /// Up to this many files are compared by content, so that a rewrite to the same text is no change.
 const MAX_READ: usize = 200;
 const MAX_NAMED: usize = 10;
 
-pub(super) fn before(visit: &mut Visit, call: &str, command: &str) -> Result<()> {
+pub(super) fn before(visit: &mut Visit, call: &str, command: &str, cwd: &Path) -> Result<()> {
+    let (project, intent) = (visit.call.project, Intent::of(command, cwd));
+    let aims = aims_in(project, &intent);
     let found = visit.write(|state, at| {
-        errands::begin(state, &at.session, call, Some(command))?;
+        let (worker, checkout) = (at.worker.id, at.checkout.id);
+        let shell = Shell { worker, checkout, aims: aims.clone() };
+        errands::begin(state, &at.session, call, Some((command, shell)))?;
+        if intent.merges {
+            state.put(&Merger { checkout, worker })?;
+        }
         let (mut scopes, mut symbols) = (BTreeSet::new(), Vec::new());
         for held in claims::all(state)? {
             if held.claim.terms.guards(Some(at.checkout.id))
@@ -36,8 +48,10 @@ pub(super) fn before(visit: &mut Visit, call: &str, command: &str) -> Result<()>
     let Some((id, scopes, symbols)) = found.filter(|(_, scopes, _)| !scopes.is_empty()) else {
         return Ok(());
     };
-    let project = visit.call.project;
     let listed = files_within(project, &scopes);
+    let at_stake = Vec::from_iter(listed.iter().filter(|path| scope::any_contains(&aims, path)));
+    let rescued =
+        (!at_stake.is_empty()).then(|| rescue::copy(&project.site, &at_stake)).transpose();
     let is_read = listed.len() <= MAX_READ;
     let fingerprint = |path: String| {
         let stamp = files::stamp(&project.root().join(&path));
@@ -46,64 +60,169 @@ pub(super) fn before(visit: &mut Visit, call: &str, command: &str) -> Result<()>
         (path, format!("{stamp} {hash}"))
     };
     let files = listed.into_iter().map(fingerprint).collect();
-    let snapshot = Snapshot { id, scopes, files, symbols: hashes_of(project, symbols) };
-    project.ledger.keep(&visit.call.enabled_policy()?, &snapshot)
+    let symbols = hashes_of(project, symbols);
+    let snapshot =
+        Snapshot { id, scopes, files, symbols, rescued: rescued.as_ref().ok().cloned().flatten() };
+    project.ledger.keep(&visit.call.enabled_policy()?, &snapshot)?;
+    rescued.map(drop)
+}
+
+/// Returns what the command sets out to overwrite in this checkout, from its root.
+fn aims_in(project: &Project, intent: &Intent) -> Vec<String> {
+    let root = project.root();
+    let checkouts = intent.discards_in.iter().filter_map(|dir| Some(Site::around(dir)?.tree.root));
+    let paths = intent.paths.iter().filter_map(|path| spelling::resolve(path, &mut 0));
+    let within =
+        |path: PathBuf| files::relative(root, if root.starts_with(&path) { root } else { &path });
+    checkouts.filter(|other| other == root).chain(paths).filter_map(within).collect()
 }
 
 pub(super) fn after(visit: &mut Visit, call: &str) -> Result<()> {
-    let snapshot = visit.write(|state, at| errands::finish(state, &at.session, call))?.flatten();
-    let project = visit.call.project;
-    let symbols = snapshot.as_ref().map(|snapshot| snapshot.symbols.clone()).unwrap_or_default();
-    let changed = snapshot.map(|snapshot| changed_since(project, snapshot)).unwrap_or_default();
-    let policy = visit.call.enabled_policy()?;
+    let (project, policy) = (visit.call.project, visit.call.enabled_policy()?);
+    let begun = project.ledger.peek(&policy, |state| {
+        let Some(session) = visit.session(state)? else { return Ok(None) };
+        let id = errands::key(&session.key, call);
+        Ok(state.get::<Errand>(&id)?.zip(state.get::<Snapshot>(&id)?))
+    })?;
+    match begun {
+        Some((errand, snapshot)) => compare(visit, &errand, snapshot)?,
+        None => committed::release(project, &policy)?,
+    }
+    // Only now, since an open command shows that a file was discarded by its own holder.
+    visit.write(|state, at| errands::finish(state, &at.session, call)).map(drop)
+}
+
+/// The held files that changed in one way.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Finding<'a> {
+    holder: workers::WorkerId,
+    cause: Cause,
+    /// Where their copies are, if uncommitted work in them was wiped.
+    rescued: Option<&'a Path>,
+}
+
+fn compare(visit: &mut Visit, errand: &Errand, snapshot: Snapshot) -> Result<()> {
+    let (project, policy) = (visit.call.project, visit.call.enabled_policy()?);
+    let (symbols, rescued) = (snapshot.symbols.clone(), snapshot.rescued.clone());
+    let mut changed = changed_since(project, snapshot);
+    resolving::excuse(project, &policy, &mut changed, |path| path)?;
+    let is_wiped = |path: &&String| rescued.iter().any(|dir| has_lost_work(project, dir, path));
+    let wiped = BTreeSet::from_iter(changed.iter().filter(is_wiped));
+    rescued.iter().filter(|_| wiped.is_empty()).for_each(|dir| rescue::discard(dir));
     if changed.is_empty() {
         return committed::release(project, &policy);
     }
-    let now = hashes_of(project, symbols.iter().map(|(scope, _)| scope.clone()).collect());
-    let is_touched = |symbol: &Scope| now.iter().any(|it| it.0 == *symbol && !symbols.contains(it));
+    let root = project.root();
+    let is_clean =
+        |path: &&&String| survey::committed_lines(root, path) == Some(survey::lines(root, path));
+    let cleaned = Vec::from_iter(wiped.iter().filter(is_clean));
+    visit.write(|state, at| {
+        cleaned.iter().try_for_each(|path| keep_claims(project, state, at, path))
+    })?;
     let look = (project.site.tree.clone(), Some(changed.clone()));
     summaries::refresh(project, &policy, &summaries::base(project, &policy), &[look])?;
+
+    let now = hashes_of(project, symbols.iter().map(|(scope, _)| scope.clone()).collect());
+    let is_touched = |symbol: &Scope| now.iter().any(|it| it.0 == *symbol && !symbols.contains(it));
     visit.write(|state, at| {
-        let (here, mut by_holder) =
-            (at.checkout.id, BTreeMap::<_, (claims::Held, Vec<&String>)>::new());
+        let (me, here) = (at.worker.id, at.checkout.id);
+        let mut found = BTreeMap::<Finding, (claims::Held, BTreeSet<&String>)>::new();
         for path in &changed {
             // The holder may have edited its file meanwhile, and then its own hooks know.
-            let hash = survey::lines(project.root(), path).hash();
-            let explains = |taken: &Taken| {
-                taken.checkout == here
-                    && taken.worker != at.worker.id
-                    && taken.written.as_ref() == Some(&hash)
-            };
-            if state.at::<Taken>(path)?.iter().any(explains) {
+            let (hash, is_wiped) =
+                (survey::lines(project.root(), path).hash(), wiped.contains(path));
+            let mut taken = state.at::<Taken>(path)?;
+            taken.retain(|taken| taken.checkout == here && taken.worker != me);
+            let is_editing = |it: &Taken| it.before.is_some() && it.is_recent(state) && !is_wiped;
+            if taken.iter().any(|it| it.written.as_ref() == Some(&hash) || is_editing(it)) {
                 continue;
             }
-            for held in
-                claims::against_where(state, path, Some(here), Some(at.worker.id), is_touched)?
-            {
+            let mut claims = claims::against_where(state, path, Some(here), Some(me), is_touched)?;
+            // Those who share the file have no claim against this agent, but had work in it.
+            let has_lost = |held: &claims::Held| {
+                is_wiped && taken.iter().any(|it| it.worker == held.holder.id)
+            };
+            claims.extend(claims::covering(state, path)?.into_iter().filter(has_lost));
+            for held in claims {
+                let is_home = held.claim.terms.checkout.is_none_or(|home| home == here);
                 // Away from the holder's checkout the summary knows work from a pull or a switch.
-                let offends = held.claim.terms.checkout.is_none_or(|home| home == here)
-                    || state.at::<Trespass>(path)?.iter().any(|open| open.checkout == here);
-                if offends {
-                    by_holder.entry(held.holder.id).or_insert((held, Vec::new())).1.push(path);
+                let offends =
+                    is_home || state.at::<Trespass>(path)?.iter().any(|open| open.checkout == here);
+                let (holder, rescued) =
+                    (held.holder.id, rescued.as_deref().filter(|_| is_wiped && is_home));
+                let cause = errand.cause(path, holder, is_wiped);
+                if offends && cause != Cause::Another {
+                    let finding = Finding { holder, cause, rescued };
+                    found.entry(finding).or_insert((held, BTreeSet::new())).1.insert(path);
                 }
             }
         }
-        for (holder, (held, paths)) in by_holder.into_iter().take(MAX_NAMED) {
-            let listed = text::list(&paths);
-            at.said.push(format!(
-                "{listed} changed while your command ran, and {}. If your command did that, undo \
-                 only your own change, without discarding theirs, and tell the user.",
-                held.describe(state.now)
-            ));
-            if held.claim.terms.checkout == Some(here) {
-                let news =
-                    format!("{listed} changed while `{}` ran a shell command", at.worker.name);
-                notices::tell(state, holder, NoticeKind::Trespass, paths[0], news.clone())?;
-                state.log("shell_change", news)?;
-            }
-        }
-        Ok(())
+        found
+            .iter()
+            .take(MAX_NAMED)
+            .try_for_each(|(it, (held, paths))| tell(state, at, it, held, paths))
     })?;
+    Ok(())
+}
+
+/// Whether the copy of `path` in `rescued` has a change that neither the file nor `HEAD` has now.
+fn has_lost_work(project: &Project, rescued: &Path, path: &str) -> bool {
+    let root = project.root();
+    rescued.join(path).exists() && {
+        let (copy, now) = (survey::lines(rescued, path), survey::lines(root, path));
+        let work = survey::committed_lines(root, path).unwrap_or_default().all_marks(&copy);
+        copy.all_marks(&now).iter().any(|mark| work.contains(&-mark))
+    }
+}
+
+/// Keeps a wiped file from passing for a committed one, so that it stays held.
+fn keep_claims(project: &Project, state: &mut State, at: &At, path: &str) -> Result<()> {
+    let wiped = Some(files::stamp(&project.root().join(path)));
+    for taken in state.at::<Taken>(path)? {
+        if taken.checkout == at.checkout.id && taken.worker != at.worker.id {
+            state.put(&Taken { wiped: wiped.clone(), ..taken })?;
+        }
+    }
+    Ok(())
+}
+
+fn tell(
+    state: &mut State,
+    at: &mut At,
+    finding: &Finding,
+    held: &claims::Held,
+    paths: &BTreeSet<&String>,
+) -> Result<()> {
+    let (listed, claim) = (text::list(paths), held.describe(state.now));
+    let loss = finding.rescued.map(|dir| {
+        format!(
+            " Uncommitted work was wiped. The files as they were are kept in `{}`.",
+            dir.display()
+        )
+    });
+    let loss = loss.unwrap_or_default();
+    let (advice, news) = match finding.cause {
+        Cause::Command => (
+            "Undo only your own change, without discarding theirs, and tell the user.",
+            format!(
+                "{listed} changed while `{}` ran a shell command that writes there.",
+                at.worker.name
+            ),
+        ),
+        _ => (
+            "It is not known who did that. If it was your command, tell the user; if not, go on.",
+            format!("{listed} changed on disk, and it is not known by whom."),
+        ),
+    };
+    at.said.push(format!("{listed} changed while your command ran, and {claim}.{loss} {advice}"));
+    if let Some(first) = paths.first().filter(|_| held.claim.terms.checkout == Some(at.checkout.id))
+    {
+        notices::tell(state, finding.holder, NoticeKind::Trespass, first, format!("{news}{loss}"))?;
+        // The event would otherwise stand under the name of this agent.
+        let named = state.cause.worker.take_if(|_| finding.cause != Cause::Command);
+        state.log("shell_change", news + &loss)?;
+        state.cause.worker = state.cause.worker.take().or(named);
+    }
     Ok(())
 }
 

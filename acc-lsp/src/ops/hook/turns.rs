@@ -7,13 +7,14 @@ use super::agent::Visit;
 use crate::ops::committed;
 use crate::rules::error::Result;
 use crate::rules::sessions::taken::{self, Taken};
-use crate::rules::sessions::{Session, errands};
+use crate::rules::sessions::{self, Session, errands};
 use crate::rules::workers;
 use crate::world::{files, spelling};
 
 pub(super) fn idle(visit: &mut Visit, event: &Event) -> Result<()> {
     visit.write(|state, at| {
         errands::clear(state, &at.session)?;
+        sessions::reap(state)?;
         // An edit that failed or was declined will not come now, so a clean file is given back.
         for taken in state.owned_by::<Taken>(&at.session.key)? {
             state.put(&Taken {

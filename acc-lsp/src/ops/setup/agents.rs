@@ -33,7 +33,15 @@ pub(super) fn parts(target: Target, level: Level, root: &Path) -> Result<Parts> 
                 Shape::Grouped,
                 "^(Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell|mcp__acc__.*)$",
                 &["PreToolUse", "PostToolUse", "PostToolUseFailure"],
-                &["SessionStart", "SubagentStart", "SubagentStop", "Stop", "SessionEnd"],
+                &[
+                    "SessionStart",
+                    "UserPromptSubmit",
+                    "SubagentStart",
+                    "SubagentStop",
+                    "Stop",
+                    "StopFailure",
+                    "SessionEnd",
+                ],
             );
             let settings = moved.unwrap_or(top.join(".claude")).join("settings.json");
             vec![(settings, hooks), (servers, Box::new(JsonServer::Common))]

@@ -2,15 +2,18 @@
 //! and its MCP connection, so the call under way is what tells them apart.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Kind, Session};
+use crate::rules::checkouts::CheckoutId;
 use crate::rules::error::Result;
-use crate::rules::records::{Record, State};
-use crate::rules::scope::Scope;
+use crate::rules::records::{Filter, Record, State};
+use crate::rules::scope::{self, Scope};
 use crate::rules::text;
 use crate::rules::time::Time;
+use crate::rules::workers::WorkerId;
 
 /// A call that the user declines is never reported as finished, so old ones are dropped.
 const MAX_OPEN: usize = 16;
@@ -22,6 +25,72 @@ pub struct Errand {
     pub at: Time,
     /// A shell command; `None` for a call of one of our MCP tools.
     pub command: Option<String>,
+    #[serde(default)]
+    pub shell: Option<Shell>,
+    /// The other workers' commands that have run in its checkout at the same time.
+    #[serde(default)]
+    pub beside: Vec<Shell>,
+}
+
+/// Whose a shell command is, and where it runs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Shell {
+    pub worker: WorkerId,
+    pub checkout: CheckoutId,
+    /// The files and directories that its text says it will overwrite.
+    pub aims: Vec<String>,
+}
+
+impl Shell {
+    pub fn aims_at(&self, path: &str) -> bool {
+        scope::any_contains(&self.aims, path)
+    }
+}
+
+/// Who changed a held file while a command ran.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cause {
+    Command,
+    /// The holder's own command, or one whose own hook will report it.
+    Another,
+    Unknown,
+}
+
+impl Errand {
+    /// Weighs a change to a file of `holder`. Running meanwhile is no evidence: the command must name
+    /// the file, or set out to discard what was then wiped, and be the only one to do so.
+    pub fn cause(&self, path: &str, holder: WorkerId, is_wiped: bool) -> Cause {
+        let explains = |shell: &Shell| {
+            shell.aims.iter().any(|aim| aim == path) || (is_wiped && shell.aims_at(path))
+        };
+        let is_explained = self.beside.iter().any(|other| other.aims_at(path));
+        match (self.shell.as_ref().is_some_and(explains), is_explained) {
+            (true, false) => Cause::Command,
+            (true, true) => Cause::Unknown,
+            (false, true) => Cause::Another,
+            _ if self.beside.iter().any(|other| other.worker == holder) => Cause::Another,
+            _ => Cause::Unknown,
+        }
+    }
+
+    /// Whether it may still be under way. The end of a call that is interrupted is never reported.
+    fn is_open(&self, state: &State) -> bool {
+        state.now < self.at + state.policy.lease
+    }
+}
+
+/// Returns the calls that a session has under way.
+pub fn of(state: &State, session: &str) -> Result<Vec<Errand>> {
+    let mut open: Vec<Errand> = state.owned_by(session)?;
+    open.retain(|errand| errand.is_open(state));
+    Ok(open)
+}
+
+/// Returns the shell commands that are under way in a checkout.
+pub fn shells_in(state: &State, checkout: CheckoutId) -> Result<Vec<Errand>> {
+    let mut open: Vec<Errand> = state.find(Filter::All)?;
+    open.retain(|it| it.is_open(state) && it.shell.iter().any(|it| it.checkout == checkout));
+    Ok(open)
 }
 
 /// The files that others held when a shell command began, each with a fingerprint.
@@ -33,6 +102,9 @@ pub struct Snapshot {
     /// The same for the symbols that they held.
     #[serde(default)]
     pub symbols: Vec<(Scope, String)>,
+    /// The directory with copies of the uncommitted files that the command aims at.
+    #[serde(default)]
+    pub rescued: Option<PathBuf>,
 }
 
 impl Record for Errand {
@@ -106,32 +178,44 @@ pub fn begin(
     state: &mut State,
     session: &Session,
     call: &str,
-    command: Option<&str>,
+    command: Option<(&str, Shell)>,
 ) -> Result<()> {
     let mut open: Vec<Errand> = state.owned_by(&session.key)?;
     open.sort_by_key(|errand| std::cmp::Reverse(errand.at));
     for old in open.iter().skip(MAX_OPEN - 1) {
         finish(state, session, &old.call)?;
     }
-    let command = command.map(|command| text::shorten(command, 4000));
+    let (command, shell) = command.map(|(text, shell)| (text::shorten(text, 4000), shell)).unzip();
+    let mut beside = Vec::new();
+    if let Some(shell) = &shell {
+        for mut other in shells_in(state, shell.checkout)? {
+            let Some(theirs) = other.shell.clone().filter(|it| it.worker != shell.worker) else {
+                continue;
+            };
+            beside.push(theirs);
+            if !other.beside.contains(shell) {
+                other.beside.push(shell.clone());
+                state.put(&other)?;
+            }
+        }
+    }
     state.put(&Errand {
         session: session.key.clone(),
         call: call.to_owned(),
         at: state.now,
         command,
+        shell,
+        beside,
     })
 }
 
-/// Returns the snapshot that was taken when the call began.
-pub fn finish(state: &mut State, session: &Session, call: &str) -> Result<Option<Snapshot>> {
+pub fn finish(state: &mut State, session: &Session, call: &str) -> Result<()> {
     let id = key(&session.key, call);
     state.get::<Errand>(&id)?.iter().try_for_each(|errand| state.delete(errand))?;
-    let snapshot = state.get::<Snapshot>(&id)?;
-    snapshot.iter().try_for_each(|snapshot| state.delete(snapshot))?;
-    Ok(snapshot)
+    state.get::<Snapshot>(&id)?.iter().try_for_each(|snapshot| state.delete(snapshot))
 }
 
 pub fn clear(state: &mut State, session: &Session) -> Result<()> {
     let open: Vec<Errand> = state.owned_by(&session.key)?;
-    open.iter().try_for_each(|errand| finish(state, session, &errand.call).map(drop))
+    open.iter().try_for_each(|errand| finish(state, session, &errand.call))
 }

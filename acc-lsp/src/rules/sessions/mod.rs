@@ -1,7 +1,9 @@
 //! Coding agents as their hooks and MCP calls show them, so that one agent is one worker whichever
 //! way it speaks.
 
+pub mod command;
 pub mod errands;
+pub mod merging;
 pub mod taken;
 
 use std::collections::BTreeSet;
@@ -9,7 +11,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use self::errands::{Clue, Errand};
+use self::errands::Clue;
 use self::taken::Taken;
 use super::claims;
 use super::error::Result;
@@ -124,7 +126,7 @@ pub fn behind(
         }
         let mut ranked = Vec::new();
         for session in sessions {
-            ranked.push((clue.fit(&session, &state.owned_by::<Errand>(&session.key)?), session));
+            ranked.push((clue.fit(&session, &errands::of(state, &session.key)?), session));
         }
         let best = ranked.iter().map(|(fit, _)| *fit).max();
         let mut best = ranked.into_iter().filter(|(fit, _)| Some(*fit) == best);
@@ -210,8 +212,11 @@ pub fn end(state: &mut State, session: &Session) -> Result<()> {
 pub fn reap(state: &mut State) -> Result<()> {
     for session in state.find::<Session>(Filter::All)? {
         let is_dead = session.agent().is_some_and(|agent| state.has_ended(agent));
-        let is_old = state.linked::<Worker>(session.worker)?.last_seen + FORGOTTEN < state.now;
-        if (is_dead || is_old) && state.get::<Session>(&session.key)?.is_some() {
+        let last_seen = state.linked::<Worker>(session.worker)?.last_seen;
+        let is_old = last_seen + FORGOTTEN < state.now;
+        // A sub-agent waits for no user, so one that is silent has been stopped.
+        let is_stopped = session.kind == Kind::Sub && last_seen + state.policy.lease < state.now;
+        if (is_dead || is_old || is_stopped) && state.get::<Session>(&session.key)?.is_some() {
             end(state, &session)?;
             if is_old {
                 state.delete(&session)?;

@@ -2,17 +2,22 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Session;
+use super::{Session, errands};
 use crate::rules::checkouts::CheckoutId;
-use crate::rules::claims;
+use crate::rules::claims::{self, Held};
 use crate::rules::error::Result;
 use crate::rules::layout::Layout;
 use crate::rules::lines::{Lines, Marks};
+use crate::rules::notices::{self, NoticeKind};
 use crate::rules::records::{Record, State};
-use crate::rules::workers::WorkerId;
+use crate::rules::time::{Period, Time};
+use crate::rules::workers::{self, WorkerId};
 
 /// A stamp that no file has.
 pub const NO_EDIT_DUE: &str = "-";
+
+/// How long others wait for an edit that was allowed and has not been made.
+const APPROVAL: Period = Period::seconds(5 * 60);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Taken {
@@ -30,6 +35,39 @@ pub struct Taken {
     pub layout: Option<Layout>,
     /// A hash of the file as the latest reported edit left it.
     pub written: Option<String>,
+    /// When the latest edit was allowed.
+    #[serde(default)]
+    pub allowed_at: Time,
+    /// A hash of the file as `HEAD` had it, if that edit left it otherwise. A file that is like
+    /// this again has been wiped rather than committed.
+    #[serde(default)]
+    pub committed: Option<String>,
+    /// The file's stamp when its holder was told that it had been wiped.
+    #[serde(default)]
+    pub wiped: Option<String>,
+}
+
+impl Taken {
+    /// Whether the latest edit may still come. One that is declined or interrupted is never reported.
+    pub fn is_recent(&self, state: &State) -> bool {
+        state.now < self.allowed_at + state.policy.lease.min(APPROVAL)
+    }
+}
+
+/// Settles a file that is clean, with this `stamp` and `hash`. It is given back, unless the work in
+/// it was wiped by someone other than its holder.
+pub fn settle_clean(state: &mut State, taken: &Taken, stamp: &str, hash: &str) -> Result<()> {
+    let mut shells = errands::shells_in(state, taken.checkout)?.into_iter().flat_map(|it| it.shell);
+    let is_own_doing = shells.any(|it| it.worker == taken.worker && it.aims_at(&taken.path));
+    if taken.committed.as_deref() != Some(hash) || is_own_doing {
+        return give_back(state, taken);
+    }
+    let path = &taken.path;
+    let news = format!(
+        "Your uncommitted changes to `{path}` are gone: it is as `HEAD` has it. You still hold it."
+    );
+    notices::tell(state, taken.worker, NoticeKind::Trespass, path, news)?;
+    state.put(&Taken { wiped: Some(stamp.to_owned()), ..taken.clone() })
 }
 
 impl Record for Taken {
@@ -82,6 +120,32 @@ pub fn work_of(state: &State, taken: &[Taken]) -> Result<Marks> {
         marks.extend(state.get::<Wrote>(taken.id())?.unwrap_or_default().marks);
     }
     Ok(marks)
+}
+
+/// Returns the automatic claims of the other agents that edit `path` in `checkout`, each with the
+/// lines that it wrote and `me` did not.
+pub fn sharers(
+    state: &State,
+    path: &str,
+    checkout: Option<CheckoutId>,
+    me: Option<WorkerId>,
+) -> Result<Vec<(Held, Marks)>> {
+    let work = |worker: Option<WorkerId>| {
+        let mut taken = state.at::<Taken>(path)?;
+        taken.retain(|it| (Some(it.checkout), Some(it.worker)) == (checkout, worker));
+        work_of(state, &taken)
+    };
+    let mut found = Vec::new();
+    for held in claims::covering(state, path)? {
+        let (terms, holder) = (&held.claim.terms, held.holder.id);
+        if terms.automatic
+            && terms.guards(checkout)
+            && !me.map_or(Ok(false), |me| workers::descends_from(state, me, holder))?
+        {
+            found.push((held, &work(Some(holder))? - &work(me)?));
+        }
+    }
+    Ok(found)
 }
 
 fn key(session: &str, checkout: CheckoutId, path: &str) -> String {

@@ -1,0 +1,52 @@
+//! Copies of uncommitted files that a shell command is about to overwrite. They are plain files that
+//! only their owner can read, and no part of the ledger or of git's objects.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use super::git::Git;
+use super::site::Site;
+use super::{files, platform};
+use crate::rules::error::{Error, Result};
+
+/// Copies those of `paths` that git could not bring back into a new directory, which it returns.
+pub fn copy(site: &Site, paths: &[&String]) -> Result<PathBuf> {
+    let all = site.state_dir()?.join("rescued");
+    let failed = |error| Error::io(format!("copy files to {}", all.display()), error);
+    files::remove_old(&all);
+    fs::create_dir_all(&all).map_err(failed)?;
+    let dir = tempfile::Builder::new().prefix("").tempdir_in(&all).map_err(failed)?;
+    let safe = unchanged(site)?;
+    for path in paths.iter().filter(|path| !safe.contains(**path)) {
+        let (from, to) = (site.root().join(path), dir.path().join(path));
+        if from.symlink_metadata().is_ok_and(|found| found.is_file()) {
+            fs::create_dir_all(to.parent().unwrap_or(&to)).map_err(failed)?;
+            let mut copy =
+                platform::private().write(true).create_new(true).open(to).map_err(failed)?;
+            fs::File::open(from).and_then(|mut it| io::copy(&mut it, &mut copy)).map_err(failed)?;
+        }
+    }
+    Ok(dir.keep())
+}
+
+/// Removes copies that nobody needs.
+pub fn discard(dir: &Path) {
+    let _ = fs::remove_dir_all(dir);
+}
+
+/// Returns the tracked files that are as `HEAD` has them.
+fn unchanged(site: &Site) -> Result<BTreeSet<String>> {
+    if site.tree.git_dir.is_none() {
+        return Ok(BTreeSet::new());
+    }
+    let git = Git::at(site.root());
+    let names = |listed: String| BTreeSet::from_iter(listed.split('\0').map(String::from));
+    let status = git.run(["status", "--porcelain", "-z", "--no-renames", "-uno", "--", "."])?;
+    let mut tracked = names(git.run(["ls-files", "-z"])?);
+    for line in names(status) {
+        let path = Path::new(line.get(3..).unwrap_or_default());
+        files::relative(&site.prefix, path).map(|path| tracked.remove(&path));
+    }
+    Ok(tracked)
+}
