@@ -146,6 +146,9 @@ fn refresh_by(
         None => super::committed::release(project, policy)?,
     }
     let (mut found, again) = survey_all(project, policy, base, looks, manner)?;
+    for (tree, seen) in &found {
+        super::resolving::excuse_seen(project, policy, tree, &seen.sightings)?;
+    }
     // The holder's copy is read last, so that whatever was taken from it is known to be there.
     let copies = project.ledger.read(policy, |state| holders_copies(state, project, &found))?;
     if !copies.is_empty() {

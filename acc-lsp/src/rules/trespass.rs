@@ -146,7 +146,9 @@ fn offending_lines(state: &State, edit: &Edit, held: &Held) -> Result<Vec<Range<
     let holders = home.map(|home| made_in(state, home, edit.path)).transpose()?.unwrap_or_default();
     let was_held =
         |at: Time| held.claim.precedes(at, state.now) && at.min(state.now) < held.expires_at;
-    let offends = |(mark, at): &(_, _)| was_held(*at) && !holders.contains(mark);
+    let allowed = guard::accepted(state, held.holder.id, edit.path)?.marks;
+    let offends =
+        |(mark, at): &(_, _)| was_held(*at) && !holders.contains(mark) && !allowed.contains(mark);
     let offending = work.iter().filter(|(_, marks)| marks.iter().any(offends));
     Ok(offending.map(|(lines, _)| lines.clone()).collect())
 }
