@@ -90,7 +90,7 @@ fn a_worker_resolves_its_own_conflicts_inside_a_later_claim() {
         let (told, printed) = agent.shell(&command);
         assert!(printed.ends_with("done\n"), "{start}: {printed}");
         assert_eq!(told.passes(), "");
-        assert_eq!(own.check("ACC102"), [json!(0); 0], "{start}");
+        assert!(own.check("ACC102").is_empty(), "{start}");
         assert!(!ada.acc("renew").notices().contains(&"trespass".to_owned()));
         agent.write(SESSION, "x").denies("claimed by `ada`");
     }
