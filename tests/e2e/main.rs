@@ -21,6 +21,8 @@ mod integration;
 mod lacking;
 mod ledger;
 mod limits;
+#[cfg(target_os = "linux")]
+mod liveness;
 mod loops;
 mod mcp;
 mod neovim;

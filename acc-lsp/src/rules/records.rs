@@ -89,8 +89,10 @@ pub trait Records {
 /// A process on some machine. The start time tells it from a later one with the same pid.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Process {
+    /// Where its number counts: a machine and, on Linux, a namespace.
     pub host: String,
     pub pid: u32,
+    /// 0 if the system did not say.
     pub started: u64,
     /// Set if it works in another clone.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -48,7 +48,7 @@ impl Posts {
                 if age < RENEW || self.touch(tree).is_ok() {
                     return true;
                 }
-            } else if !is_mine_by_right && process::is_running(&holder.process) != Some(false) {
+            } else if !is_mine_by_right && !process::has_ended(&holder.process) {
                 return false;
             }
         }

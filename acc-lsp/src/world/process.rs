@@ -2,29 +2,56 @@
 
 use std::sync::LazyLock;
 
-use super::platform::processes;
+use super::platform::processes::{self, Found};
 use crate::rules::records::Process;
 
-static HOST: LazyLock<String> = LazyLock::new(processes::host);
+/// Starts every host but those of earlier versions, which began with the machine's name.
+const BY_ID: &str = "id:";
 
-static CURRENT: LazyLock<Process> = LazyLock::new(|| {
-    let pid = std::process::id();
-    Process { host: HOST.clone(), pid, started: started(pid).unwrap_or_default(), machine: None }
+/// The machine and the namespace in which a process number means one process.
+static HOST: LazyLock<String> = LazyLock::new(|| {
+    let namespace = processes::namespace().unwrap_or_default();
+    format!("{BY_ID}{} {namespace}", processes::machine()).trim_end().to_owned()
 });
+
+static CURRENT: LazyLock<Process> =
+    LazyLock::new(|| of(std::process::id()).unwrap_or_else(|| here(std::process::id(), 0)));
 
 pub fn current() -> &'static Process {
     &CURRENT
 }
 
-/// `None` once it has ended.
+/// `None` once it is known to have ended.
 pub fn of(pid: u32) -> Option<Process> {
-    started(pid).map(|started| Process { host: HOST.clone(), pid, started, machine: None })
+    match processes::look(pid) {
+        Found::Running(seen) => Some(here(pid, seen.started)),
+        Found::Unknown => Some(here(pid, 0)),
+        Found::Ended => None,
+    }
 }
 
-/// `None` for a process on another machine.
+/// Whether a host in this clone's records is this one. A machine's name may have changed, so where
+/// the record has that, its namespace decides.
+pub fn is_here(host: &str) -> bool {
+    let namespace = host.rfind("pid:[").map_or("", |at| &host[at..]);
+    host == *HOST || (!host.starts_with(BY_ID) && Some(namespace) == processes::namespace())
+}
+
+/// `None` if that cannot be seen from here: it is on another machine, in another namespace, or hidden.
 pub fn is_running(process: &Process) -> Option<bool> {
-    let is_same = || process.pid == std::process::id() && process == current();
-    (process.host == *HOST).then(|| is_same() || started(process.pid) == Some(process.started))
+    if process.pid == std::process::id() && process == current() {
+        return Some(true);
+    }
+    processes::namespace().filter(|_| is_here(&process.host))?;
+    match processes::look(process.pid) {
+        Found::Running(seen) => processes::is_same_start(process.started, seen.started),
+        Found::Ended => Some(false),
+        Found::Unknown => None,
+    }
+}
+
+pub fn has_ended(process: &Process) -> bool {
+    is_running(process) == Some(false)
 }
 
 /// This process's parent, its parent, and so on, as they were when first asked for.
@@ -48,15 +75,15 @@ fn lineage() -> impl Iterator<Item = (Process, String)> {
     let mut next = processes::parent();
     let step = move || {
         let pid = next?;
-        let seen = processes::look(pid)?;
+        let Found::Running(seen) = processes::look(pid) else { return None };
         next = seen.parent;
-        Some((Process { host: HOST.clone(), pid, started: seen.started, machine: None }, seen.name))
+        Some((here(pid, seen.started), seen.name))
     };
     std::iter::from_fn(step).take(MAX_DEPTH)
 }
 
-fn started(pid: u32) -> Option<u64> {
-    processes::look(pid).map(|seen| seen.started)
+fn here(pid: u32, started: u64) -> Process {
+    Process { host: HOST.clone(), pid, started, machine: None }
 }
 
 fn is_carrier(pid: u32, name: &str) -> bool {

@@ -1,6 +1,7 @@
 //! Runs that are interrupted or killed, and what clean-up may remove.
 
 use super::*;
+use crate::liveness::{self, HIDING, OTHER_BOOT_TIME, OTHER_HOST_NAME, OTHER_PIDS};
 
 #[test]
 fn ctrl_c_stops_the_workers_and_the_next_run_redoes_only_theirs() {
@@ -136,4 +137,45 @@ fn a_worker_may_leave_its_branch() {
     assert_eq!(project.on_base("a/file"), "done");
     assert!(!project.home().root.exists());
     assert_eq!(project.main.git(&["branch", "--format=%(refname:short)"]), "elsewhere\nmain");
+}
+
+#[test]
+fn a_worker_that_cannot_be_seen_is_not_taken_for_dead() {
+    for outlook in [OTHER_BOOT_TIME, OTHER_HOST_NAME, OTHER_PIDS, HIDING] {
+        let project = Project::new(json!({}), &["a"]);
+        let run = project.start(&[WORK, SIGN_IN, HOLD]);
+        let (worker, supervisor) = project.running("a");
+        // Stopping another worker also deals with the jobs that have died.
+        let script =
+            "acc-lsp agents spawn other >&2 && acc-lsp --json agents stop other --as-coordinator";
+        let mut spawn = project.main.command("sh");
+        spawn.args(["-c", script]).env("PATH", path_with_binary());
+        if let Some(mut spawn) = liveness::with(&project.main, outlook, &spawn) {
+            let hidden = format!("{worker} {supervisor}");
+            Reply::from(spawn.env("HIDDEN", hidden).output().unwrap()).ok();
+        }
+        assert_eq!(project.job("a")["stage"], "running", "{outlook:?}");
+        project.out.write("go", "");
+        finish(run).ok();
+        assert_eq!((project.notes("a").len(), &*project.on_base("a/file")), (1, "done"));
+    }
+}
+
+#[test]
+fn a_job_that_was_recorded_by_host_name_is_seen_to_run_and_to_die() {
+    let project = Project::new(json!({}), &["a"]);
+    let mut first = project.start(&["echo half > a/file", SIGN_IN, HOLD]);
+    let (worker, supervisor) = project.running("a");
+    first.kill().unwrap();
+    first.wait().unwrap();
+    liveness::record_hosts_by_name(&project.main);
+    project.main.acc("agents spawn other").ok();
+    project.main.acc("agents stop other --as-coordinator").ok();
+    assert_eq!(project.job("a")["stage"], "running");
+    assert!(each(&project.main.acc("agents")["workers"], "running").contains(&"true".into()));
+    for pid in [supervisor, worker] {
+        project.signal("KILL", &pid);
+        wait_until_eq(|| is_running(&pid), false);
+    }
+    project.run(&[], &["grep -q '^+half'", WORK]).ok();
 }

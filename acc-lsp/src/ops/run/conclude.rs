@@ -124,23 +124,19 @@ impl Yard<'_> {
     }
 
     /// Deals with the jobs whose supervisors have died: a worker that still runs gets a new one, and
-    /// any other is saved as it is and may be done again.
+    /// any other is saved as it is and may be done again. What cannot be seen is left alone.
     pub fn reap(&self) -> Result<()> {
         let _one_at_a_time = self.repo.lock("spawn")?;
         for job in self.jobs()?.iter().filter(|job| job.is_live()) {
-            let runs = |process: &Option<_>| {
-                process.as_ref().is_some_and(|process| process::is_running(process) == Some(true))
-            };
             let is_held = platform::is_held(job.log.as_ref());
-            if runs(&job.supervisor) || (is_held && job.supervisor.is_none()) {
+            if job.supervisor.as_ref().map_or(is_held, |it| !process::has_ended(it)) {
                 continue;
             }
             // Its supervisor may have finished between the two looks.
             let job: Job = self.read(|state| state.linked(job.number))?;
-            if !job.is_live() {
-                continue;
-            }
-            if runs(&job.child) {
+            let child_runs = job.child.as_ref().map_or(Some(false), process::is_running);
+            let Some(child_runs) = child_runs.filter(|_| job.is_live()) else { continue };
+            if child_runs {
                 let output = File::options().append(true).open(&job.log);
                 self.detach(&job, output.map_err(|error| Error::io("open a log", error))?)?;
                 self.await_supervisor(&job)?;

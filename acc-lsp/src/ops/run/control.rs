@@ -1,6 +1,6 @@
 //! `agents stop`.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,9 @@ use crate::rules::error::{Error, Result};
 use crate::rules::jobs::{self, Job, Stage};
 use crate::rules::workers;
 use crate::world::process;
+
+/// How long a worker whose processes cannot be seen gets to report that it has stopped.
+const UNSEEN_PATIENCE: Duration = Duration::from_secs(30);
 
 /// Stop a worker that acc-lsp started, with all its processes. Its work is kept
 #[derive(Debug, clap::Args, Deserialize, JsonSchema)]
@@ -75,12 +78,26 @@ impl Yard<'_> {
                 })?),
             }
         }
+        let asked = Instant::now();
         loop {
             self.reap()?;
             let now: Vec<Job> =
                 self.read(|state| jobs.iter().map(|job| state.linked(job.number)).collect())?;
             if !now.iter().any(Job::is_live) {
                 return Ok(now);
+            }
+            let is_unseen = |job: &&Job| {
+                let mut processes = job.supervisor.iter().chain(&job.child);
+                job.is_live() && processes.any(|it| process::is_running(it).is_none())
+            };
+            if let Some(job) =
+                now.iter().find(is_unseen).filter(|_| asked.elapsed() > UNSEEN_PATIENCE)
+            {
+                let why = format!(
+                    "`{}` was told to stop, and its processes cannot be seen from here",
+                    job.name
+                );
+                return Err(Error::refused(why).hint("Try again outside the sandbox."));
             }
             std::thread::sleep(Duration::from_millis(20));
         }
@@ -96,8 +113,10 @@ pub(super) fn find(call: &Call, name: &str) -> Result<Job> {
         Error::refused(format!("acc-lsp has started no worker `{name}`"))
             .hint("`acc-lsp agents` lists the workers.")
     })?;
-    match job.host == process::current().host {
+    match process::is_here(&job.host) {
         true => Ok(job),
-        false => Err(Error::refused(format!("`{name}` was started on another machine"))),
+        false => Err(Error::refused(format!(
+            "`{name}` was started on another machine or in another container"
+        ))),
     }
 }

@@ -95,7 +95,7 @@ impl<'a> Yard<'a> {
     /// The jobs on this machine whose places are still there.
     pub fn jobs(&self) -> Result<Vec<Job>> {
         let mut kept = self.read(jobs::kept)?;
-        kept.retain(|job| job.host == process::current().host);
+        kept.retain(|job| process::is_here(&job.host));
         Ok(kept)
     }
 }

@@ -40,8 +40,9 @@ pub fn supervise(project: &Project, number: u64, is_interrupted: &AtomicBool) ->
     let watch = Watch { yard: &yard, job, is_interrupted };
     let end = match watch.job.child.clone() {
         // An earlier supervisor died, and with it the chance to learn how the worker exits.
-        Some(child) => Ok(watch
-            .wait(child.pid, &mut || (process::is_running(&child) != Some(true)).then_some(None))),
+        Some(child) => {
+            Ok(watch.wait(child.pid, &mut || process::has_ended(&child).then_some(None)))
+        }
         None => watch.begin(),
     };
     let end = end.unwrap_or_else(|error| Some(Stop { why: error.to_string(), fails: true }));
@@ -270,7 +271,7 @@ impl Watch<'_> {
             for other in jobs::kept(state)?
                 .iter()
                 .rev()
-                .filter(|other| other.is_live() && other.host == job.host)
+                .filter(|other| other.is_live() && process::is_here(&other.host))
             {
                 let [supervisor, leader] = [&other.supervisor, &other.child]
                     .map(|process| process.as_ref().map(|process| process.pid));

@@ -41,7 +41,7 @@ pub fn shareable(state: &State, reason: &str) -> String {
     head.map_or(reason, |(head, _)| head.trim_end_matches(':')).to_owned()
 }
 
-/// Renews the leases of the workers whose processes run here, which no other machine can see.
+/// Renews the leases of the workers whose processes run here, which no other machine or sandbox can see.
 pub fn vouch(state: &mut State) -> Result<()> {
     for worker in unvouched(state)? {
         workers::stir(state, worker.id, state.now)?;

@@ -111,7 +111,7 @@ impl Way {
         Ok(Some(body))
     }
 
-    /// Two machines can have one host name, and would then look for each other's processes.
+    /// Two machines can record the same host, and would then look for each other's processes.
     fn processes(self, here: &Machine, value: &mut Json) {
         match value {
             Json::Object(fields) if fields.contains_key("pid") && fields.contains_key("host") => {

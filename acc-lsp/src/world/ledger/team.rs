@@ -21,7 +21,7 @@ use crate::rules::error::{Error, Kind, Result};
 use crate::rules::records::{Record, Records, State};
 use crate::rules::team::{self, Belongings, Machine};
 use crate::rules::time::{Period, Time};
-use crate::world::{platform, process};
+use crate::world::{files, platform, process};
 
 /// Holds the mirrors, and so shows that a clone has joined a team.
 const DIR: &str = "team";
@@ -228,12 +228,20 @@ impl Team {
         let path = self.state_dir.join(DIR).join("machine");
         let id = machine_id(&path)
             .map_err(|error| Error::io(format!("write {}", path.display()), error))?;
-        let name = self.settings.machine.clone().unwrap_or_else(|| {
-            let host = whoami::hostname().unwrap_or_default();
-            format!("{}-{}", host.split('.').next().unwrap_or_default(), &id[..4])
-        });
+        let kept = path.with_extension(&id);
+        let name = self.settings.machine.clone().map_or_else(|| first_name(&kept, &id), Ok)?;
         Ok(self.machine.get_or_init(|| Machine { id, name: name.to_lowercase() }))
     }
+}
+
+/// A machine's default name. It is kept in `file`, since a host name can change with the network.
+fn first_name(file: &Path, id: &str) -> Result<String> {
+    if let Ok(name) = fs::read_to_string(file) {
+        return Ok(name);
+    }
+    let host = whoami::hostname().unwrap_or_default();
+    let name = format!("{}-{}", host.split('.').next().unwrap_or_default(), &id[..4]);
+    files::write(file, &name).map(|()| name)
 }
 
 /// It is made from the file's identity too, so that a copy of the clone gets another. Opening the

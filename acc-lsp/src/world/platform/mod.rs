@@ -201,6 +201,10 @@ pub fn hold(file: &std::fs::File) -> std::io::Result<()> {
     if cfg!(unix) { file.lock() } else { Ok(()) }
 }
 
+/// Whether a file may be locked by [`hold`]. One that is there and cannot be opened may be.
 pub fn is_held(path: &Path) -> bool {
-    std::fs::File::open(path).is_ok_and(|file| file.try_lock_shared().is_err())
+    match std::fs::File::open(path) {
+        Ok(file) => file.try_lock_shared().is_err(),
+        Err(error) => error.kind() != std::io::ErrorKind::NotFound,
+    }
 }

@@ -6,7 +6,9 @@
 use std::process::{Child, Command, ExitStatus};
 use std::time::Duration;
 
-pub(crate) use self::system::{adopt_orphans, all, arguments, host, look, parent};
+pub(crate) use self::system::{
+    adopt_orphans, all, arguments, is_same_start, look, machine, namespace, parent,
+};
 
 /// One of all the processes that run.
 pub struct Listed {
@@ -78,34 +80,87 @@ pub(crate) fn leave_terminal() {
 pub(crate) struct Seen {
     pub(crate) name: String,
     pub(crate) parent: Option<u32>,
-    /// Seconds after boot, which setting the clock does not move.
+    /// The second that the system noted at its start, which no clock moves later. 0 if it is hidden.
     pub(crate) started: u64,
+}
+
+pub(crate) enum Found {
+    Running(Seen),
+    /// No process has the number, or its process has ended and nobody has waited for it yet.
+    Ended,
+    /// The system does not say, as in a sandbox.
+    Unknown,
+}
+
+/// What is known of a process that could not be read. The null signal tells missing from hidden.
+#[cfg(unix)]
+fn probe(pid: u32) -> Found {
+    let pid = i32::try_from(pid).ok().and_then(rustix::process::Pid::from_raw);
+    match pid.map(rustix::process::test_kill_process) {
+        Some(Err(rustix::io::Errno::SRCH)) => Found::Ended,
+        _ => Found::Unknown,
+    }
 }
 
 #[cfg(target_os = "linux")]
 mod system {
     use std::fs;
     use std::io::Read;
+    use std::sync::LazyLock;
 
-    use super::{Duration, Listed, Seen};
+    use super::{Duration, Found, Listed, Seen, probe};
 
-    /// A container shares its host's name at times, and never its process numbers.
-    pub(crate) fn host() -> String {
-        let namespace = fs::read_link("/proc/self/ns/pid").unwrap_or_default();
-        format!("{} {}", rustix::system::uname().nodename().to_string_lossy(), namespace.display())
+    const NANOS: u64 = 1_000_000_000;
+
+    /// A `/proc` that was mounted for another namespace gives our numbers to other processes.
+    static IS_PROC_OURS: LazyLock<bool> = LazyLock::new(|| {
+        fs::read_link("/proc/self").is_ok_and(|own| own == std::process::id().to_string())
+    });
+
+    /// The nanoseconds that this process's time namespace adds to every start time that it reads.
+    static BOOT_OFFSET: LazyLock<i64> = LazyLock::new(|| {
+        let offsets = fs::read_to_string("/proc/self/timens_offsets").unwrap_or_default();
+        let line = offsets.lines().find_map(|line| line.strip_prefix("boottime"));
+        let parts = line.unwrap_or_default().split_whitespace().flat_map(str::parse::<i64>);
+        parts.zip([NANOS as i64, 1]).map(|(part, unit)| part * unit).sum()
+    });
+
+    /// A hash of the installation's id, which machine-id(5) asks programs not to show.
+    pub(crate) fn machine() -> String {
+        let id = fs::read_to_string("/etc/machine-id").unwrap_or_default();
+        format!("{:016x}", xxhash_rust::xxh3::xxh3_64(format!("acc-lsp {}", id.trim()).as_bytes()))
+    }
+
+    /// What process numbers count in. Each container has its own.
+    pub(crate) fn namespace() -> Option<&'static str> {
+        static NAME: LazyLock<Option<String>> = LazyLock::new(|| {
+            fs::read_link("/proc/self/ns/pid").ok().map(|name| name.display().to_string())
+        });
+        NAME.as_deref()
+    }
+
+    /// Taking a time namespace's offset from a rounded time can cross into the next second.
+    pub(crate) fn is_same_start(recorded: u64, seen: u64) -> Option<bool> {
+        let is_same = recorded.abs_diff(seen) <= 1;
+        (is_same || recorded != 0).then_some(is_same)
     }
 
     pub(crate) fn parent() -> Option<u32> {
         Some(std::os::unix::process::parent_id())
     }
 
-    /// `None` once it has ended, even if nobody has waited for it yet.
-    pub(crate) fn look(pid: u32) -> Option<Seen> {
-        with_stat(pid, |name, field| Seen {
+    pub(crate) fn look(pid: u32) -> Found {
+        let tick = NANOS / rustix::param::clock_ticks_per_second();
+        let seen = with_stat(pid, |name, field| Seen {
             name: name.to_owned(),
             parent: Some(field(4) as u32),
-            started: field(22) / rustix::param::clock_ticks_per_second(),
-        })
+            // The kernel's sum wraps too.
+            started: field(22).wrapping_mul(tick).wrapping_sub(*BOOT_OFFSET as u64) / NANOS,
+        });
+        match seen {
+            Some(seen) => seen.map_or(Found::Ended, Found::Running),
+            None => probe(pid),
+        }
     }
 
     pub(crate) fn all() -> Vec<Listed> {
@@ -120,7 +175,7 @@ mod system {
                     (14..=17).map(field).sum::<u64>() * 1000
                         / rustix::param::clock_ticks_per_second(),
                 ),
-            })
+            })?
         };
         pids.filter_map(|entry| listed(entry.file_name().to_str()?.parse().ok()?)).collect()
     }
@@ -130,8 +185,13 @@ mod system {
         let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
     }
 
-    /// `read` gets the name, and the other fields by their numbers in proc_pid_stat(5).
-    fn with_stat<T>(pid: u32, read: impl FnOnce(&str, &dyn Fn(usize) -> u64) -> T) -> Option<T> {
+    /// `read` gets the name, and the other fields by their numbers in proc_pid_stat(5). The
+    /// answer is `None` if they cannot be read, and `Some(None)` for a process that has ended.
+    fn with_stat<T>(
+        pid: u32,
+        read: impl FnOnce(&str, &dyn Fn(usize) -> u64) -> T,
+    ) -> Option<Option<T>> {
+        IS_PROC_OURS.then_some(())?;
         let mut stat = [0; 1024];
         let length = fs::File::open(format!("/proc/{pid}/stat")).ok()?.read(&mut stat).ok()?;
         let stat = String::from_utf8_lossy(&stat[..length]);
@@ -140,7 +200,7 @@ mod system {
         let fields: Vec<&str> = rest.split_whitespace().collect();
         let field =
             |number: usize| fields.get(number - 3).and_then(|text| text.parse().ok()).unwrap_or(0);
-        (!["Z", "X"].contains(fields.first()?)).then(|| read(name, &field))
+        Some((!["Z", "X"].contains(fields.first()?)).then(|| read(name, &field)))
     }
 
     pub(crate) fn arguments(pid: u32) -> Vec<String> {
@@ -155,30 +215,61 @@ mod system {
         Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind,
     };
 
-    use super::{Duration, Listed, Seen};
+    use super::{Duration, Found, Listed, Seen};
 
-    pub(crate) fn host() -> String {
-        System::host_name().unwrap_or_default()
+    /// These systems show a sandbox no lasting id. The ledger, which is on a local disk, stands in.
+    pub(crate) fn machine() -> String {
+        std::env::consts::OS.to_owned()
+    }
+
+    /// All processes are numbered together.
+    pub(crate) fn namespace() -> Option<&'static str> {
+        Some("")
+    }
+
+    /// Earlier versions counted from the boot time, which moves with the clock. Such a start can
+    /// prove that a process is the same, and never that it is another.
+    pub(crate) fn is_same_start(recorded: u64, seen: u64) -> Option<bool> {
+        const LONGEST_UPTIME: u64 = 1_000_000_000;
+        match (recorded, seen) {
+            (0, _) | (_, 0) => None,
+            (..LONGEST_UPTIME, _) => {
+                ((recorded + System::boot_time().ok()?).abs_diff(seen) <= 1).then_some(true)
+            }
+            _ => Some(recorded == seen),
+        }
     }
 
     pub(crate) fn parent() -> Option<u32> {
-        look(std::process::id())?.parent
+        let Found::Running(own) = look(std::process::id()) else { return None };
+        own.parent
     }
 
-    pub(crate) fn look(pid: u32) -> Option<Seen> {
-        let boot = System::boot_time().ok()?;
-        with(pid, UpdateKind::Never, |found| Seen {
-            name: found.name().to_string_lossy().into_owned(),
-            parent: found.parent().map(Pid::as_u32),
-            started: found.start_time().saturating_sub(boot),
-        })
+    pub(crate) fn look(pid: u32) -> Found {
+        let own = std::process::id();
+        let Some(system) = listing(&[pid, own], UpdateKind::Never) else { return Found::Unknown };
+        match system.process(Pid::from_u32(pid)) {
+            Some(found) if found.status() == ProcessStatus::Zombie => Found::Ended,
+            Some(found) => Found::Running(Seen {
+                name: found.name().to_string_lossy().into_owned(),
+                parent: found.parent().map(Pid::as_u32),
+                started: found.start_time(),
+            }),
+            #[cfg(unix)]
+            None => super::probe(pid),
+            // Windows lists every process or, when it fails, not even this one.
+            #[cfg(not(unix))]
+            None => system.process(Pid::from_u32(own)).map_or(Found::Unknown, |_| Found::Ended),
+        }
     }
 
     pub(crate) fn arguments(pid: u32) -> Vec<String> {
         let words = |found: &Process| {
             found.cmd().iter().map(|word| word.to_string_lossy().into_owned()).collect()
         };
-        with(pid, UpdateKind::Always, words).unwrap_or_default()
+        listing(&[pid], UpdateKind::Always)
+            .and_then(|system| system.process(Pid::from_u32(pid)).map(words))
+            .unwrap_or_default()
     }
 
     pub(crate) fn all() -> Vec<Listed> {
@@ -210,10 +301,12 @@ mod system {
     /// Only Linux can.
     pub(crate) fn adopt_orphans() {}
 
-    fn with<T>(pid: u32, command: UpdateKind, read: impl FnOnce(&Process) -> T) -> Option<T> {
-        let (mut system, id) = (System::new().ok()?, Pid::from_u32(pid));
+    fn listing(pids: &[u32], command: UpdateKind) -> Option<System> {
+        let (mut system, mut pids) =
+            (System::new().ok()?, Vec::from_iter(pids.iter().copied().map(Pid::from_u32)));
+        pids.dedup();
         let wanted = ProcessRefreshKind::nothing().without_tasks().with_cmd(command);
-        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), false, wanted);
-        system.process(id).filter(|found| found.status() != ProcessStatus::Zombie).map(read)
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&pids), false, wanted);
+        Some(system)
     }
 }
