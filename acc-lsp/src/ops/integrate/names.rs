@@ -20,7 +20,7 @@ pub const WORKER: &str = "worker:";
 /// With no names, all that is waiting. With `may_collect`, a worker that someone else runs ends here.
 pub(super) fn gather(yard: &Yard, names: &[String], may_collect: bool) -> Result<Vec<Part>> {
     let mut all = yard.read(jobs::all)?;
-    all.retain(|job| job.host == process::current().host);
+    all.retain(|job| process::is_here(&job.host));
     let mut names = names.to_vec();
     let mut seen = BTreeSet::new();
     names.retain(|name| seen.insert(name.clone()));
