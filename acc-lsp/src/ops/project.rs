@@ -109,9 +109,9 @@ impl Project {
         })
     }
 
-    /// Tells a team's other machines that the workers here still run, when that is due.
+    /// Tells those who cannot see the workers here that they still run, when that is due.
     pub fn vouch(&self, policy: &Policy) -> Result<()> {
-        if self.ledger.is_shared() && !self.ledger.peek(policy, team::unvouched)?.is_empty() {
+        if !self.ledger.peek(policy, team::unvouched)?.is_empty() {
             self.ledger.write(policy, team::vouch)?;
         }
         Ok(())
