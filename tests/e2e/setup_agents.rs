@@ -152,7 +152,7 @@ fn a_moved_binary_replaces_the_old_one_and_the_users_additions_stay() {
     main.acc("setup claude-code").ok();
     main.acc("setup codex").ok();
     assert!(!(home.read(CLAUDE) + &home.read(CODEX)).contains("/old/"));
-    assert!(home.read(CODEX).ends_with("x = 1 } }\n"));
+    assert!(home.read(CODEX).contains("x = 1"));
     let hooks = &parsed(&home, CLAUDE)["hooks"];
     assert_eq!(each(&hooks["Stop"], "hooks/0/timeout"), ["9"]);
     main.acc("setup claude-code --remove").ok();
@@ -172,7 +172,8 @@ fn a_path_with_spaces_and_quotes_stays_one_word() {
     setup().ok();
     assert_eq!(setup()["changed"], false);
     let settings = parsed(&home, ".gemini/settings.json");
-    assert_eq!(settings["mcpServers"]["acc"], json!({ "command": program, "args": ["mcp"] }));
+    let server = &settings["mcpServers"]["acc"];
+    assert_eq!([&server["command"], &server["args"]], [&json!(program), &json!(["mcp"])]);
     let command = settings["hooks"]["BeforeTool"][0]["hooks"][0]["command"].as_str().unwrap();
     let run = || main.command("sh").args(["-c", command]).output().unwrap();
     assert!(run().stderr.starts_with(b"acc-lsp hook: cannot read the payload"));
@@ -227,4 +228,23 @@ fn links_and_permissions_are_kept_and_a_project_cannot_reach_outside() {
 
     symlink(home.path("dotfiles"), main.path(".claude")).unwrap();
     assert_eq!(main.acc("setup claude-code --project").exits(1).codes(), ["ACC080"]);
+}
+
+#[test]
+fn codex_and_gemini_pass_the_teams_variables_and_keep_the_users() {
+    let (main, home) = shop_and_home();
+    let gemini = ".gemini/settings.json";
+    let server = json!({ "command": "acc-lsp", "env": { "ACC_MACHINE": "desk" } });
+    home.write(gemini, json!({ "mcpServers": { "acc": server } }).to_string());
+    let own = binary().canonicalize().unwrap();
+    home.write(CODEX, format!("[mcp_servers.acc]\ncommand = {own:?}\nenv_vars = ['MINE']\n"));
+    main.acc("setup codex").ok();
+    main.acc("setup gemini").ok();
+    let (codex, env) = (home.read(CODEX), &parsed(&home, gemini)["mcpServers"]["acc"]["env"]);
+    for name in ["ACC_LEDGER_URL", "ACC_PROJECT", "PGPASSWORD"] {
+        assert!(codex.contains(&format!("\"{name}\"")), "{codex}");
+        assert_eq!(env[name], format!("${name}"));
+    }
+    assert!(codex.contains("'MINE'") && codex.contains("\"ACC_MACHINE\""), "{codex}");
+    assert_eq!(env["ACC_MACHINE"], "desk");
 }

@@ -5,6 +5,7 @@ mod moving;
 mod outages;
 mod running;
 mod seeing;
+mod settings;
 
 use acc_tests::{Checkout, Postgres};
 

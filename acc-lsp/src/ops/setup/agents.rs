@@ -69,7 +69,7 @@ pub(super) fn parts(target: Target, level: Level, root: &Path) -> Result<Parts> 
                 &["BeforeTool", "AfterTool"],
                 &["SessionStart", "AfterAgent", "SessionEnd"],
             );
-            vec![(settings.clone(), hooks), (settings, Box::new(JsonServer::Common))]
+            vec![(settings.clone(), hooks), (settings, Box::new(JsonServer::Gemini))]
         }
         Target::Opencode => {
             let shared = variable("XDG_CONFIG_HOME").unwrap_or(top.join(".config"));

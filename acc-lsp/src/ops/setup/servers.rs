@@ -8,10 +8,24 @@ use super::{Edited, Part, json, program};
 
 const NAME: &str = "acc";
 const TAKEN: &str = "it has another MCP server named `acc`";
+/// The variables that lead to the ledger. An empty one counts as not set.
+const LEDGER_VARIABLES: [&str; 5] =
+    ["ACC_STATE_DIR", "ACC_LEDGER_URL", "ACC_PROJECT", "ACC_MACHINE", "PGPASSWORD"];
+/// Those that say who works, and where git's config is. They cannot be passed empty.
+const OTHER_VARIABLES: [&str; 5] = [
+    "ACC_WORKER",
+    "GIT_CONFIG_GLOBAL",
+    "GIT_CONFIG_SYSTEM",
+    "GIT_CONFIG_PARAMETERS",
+    "XDG_CONFIG_HOME",
+];
 
 pub(super) enum JsonServer {
     /// `mcpServers.acc: {command, args}`
     Common,
+    /// The same with `env`. Gemini CLI withholds what looks like a secret unless it is named there,
+    /// and passes a named variable that is not set as empty.
+    Gemini,
     /// `mcp.acc: {type, command: [..]}`, which OpenCode 2 reads too, or else `mcp.servers.acc`.
     Opencode,
 }
@@ -21,7 +35,7 @@ impl JsonServer {
     fn keys(&self, root: &CstObject) -> &'static [&'static str] {
         let servers = &json::get(root, "mcp");
         match self {
-            Self::Common => &["mcpServers"],
+            Self::Common | Self::Gemini => &["mcpServers"],
             Self::Opencode if servers["servers"].is_object() && servers[NAME].is_null() => {
                 &["mcp", "servers"]
             }
@@ -58,11 +72,19 @@ impl Part for JsonServer {
                 return Err(TAKEN.to_owned());
             }
             let fields: [(&str, Json); 2] = match self {
-                Self::Common => [("command", json!(program)), ("args", json!(["mcp"]))],
+                Self::Common | Self::Gemini => {
+                    [("command", json!(program)), ("args", json!(["mcp"]))]
+                }
                 Self::Opencode => [("type", json!("local")), ("command", json!([program, "mcp"]))],
             };
             let server = json::object(&servers, NAME)?;
             fields.into_iter().for_each(|(key, value)| json::set(&server, key, value));
+            if matches!(self, Self::Gemini) {
+                let env = json::object(&server, "env")?;
+                for name in LEDGER_VARIABLES.into_iter().filter(|name| env.get(name).is_none()) {
+                    json::set(&env, name, json!(format!("${name}")));
+                }
+            }
             Ok(())
         };
         json::edit(text, install).map(|(text, ())| text)
@@ -100,7 +122,7 @@ impl Part for TomlServer {
         let is_inline = servers.is_inline_table();
         let servers = servers.as_table_like_mut().ok_or(format!("`{SERVERS}` is not a table"))?;
         match (old, servers.get_mut(NAME)) {
-            (Some(old), _) if old == program => return Ok(text.to_owned()),
+            (Some(old), _) if old == program => {}
             (None, Some(_)) => return Err(TAKEN.to_owned()),
             (Some(_), Some(server)) => {
                 if let Some(command) = server["command"].as_value_mut() {
@@ -113,14 +135,25 @@ impl Part for TomlServer {
                 let mut server = Table::new();
                 server["command"] = program.into();
                 server["args"] = Array::from_iter(["mcp"]).into();
-                // Codex hides its environment from a server, but for what is named here.
-                server["env_vars"] = Array::from_iter(["ACC_WORKER", "ACC_STATE_DIR"]).into();
                 let server =
                     if is_inline { server.into_inline_table().into() } else { server.into() };
                 servers.insert(NAME, server);
             }
         }
-        Ok(with_line_ends(text, &document.to_string()))
+        // Codex hides its environment from a server, but for what is named here.
+        let passed = document[SERVERS][NAME]["env_vars"].or_insert(Array::new().into());
+        let passed = passed.as_array_mut().ok_or("`env_vars` is not an array")?;
+        for name in LEDGER_VARIABLES.into_iter().chain(OTHER_VARIABLES) {
+            if passed.iter().all(|known| known.as_str() != Some(name)) {
+                passed.push(name);
+            }
+        }
+        let new = document.to_string();
+        Ok(if new == parse(text)?.to_string() {
+            text.to_owned()
+        } else {
+            with_line_ends(text, &new)
+        })
     }
 
     fn remove(&self, text: &str) -> Edited<String> {

@@ -62,7 +62,8 @@ impl Address {
             }
             Some(_) => return Err(malformed("its sslmode is neither verify-full nor disable")),
         });
-        if let (None, Ok(password)) = (config.get_password(), std::env::var("PGPASSWORD")) {
+        let given = std::env::var("PGPASSWORD").ok().filter(|password| !password.is_empty());
+        if let (None, Some(password)) = (config.get_password(), given) {
             config.password(password);
         }
         if config.get_application_name().is_none() {

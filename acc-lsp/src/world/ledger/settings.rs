@@ -1,13 +1,22 @@
 //! Whether the user has asked for a team's ledger. No file that can be committed has a say.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::address::Address;
 use crate::rules::error::{Error, Kind, Result};
 use crate::rules::{team, text};
 use crate::world::git::Git;
 use crate::world::site::Site;
+
+const WORKTREE_FILE: &str = "config.worktree";
+/// Where the usual builds of git keep the config of all users.
+const SYSTEM_FILES: [&str; 4] = [
+    "/etc/gitconfig",
+    "/opt/homebrew/etc/gitconfig",
+    "/usr/local/etc/gitconfig",
+    "C:/Program Files/Git/etc/gitconfig",
+];
 
 pub(super) struct Settings {
     pub(super) address: Address,
@@ -20,7 +29,8 @@ impl Settings {
         if variable("ACC_LEDGER_URL").is_none() && !may_be_in_git_config(site) {
             return Ok(None);
         }
-        let config = GitConfig::read(site)?;
+        let config = GitConfig::read(site, site.common_dir.as_deref())?;
+        refuse_worktree_settings(site, &config)?;
         if config.last("acc.ledgerurl") == Some(("local", "")) {
             return Ok(None);
         }
@@ -35,25 +45,64 @@ impl Settings {
     }
 }
 
+/// All checkouts of a clone share one ledger, so none can have settings for it that the others lack.
+fn refuse_worktree_settings(site: &Site, clone: &GitConfig) -> Result<()> {
+    let Some(dir) = site.tree.git_dir.as_deref().filter(|dir| dir.join(WORKTREE_FILE).exists())
+    else {
+        return Ok(());
+    };
+    let own = GitConfig::read(site, Some(dir))?;
+    for name in ["acc.ledgerUrl", "acc.project", "acc.machine"] {
+        let key = name.to_lowercase();
+        let set = own.all().filter(|(scope, it, _)| *scope == "worktree" && *it == key).last();
+        if set.is_some_and(|(.., value)| value.trim() != clone.last(&key).unwrap_or_default().1) {
+            let why = format!(
+                "`{name}` is set for this worktree alone, but all worktrees share one ledger"
+            );
+            return Err(Error::new(Kind::Ledger, why).hint(format!(
+                "Run `git config --worktree --unset {name}`, and set it without `--worktree`."
+            )));
+        }
+    }
+    Ok(())
+}
+
 fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
-/// Starting git would add a third to the time of every hook, so its files are looked through first.
+/// Starting git would add a third to the time of every hook, so its sources are looked through first.
 fn may_be_in_git_config(site: &Site) -> bool {
     let path = |name| env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
     let home = path("HOME").or_else(env::home_dir);
     let xdg = path("XDG_CONFIG_HOME").or_else(|| Some(home.as_ref()?.join(".config")));
     let files = [
-        path("GIT_CONFIG_GLOBAL"),
+        site.tree.git_dir.as_ref().map(|dir| dir.join(WORKTREE_FILE)),
         home.map(|dir| dir.join(".gitconfig")),
         xdg.map(|dir| dir.join("git/config")),
         site.common_dir.as_ref().map(|dir| dir.join("config")),
     ];
-    files.into_iter().flatten().flat_map(std::fs::read).any(|bytes| {
-        let text = String::from_utf8_lossy(&bytes).to_lowercase();
-        text.contains("ledgerurl") || text.contains("[include")
-    })
+    let files = files.into_iter().flatten().chain(SYSTEM_FILES.map(PathBuf::from));
+    let files = files.chain(named_files().map(|(_, file)| file));
+    let given =
+        env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"GIT_CONFIG_"));
+    given.map(|(_, value)| value.into_encoded_bytes()).chain(files.flat_map(std::fs::read)).any(
+        |bytes| {
+            let text = String::from_utf8_lossy(&bytes).to_lowercase();
+            ["ledgerurl", "[include", "include.path", "includeif."]
+                .iter()
+                .any(|it| text.contains(it))
+        },
+    )
+}
+
+/// The config files that variables name. The paths are absolute, since git is run elsewhere.
+fn named_files() -> impl Iterator<Item = (&'static str, PathBuf)> {
+    let named = |name| {
+        let file = env::var_os(name).filter(|file| file != "/dev/null")?;
+        Some((name, std::path::absolute(file).ok()?))
+    };
+    ["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"].into_iter().filter_map(named)
 }
 
 struct GitConfig {
@@ -62,22 +111,24 @@ struct GitConfig {
 }
 
 impl GitConfig {
-    fn read(site: &Site) -> Result<Self> {
-        let mut args = vec!["config", "--list", "--includes", "--null", "--show-scope"];
-        args.extend(site.common_dir.is_none().then_some("--global"));
-        match git(site, &args) {
+    fn read(site: &Site, dir: Option<&Path>) -> Result<Self> {
+        match git(site, dir, &["config", "--list", "--includes", "--null", "--show-scope"]) {
             // Outside a repository there may be no git, or no config.
             Err(_) if site.common_dir.is_none() => Ok(Self { listed: String::new() }),
             listed => Ok(Self { listed: listed? }),
         }
     }
 
-    /// Scope, key and value, from the user's own config and the repository's.
+    /// The entries that hold for the whole clone.
     fn entries(&self) -> impl Iterator<Item = (&str, &str, &str)> {
+        self.all().filter(|(scope, ..)| *scope != "worktree")
+    }
+
+    /// Scope, key and value.
+    fn all(&self) -> impl Iterator<Item = (&str, &str, &str)> {
         let mut fields = self.listed.split('\0');
         let pairs = std::iter::from_fn(move || fields.next().zip(fields.next()));
-        let own = pairs.filter(|(scope, _)| ["global", "local"].contains(scope));
-        own.filter_map(|(scope, entry)| {
+        pairs.filter_map(|(scope, entry)| {
             entry.split_once('\n').map(|(key, value)| (scope, key, value))
         })
     }
@@ -95,10 +146,12 @@ impl GitConfig {
 }
 
 /// Git is told its directory. Left to search, it could take committed files for a bare repository.
-fn git(site: &Site, args: &[&str]) -> Result<String> {
-    let git = Git::at(site.common_dir.as_ref().unwrap_or(&site.main_root));
+fn git(site: &Site, dir: Option<&Path>, args: &[&str]) -> Result<String> {
+    let git = Git::at(dir.unwrap_or(&site.main_root));
     let mut command = git.command(args);
-    command.envs(site.common_dir.iter().map(|dir| ("GIT_DIR", dir)));
+    command.env("GIT_DIR", dir.unwrap_or(Path::new("/dev/null"))).envs(named_files());
+    // With this variable, `git config` would list that one file and no other.
+    command.env_remove("GIT_CONFIG");
     git.output(command)
 }
 
@@ -112,7 +165,7 @@ fn project(site: &Site, config: &GitConfig) -> Result<String> {
     };
     let id = match (variable("ACC_PROJECT"), config.get("acc.project")) {
         (Some(id), _) => text::name("project id", &id)?.to_lowercase(),
-        (None, Some(("local", id))) => text::name("project id", id)?.to_lowercase(),
+        (None, Some(("local" | "command", id))) => text::name("project id", id)?.to_lowercase(),
         (None, Some(_)) => {
             return Err(unknown("a global `acc.project` would mix all repositories"));
         }
@@ -126,8 +179,12 @@ fn project(site: &Site, config: &GitConfig) -> Result<String> {
                 _ => return Err(unknown("it has no remote `origin`")),
             };
             // This follows `insteadOf`, and asks no server.
-            team::project_id(&git(site, &["remote", "get-url", "--", name])?)
-                .ok_or_else(|| unknown("its remote is not an address that other machines share"))?
+            team::project_id(&git(
+                site,
+                site.common_dir.as_deref(),
+                &["remote", "get-url", "--", name],
+            )?)
+            .ok_or_else(|| unknown("its remote is not an address that other machines share"))?
         }
     };
     let folders = site.prefix.iter().map(|name| name.to_string_lossy());
