@@ -192,3 +192,28 @@ fn a_server_leaks_no_descriptors() {
     }
     acc_tests::wait_for(descriptors, |open| *open < 40);
 }
+
+#[test]
+fn the_room_of_deleted_records_is_given_back_while_a_server_runs() {
+    let main = shop();
+    main.git(&["config", "acc.ledgerUrl", ""]);
+    let mut server = main.mcp();
+    server.call("claim", json!({ "scopes": [LOGIN] }));
+    let size = || -> u64 {
+        let of = |end| main.path(&format!("{LEDGER}{end}")).metadata().unwrap().len();
+        of("") + of("-wal")
+    };
+    let other = Connection::open(main.path(LEDGER)).unwrap();
+    let fill = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 20000)
+                INSERT INTO records SELECT 'bulk', i, NULL, NULL, hex(zeroblob(500)) FROM n";
+    other.execute_batch(fill).unwrap();
+    assert!(size() > 20 << 20);
+    other.execute_batch("DELETE FROM records WHERE kind = 'bulk'").unwrap();
+    let claim_and_measure = || {
+        server.call("claim", json!({ "scopes": [POOL] }));
+        size()
+    };
+    acc_tests::wait_for(claim_and_measure, |bytes| *bytes < 1 << 20);
+    assert_eq!(main.claims().len(), 2);
+    main.acc("doctor").ok();
+}

@@ -30,6 +30,8 @@ const MAX_IDLE_CONNECTIONS: usize = 2;
 const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
 /// The first process to open the ledger reads the whole write-ahead log, so it is kept short.
 const MAX_IDLE_LOG_BYTES: u64 = 256 << 10;
+/// The files may be larger than what they hold by this much, or by half if that is more.
+const SPARE_BYTES: u64 = 8 << 20;
 
 fn path(dir: &Path) -> PathBuf {
     dir.join("ledger.db")
@@ -82,6 +84,10 @@ impl Store {
         let idle = self.idle.lock().pop().filter(Database::is_current);
         let mut database = idle.map_or_else(|| Database::open(&self.dir), Ok)?;
         let result = database.transact(write, run);
+        if write && result.is_ok() {
+            // The write stands whatever comes of this, and the next one tries again.
+            let _ = database.shrink();
+        }
         let mut idle = self.idle.lock();
         if idle.len() < MAX_IDLE_CONNECTIONS {
             idle.push(database);
@@ -145,6 +151,32 @@ impl Database {
             self.execute("ROLLBACK", [])?;
         }
         result
+    }
+
+    /// Gives back the room of deleted records and of a long write-ahead log. It waits for nobody.
+    fn shrink(&mut self) -> rusqlite::Result<()> {
+        let size =
+            |extension| fs::metadata(self.path.with_extension(extension)).map_or(0, |it| it.len());
+        let on_disk = size("db") + size("db-wal");
+        if on_disk <= SPARE_BYTES {
+            return Ok(());
+        }
+        let ask = |name| {
+            self.connection
+                .pragma_query_value(None, name, |row| row.get::<_, u32>(0))
+                .map(u64::from)
+        };
+        let (page, free) = (ask("page_size")?, ask("freelist_count")?);
+        let used = ask("page_count")?.saturating_sub(free) * page;
+        let spare = SPARE_BYTES.max(used / 2);
+        if on_disk <= used + spare {
+            return Ok(());
+        }
+        let vacuum = if free * page > spare / 2 { "VACUUM;" } else { "" };
+        self.connection.busy_timeout(Duration::ZERO)?;
+        let done =
+            self.connection.execute_batch(&format!("{vacuum} PRAGMA wal_checkpoint(TRUNCATE)"));
+        self.connection.busy_handler(Some(wait)).and(done)
     }
 
     pub(super) fn kinds(&self) -> Result<Vec<String>> {
