@@ -6,7 +6,7 @@ mod outlook;
 mod queue;
 mod release;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 
 use std::collections::BTreeSet;
 
