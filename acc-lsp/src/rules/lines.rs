@@ -52,20 +52,17 @@ impl Lines {
         self.0.extend(from.slice(lines));
     }
 
-    pub fn diff(&self, new: &Self) -> Vec<Hunk> {
-        self.diff_by(Algorithm::Myers, new)
-    }
-
-    /// The difference that git would merge by.
-    pub fn diff_to_merge(&self, new: &Self) -> Vec<Hunk> {
-        self.diff_by(Algorithm::Histogram, new)
-    }
-
-    fn diff_by(&self, algorithm: Algorithm, new: &Self) -> Vec<Hunk> {
+    /// Both versions as the diff library takes them.
+    pub(super) fn interned_with(&self, new: &Self) -> InternedInput<u32> {
         let mut input = InternedInput::default();
         input.update_before(self.0.iter().copied());
         input.update_after(new.0.iter().copied());
-        let mut diff = Diff::compute(algorithm, &input);
+        input
+    }
+
+    pub fn diff(&self, new: &Self) -> Vec<Hunk> {
+        let input = self.interned_with(new);
+        let mut diff = Diff::compute(Algorithm::Myers, &input);
         diff.postprocess_no_heuristic(&input);
         diff.hunks().map(|hunk| Hunk { old: hunk.before, new: hunk.after }).collect()
     }

@@ -3,6 +3,9 @@
 //! An edit is judged once, when it is first seen, by the assignment at its date. What offends is
 //! then known by its marks, and is open for as long as the checkout's change has any of them.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};

@@ -1,5 +1,9 @@
 //! The three-way merge of one file, as git does it, over line hashes.
 
+mod histogram;
+#[cfg(test)]
+mod tests;
+
 use std::ops::Range;
 
 use super::lines::{Hunk, Lines, touches};
@@ -9,7 +13,7 @@ pub type Clash = [Range<u32>; 2];
 
 /// The merged file, or where it cannot be merged.
 pub fn merge(base: &Lines, sides: [&Lines; 2]) -> Result<Lines, Vec<Clash>> {
-    let edits = sides.map(|side| base.diff_to_merge(side));
+    let edits = sides.map(|side| histogram::diff(base, side));
     let mut all: Vec<(usize, &Hunk)> =
         (0..2).flat_map(|side| edits[side].iter().map(move |hunk| (side, hunk))).collect();
     all.sort_by_key(|(_, hunk)| hunk.old.start);
