@@ -233,3 +233,103 @@ fn a_scope_that_would_guard_the_wrong_place_is_refused() {
     main.acc(&format!("claim {LOGIN}:3 --worker ada")).exits(2).says("lines");
     main.acc("claim docs/C#/notes.md --worker ada").ok();
 }
+
+#[test]
+fn a_removed_worktree_owns_nothing() {
+    for question in ["owner src/auth", "agents"] {
+        let (main, ada) = claimed_shop();
+        main.git(&["worktree", "remove", ada.root.to_str().unwrap()]);
+        assert_eq!(main.acc(question).ok()["claims"], json!([]));
+    }
+}
+
+#[test]
+fn a_claim_that_cannot_lapse_says_what_it_waits_for() {
+    let main = shop();
+    main.acc_args(&["claim", "src/auth", "--worker", acc_tests::PERSON]).ok();
+    let mut editor = main.editor();
+    editor.open(LOGIN);
+    editor.wait_for_lens(LOGIN, "Claimed by you · while the editor is open");
+    main.acc("claim src --worker bob").exits(1).says("(while the editor is open)");
+    assert!(main.acc_text(&["agents"]).contains("while running"));
+    drop(editor);
+    wait_for(|| main.acc("agents")["claims"][0]["term"].clone(), |term| term == "30m left");
+}
+
+#[test]
+fn a_claim_follows_a_rename_and_is_released_under_either_name() {
+    for (scope, rename, new) in [
+        (LOGIN, "git mv src/auth/login.ts src/entry.ts", "src/entry.ts"),
+        (LOGIN, "mv src/auth/login.ts src/entry.ts; echo >>src/entry.ts", "src/entry.ts"),
+        ("src/auth/login.ts#two", "mv src/auth src/entry", "src/entry/login.ts#two"),
+        ("src/auth", "git mv src/auth src/entry; git commit -qm Move", "src/entry"),
+    ] {
+        for released in [scope, new] {
+            let main = shop();
+            let ada = main.worktree("ada");
+            ada.acc(&format!("claim {scope} --note tokens")).ok();
+            shell(&ada, rename);
+            for name in [new, scope] {
+                main.acc(&format!("claim {name} --worker bob")).exits(1).says("`ada` (tokens;");
+            }
+            ada.acc(&format!("release {released}")).ok();
+            main.acc("check");
+            assert!(main.claims().is_empty());
+        }
+    }
+}
+
+#[test]
+fn a_rename_by_another_is_no_way_around_a_claim() {
+    let (main, ada) = claimed_shop();
+    let bob = main.worktree("bob");
+    bob.git(&["mv", "src/auth", "src/entry"]);
+    assert!(!ada.check("ACC102").is_empty());
+    assert_eq!(main.claims(), ["ada src/auth", "ada src/entry"]);
+}
+
+#[test]
+fn a_claim_does_not_follow_to_a_name_that_another_holds() {
+    let (main, ada) = claimed_shop();
+    main.acc("claim src/entry --worker bob").ok();
+    ada.git(&["mv", "src/auth", "src/entry"]);
+    assert_eq!(ada.acc("agents").notices(), ["lost"]);
+    assert_eq!(main.claims(), ["ada src/auth", "bob src/entry"]);
+}
+
+#[test]
+fn a_claim_in_a_lone_checkout_runs_no_git() {
+    let main = shop();
+    let trace = main.path(".git/trace");
+    for scope in ["src/auth", "src/new.ts", POOL] {
+        let mut claim = main.acc_command(&["claim", scope, "--worker", "ada"]);
+        assert!(claim.env("GIT_TRACE", &trace).output().unwrap().status.success());
+    }
+    assert!(!trace.exists());
+}
+
+/// Each git that the claim starts writes to the ledger first, which it could not under the lock.
+#[test]
+#[cfg(unix)]
+fn a_symbol_claim_runs_no_git_under_the_write_lock() {
+    let main = shop();
+    let ada = main.worktree("ada");
+    main.replace(LOGIN, "= 2", "= 22");
+    main.commit("Raise");
+    main.acc("check");
+    let (acc, path) = (main.acc_command(&[]), std::env::var("PATH").unwrap());
+    let (acc, log) = (acc.get_program().to_str().unwrap(), main.path(".git/writes"));
+    let script = format!(
+        "#!/bin/sh\nPATH='{path}'\n\
+         '{acc}' agents join bob --root '{}' </dev/null >/dev/null 2>&1\n\
+         echo $? >>'{}'\nexec git \"$@\"\n",
+        main.root.display(),
+        log.display()
+    );
+    main.write(".git/bin/git", script);
+    shell(&main, "chmod +x .git/bin/git");
+    let mut claim = ada.acc_command(&["claim", "src/auth/login.ts#two"]);
+    let output = claim.env("PATH", main.path(".git/bin")).output().unwrap();
+    assert!(format!("{output:?}").contains("ACC108"), "{output:?}");
+    assert!(main.read(".git/writes").lines().all(|code| code == "0"));
+}

@@ -200,3 +200,20 @@ fn yaml_built_to_exhaust_a_parser_is_refused() {
         assert_eq!(folder.check("ACC060").len(), 1);
     }
 }
+
+#[test]
+fn claims_stay_on_for_worktrees_while_the_main_checkout_is_on_a_branch_without_the_config() {
+    for was_used in [false, true] {
+        let main = shop_with("lease: 45m");
+        shell(&main, "git switch -qc old; git rm -rq .acc; git commit -qm Old; git switch -q main");
+        let (ada, bob) = (main.worktree("ada"), main.worktree("bob"));
+        if was_used {
+            ada.acc("claim src/db").ok();
+            ada.acc("release").ok();
+        }
+        main.git(&["switch", "--quiet", "old"]);
+        ada.replace(CONFIG, "45m", "9h");
+        ada.acc("claim src/auth").ok().says("for 45m");
+        assert_eq!(bob.acc("claim src/auth").exits(1)["status"], "refused");
+    }
+}

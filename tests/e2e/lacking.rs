@@ -67,3 +67,19 @@ fn changes_outside_the_claim_are_not_its_concern() {
     bob.acc("claim src/db").ok();
     assert!(messages(&bob).is_empty());
 }
+
+#[test]
+fn a_grant_warns_of_changes_that_nobody_had_looked_at() {
+    for has_landed in [false, true] {
+        let main = shop();
+        let (ada, bob) = (main.worktree("ada"), main.worktree("bob"));
+        ada.replace(LOGIN, "two", "deux");
+        ada.commit("Translate");
+        if has_landed {
+            main.git(&["merge", "--quiet", "ada"]);
+        }
+        let granted = bob.acc("claim src/auth").ok();
+        assert!(granted["warnings"].to_string().contains("ACC108"), "{granted:?}");
+        assert_eq!(bob.acc("claim src/db").ok()["warnings"], json!([]));
+    }
+}

@@ -130,3 +130,17 @@ fn an_editor_serves_the_queue_when_a_lease_lapses() {
     editor.request("acc/claim", json!({ "scopes": ["src/auth"], "queue": true }));
     wait_for(|| editor.received("acc/changed").to_string(), |all| all.contains("`Tester` claimed"));
 }
+
+#[test]
+fn leaving_the_queue_releases_nothing() {
+    let (main, _ada) = claimed_shop();
+    main.acc("claim src/db --worker bob").ok();
+    for flag in ["", " --as-coordinator"] {
+        main.acc("claim src --queue --worker bob").ok();
+        main.acc(&format!("release src --worker bob{flag}"))
+            .ok()
+            .says("`bob` left the queue for `src`");
+        assert_eq!(main.claims(), ["ada src/auth", "bob src/db"]);
+    }
+    main.acc("release src --worker bob").ok().says("released `src/db`");
+}

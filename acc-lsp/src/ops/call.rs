@@ -12,7 +12,7 @@ use crate::rules::config::{Policy, Recorded};
 use crate::rules::diagnostics::{Code, Diagnostic};
 use crate::rules::error::{Error, Result};
 use crate::rules::notices::{self, Notice};
-use crate::rules::records::{Cause, State};
+use crate::rules::records::{Cause, Filter, State};
 use crate::rules::time::Time;
 use crate::rules::workers::{self, Worker};
 use crate::rules::{claims, rank, replies, text};
@@ -198,9 +198,11 @@ impl<'a> Call<'a> {
                 .ledger
                 .peek(&policy, |state| read(state, &caller.look(project, state)?));
         }
-        self.transact(false, |state, worker, checkout| {
-            read(state, &Viewer { worker, checkout: Some(checkout) })
-        })
+        let viewer = self.transact(false, |_, worker, checkout| {
+            Ok(Viewer { worker, checkout: Some(checkout) })
+        })?;
+        // A read may parse files and ask git, which must hold up no writer.
+        project.ledger.peek(&policy, |state| read(state, &viewer))
     }
 
     /// Keeps the notices for the caller's next request, when nobody will read this answer.
@@ -236,6 +238,9 @@ impl<'a> Call<'a> {
                 may_lapse.map_or(Ok(Vec::new()), |me| state.owned_by(me.id))
             })?;
         }
+        if caller.name.is_none() && matches!(caller.unnamed, Unnamed::Shell { at_terminal: true }) {
+            project.person();
+        }
         let (output, notices) = project.ledger.write(&policy, |state| {
             record_policy(state)?;
             let checkout = summaries::register(state, &project.site.tree)?;
@@ -243,7 +248,10 @@ impl<'a> Call<'a> {
             // One that was removed has that to learn.
             let id = worker.as_ref().map(|worker| worker.id);
             let worker = worker.filter(|worker| !worker.left);
-            claims::settle(state)?;
+            match state.count::<Checkout>(Filter::All)? {
+                1 => claims::settle(state)?,
+                _ => drop(summaries::drop_removed(state, &project.site)?),
+            }
             let output = run(state, worker, checkout)?;
             if state.changed {
                 claims::settle(state)?;

@@ -47,6 +47,7 @@ impl Operation for Owner {
     fn run(self, call: &mut Call) -> Result<Ownership> {
         let scope = call.speller().place(&self.path)?;
         super::committed::release_within(call, std::slice::from_ref(&scope))?;
+        super::renames::look_for(call)?;
         call.read(|state, viewer| of(state, viewer, &scope))
     }
 }

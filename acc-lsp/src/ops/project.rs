@@ -2,7 +2,7 @@
 
 use std::io::ErrorKind;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use dashmap::DashMap;
 use parking_lot::Mutex;
@@ -10,11 +10,13 @@ use parking_lot::Mutex;
 use super::forecast::Forecasts;
 use super::indexer::Indexer;
 use crate::rules::claims;
-use crate::rules::config::{self, Config, Policy, Recorded};
+use crate::rules::config::{self, Config, Policy, Recorded, Stance};
 use crate::rules::diagnostics::{ConfigFile, Location};
 use crate::rules::error::Result;
+use crate::rules::records::State;
 use crate::rules::{team, yaml};
 use crate::world::files;
+use crate::world::git::Git;
 use crate::world::ledger::Ledger;
 use crate::world::site::Site;
 use crate::world::sparse::Unseen;
@@ -29,6 +31,7 @@ pub struct Project {
     pub(super) unseen: Unseen,
     /// The configs parsed last. The file is read every time, so that none can be stale.
     parsed: Mutex<Vec<Arc<Config>>>,
+    person: OnceLock<String>,
 }
 
 impl Project {
@@ -48,6 +51,7 @@ impl Project {
             forecasts: Forecasts::default(),
             unseen: Unseen::default(),
             parsed: Mutex::default(),
+            person: OnceLock::new(),
         })
     }
 
@@ -55,11 +59,14 @@ impl Project {
         self.site.root()
     }
 
+    /// The name of the person here. Git is asked once, so that a transaction need not ask.
+    pub(super) fn person(&self) -> &str {
+        self.person.get_or_init(|| super::identity::person(self))
+    }
+
     /// Whether the repository has asked for ACC. One that has not is left alone in the editor.
     pub fn is_configured(&self) -> bool {
-        self.site.uses_acc()
-            || self.root().join(".acc").is_dir()
-            || self.unseen.config(&self.site).is_some()
+        self.site.uses_acc() || self.unseen.config(&self.site).is_some()
     }
 
     /// This checkout's config as the user sees it, unsaved edits included; else the main one.
@@ -98,15 +105,36 @@ impl Project {
 
     /// `None` while multi-agent mode is off.
     pub fn policy(&self) -> Result<Option<Policy>> {
-        config::in_force(&self.main_config(), || {
-            if !self.ledger.is_used() {
-                return Ok(None);
-            }
-            self.ledger.recall(&Policy::default(), |state| {
+        let main = self.main_config();
+        config::in_force(&main, || {
+            let is_away = !main.exists && self.is_on_in_a_worktree();
+            let recall = |state: &State| {
                 let Some(Recorded(policy)) = state.get(Recorded::ID)? else { return Ok(None) };
-                Ok(Some((policy, !claims::all(state)?.is_empty())))
-            })
+                Ok(Some((policy, is_away || !claims::all(state)?.is_empty())))
+            };
+            let recorded = match self.ledger.is_used() {
+                true => self.ledger.recall(&Policy::default(), recall)?,
+                false => None,
+            };
+            Ok(recorded.or_else(|| Some((is_away.then(|| self.policy_left_behind())??, true))))
         })
+    }
+
+    fn is_on_in_a_worktree(&self) -> bool {
+        self.site.trees().iter().any(|tree| {
+            matches!(self.config_in(&tree.root).stance(), Stance::Stated(policy) if policy.enabled)
+        })
+    }
+
+    /// The policy of the branch that the main checkout was on last. A worktree's own will not do,
+    /// since its worker can edit that.
+    fn policy_left_behind(&self) -> Option<Policy> {
+        let name = format!("@{{-1}}:./{}", config::PATH);
+        let text = Git::at(&self.site.main_root).run(["cat-file", "blob", &name]).ok()?;
+        match self.parse(Ok(text)).stance() {
+            Stance::Stated(policy) => Some(policy.clone()),
+            _ => None,
+        }
     }
 
     /// Tells a team's other machines that the workers here still run, when that is due.

@@ -24,6 +24,7 @@ pub struct Release {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Released {
     pub worker: String,
+    /// The claims that ended, and what it no longer waits for.
     pub released: Vec<String>,
     pub message: String,
 }
@@ -38,6 +39,9 @@ impl Operation for Release {
             self.scopes.iter().filter_map(|written| call.speller().place(written).ok()).collect();
         call.write(|state, actor| {
             let worker = &actor.worker;
+            let is_all = scopes.is_empty();
+            let left = claims::leave_queue(state, worker, &mut scopes)?;
+            let left = Vec::from_iter(left.iter().map(Scope::to_string));
             // A glob may match files by now that it did not when it was claimed.
             let mut held = Vec::new();
             for scope in &scopes {
@@ -49,26 +53,35 @@ impl Operation for Release {
                     held.push(scope.clone());
                 }
             }
-            if !held.is_empty() {
+            if !held.is_empty() || !left.is_empty() {
                 scopes = held;
             }
             let holders = claims::holders(state, &scopes, |_| true)?;
             // An agent that holds something there itself means that, and not its sub-agents' claims.
-            if !holders.contains(&worker.id) && sessions::coordinates(state, worker.id, &holders)? {
+            if (is_all || !scopes.is_empty())
+                && !holders.contains(&worker.id)
+                && sessions::coordinates(state, worker.id, &holders)?
+            {
                 state.cause.as_coordinator = true;
             }
-            let mut released = match (scopes.is_empty(), state.cause.as_coordinator) {
+            let mut released = match (is_all, state.cause.as_coordinator) {
                 (true, _) => claims::release_all(state, worker)?,
                 (false, true) => claims::force_release(state, worker, &scopes)?,
                 (false, false) => claims::release(state, worker, &scopes)?,
             };
-            if released.is_empty() {
+            if released.is_empty() && left.is_empty() {
                 return Err(Error::refused(format!("`{}` holds no claim", worker.name))
                     .hint("`acc-lsp agents` lists the claims and who holds them."));
             }
             released.sort();
             released.dedup();
-            let message = format!("`{}` released {}", worker.name, text::list(&released));
+            let deeds = [("released", &released), ("left the queue for", &left)];
+            let deeds = deeds.iter().filter(|(_, scopes)| !scopes.is_empty());
+            let deeds = deeds.map(|(verb, scopes)| format!("{verb} {}", text::list(*scopes)));
+            let message = format!("`{}` {}", worker.name, Vec::from_iter(deeds).join(" and "));
+            released.extend(left);
+            released.sort();
+            released.dedup();
             Ok(Released { worker: worker.name.clone(), released, message })
         })
     }

@@ -25,9 +25,15 @@ pub struct ClaimView {
     pub granted_at: String,
     pub expires_at: String,
     pub seconds_left: u64,
-    /// The same as people read it, such as `1h 30m`.
+    /// Whether it outlasts `expires_at` for as long as its holder's process runs.
+    #[serde(default)]
+    pub kept_alive: bool,
+    /// For a narrow column: `1h 30m`, or `while running`.
     #[serde(default)]
     pub time_left: String,
+    /// For a sentence: `1h 30m left`, or what it waits for.
+    #[serde(default)]
+    pub term: String,
 }
 
 impl ClaimView {
@@ -49,7 +55,9 @@ impl ClaimView {
             granted_at: held.claim.granted_at.to_string(),
             expires_at: held.expires_at.to_string(),
             seconds_left: left.as_seconds(),
-            time_left: left.to_string(),
+            kept_alive: held.is_kept_alive,
+            time_left: if held.is_kept_alive { "while running".into() } else { left.to_string() },
+            term: held.term(state.now),
         })
     }
 

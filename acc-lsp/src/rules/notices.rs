@@ -16,7 +16,7 @@ pub enum NoticeKind {
     Lapsed,
     /// A queued claim, or one made by a coordinator, is now held.
     Granted,
-    /// Something under a read claim changed.
+    /// Something under a read claim changed, or a claim followed a rename.
     Changed,
     /// Someone changed something under a write claim.
     Trespass,

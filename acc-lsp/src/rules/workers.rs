@@ -32,7 +32,10 @@ pub struct Worker {
     /// Where it last joined or claimed from.
     pub checkout: Option<CheckoutId>,
     pub last_seen: Time,
-    /// While one of these runs, its leases do not lapse.
+    /// Its last activity, if since then it has only been seen to run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub idle_since: Option<Time>,
+    /// While one of these runs, the claims that it asked for do not lapse.
     pub processes: Vec<Process>,
     pub left: bool,
     /// How many write claims it asked for and holds. Kept by [`claims`].
@@ -175,7 +178,10 @@ pub fn touch(state: &mut State, worker: &Worker, at: Time) -> Result<Worker> {
     let moment = Period::seconds(10).as_duration();
     let moment =
         worker.shortest_lease.map_or(moment, |lease| moment.min(lease.as_duration() / 100));
-    if state.is_shared && (at - worker.last_seen).as_duration() < moment {
+    if state.is_shared
+        && worker.idle_since.is_none()
+        && (at - worker.last_seen).as_duration() < moment
+    {
         return state.linked(worker.id);
     }
     if worker.may_have_lapsed(at) {
@@ -188,7 +194,18 @@ pub fn touch(state: &mut State, worker: &Worker, at: Time) -> Result<Worker> {
 /// taken to have gone on without a break, and it renews each lease that nobody has claimed over.
 pub fn stir(state: &mut State, id: WorkerId, at: Time) -> Result<Worker> {
     clock::tick(state)?;
-    update(state, id, |worker| worker.last_seen = worker.last_seen.max(at))
+    update(state, id, |worker| {
+        worker.idle_since =
+            worker.idle_since.filter(|_| at < worker.last_seen).map(|it| it.max(at));
+        worker.last_seen = worker.last_seen.max(at);
+    })
+}
+
+/// Records that a worker still runs, for machines that cannot see its process. That is no activity.
+pub fn vouch_for(state: &mut State, worker: &Worker) -> Result<()> {
+    stir(state, worker.id, state.now)?;
+    let idle_since = worker.idle_since.or(Some(worker.last_seen));
+    update(state, worker.id, |worker| worker.idle_since = idle_since).map(drop)
 }
 
 /// Notes that `worker` works in `checkout`. The first agent in a linked worktree becomes its worker.

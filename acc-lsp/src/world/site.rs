@@ -77,9 +77,12 @@ impl Site {
         let is_main = git_dir == common_dir;
         let main_top = if is_main { None } else { main_top(&common_dir) }.unwrap_or(top.to_owned());
         let inside = start.strip_prefix(top).unwrap_or(Path::new(""));
-        let mut configured =
-            inside.ancestors().filter(|dir| main_top.join(dir).join(".acc").is_dir());
-        let configured = if exact { configured.next() } else { configured.last() };
+        let configured_in = |top: &Path| {
+            let mut dirs = inside.ancestors().filter(|dir| top.join(dir).join(".acc").is_dir());
+            if exact { dirs.next() } else { dirs.last() }
+        };
+        // The main checkout may be on a branch without `.acc/`.
+        let configured = configured_in(&main_top).or_else(|| configured_in(top));
         let prefix = configured.unwrap_or(if exact { inside } else { Path::new("") }).to_owned();
         let name = if is_main { MAIN.to_owned() } else { last_name(&git_dir) };
         Self {
@@ -95,9 +98,9 @@ impl Site {
         Self::locate(path.ancestors().find(|dir| dir.is_dir())?, false).ok()
     }
 
-    /// Whether the main checkout has asked for ACC.
+    /// Whether this checkout or the main one has asked for ACC.
     pub fn uses_acc(&self) -> bool {
-        self.main_root.join(".acc").is_dir()
+        [&self.main_root, &self.tree.root].iter().any(|root| root.join(".acc").is_dir())
     }
 
     /// A mark counts only if the project that it names knows the copy. A mark in that project, as

@@ -14,8 +14,10 @@ export interface Claim {
   checkout: string | null;
   branch: string | null;
   seconds_left: number;
-  /** The same as people read it, such as `1h 30m`. */
+  /** For a narrow column: `1h 30m`, or `while running`. */
   time_left: string;
+  /** For a sentence: `1h 30m left`, or what the claim waits for. */
+  term: string;
 }
 
 export interface Waiting {

@@ -38,11 +38,7 @@ export function claimLine(claim: Claim, you: string | null, withTime = true): st
   if (claim.automatic) return joined(`Being edited by ${who}`);
   const verb = claim.mode === "read" ? "Read" : "Claimed";
   const note = claim.note ?? claim.task;
-  return joined(
-    `${verb} by ${who}`,
-    note && shorten(note, 200),
-    withTime && `${claim.time_left} left`,
-  );
+  return joined(`${verb} by ${who}`, note && shorten(note, 200), withTime && claim.term);
 }
 
 /** "failed · it was stopped". */

@@ -100,7 +100,7 @@ fn claim_line(claim: &ClaimView, who: &str) -> String {
         return format!("being edited by {who}");
     }
     let note = note(claim).map(|note| format!(" · {note}"));
-    format!("claimed by {who}{} · {} left", note.unwrap_or_default(), claim.time_left)
+    format!("claimed by {who}{} · {}", note.unwrap_or_default(), claim.term)
 }
 
 pub(super) fn ownership_line(ownership: &Ownership) -> String {
@@ -196,10 +196,10 @@ pub(super) fn hover(
             Mode::Write => "is claimed",
         };
         let mut line = format!(
-            "{} {verb} by {}, {} left",
+            "{} {verb} by {}, {}",
             escaped(&claim.scope),
             escaped(&claim.worker),
-            claim.time_left
+            claim.term
         );
         for (name, value) in [
             ("Note", &claim.note),

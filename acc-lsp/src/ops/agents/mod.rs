@@ -56,6 +56,7 @@ impl Operation for Status {
 
     fn run(self, call: &mut Call) -> Result<Board> {
         committed::release_for(call)?;
+        super::renames::look_for(call)?;
         call.read(|state, viewer| {
             let (held, present) = (claims::all(state)?, workers::present(state)?);
             let mut needed: BTreeSet<_> = held.iter().map(|held| held.holder.id).collect();

@@ -93,7 +93,9 @@ pub(super) fn describe(
         Decision::Granted { held, warnings } => {
             let is_reading = held.iter().all(|held| held.claim.terms.mode == Mode::Read);
             let verb = if is_reading { "is reading" } else { "holds" };
-            let message = format!("`{name}` {verb} {listed} for {}", request.terms.lease);
+            let kept = held.iter().find(|held| held.is_kept_alive).map(|held| held.term(state.now));
+            let term = kept.unwrap_or_else(|| format!("for {}", request.terms.lease));
+            let message = format!("`{name}` {verb} {listed} {term}");
             let claims = ClaimView::all(state, &held)?;
             return Ok(Claimed { status: Status::Granted, message, claims, warnings, ..claimed });
         }

@@ -1,6 +1,7 @@
 //! `claim`: ask for scopes.
 
 mod answer;
+mod lacks;
 
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
@@ -10,13 +11,13 @@ use serde::Deserialize;
 
 pub use self::answer::{Claimed, Status};
 use super::call::Actor;
-use super::{Call, Operation, committed, summaries, symbols, typos};
-use crate::rules::checkouts::{self, Checkout, CheckoutId};
-use crate::rules::claims::{self, Decision, Mode, OnConflict, Request, Terms};
-use crate::rules::diagnostics::{limits, missing_changes};
+use super::{Call, Operation, committed, renames, summaries, symbols, typos};
+use crate::rules::checkouts::{self, CheckoutId};
+use crate::rules::claims::{self, Decision, Mode, OnConflict, OnDisk, Request, Terms};
+use crate::rules::diagnostics::limits;
 use crate::rules::error::{Error, Result};
 use crate::rules::notices::{self, NoticeKind};
-use crate::rules::records::{Filter, State};
+use crate::rules::records::State;
 use crate::rules::scope::Scope;
 use crate::rules::time::Period;
 use crate::rules::workers::{self, Worker, WorkerId};
@@ -84,6 +85,13 @@ impl Operation for Claim {
             Some(seconds) => self.wait_for(call, &scopes, Duration::from_secs(seconds.into()))?,
             None => self.attempt(call, &scopes, self.queue)?,
         };
+        if claimed.status == Status::Granted {
+            // The claim stands even if git or a team's database fails now.
+            let lacks = lacks::warnings(call, &claimed.worker, &scopes).unwrap_or_else(|error| {
+                vec![format!("Changes that your checkout lacks could not be looked for: {error}")]
+            });
+            claimed.warnings.extend(lacks);
+        }
         claimed.warnings.extend(unknown);
         claimed.warnings.extend(typos::look_for(call.project, &scopes));
         if let Some(policy) = call.policy()?.filter(|_| !claimed.busy.is_empty()) {
@@ -105,6 +113,7 @@ impl Operation for Claim {
 impl Claim {
     fn attempt(&self, call: &mut Call, scopes: &[Scope], queue: bool) -> Result<Claimed> {
         committed::release_within(call, scopes)?;
+        renames::look_for(call)?;
         summaries::look_for_activity(call.project, &call.enabled_policy()?, |state| {
             state.around_all(scopes)
         })?;
@@ -116,7 +125,9 @@ impl Claim {
 
         let may_delegate = call.require_coordinator("claim for another worker");
         let may_take = call.require_coordinator("take a claim over");
-        let (project, site) = (call.project, &call.project.site);
+        let site = &call.project.site;
+        let on_disk =
+            Vec::from_iter(scopes.iter().filter(|it| site.root().join(&it.path).exists()));
         call.write(|state, actor| {
             let is_coordinator = state.cause.as_coordinator;
             let (worker, checkout) = self.beneficiary(state, actor, site, may_delegate)?;
@@ -149,15 +160,7 @@ impl Claim {
             };
             let request = Request { scopes: scopes.to_vec(), terms };
             let waiter = (self.wait.is_some() && !self.queue).then(|| process::current().clone());
-            let mut decision = claims::request(state, &request, on_conflict, waiter.clone())?;
-            if !matches!(decision, Decision::Granted { .. }) {
-                // What stands in the way may be left over from a worktree that was removed.
-                let checkouts = state.find::<Checkout>(Filter::All)?;
-                summaries::drop_removed(state, site)?;
-                if state.find::<Checkout>(Filter::All)? != checkouts {
-                    decision = claims::request(state, &request, on_conflict, waiter)?;
-                }
-            }
+            let decision = claims::request(state, &request, on_conflict, waiter)?;
             match (&decision, worker.id == actor.worker.id) {
                 (Decision::Refused(_), _) | (Decision::Queued { .. }, false) => {}
                 (_, true) => workers::settle_in(state, &worker, &actor.checkout)?,
@@ -167,13 +170,10 @@ impl Claim {
                     notices::tell(state, worker.id, NoticeKind::Granted, &scopes[0], news)?;
                 }
             }
-            if let Decision::Granted { held, warnings } = &mut decision {
-                let lacks: Vec<_> = project
-                    .lacking(state, held)?
-                    .into_iter()
-                    .flat_map(|(_, lacks)| lacks)
-                    .collect();
-                warnings.extend(missing_changes::summarise(state, &lacks)?);
+            if let (Decision::Granted { held, .. }, Some(home)) = (&decision, checkout) {
+                for held in held.iter().filter(|held| on_disk.contains(&&held.claim.scope)) {
+                    state.put(&OnDisk::of(&held.claim, home))?;
+                }
             }
             answer::describe(state, &worker, &request, decision)
         })

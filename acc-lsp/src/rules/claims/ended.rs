@@ -61,7 +61,8 @@ pub fn formerly_against(state: &State, path: &str, writer: Option<WorkerId>) -> 
             && home.is_some()
             && !writer.map_or(Ok(false), |id| workers::descends_from(state, id, holder))?
         {
-            found.push(Held { claim, holder: state.linked(holder)?, expires_at: at });
+            let holder = state.linked(holder)?;
+            found.push(Held { claim, holder, expires_at: at, is_kept_alive: false });
         }
     }
     Ok(found)

@@ -17,8 +17,10 @@ pub use self::ended::{forget_ended_later, forget_long_ended, formerly_against};
 pub use self::grant::{Decision, Obstacle, OnConflict, Request, busy, request, rivals};
 pub use self::outlook::Outlook;
 pub use self::queue::{Waiting, is_anyone_waiting_here, settle, waiting};
-pub use self::release::{end_automatic, force_release, release, release_all, release_task, renew};
-pub use self::rename::follow_rename;
+pub use self::release::{
+    end_automatic, force_release, leave_queue, release, release_all, release_task, renew,
+};
+pub use self::rename::{OnDisk, follow_rename};
 use super::checkouts::CheckoutId;
 use super::error::Result;
 use super::notices::{self, NoticeKind};
@@ -71,9 +73,21 @@ impl Terms {
         self.mode == Mode::Write && (!self.automatic || self.checkout == checkout)
     }
 
+    /// Whether only activity renews it. An agent's process may stand idle for days, while a
+    /// person's automatic claim is on unsaved text.
+    fn needs_activity(&self, holder: &Worker) -> bool {
+        self.automatic && !holder.person
+    }
+
+    /// Whether it cannot lapse, because a process of its holder runs.
+    fn is_kept_alive(&self, state: &State, holder: &Worker) -> bool {
+        !self.needs_activity(holder) && holder.is_running(state)
+    }
+
     /// When a lease that began at `since` runs out, unless its holder is seen again.
     fn due(&self, holder: &Worker, since: Time) -> Time {
-        since.max(holder.last_seen) + self.lease
+        let idle_since = holder.idle_since.filter(|_| self.needs_activity(holder));
+        since.max(idle_since.map_or(holder.last_seen, |at| at.min(holder.last_seen))) + self.lease
     }
 
     /// When a lease that began at `since` runs out, or `None` if it had by `at`.
@@ -82,7 +96,11 @@ impl Terms {
             return None;
         }
         let expiry = self.due(holder, since);
-        if at < expiry { Some(expiry) } else { holder.is_running(state).then(|| at + self.lease) }
+        if at < expiry {
+            Some(expiry)
+        } else {
+            self.is_kept_alive(state, holder).then(|| at + self.lease)
+        }
     }
 }
 
@@ -149,16 +167,28 @@ pub struct Held {
     pub claim: Claim,
     pub holder: Worker,
     pub expires_at: Time,
+    /// Whether it outlasts `expires_at` for as long as a process of its holder runs.
+    pub is_kept_alive: bool,
 }
 
 impl Held {
+    /// How long it lasts: "28m left", or what it waits for if no clock runs.
+    pub fn term(&self, now: Time) -> String {
+        match (self.is_kept_alive, self.holder.person, self.claim.terms.automatic) {
+            (false, ..) => format!("{} left", self.expires_at - now),
+            (true, _, true) => "until saved or closed".to_owned(),
+            (true, true, _) => "while the editor is open".to_owned(),
+            (true, false, _) => "while the agent runs".to_owned(),
+        }
+    }
+
     /// "`src/auth` is claimed by `ada` (rewriting login; 28m left)".
     pub fn describe(&self, now: Time) -> String {
         let terms = &self.claim.terms;
         let note = terms.note.as_ref().map(|note| format!("{note}; ")).unwrap_or_default();
         let verb = if terms.automatic { "being edited" } else { "claimed" };
-        let (scope, holder, left) = (&self.claim.scope, &self.holder.name, self.expires_at - now);
-        format!("`{scope}` is {verb} by `{holder}` ({note}{left} left)")
+        let (scope, holder, term) = (&self.claim.scope, &self.holder.name, self.term(now));
+        format!("`{scope}` is {verb} by `{holder}` ({note}{term})")
     }
 }
 
@@ -171,7 +201,10 @@ fn sort_out(state: &State, claims: Vec<Claim>) -> Result<(Vec<Held>, Vec<Claim>)
             _ => state.linked(claim.terms.worker)?,
         };
         match claim.terms.expiry(state, &holder, claim.renewed_at, state.now) {
-            Some(expires_at) => held.push(Held { claim, holder, expires_at }),
+            Some(expires_at) => {
+                let is_kept_alive = claim.terms.is_kept_alive(state, &holder);
+                held.push(Held { claim, holder, expires_at, is_kept_alive });
+            }
             None => lapsed.push(claim),
         }
     }
@@ -358,6 +391,7 @@ fn remove(state: &mut State, claim: &Claim) -> Result<()> {
         ended::remember(state, claim)?;
         workers::update(state, claim.terms.worker, |holder| holder.seats -= 1)?;
     }
+    state.delete_by_id::<OnDisk>(&claim.id())?;
     state.delete(claim)
 }
 
@@ -375,11 +409,13 @@ pub fn revoke(state: &mut State, claim: &Claim, kind: NoticeKind, why: &str) -> 
 }
 
 /// Ends what `holder` had let lapse by `at`, so that coming back does not revive it unannounced.
+/// An agent that still runs does get back the files that it was editing, if nobody has taken them.
 pub fn end_lapsed(state: &mut State, holder: &Worker, at: Time) -> Result<()> {
     let mut shortest: Option<Period> = None;
     for claim in state.owned_by::<Claim>(holder.id)? {
         let lease = claim.terms.lease;
-        if claim.terms.expiry(state, holder, claim.renewed_at, at).is_some() {
+        let resumes = claim.terms.process.as_ref().is_some_and(|it| !state.has_ended(it));
+        if resumes || claim.terms.expiry(state, holder, claim.renewed_at, at).is_some() {
             shortest = Some(shortest.map_or(lease, |other| other.min(lease)));
         } else {
             let why = format!("lapsed after {lease} without activity");

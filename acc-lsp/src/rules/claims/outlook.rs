@@ -17,7 +17,7 @@ pub struct Outlook {
     from: Time,
     /// [`COUNTDOWN`] before this, a lease starts its countdown or a task runs over its time.
     until: Time,
-    /// A claim lapses if one of these ends.
+    /// A claim lapses, or starts to count down, if one of these ends.
     processes: Vec<Process>,
     /// The ids of the claims that had lapsed.
     lapsed: BTreeSet<String>,
@@ -27,10 +27,9 @@ impl Outlook {
     pub fn of(state: &State) -> Result<Self> {
         let (held, lapsed) = sort_out(state, state.find(Filter::All)?)?;
         let (mut until, mut processes) = (Time(u64::MAX), Vec::new());
-        for Held { claim, holder, .. } in &held {
+        for Held { claim, holder, is_kept_alive, .. } in &held {
             let due = claim.terms.due(holder, claim.renewed_at);
-            // Past that, the claim lives only because its holder runs.
-            let running = holder.processes.iter().filter(|_| due <= state.now);
+            let running = holder.processes.iter().filter(|_| *is_kept_alive);
             for process in claim.terms.process.iter().chain(running) {
                 if !processes.contains(process) && !state.has_ended(process) {
                     processes.push(process.clone());

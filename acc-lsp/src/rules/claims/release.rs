@@ -9,6 +9,27 @@ use crate::rules::text;
 use crate::rules::time::Period;
 use crate::rules::workers::Worker;
 
+/// Gives up the places in the queue that `scopes` name, and nothing that the worker holds inside
+/// them. Returns what it no longer waits for, and leaves in `scopes` what is still to be released.
+pub fn leave_queue(
+    state: &mut State,
+    worker: &Worker,
+    scopes: &mut Vec<Scope>,
+) -> Result<Vec<Scope>> {
+    let is_among = |all: &[Scope], one: &Scope| all.iter().any(|it| it.key() == one.key());
+    let mut waits: Vec<Waiting> = state.owned_by(worker.id)?;
+    waits.retain(|waiting| waiting.request.scopes.iter().any(|own| is_among(scopes, own)));
+    let left = end(state, worker, &[], &waits)?;
+    let mut held = Vec::new();
+    for scope in &left {
+        let own = overlapping(state, scope)?.into_iter().map(|held| held.claim);
+        let own = own.filter(|it| it.terms.worker == worker.id && it.terms.takes_seat());
+        held.extend(own.map(|claim| claim.scope));
+    }
+    scopes.retain(|scope| !is_among(&left, scope) || is_among(&held, scope));
+    Ok(left)
+}
+
 /// Ends the worker's claims and waits that lie within `scopes`. Each scope must have one.
 pub fn release(state: &mut State, worker: &Worker, scopes: &[Scope]) -> Result<Vec<String>> {
     let mut released = Vec::new();

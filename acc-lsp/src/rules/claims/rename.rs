@@ -3,6 +3,8 @@
 //! The old name stays claimed. Other checkouts still have it, what they do to it is merged into the
 //! new name, and the rename may be undone. The two claims are released together.
 
+use serde::{Deserialize, Serialize};
+
 use super::grant::{self, Request};
 use super::{Claim, Held, add, overlapping, sort_out};
 use crate::rules::checkouts::{Checkout, CheckoutId};
@@ -11,6 +13,29 @@ use crate::rules::notices::{self, NoticeKind};
 use crate::rules::records::{Record, State};
 use crate::rules::scope::{self, Scope};
 use crate::rules::sessions::taken::{NO_EDIT_DUE, Taken};
+
+/// A claim whose path was seen on disk. Once the path is gone, it may have been renamed.
+#[derive(Serialize, Deserialize)]
+pub struct OnDisk {
+    claim: String,
+    pub checkout: CheckoutId,
+    pub path: String,
+}
+
+impl Record for OnDisk {
+    const KIND: &'static str = "on_disk";
+    const QUIET: bool = true;
+
+    fn id(&self) -> String {
+        self.claim.clone()
+    }
+}
+
+impl OnDisk {
+    pub fn of(claim: &Claim, checkout: CheckoutId) -> Self {
+        Self { claim: claim.id(), checkout, path: claim.scope.path.clone() }
+    }
+}
 
 /// Extends the claims at or below `from` to `to`, the name that it was given in `checkout`.
 ///
@@ -78,7 +103,9 @@ fn extend(state: &mut State, old: &Claim, scope: Scope, checkout: CheckoutId) ->
         notices::tell(state, terms.worker, NoticeKind::Changed, &scope, news)?;
     }
     let (other_names, granted_at) = ([old.scope.path.clone()].into(), state.now);
-    add(state, &Claim { scope, other_names, granted_at, ..old.clone() })?;
+    let new = Claim { scope, other_names, granted_at, ..old.clone() };
+    state.put(&OnDisk::of(&new, checkout))?;
+    add(state, &new)?;
     Ok(true)
 }
 

@@ -165,14 +165,15 @@ pub fn record_misspelt_base(state: &mut State, meant: Option<String>) -> Result<
 }
 
 /// The policy in force, or `None` while multi-agent mode is off. `recorded` gives the ledger's
-/// last policy and whether any claim is alive; it is asked only if the file cannot answer.
+/// last policy and whether a claim or a worktree still needs it; it is asked only if the file
+/// cannot answer.
 pub fn in_force(
     config: &Config,
     recorded: impl FnOnce() -> Result<Option<(Policy, bool)>>,
 ) -> Result<Option<Policy>> {
     let policy = match config.stance() {
         Stance::Stated(policy) => Some(policy.clone()),
-        Stance::Silent => recorded()?.filter(|(_, claims)| *claims).map(|(policy, _)| policy),
+        Stance::Silent => recorded()?.filter(|(_, is_needed)| *is_needed).map(|(policy, _)| policy),
         Stance::Broken(problem) => Some(recorded()?.ok_or_else(|| config.error(problem))?.0),
     };
     Ok(policy.filter(|policy| policy.enabled))

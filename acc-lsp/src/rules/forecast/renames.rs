@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::side::{File, Side};
-use crate::rules::changes::Status;
+use crate::rules::changes::{Change, Sighting, Status};
+use crate::rules::checkouts::{Checkout, CheckoutId};
+use crate::rules::claims;
 use crate::rules::error::Result;
 use crate::rules::lines::Lines;
 use crate::rules::records::State;
@@ -11,6 +13,38 @@ use crate::rules::scope;
 
 /// As git, which past a number of its own looks for unchanged files only.
 const MAX_CANDIDATES: usize = 7000;
+
+/// Makes claims follow the renames in the checkouts where a file has just come or gone.
+pub fn follow_renames(state: &mut State, seen: &[(Checkout, Vec<Sighting>)]) -> Result<()> {
+    let came_or_went = |it: &Sighting| matches!(it.status, Some(Status::Added | Status::Deleted));
+    for (checkout, _) in seen.iter().filter(|(_, files)| files.iter().any(came_or_went)) {
+        for (from, to) in of_claimed(state, checkout.id)? {
+            claims::follow_rename(state, checkout.id, &from, &to)?;
+        }
+    }
+    Ok(())
+}
+
+/// The new name of each claimed file or directory that has been renamed in `checkout`.
+fn of_claimed(state: &State, checkout: CheckoutId) -> Result<BTreeMap<String, String>> {
+    let (side, mut found) = (Side::load(state, checkout, None)?, BTreeMap::new());
+    for deleted in side.having(Status::Deleted) {
+        let Change { path, vanished, .. } = &deleted.change;
+        let gone = vanished.as_ref().unwrap_or(path);
+        for from in claims::covering(state, path)?.into_iter().map(|it| it.claim.scope.path) {
+            if found.contains_key(&from) || !scope::contains(gone, &from) {
+                continue;
+            }
+            let added = target(state, &side, deleted)?;
+            let to = added.and_then(|it| it.path().strip_suffix(path.strip_prefix(&from)?));
+            // Files that move up out of a directory do not bring its claim to all that is there.
+            if let Some(to) = to.filter(|to| !scope::contains(to, &from)) {
+                found.insert(from, to.to_owned());
+            }
+        }
+    }
+    Ok(found)
+}
 
 /// The added file that `deleted` became: the most alike, of those that keep half its bytes.
 pub(super) fn target<'a>(

@@ -8,7 +8,7 @@ local M = {}
 ---@param claim acc.Claim
 ---@return acc.Chunk[]
 function M.claim_cells(claim)
-  local left = claim.time_left .. ' left'
+  local left = claim.term
   local term = claim.automatic and 'editing' or claim.mode == 'read' and 'reads, ' .. left or left
   return { { claim.scope, 'AccPath' }, { term, 'AccDim' }, { claim.note or claim.task or '' } }
 end

@@ -9,7 +9,7 @@
 ---@field note? string
 ---@field task? string
 ---@field automatic boolean
----@field time_left string
+---@field term string
 
 ---@class acc.Waiting
 ---@field worker string
