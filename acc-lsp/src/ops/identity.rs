@@ -264,7 +264,7 @@ fn in_shell(project: &Project, state: &State, at_terminal: bool) -> Result<Optio
                 None => Some((project.site.folder_name(tree), false)),
             }
         }
-        Behind::Nobody => at_terminal.then(|| (person(project), true)),
+        Behind::Nobody => at_terminal.then(|| (project.person().to_owned(), true)),
     })
 }
 

@@ -29,6 +29,7 @@ pub mod owner;
 pub mod plan;
 pub mod project;
 pub mod release;
+mod renames;
 pub mod resolve;
 pub mod review;
 pub mod run;

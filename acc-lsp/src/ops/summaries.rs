@@ -161,6 +161,7 @@ fn refresh_by(
             sightings.push((checkout, seen.sightings));
         }
         changes::record_sightings(state, &sightings)?;
+        forecast::follow_renames(state, &sightings)?;
         config::record_misspelt_base(state, base.meant.clone())
     })?;
     Ok(again)

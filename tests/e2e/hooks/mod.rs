@@ -281,3 +281,16 @@ fn an_unreadable_ledger_stops_edits_with_the_cause_and_nothing_else() {
         agent.end_turn();
     }
 }
+
+#[test]
+fn an_idle_agent_loses_only_the_automatic_claims_that_another_takes() {
+    let main = shop_with("lease: 2s");
+    let (mut first, mut second) = (Agent::start(MAKES[0], &main), Agent::start(MAKES[0], &main));
+    first.write(LOGIN, "first").passes();
+    first.write(POOL, "first").passes();
+    first.end_turn();
+    acc_tests::wait_for(|| main.claims(), Vec::is_empty);
+    second.write(LOGIN, "second").passes();
+    first.write(SESSION, "first").passes();
+    assert!(main.claims().contains(&format!("{} {POOL}", first.name)));
+}

@@ -121,7 +121,9 @@ fn denial(state: &State, at: &At, request: &Request, held: &[Held]) -> Result<St
         (true, true) => {
             "It has unsaved changes in their editor, and is free once they save or close it."
         }
-        (true, false) => "It is free once that agent ends or the file is committed.",
+        (true, false) => {
+            "It is free once that agent ends or stays idle that long, or the file is committed."
+        }
         (false, _) => "It is free once they release it.",
     };
     let way_out = match workers::descends_from(state, first.holder.id, at.worker.id)? {

@@ -67,8 +67,9 @@ impl Operation for Handoff {
             *entry = speller.path(entry).unwrap_or_else(|_| entry.clone());
         }
         let named = self.task.or(account.task.take());
+        let as_coordinator = call.caller.as_coordinator;
         let task = call.read(|state, viewer| {
-            let task = task_of(state, viewer.worker.as_ref(), named.as_deref())?;
+            let task = task_of(state, viewer.worker.as_ref(), named.as_deref(), as_coordinator)?;
             task.as_ref().map_or(Ok(()), |task| check_place(state, task, viewer))?;
             Ok(task)
         });
@@ -179,11 +180,16 @@ fn really_changed(
     Ok(Vec::from_iter(changed))
 }
 
-fn task_of(state: &State, worker: Option<&Worker>, named: Option<&str>) -> Result<Option<Task>> {
+fn task_of(
+    state: &State,
+    worker: Option<&Worker>,
+    named: Option<&str>,
+    as_coordinator: bool,
+) -> Result<Option<Task>> {
     let Some(id) = named else { return brief::own_task(state, worker) };
     let task = tasks::named(state, id)?;
     match task.status == Status::Running
-        && (task.worker == worker.map(|worker| worker.id) || state.cause.as_coordinator)
+        && (task.worker == worker.map(|worker| worker.id) || as_coordinator)
     {
         true => Ok(Some(task)),
         false => Err(Error::refused(format!(
@@ -205,7 +211,7 @@ fn record(
     let mut task = account
         .task
         .as_deref()
-        .map(|id| task_of(state, Some(worker), Some(id)))
+        .map(|id| task_of(state, Some(worker), Some(id), state.cause.as_coordinator))
         .transpose()?
         .flatten();
     let reported: Vec<String> =

@@ -14,6 +14,7 @@ use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
 pub use self::collisions::collisions;
+pub use self::renames::follow_renames;
 pub use self::side::{Side, active};
 use super::checkouts::CheckoutId;
 use super::diagnostics::{Code, Range};

@@ -44,7 +44,7 @@ pub fn shareable(state: &State, reason: &str) -> String {
 /// Renews the leases of the workers whose processes run here, which no other machine can see.
 pub fn vouch(state: &mut State) -> Result<()> {
     for worker in unvouched(state)? {
-        workers::stir(state, worker.id, state.now)?;
+        workers::vouch_for(state, &worker)?;
     }
     Ok(())
 }
