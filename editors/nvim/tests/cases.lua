@@ -245,10 +245,14 @@ function cases.a_started_worker_is_followed_and_stopped()
 end
 
 function cases.commands()
+  local function hours_left()
+    return math.ceil(t.agent('agents').claims[1].seconds_left / 3600)
+  end
   t.start(t.LOGIN)
   t.shows('Free', 1)
   vim.cmd('Acc claim %:h --lease=2h --note new --queue %')
-  t.shows('Claimed by you · new --queue % · 2h left', 1)
+  t.shows('Claimed by you · new --queue % · while the editor is open', 1)
+  t.equal(hours_left(), 2)
   vim.cmd('cd src | Acc claim db/a\\ b.ts')
   t.ledger_has({ 'Tester src/auth', 'Tester src/db/a b.ts' })
 
@@ -284,7 +288,8 @@ function cases.commands()
     t.says(words)
   end
   vim.cmd('Acc claim --take-over --wait 5 --lease 3h --note=mine now')
-  t.shows('Claimed by you · mine now · 3h left', 1)
+  t.shows('Claimed by you · mine now · while the editor is open', 1)
+  t.equal(hours_left(), 3)
   t.ledger_has({ 'Tester src/auth/login.ts' })
   vim.cmd('enew | Acc claim')
   t.says('This buffer has no file')
