@@ -192,6 +192,7 @@ fn refresh_by(
             unexamined::record(state, checkout.id, Some(why))?;
         }
         changes::record_sightings(state, &sightings)?;
+        forecast::follow_renames(state, &sightings)?;
         config::record_misspelt_base(state, base.meant.clone())
     })?;
     Ok(again)

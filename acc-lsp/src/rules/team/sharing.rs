@@ -10,7 +10,7 @@ use crate::rules::records::{Row, decode, encode};
 const EVENT: &str = "event";
 
 /// A kind that is not here stays on its machine. `docs/team.md` says what each one holds.
-const SHARED: [&str; 25] = [
+const SHARED: [&str; 26] = [
     "baseline",
     "behind",
     "breach",
@@ -23,6 +23,7 @@ const SHARED: [&str; 25] = [
     "discovery",
     "edition",
     "ended_claim",
+    "gap",
     "handoff",
     "history",
     "interface",
