@@ -115,7 +115,8 @@ fn proposed(state: &State, scope: &Scope, terms: &Terms, around: &[Claim]) -> Re
         && around.iter().any(Claim::divides_file)
         && is_sharing(state, &covering(state, &scope.path)?, terms.checkout, terms.worker)?;
     let (scope, terms, now) = (scope.clone(), terms.clone(), state.now);
-    Ok(Claim { scope, terms, granted_at: now, renewed_at: now, task_since: now, is_shared })
+    let (granted_at, renewed_at, task_since, other_names) = (now, now, now, BTreeSet::new());
+    Ok(Claim { scope, terms, granted_at, renewed_at, task_since, is_shared, other_names })
 }
 
 /// Other workers' claims that exclude `request`: the live ones and the lapsed ones.

@@ -5,6 +5,7 @@ mod grant;
 mod outlook;
 mod queue;
 mod release;
+mod rename;
 #[cfg(test)]
 mod tests;
 
@@ -17,6 +18,7 @@ pub use self::grant::{Decision, Obstacle, OnConflict, Request, busy, request, ri
 pub use self::outlook::Outlook;
 pub use self::queue::{Waiting, is_anyone_waiting_here, settle, waiting};
 pub use self::release::{end_automatic, force_release, release, release_all, release_task, renew};
+pub use self::rename::follow_rename;
 use super::checkouts::CheckoutId;
 use super::error::Result;
 use super::notices::{self, NoticeKind};
@@ -96,6 +98,9 @@ pub struct Claim {
     /// symbol's claim, or two workers who shared the file would then lock each other out.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_shared: bool,
+    /// The paths that a rename has led to from this one, or from which it led here.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub other_names: BTreeSet<String>,
 }
 
 impl Claim {

@@ -1,6 +1,6 @@
 //! Giving claims back, and extending them.
 
-use super::{Claim, Waiting, add, held_by, overlapping, queue, remove, revoke};
+use super::{Claim, Waiting, add, held_by, overlapping, queue, remove, rename, revoke};
 use crate::rules::error::{Error, Result};
 use crate::rules::notices::NoticeKind;
 use crate::rules::records::State;
@@ -15,6 +15,7 @@ pub fn release(state: &mut State, worker: &Worker, scopes: &[Scope]) -> Result<V
     for scope in scopes {
         let mut claims: Vec<Claim> = state.around(&scope.path)?;
         claims.retain(|claim| claim.terms.worker == worker.id && scope.contains(&claim.scope));
+        rename::add_other_names(state, &mut claims)?;
         let mut waits: Vec<Waiting> = state.owned_by(worker.id)?;
         waits.retain(|waiting| waiting.request.scopes.iter().any(|own| scope.contains(own)));
         let ended = end(state, worker, &claims, &waits)?;
