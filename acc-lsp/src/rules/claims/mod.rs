@@ -7,7 +7,7 @@ mod queue;
 mod release;
 mod rename;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 
 use std::collections::BTreeSet;
 

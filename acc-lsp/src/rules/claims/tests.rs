@@ -18,7 +18,7 @@ const PATHS: [&str; 11] =
     ["a", "a/x", "a/y", "ab", "b", "b#T", "b#T.m", "b#Tm", "a/y#f", "a/x/deep", "."];
 
 #[derive(Clone, Debug, Default, PartialEq)]
-struct Tables {
+pub(crate) struct Tables {
     /// Place, owner and body, by kind and id.
     rows: BTreeMap<(String, String), [Option<String>; 3]>,
     events: Vec<String>,
