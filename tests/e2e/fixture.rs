@@ -62,6 +62,17 @@ pub(crate) fn shell(checkout: &Checkout, script: &str) {
     assert!(output.status.success(), "{script}: {output:#?}");
 }
 
+/// Whether the hash of `line` is anywhere in the ledger's files.
+pub(crate) fn has_stored(main: &Checkout, line: &str) -> bool {
+    let hash = xxhash_rust::xxh3::xxh3_64(line.as_bytes()) as u32;
+    let spellings = [format!("{hash:08x}"), (u64::from(hash) + 1).to_string()];
+    ["ledger.db-wal", "ledger.db"].iter().any(|name| {
+        let bytes = std::fs::read(main.path(".git/acc").join(name)).unwrap_or_default();
+        let stored = String::from_utf8_lossy(&bytes);
+        spellings.iter().any(|hash| stored.contains(hash))
+    })
+}
+
 /// The first line of each of `check`'s diagnostics.
 pub(crate) fn lines_of(diagnostics: &[Json]) -> Vec<u64> {
     diagnostics.iter().map(|found| found["range"]["start"]["line"].as_u64().unwrap()).collect()

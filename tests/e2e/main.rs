@@ -1,6 +1,7 @@
 //! End-to-end tests of the real binary. They are one test program, so that they link once.
 
 mod authoring;
+mod blame;
 mod claims;
 mod completions;
 mod config;

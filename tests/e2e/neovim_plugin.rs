@@ -35,6 +35,7 @@ macro_rules! in_both_versions {
 
 in_both_versions!(
     story,
+    only_typing_is_blamed,
     ownership_stays_in_view,
     import_lenses_follow_edits,
     changes_elsewhere_open_a_diff,

@@ -105,10 +105,22 @@ impl<'a> Git<'a> {
 
     /// False only if git says that no ignore rule matches.
     pub fn may_ignore(self, path: &str) -> bool {
+        self.check_ignore(&["--no-index"], path) != Some(1)
+    }
+
+    /// Whether git says that a file is ignored, which a tracked one never is.
+    pub fn ignores(self, path: &str) -> bool {
+        // The first question spares most files the loading of the index.
+        self.check_ignore(&["--no-index"], path) == Some(0)
+            && self.check_ignore(&[], path) != Some(1)
+    }
+
+    /// The exit code of `git check-ignore`.
+    fn check_ignore(self, options: &[&str], path: &str) -> Option<i32> {
         // This command takes no literal pathspecs. Behind `./` a name has no magic.
-        let mut command = self.command(["check-ignore", "-q", "--no-index", &format!("./{path}")]);
-        let answer = command.env_remove("GIT_LITERAL_PATHSPECS").output();
-        !answer.is_ok_and(|answer| answer.status.code() == Some(1))
+        let mut command =
+            self.command([&["check-ignore", "-q"], options, &[&format!("./{path}")]].concat());
+        command.env_remove("GIT_LITERAL_PATHSPECS").output().ok()?.status.code()
     }
 
     /// The branch that work returns to unless the config names one.

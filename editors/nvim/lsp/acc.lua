@@ -9,8 +9,8 @@ return {
       on_dir(root)
     end
   end,
-  -- The hints would repeat the lenses.
-  init_options = { inlayHints = false },
+  -- The hints would repeat the lenses. `acc.attach` reports the typing.
+  init_options = { inlayHints = false, reportsTyping = true },
   capabilities = { workspace = { codeLens = { refreshSupport = true } } },
   on_init = function(client)
     require('acc.attach').adopt(client)

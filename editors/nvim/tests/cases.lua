@@ -46,6 +46,40 @@ function cases.story()
   t.hides('Conflicts')
 end
 
+function cases.only_typing_is_blamed()
+  local function as_holder(...)
+    return vim.system({ 'acc-lsp', '--json', '--worker', 'holder', ... }):wait().stdout
+  end
+  as_holder('claim', t.LOGIN)
+  t.start(t.LOGIN)
+  t.shows('Claimed by holder', 1)
+  local lines = vim.fn.readfile(t.LOGIN)
+  for number = 1, 300 do
+    table.insert(lines, '// ' .. number)
+    vim.fn.writefile(lines, t.LOGIN, 'S')
+    -- Each reload is overtaken by the next write.
+    vim.wait(number % 5)
+    vim.cmd(number % 2 == 0 and 'silent checktime' or 'silent edit')
+  end
+  vim.uv.fs_utime(t.LOGIN, 1000, 1000)
+  vim.cmd('silent edit')
+
+  t.type('3GA // mine<Esc>')
+  t.wait_for('ACC102', function()
+    local found = vim.diagnostic.get(0)
+    return #found == 1 and found[1].lnum == 2 and found[1].end_lnum == 2
+  end)
+  t.equal(select(2, as_holder('log'):gsub('"message": ?"[^"]*inside the claim of', '')), 1)
+
+  vim.fn.writefile({ '// newer' }, t.LOGIN, 'a')
+  -- With the date that the buffer knows, Neovim does not stop to ask.
+  vim.uv.fs_utime(t.LOGIN, 1000, 1000)
+  vim.cmd('silent write')
+  t.wait_for('the holder to be told', function()
+    return as_holder('agents'):find('over newer changes', 1, true)
+  end)
+end
+
 function cases.ownership_stays_in_view()
   vim.fn.writefile(vim.fn.range(1, 500), 'src/auth/long.txt')
   t.agent('claim', 'src/auth')

@@ -14,6 +14,7 @@ import { findBinary } from "./binary";
 import { lensCommands } from "./commands/lenses";
 import type { Changed } from "./protocol";
 import { messageOf, plain } from "./text";
+import { Typing } from "./typing";
 
 /** The server is left stopped once it has crashed this often within `CRASH_WINDOW_MS`. */
 const MAX_CRASHES = 3;
@@ -27,6 +28,7 @@ export class Server {
   /** Starts and stops run one after the other, and requests wait for them. */
   private settled = Promise.resolve();
   private crashes: number[] = [];
+  private readonly typing = new Typing(() => this.client);
   private readonly changed = new vscode.EventEmitter<Changed>();
   private readonly stateChanged = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
@@ -52,6 +54,7 @@ export class Server {
     this.settled = this.settled.then(async () => {
       const client = this.client;
       this.client = undefined;
+      this.typing.dispose();
       await client?.dispose().catch((error: unknown) => this.log.warn(messageOf(error)));
     });
     return this.settled;
@@ -81,6 +84,7 @@ export class Server {
       this.changed.fire(changed);
     });
     this.client = client;
+    this.typing.listen();
     await client.start();
   }
 
@@ -88,7 +92,11 @@ export class Server {
     const worker = vscode.workspace.getConfiguration("acc").get<string>("worker", "").trim();
     return {
       documentSelector: [{ scheme: "file" }],
-      initializationOptions: { inlayHints: false, ...(worker && { worker, person: true }) },
+      initializationOptions: {
+        inlayHints: false,
+        reportsTyping: true,
+        ...(worker && { worker, person: true }),
+      },
       outputChannel: this.log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,
       errorHandler: {
@@ -96,6 +104,7 @@ export class Server {
         closed: () => this.crashed(),
       },
       middleware: {
+        ...this.typing.middleware,
         executeCommand: lensCommands,
         provideCodeLenses: (document, token, next) =>
           vscode.workspace.getConfiguration("acc", document).get("codeLens")

@@ -277,6 +277,84 @@ describe("in the demo", () => {
   });
 });
 
+describe("beside an agent in the same checkout", () => {
+  const file = () => path.join(root, "notes.txt");
+  const line = (hasText: string) => window.page.locator(".view-line", { hasText });
+  const logged = () => acc("dev", "log");
+  const told = (words: RegExp) => eventually(() => assert.match(acc("ada", "agents"), words));
+  const blamed = (...lines: number[]) =>
+    eventually(() => {
+      const { result } = JSON.parse(acc("dev", "check", "--exit-zero", "--code=ACC102")) as {
+        result: { diagnostics: { range: { start: { line: number } } }[] };
+      };
+      assert.deepEqual(
+        result.diagnostics.map(({ range }) => range.start.line),
+        lines,
+      );
+    });
+
+  before(async () => {
+    root = workbench.path("beside");
+    workbench.write("beside/notes.txt", "first\nsecond\nthird\nfourth\n");
+    workbench.run(root, "git", "init", "--quiet");
+    acc("dev", "init");
+    workbench.run(root, "git", "add", ".");
+    workbench.run(root, "git", "commit", "--message", "Begin");
+    acc("ada", "claim", "notes.txt");
+    window = await workbench.open(root, "notes.txt");
+    await window.lens("Claimed by ada").waitFor();
+  });
+  after(() => window.page.close());
+
+  step("hundreds of quick writes are not taken for typing", async () => {
+    for (let write = 1; write <= 300; write++) {
+      fs.writeFileSync(file(), `first\nsecond\nthird\nwrite-${write}\n`);
+      await window.page.waitForTimeout(write % 3 ? 10 : 80 + ((write * 37) % 170));
+    }
+    await line("write-300").waitFor();
+    assert.doesNotMatch(logged(), /trespass/);
+  });
+
+  step("one keystroke counts, until the agent rewrites its line", async () => {
+    await line("first").click();
+    await window.page.keyboard.type("!");
+    await blamed(1);
+    await window.page.keyboard.press("Control+S");
+    await eventually(() => assert.match(fs.readFileSync(file(), "utf8"), /!/));
+    await window.page.locator(".tab.dirty").waitFor({ state: "detached" });
+    fs.writeFileSync(file(), "rewritten\nsecond\nthird\nfourth\n");
+    await line("rewritten").waitFor();
+    await blamed();
+  });
+
+  step("a restored buffer names nobody, and Overwrite is told to the agent", async () => {
+    await line("third").click();
+    await window.page.keyboard.type("!");
+    await blamed(3);
+    fs.writeFileSync(file(), "rewritten again\nsecond\nthird\nfourth\nfifth\nsixth\n");
+    await window.command("ACC: Restart Server");
+    await blamed();
+    await window.lens("Claimed by ada").waitFor();
+    await line("third").click();
+    await window.page.keyboard.press("Control+S");
+    await window.toast("is newer").getByRole("button", { name: "Overwrite" }).click();
+    await told(/saved `notes.txt` over newer changes/);
+  });
+
+  step("a rename and a deletion in the Explorer are told, and the claim follows", async () => {
+    await window.file("notes.txt").click();
+    await window.page.keyboard.press("F2");
+    await window.page.locator(".explorer-folders-view input").fill("ideas.txt");
+    await window.page.keyboard.press("Enter");
+    await told(/renamed `notes.txt` to `ideas.txt`/);
+    await window.file("ideas.txt").click();
+    await window.page.keyboard.press("Shift+Delete");
+    await window.confirm("Delete");
+    await told(/deleted `ideas.txt`/);
+    await heldBy("ada", "ideas.txt", "notes.txt");
+  });
+});
+
 describe("with two worktrees as folders", () => {
   before(async () => {
     const folders = ["shop", "db-agent"].map((name) => ({ path: workbench.path("demo", name) }));

@@ -52,8 +52,15 @@ impl Editor {
         self.notify("textDocument/didChange", params);
     }
 
+    /// Says that the buffer's latest version was typed.
+    pub fn report_typing(&self, file: &str) {
+        let uri = self.uri(file);
+        self.notify("acc/typed", json!({ "version": self.documents[&uri].0, "uri": uri }));
+    }
+
     /// Writes the buffer to the disk. `file` is a path.
     pub fn save(&self, file: &str) {
+        self.request("textDocument/willSaveWaitUntil", self.about(file, json!({ "reason": 1 })));
         self.checkout.write(file, self.text(file));
         self.notify("textDocument/didSave", self.about(file, json!({})));
     }

@@ -46,7 +46,8 @@ static OPERATIONS: LazyLock<BTreeMap<&str, (String, Runner)>> = LazyLock::new(||
 });
 
 pub(super) fn offer_requests(builder: LspServiceBuilder<Server>) -> LspServiceBuilder<Server> {
-    let builder = builder.custom_method("acc/projects", projects);
+    let builder =
+        builder.custom_method("acc/projects", projects).custom_method("acc/typed", Server::typed);
     OPERATIONS.values().fold(builder, |builder, (method, runner)| {
         builder.custom_method(method, move |server: &Server, params: Json| {
             let server = server.clone();

@@ -14,6 +14,7 @@ pub(super) struct Handshake {
     pub(super) identity: Identity,
     pub(super) folders: Vec<Uri>,
     pub(super) hides_hints: bool,
+    pub(super) reports_typing: bool,
 }
 
 /// `initializationOptions`.
@@ -24,6 +25,8 @@ struct Options {
     person: bool,
     /// An editor that shows lenses turns hints off, since they say the same.
     inlay_hints: Option<bool>,
+    /// Whether the client sends `acc/typed`.
+    reports_typing: bool,
 }
 
 impl Handshake {
@@ -45,6 +48,7 @@ impl Handshake {
             identity: Identity { worker, is_person: options.person },
             folders,
             hides_hints: options.inlay_hints == Some(false),
+            reports_typing: options.reports_typing,
         })
     }
 
@@ -60,11 +64,15 @@ impl Handshake {
 
 /// Only what no other server of the same file offers, or what editors merge across servers.
 fn capabilities(inlay_hints: bool) -> ServerCapabilities {
+    let pattern = FileOperationPattern { glob: "**/*".into(), matches: None, options: None };
+    let filters = vec![FileOperationFilter { scheme: Some("file".into()), pattern }];
+    let every_file = FileOperationRegistrationOptions { filters };
     ServerCapabilities {
         position_encoding: Some(PositionEncodingKind::UTF16),
         text_document_sync: Some(TextDocumentSyncCapability::Options(TextDocumentSyncOptions {
             open_close: Some(true),
             change: Some(TextDocumentSyncKind::INCREMENTAL),
+            will_save_wait_until: Some(true),
             save: Some(true.into()),
             ..TextDocumentSyncOptions::default()
         })),
@@ -86,7 +94,11 @@ fn capabilities(inlay_hints: bool) -> ServerCapabilities {
                 supported: Some(true),
                 change_notifications: Some(OneOf::Left(true)),
             }),
-            ..WorkspaceServerCapabilities::default()
+            file_operations: Some(WorkspaceFileOperationsServerCapabilities {
+                did_rename: Some(every_file.clone()),
+                did_delete: Some(every_file),
+                ..WorkspaceFileOperationsServerCapabilities::default()
+            }),
         }),
         ..ServerCapabilities::default()
     }

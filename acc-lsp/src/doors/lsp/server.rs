@@ -76,6 +76,21 @@ impl Server {
         tokio::spawn(async move { client.show_document(params).await });
     }
 
+    /// `acc/typed`: this version of a document was not loaded from the disk.
+    pub(super) async fn typed(&self, document: VersionedTextDocumentIdentifier) {
+        if let Some((workspace, path)) = self.workspaces.locate(&document.uri) {
+            workspace.live.typed(&path, document.version);
+        }
+    }
+
+    /// What is moved out of its project is deleted there.
+    fn moved(&self, from: &str, to: Option<&str>) {
+        let locate = |uri: &str| self.workspaces.locate(&uri.parse().ok()?);
+        let Some((workspace, from)) = locate(from) else { return };
+        let to = to.and_then(locate).filter(|(other, _)| Arc::ptr_eq(other, &workspace));
+        workspace.live.moved(&from, to.as_ref().map(|(_, path)| path.as_str()));
+    }
+
     fn add_folder(&self, uri: &Uri) {
         match self.workspaces.add_folder(uri, &self.handshake().identity) {
             Ok(opened) => self.publish(opened),
@@ -147,11 +162,11 @@ impl LanguageServer for Server {
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
-        let TextDocumentItem { uri, text, .. } = params.text_document;
+        let TextDocumentItem { uri, text, version, .. } = params.text_document;
         self.publish(self.workspaces.add_around(&uri, &self.handshake().identity));
         if let Some((workspace, path)) = self.workspaces.locate(&uri) {
             workspace.documents.insert(path.clone(), uri.clone());
-            workspace.live.open(&path, text.into());
+            workspace.live.open(&path, text.into(), version, self.handshake().reports_typing);
             self.workspaces.remember(&uri, Some((workspace, path)));
         }
     }
@@ -166,7 +181,18 @@ impl LanguageServer for Server {
         for change in params.content_changes {
             convert::apply(&mut text, change);
         }
-        workspace.live.change(&path, text.into());
+        workspace.live.change(&path, text.into(), params.text_document.version);
+    }
+
+    /// Unlike `willSave`, this holds the save back until the file has been read.
+    async fn will_save_wait_until(
+        &self,
+        params: WillSaveTextDocumentParams,
+    ) -> Result<Option<Vec<TextEdit>>> {
+        if let Some((workspace, path)) = self.workspaces.locate(&params.text_document.uri) {
+            workspace.live.will_save(&path);
+        }
+        Ok(None)
     }
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {
@@ -181,6 +207,14 @@ impl LanguageServer for Server {
             workspace.live.close(&path);
         }
         self.workspaces.remember(&params.text_document.uri, None);
+    }
+
+    async fn did_rename_files(&self, params: RenameFilesParams) {
+        params.files.iter().for_each(|file| self.moved(&file.old_uri, Some(&file.new_uri)));
+    }
+
+    async fn did_delete_files(&self, params: DeleteFilesParams) {
+        params.files.iter().for_each(|file| self.moved(&file.uri, None));
     }
 
     async fn did_change_configuration(&self, _: DidChangeConfigurationParams) {}

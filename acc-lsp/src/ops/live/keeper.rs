@@ -1,10 +1,11 @@
 //! The thread that writes to the ledger what this process sees: typing, changes on disk in the
 //! checkouts that it watches, and that its worker is still there.
 
+use std::collections::HashMap;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use super::backlog::Backlog;
+use super::backlog::{Act, Backlog, Evidence, Step};
 use super::pending::Pending;
 use super::vigil::Vigil;
 use super::watches::Watches;
@@ -15,10 +16,12 @@ use crate::rules::changes::{self, Version};
 use crate::rules::claims::{self, OnConflict, Request, Terms};
 use crate::rules::config::Policy;
 use crate::rules::error::Result;
+use crate::rules::lines::Lines;
 use crate::rules::time::Time;
-use crate::rules::{clock, workers};
+use crate::rules::{clock, trespass, workers};
+use crate::world::git::Git;
 use crate::world::process;
-use crate::world::survey::Base;
+use crate::world::survey::{self, Base};
 use crate::world::watch::Heard;
 
 /// The slow poll behind the signal, which also serves what changes by the clock.
@@ -32,16 +35,7 @@ const HEARTBEAT: Duration = Duration::from_secs(30);
 
 pub(super) enum Job {
     Heard(Heard),
-    Typed {
-        path: String,
-        before: Arc<str>,
-        after: Arc<str>,
-    },
-    /// The buffer is as the disk again. `unsaved` is typing that was given up, and the text before it.
-    Clean {
-        path: String,
-        unsaved: Option<(Arc<str>, Arc<str>)>,
-    },
+    Act(Act),
     Poke,
     Stop,
 }
@@ -64,6 +58,8 @@ pub(super) struct Keeper {
     vigil: Vigil,
     pending: Pending,
     backlog: Backlog,
+    /// Whether git ignores each file that has unsaved text.
+    ignored: HashMap<String, bool>,
     /// The policy, and the base under it, while multi-agent mode is on.
     on: Option<(Policy, Base)>,
     /// When the ledger began that this has written to.
@@ -91,6 +87,7 @@ impl Keeper {
             vigil,
             pending,
             backlog: Backlog::default(),
+            ignored: HashMap::new(),
             on: None,
             born: None,
             heartbeat: None,
@@ -130,7 +127,8 @@ impl Keeper {
         for job in jobs {
             match job {
                 Job::Heard(heard) => self.watches.sort(heard, &mut self.pending),
-                edit => self.backlog.push(edit),
+                Job::Act(act) => self.backlog.push(act),
+                Job::Poke | Job::Stop => {}
             }
         }
         let policy = match self.duty {
@@ -164,7 +162,7 @@ impl Keeper {
         // What is on disk is recorded first: typing builds on it.
         self.look(false)?;
         let mut backlog = std::mem::take(&mut self.backlog);
-        let written = backlog.write(project.ledger.is_shared(), |edit| self.record(edit));
+        let written = backlog.write(project.ledger.is_shared(), |act| self.record(act));
         self.backlog = backlog;
         written?;
         self.look(!stops)?;
@@ -257,62 +255,74 @@ impl Keeper {
         })
     }
 
-    fn record(&mut self, edit: &Job) -> Result<()> {
+    fn record(&mut self, act: &Act) -> Result<()> {
         let Duty::Editor(caller) = &self.duty else { return Ok(()) };
         let mut call = Call::new(&self.project, caller);
-        let policy = call.enabled_policy()?;
-        match edit {
-            Job::Typed { path, before, after } => {
-                let [before, after] =
-                    [before, after].map(|text| Version::under(&policy, path, text.as_bytes()));
+        let (policy, root) = (call.enabled_policy()?, self.project.root());
+        // Nothing of an ignored file's content may enter the ledger.
+        let mut versions = |Step { path, before, after, .. }: &Step| {
+            let is_ignored = self.ignored.entry(path.clone());
+            let is_ignored = *is_ignored.or_insert_with(|| Git::at(root).ignores(path));
+            let version = |text: &Arc<str>| Version::under(&policy, path, text.as_bytes());
+            (!is_ignored).then(|| [before, after].map(version))
+        };
+        let (path, given_up) = match act {
+            Act::Changed(step) => return record_change(&mut call, step, versions(step)),
+            Act::Overwrote { path, loaded, replaced, saved } => {
+                let lines = |text: &Arc<str>| Lines::of(text.as_bytes());
+                let loaded = loaded.as_ref().map(lines);
+                let loaded = loaded.or_else(|| survey::committed_lines(root, path));
+                let versions = [loaded.unwrap_or_default(), lines(replaced), lines(saved)];
                 let scope = call.speller().scope(path.clone());
-                call.write(|state, actor| {
-                    let (me, editor) = (actor.worker.id, Some(process::current().clone()));
-                    changes::record_edit(
-                        state,
-                        &actor.checkout,
-                        path,
-                        Some(me),
-                        (&before, &after),
-                        editor.clone(),
-                    )?;
-                    let terms = Terms::automatic(state, me, actor.checkout.id, editor);
-                    claims::request(
-                        state,
-                        &Request { scopes: vec![scope], terms },
-                        OnConflict::Refuse,
-                        None,
-                    )
-                    .map(drop)
-                })
-            }
-            Job::Clean { path, unsaved } => {
-                let unsaved = unsaved.as_ref().map(|(typed, clean)| {
-                    [typed, clean].map(|text| Version::under(&policy, path, text.as_bytes()))
+                return call.write(|state, actor| {
+                    trespass::tell_of_save(state, &actor.worker, &actor.checkout, &scope, &versions)
                 });
-                call.write(|state, actor| {
-                    if let Some([typed, clean]) = &unsaved {
-                        changes::record_edit(
-                            state,
-                            &actor.checkout,
-                            path,
-                            None,
-                            (typed, clean),
-                            None,
-                        )?;
-                    }
-                    changes::end_buffer(state, actor.checkout.id, path)?;
-                    claims::end_automatic(state, &actor.worker, path, |claim| {
-                        claim.terms.checkout == Some(actor.checkout.id)
-                            && claim.terms.process.as_ref() == Some(process::current())
-                    })
-                })?;
-                self.pending.add((self.project.site.tree.clone(), Some(vec![path.clone()])));
-                Ok(())
             }
-            Job::Heard(_) | Job::Poke | Job::Stop => Ok(()),
-        }
+            Act::Moved { from, to } => {
+                let (scope, to) = (call.speller().scope(from.clone()), to.as_deref());
+                return call.write(|state, actor| {
+                    trespass::tell_of_move(state, &actor.worker, &actor.checkout, &scope, to)?;
+                    to.map_or(Ok(()), |to| {
+                        claims::follow_rename(state, actor.checkout.id, from, to)
+                    })
+                });
+            }
+            Act::GaveUp(step) => (&step.path, versions(step).map(|it| (it, step.evidence))),
+            Act::Saved { path } => (path, None),
+        };
+        call.write(|state, actor| {
+            if let Some(([typed, clean], evidence)) = &given_up {
+                let author = evidence.names_author().then_some(actor.worker.id);
+                changes::withdraw_edit(state, &actor.checkout, path, author, (typed, clean))?;
+            }
+            changes::end_buffer(state, actor.checkout.id, path)?;
+            claims::end_automatic(state, &actor.worker, path, |claim| {
+                claim.terms.checkout == Some(actor.checkout.id)
+                    && claim.terms.process.as_ref() == Some(process::current())
+            })
+        })?;
+        self.ignored.remove(path);
+        self.pending.add((self.project.site.tree.clone(), Some(vec![path.clone()])));
+        Ok(())
     }
+}
+
+/// Records a change to a buffer, and claims the file if the buffer is known to be unsaved.
+fn record_change(call: &mut Call, step: &Step, versions: Option<[Version; 2]>) -> Result<()> {
+    let scope = call.speller().scope(step.path.clone());
+    call.write(|state, actor| {
+        let (me, editor) = (actor.worker.id, Some(process::current().clone()));
+        if let Some([before, after]) = &versions {
+            let (author, edit) = (step.evidence.names_author().then_some(me), (before, after));
+            changes::record_edit(state, &actor.checkout, &step.path, author, edit, editor.clone())?;
+        }
+        if step.evidence == Evidence::None {
+            return Ok(());
+        }
+        let terms = Terms::automatic(state, me, actor.checkout.id, editor);
+        let request = Request { scopes: vec![scope], terms };
+        claims::request(state, &request, OnConflict::Refuse, None).map(drop)
+    })
 }
 
 fn next_batch(queue: &mpsc::Receiver<Job>, patience: Duration) -> Vec<Job> {

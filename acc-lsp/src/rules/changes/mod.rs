@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 pub use self::meaning::{Code, Meaning};
 pub use self::record::{
-    end_buffer, forget, forget_long_shelved, has_orphans, layout_of, record_behind, record_edit,
-    record_sightings, tidy,
+    end_buffer, forget, forget_long_shelved, has_orphans, layout_of, lose_sight, record_behind,
+    record_edit, record_sightings, tidy, withdraw_edit,
 };
 use super::checkouts::{Checkout, CheckoutId};
 use super::config::Policy;

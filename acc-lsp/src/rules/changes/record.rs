@@ -143,12 +143,18 @@ fn store(
         state.put(&History { id, versions: sighting.history.clone() })?;
         publish(state, &change)?;
     } else if let Some(known) = known {
-        let offending = trespass::marks_on(state, checkout.id, &known.path)?;
-        let marks = &old.map(|old| old.base.all_marks(&old.lines)).unwrap_or_default() - &offending;
-        state.put(&Shelved { id, at: state.now, marks })?;
-        remove(state, &known)?;
+        shelve(state, &known)?;
     }
     Ok(Some((before, was, layout)))
+}
+
+/// Takes a change out of its summary, and remembers its work in case that comes back.
+fn shelve(state: &mut State, change: &Change) -> Result<()> {
+    let Content { base, lines, .. } = state.get(change.id())?.unwrap_or_default();
+    let marks =
+        &base.all_marks(&lines) - &trespass::marks_on(state, change.checkout, &change.path)?;
+    state.put(&Shelved { id: change.id(), at: state.now, marks })?;
+    remove(state, change)
 }
 
 /// The layout of a file's current version, helped by the last one recorded.
@@ -161,12 +167,34 @@ pub fn layout_of(
     Ok(state.get::<Content>(key(checkout, path))?.unwrap_or_default().page().carry_to(now))
 }
 
-/// Records an edit whose author is known, or with no author the withdrawal of one.
+/// Records an edit that was seen as it was made, with its author if that is known.
 pub fn record_edit(
     state: &mut State,
     checkout: &Checkout,
     path: &str,
     author: Option<WorkerId>,
+    versions: (&Version, &Version),
+    unsaved_in: Option<Process>,
+) -> Result<()> {
+    record_step(state, checkout, path, (author, Some(state.now)), versions, unsaved_in)
+}
+
+/// Records the way back from unsaved text, which is no new work.
+pub fn withdraw_edit(
+    state: &mut State,
+    checkout: &Checkout,
+    path: &str,
+    author: Option<WorkerId>,
+    versions: (&Version, &Version),
+) -> Result<()> {
+    record_step(state, checkout, path, (author, None), versions, None)
+}
+
+fn record_step(
+    state: &mut State,
+    checkout: &Checkout,
+    path: &str,
+    (author, made_at): (Option<WorkerId>, Option<Time>),
     (old, new): (&Version, &Version),
     unsaved_in: Option<Process>,
 ) -> Result<()> {
@@ -199,8 +227,7 @@ pub fn record_edit(
         state.put(&Typist { checkout: checkout.id, editor })?;
     }
     publish(state, &Change { unsaved_in, ..change })?;
-    let now = author.map(|_| state.now);
-    let work = new_work(&content.base, before.lines, after.lines, |_| now);
+    let work = new_work(&content.base, before.lines, after.lines, |_| made_at);
     judge(state, &Edit { checkout, path, author, before, after, was, work })
 }
 
@@ -358,14 +385,20 @@ pub fn tidy(state: &mut State) -> Result<Vec<Checkout>> {
 
 /// Drops what is known of a checkout that is gone.
 pub fn forget(state: &mut State, checkout: CheckoutId) -> Result<()> {
+    lose_sight(state, checkout)?;
+    state.owned_by::<Shelved>(checkout)?.iter().try_for_each(|shelved| state.delete(shelved))
+}
+
+/// Empties the summary of a checkout that may come back, as one does that is being moved. Its work
+/// is then not new.
+pub fn lose_sight(state: &mut State, checkout: CheckoutId) -> Result<()> {
     for change in state.owned_by::<Change>(checkout)? {
-        remove(state, &change)?;
+        shelve(state, &change)?;
     }
     for open in state.owned_by::<Trespass>(checkout)? {
         trespass::close(state, &open, "went with its checkout")?;
     }
     state.owned_by::<Breach>(checkout)?.iter().try_for_each(|breach| state.delete(breach))?;
-    state.owned_by::<Shelved>(checkout)?.iter().try_for_each(|shelved| state.delete(shelved))?;
     state.delete_by_id::<Behind>(checkout)?;
     state.delete_by_id::<Edition>(checkout)
 }

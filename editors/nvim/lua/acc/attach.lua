@@ -100,14 +100,31 @@ local function is_ours(event)
   return client ~= nil and client.name == 'acc'
 end
 
+--- Tells the server that the version which it has just been sent did not come from the disk.
+---@param event vim.api.keyset.create_autocmd.callback_args
+local function report_typing(event)
+  local document = event.data.params.textDocument
+  local client = assert(vim.lsp.get_client_by_id(event.data.client_id))
+  -- `Client:notify` would send the next change early, and so undo its debouncing.
+  client.rpc.notify('acc/typed', { uri = document.uri, version = document.version })
+end
+
 on({ 'BufWinEnter', 'WinEnter' }, function()
   winbar.sync()
   refresh_files()
 end)
 on('OptionSet', refresh_files, { 'winbar', 'diff' })
 on('LspNotify', function(event)
-  if is_ours(event) and event.data.method == 'textDocument/didChange' then
+  local method = is_ours(event) and event.data.method
+  if method == 'textDocument/didChange' then
+    -- Neovim reloads a file by closing and opening it, so every change is an edit.
+    report_typing(event)
     refresh_files()
+  elseif method == 'textDocument/didOpen' then
+    local buf = vim.uri_to_bufnr(event.data.params.textDocument.uri)
+    if vim.bo[buf].modified then
+      report_typing(event)
+    end
   end
 end)
 on('LspDetach', function(event)

@@ -9,13 +9,14 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::changes::{self, Content, Edit};
-use super::checkouts::CheckoutId;
+use super::checkouts::{Checkout, CheckoutId};
 use super::claims::{self, Held};
 use super::error::{Error, Result};
 use super::guard::{self, Work};
 use super::lines::{Hunk, Lines, Marks, touches};
 use super::notices::{self, NoticeKind};
 use super::records::{Record, State};
+use super::scope::Scope;
 use super::time::Time;
 use super::workers::{self, Worker, WorkerId};
 
@@ -196,13 +197,20 @@ fn follow(
 ) -> Result<()> {
     let old: Baseline = state.linked(trespass.id)?;
     let by_offender = edit.author.is_some() && edit.author == trespass.author;
-    let mut hunks = old.lines.diff(edit.after.lines);
-    hunks.retain(|hunk| {
-        let stays = trespass.hunks.iter().any(|known| touches(&known.old, &hunk.old))
-            && (by_offender
-                || old.lines.marks(edit.after.lines, hunk).any(|mark| old.marks.contains(&mark)));
-        stays || fresh.iter().any(|lines| touches(lines, &hunk.new))
-    });
+    // Where the holder writes too, a line that has been written over is no longer the offender's.
+    let is_shared = trespass.home.is_none_or(|home| home == trespass.checkout);
+    let mut hunks = Vec::new();
+    for hunk in old.lines.diff(edit.after.lines) {
+        let known = trespass.hunks.iter().find(|known| touches(&known.old, &hunk.old));
+        let is_marked = |mark| old.marks.contains(&mark);
+        match known {
+            _ if fresh.iter().any(|lines| touches(lines, &hunk.new)) => hunks.push(hunk),
+            Some(_) if by_offender => hunks.push(hunk),
+            Some(known) if is_shared => hunks.extend(remains(&old, edit.after.lines, known, &hunk)),
+            Some(_) if old.lines.marks(edit.after.lines, &hunk).any(is_marked) => hunks.push(hunk),
+            _ => {}
+        }
+    }
     // What began as a comment on the symbol may have grown into a neighbour of it.
     if let Some((symbol, hash)) = &trespass.symbol
         && edit.after.layout.is_some()
@@ -229,6 +237,82 @@ fn follow(
         trespass.author = trespass.author.or(edit.author.filter(|_| !fresh.is_empty()));
         state.put(&new)?;
         state.put(&trespass)?;
+    }
+    Ok(())
+}
+
+/// What is left of the offending hunk `known` in `hunk`, which leads from the baseline to `after`.
+fn remains(baseline: &Baseline, after: &Lines, known: &Hunk, hunk: &Hunk) -> Vec<Hunk> {
+    let is_offenders =
+        |line: Hunk| baseline.lines.marks(after, &line).all(|mark| baseline.marks.contains(&mark));
+    let removed = runs(&hunk.old, |old| is_offenders(Hunk { old, new: 0..0 }));
+    let mut added = runs(&hunk.new, |new| is_offenders(Hunk { old: 0..0, new }));
+    let mut old = removed.first().zip(removed.last()).map(|(first, last)| first.start..last.end);
+    if let Some(old) = old.as_ref().filter(|_| added.is_empty() && known.new.is_empty())
+        && hunk.new.len() + old.len() <= hunk.old.len()
+    {
+        // Nothing has taken the place of the deleted lines.
+        let at = hunk.new.end.min(hunk.new.start + (old.start - hunk.old.start));
+        added.push(at..at);
+    }
+    added.into_iter().map(|new| Hunk { old: old.take().unwrap_or(0..0), new }).collect()
+}
+
+/// The stretches of `lines` in which each line, given as a range, is wanted.
+fn runs(lines: &Range<u32>, is_wanted: impl Fn(Range<u32>) -> bool) -> Vec<Range<u32>> {
+    let wanted: Vec<u32> = lines.clone().filter(|line| is_wanted(*line..line + 1)).collect();
+    wanted.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..run[run.len() - 1] + 1).collect()
+}
+
+/// Tells the holders of a file if a save has dropped changes that its buffer had not loaded.
+pub fn tell_of_save(
+    state: &mut State,
+    by: &Worker,
+    checkout: &Checkout,
+    file: &Scope,
+    [loaded, replaced, saved]: &[Lines; 3],
+) -> Result<()> {
+    if loaded.all_marks(replaced).is_subset(&loaded.all_marks(saved)) {
+        return Ok(());
+    }
+    let deed = format!("saved `{file}` over newer changes");
+    tell_holders(state, by, checkout, file, &deed, "Read the file again: your edits may be gone.")
+}
+
+/// Tells the holders of a file or folder that it was renamed, or with no `to` deleted.
+pub fn tell_of_move(
+    state: &mut State,
+    by: &Worker,
+    checkout: &Checkout,
+    from: &Scope,
+    to: Option<&str>,
+) -> Result<()> {
+    let (deed, advice) = match to {
+        Some(to) => (format!("renamed `{from}` to `{to}`"), "Your edits are under the new name."),
+        None => (format!("deleted `{from}`"), "What you had not committed there is gone."),
+    };
+    tell_holders(state, by, checkout, from, &deed, advice)
+}
+
+/// Tells those who hold `place` and work on it in this checkout.
+fn tell_holders(
+    state: &mut State,
+    by: &Worker,
+    checkout: &Checkout,
+    place: &Scope,
+    deed: &str,
+    advice: &str,
+) -> Result<()> {
+    let what = format!("`{}` {deed} in {}", by.name, checkout.label());
+    for Held { claim, holder, .. } in claims::overlapping(state, place)? {
+        if claim.terms.guards(Some(checkout.id))
+            && claim.terms.checkout.is_none_or(|home| home == checkout.id)
+            && holder.id != by.id
+        {
+            let news = format!("{what}, where you hold `{}`. {advice}", claim.scope);
+            notices::tell(state, holder.id, NoticeKind::Trespass, place, news)?;
+            state.log("trespass", format!("{what}, inside the claim of `{}`", holder.name))?;
+        }
     }
     Ok(())
 }
@@ -264,3 +348,6 @@ pub fn close(state: &mut State, trespass: &Trespass, how: &str) -> Result<()> {
     let what = format!("The change to `{}` inside the claim of `{holder}`", trespass.path);
     state.log("trespass_ended", format!("{what} {how}"))
 }
+
+#[cfg(test)]
+mod tests;
