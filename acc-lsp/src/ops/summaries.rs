@@ -90,7 +90,7 @@ pub fn take_stock(project: &Project, policy: &Policy) -> Result<Vec<Tree>> {
         // Git still knows these, and they may be out of sight only from here: their claims stay.
         for tree in missing {
             if let Some(checkout) = checkouts::named(state, &tree.name)? {
-                changes::forget(state, checkout.id)?;
+                changes::lose_sight(state, checkout.id)?;
             }
         }
         Ok(trees)
