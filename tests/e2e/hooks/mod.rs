@@ -95,6 +95,18 @@ fn the_person_sees_both_agents_and_keeps_an_unsaved_buffer() {
 }
 
 #[test]
+fn an_edit_to_an_ignored_file_stores_none_of_it() {
+    let main = shop();
+    main.write(".git/info/exclude", ".env\n");
+    main.write(".env", "KEY=old\n");
+    let mut agent = Agent::start(Make::Claude, &main);
+    agent.write(".env", "KEY=secret\n").passes();
+    agent.write(POOL, "written\n").passes();
+    let stored = ["KEY=old", "KEY=secret", "written"].map(|line| has_stored(&main, line));
+    assert_eq!(stored, [false, false, true]);
+}
+
+#[test]
 fn a_neighbour_is_announced_once() {
     for make in MAKES {
         let main = shop();

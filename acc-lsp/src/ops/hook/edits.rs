@@ -1,5 +1,6 @@
 //! Before an edit: take the file, or say who has it. After it: record who wrote what.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::agent::{At, Visit};
@@ -9,10 +10,12 @@ use crate::ops::committed;
 use crate::rules::changes::Version;
 use crate::rules::claims::{self, Decision, Held, Obstacle, OnConflict, Request, Terms};
 use crate::rules::error::Result;
+use crate::rules::lines::Lines;
 use crate::rules::records::State;
 use crate::rules::scope::Scope;
 use crate::rules::sessions::taken::{self, Taken};
 use crate::rules::{changes, text, workers};
+use crate::world::git::Git;
 use crate::world::{files, survey};
 
 /// How long an edit waits for another agent's write to the same file, and how often it looks.
@@ -38,12 +41,9 @@ pub(super) fn before(visit: &mut Visit, edited: &[Edited]) -> Result<Option<Stri
 
 fn attempt(visit: &mut Visit, scopes: &[Scope], edited: &[Edited]) -> Result<Option<Denial>> {
     let project = visit.call.project;
-    let look = |scope: &Scope| {
-        (
-            files::stamp(&project.root().join(&scope.path)),
-            survey::lines(project.root(), &scope.path),
-        )
-    };
+    let lines = recordable(project.root(), scopes.iter().map(|scope| &scope.path));
+    let look =
+        |scope: &Scope| (files::stamp(&project.root().join(&scope.path)), lines(&scope.path));
     let mut seen: Vec<_> = scopes.iter().map(|scope| (look(scope), None)).collect();
     let refusal = visit.write(|state, at| {
         let (me, here) = (at.worker.id, at.checkout.id);
@@ -114,6 +114,15 @@ fn attempt(visit: &mut Visit, scopes: &[Scope], edited: &[Edited]) -> Result<Opt
     Ok(refusal.flatten())
 }
 
+/// Reads the lines of any of `paths`. An ignored file has none, since they would enter the ledger.
+fn recordable<'a>(
+    root: &'a Path,
+    paths: impl Iterator<Item = &'a String>,
+) -> impl Fn(&String) -> Lines {
+    let ignored: Vec<&String> = paths.filter(|path| Git::at(root).ignores(path)).collect();
+    move |path| if ignored.contains(&path) { Lines::default() } else { survey::lines(root, path) }
+}
+
 fn denial(state: &State, at: &At, request: &Request, held: &[Held]) -> Result<String> {
     let reasons: Vec<String> = held.iter().take(3).map(|held| held.describe(state.now)).collect();
     let first = &held[0];
@@ -145,7 +154,7 @@ fn denial(state: &State, at: &At, request: &Request, held: &[Held]) -> Result<St
 
 pub(super) fn after(visit: &mut Visit, paths: &[String]) -> Result<()> {
     let project = visit.call.project;
-    let written: Vec<_> = paths.iter().map(|path| survey::lines(project.root(), path)).collect();
+    let written: Vec<_> = paths.iter().map(recordable(project.root(), paths.iter())).collect();
     visit.write(|state, at| {
         for (path, after) in paths.iter().zip(&written) {
             let Some(mut taken) = taken::by(state, &at.session, at.checkout.id, path)? else {

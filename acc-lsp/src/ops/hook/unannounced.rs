@@ -10,6 +10,7 @@ use crate::rules::scope::Scope;
 use crate::rules::sessions::taken;
 use crate::rules::workers::Worker;
 use crate::rules::{checkouts, claims, layout};
+use crate::world::git::Git;
 use crate::world::survey;
 
 pub(super) fn record(visit: &mut Visit, path: &str) -> Result<()> {
@@ -26,7 +27,7 @@ pub(super) fn record(visit: &mut Visit, path: &str) -> Result<()> {
         Ok(!claims::against(state, path, Some(at.checkout.id), Some(at.worker.id))?.is_empty()
             || barred(state, &at.worker, path)?.is_some())
     })?;
-    if is_held != Some(true) {
+    if is_held != Some(true) || Git::at(project.root()).ignores(path) {
         return Ok(());
     }
     let (committed, new) =
