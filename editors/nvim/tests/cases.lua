@@ -63,6 +63,9 @@ function cases.only_typing_is_blamed()
   end
   vim.uv.fs_utime(t.LOGIN, 1000, 1000)
   vim.cmd('silent edit')
+  t.wait_for('the server to attach again', function()
+    return #vim.lsp.get_clients({ name = 'acc', bufnr = 0 }) == 1
+  end)
 
   t.type('3GA // mine<Esc>')
   t.wait_for('ACC102', function()
