@@ -7,6 +7,7 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { after, before, describe, test } from "node:test";
+import type { Locator } from "playwright-core";
 
 import { EXTENSION, REPOSITORY } from "../scripts/vsix.mts";
 import type { Board } from "../src/protocol";
@@ -278,11 +279,12 @@ describe("in the demo", () => {
 });
 
 describe("beside an agent in the same checkout", () => {
-  const file = () => path.join(root, "notes.txt");
-  const line = (hasText: string) => window.page.locator(".view-line", { hasText });
-  const logged = () => acc("dev", "log");
-  const told = (words: RegExp) => eventually(() => assert.match(acc("ada", "agents"), words));
-  const blamed = (...lines: number[]) =>
+  const file = (): string => path.join(root, "notes.txt");
+  const line = (hasText: string): Locator => window.page.locator(".view-line", { hasText });
+  const logged = (): string => acc("dev", "log");
+  const told = (words: RegExp): Promise<void> =>
+    eventually(() => assert.match(acc("ada", "agents"), words));
+  const blamed = (...lines: number[]): Promise<void> =>
     eventually(() => {
       const { result } = JSON.parse(acc("dev", "check", "--exit-zero", "--code=ACC102")) as {
         result: { diagnostics: { range: { start: { line: number } } }[] };
