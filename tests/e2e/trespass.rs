@@ -403,5 +403,5 @@ fn text_that_is_unsaved_when_it_is_opened_counts_until_its_editor_dies() {
 fn check_names_a_checkout_that_git_is_at_work_in() {
     let (main, ada) = claimed_shop();
     ada.git(&["bisect", "start"]);
-    assert!(main.acc_text(&["check"]).contains(&format!("at work in {}", ada.root.display())));
+    assert!(main.acc_text(&["check"]).contains("Not examined: worktree `ada`"));
 }

@@ -108,7 +108,7 @@ pub fn take_stock(project: &Project, policy: &Policy) -> Result<Vec<Tree>> {
         // Git still knows these, and they may be out of sight only from here: their claims stay.
         for tree in missing {
             if let Some(checkout) = checkouts::named(state, &tree.name)? {
-                changes::forget(state, checkout.id)?;
+                changes::lose_sight(state, checkout.id)?;
                 let is_gone = !project.site.top_of(&tree.root).exists();
                 let why = "its folder is missing; `git worktree prune` forgets it";
                 unexamined::record(state, checkout.id, is_gone.then(|| why.to_owned()))?;
