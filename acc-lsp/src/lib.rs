@@ -1,30 +1,44 @@
 //! Ownership for people and coding agents who share a repository.
 //!
-//! `doors` call `ops`, which call `rules` and `world`. `docs/ARCHITECTURE.md` has the map.
+//! Each feature is one folder. `docs/ARCHITECTURE.md` has the map.
 
-#![expect(unreachable_pub, reason = "the layers are private so that unused items are reported")]
+#![expect(unreachable_pub, reason = "the features are private so that unused items are reported")]
 
-mod doors;
-mod ops;
-mod rules;
-mod world;
+mod agents;
+mod changes;
+mod claims;
+mod cli;
+mod common;
+mod config;
+mod conflicts;
+mod git;
+mod graph;
+mod ledger;
+mod live;
+mod lsp;
+mod mcp;
+mod operations;
+mod platform;
+mod project;
+mod runner;
+mod tasks;
 
 #[cfg(test)]
 mod manual;
 
-pub use doors::cli::main;
+pub use cli::main;
 
 /// The readers of untrusted text, for the fuzz targets.
 #[doc(hidden)]
 pub mod readers {
-    pub use crate::doors::hook::patch::{files, files_in_command};
-    pub use crate::rules::config::{Config, assist};
-    pub use crate::rules::contract::Contract;
-    pub use crate::rules::draft::{Draft, undoing};
-    pub use crate::rules::lines::Lines;
-    pub use crate::rules::patch::unified;
-    pub use crate::rules::tasks::{handoff, spec};
-    pub use crate::rules::{scope, yaml};
-    pub use crate::world::site::Site;
-    pub use crate::world::spelling::Speller;
+    pub use crate::agents::protocol::patch::{files, files_in_command};
+    pub use crate::agents::rules::draft::{Draft, undoing};
+    pub use crate::common::lines::Lines;
+    pub use crate::common::patch::unified;
+    pub use crate::common::{scope, yaml};
+    pub use crate::config::{Config, assist};
+    pub use crate::git::location::RepoLocation;
+    pub use crate::graph::rules::contract::Contract;
+    pub use crate::project::scope_parser::ScopeParser;
+    pub use crate::tasks::rules::tasks::{handoff, spec};
 }

@@ -4,11 +4,12 @@
 use clap::{Arg, Command, CommandFactory};
 use serde_json::{Value as Json, json};
 
-use crate::doors::cli::Cli;
-use crate::doors::mcp::tools::{TOOLS, Tool};
-use crate::rules::config::{self, Settings};
-use crate::rules::diagnostics::Code;
-use crate::rules::tasks::spec;
+use crate::cli::Cli;
+use crate::common::diagnostics::Code;
+use crate::config;
+use crate::config::Settings;
+use crate::mcp::tools::{TOOLS, Tool};
+use crate::tasks::rules::tasks::spec;
 
 /// Everything in a page below this line is generated; what stands above it is written by hand.
 const MARK: &str = "<!-- The rest is generated: UPDATE_EXPECT=1 cargo test manual -->\n";

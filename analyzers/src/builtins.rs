@@ -1,6 +1,7 @@
 //! What the languages provide without an import, as far as the forecast of breaks needs to know.
 
-use crate::{Language, outline::model::Ty};
+use crate::Language;
+use crate::outline::model::Ty;
 
 fn lists(words: &str, word: &str) -> bool {
     words.split(' ').any(|it| it == word)

@@ -5,7 +5,10 @@ use std::hash::Hasher;
 use rustc_hash::FxHasher;
 use tree_sitter::{Node, Parser};
 
-use crate::{Language, MAX_OUTLINE_BYTES, cursor::BOM, extract::is_binary, parse::Fuel};
+use crate::cursor::BOM;
+use crate::extract::is_binary;
+use crate::parse::Fuel;
+use crate::{Language, MAX_OUTLINE_BYTES};
 
 /// Comments that a toolchain obeys, and that so count as code.
 const DIRECTIVES: [&str; 4] = ["#!", "//go:", "// +build", "/// <reference"];

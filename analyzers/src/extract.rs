@@ -4,7 +4,9 @@
 //! finds the import statements, and tree-sitter parses each on its own, which also keeps a syntax
 //! error from spreading. A statement that occurs in many files is parsed once.
 
-use std::{borrow::Cow, ops::Range, sync::Arc};
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
 
 use dashmap::DashMap;
 use memchr::memchr_iter;
@@ -12,12 +14,10 @@ use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 use tree_sitter::{Node, Parser};
 
-use crate::{
-    Detail, Files, Language, MAX_FILE_BYTES,
-    facts::{Facts, Form, Import, Mention, Scope, Site, Statement, Symbol},
-    language::Analyzer,
-    parse::Fuel,
-};
+use crate::facts::{Facts, Form, Import, Mention, Scope, Site, Statement, Symbol};
+use crate::language::Analyzer;
+use crate::parse::Fuel;
+use crate::{Detail, Files, Language, MAX_FILE_BYTES};
 
 /// How deep the constructs that a scanner tracks may nest.
 pub(crate) const MAX_NESTING: usize = 256;

@@ -1,10 +1,8 @@
 //! What one file says, in a form common to all languages and independent of other files.
 
-use std::{
-    hash::{BuildHasher, Hash},
-    ops::Range,
-    sync::{Arc, OnceLock},
-};
+use std::hash::{BuildHasher, Hash};
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};

@@ -5,24 +5,19 @@
 //! created or removed, a manifest, a `mod` item) reloads the resolvers and links every file from
 //! the facts in memory. Either way only the written files are read.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    mem,
-    sync::{Arc, OnceLock},
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::{
-    Change, Delta, Detail, Edge, Files, Language,
-    extract::extract,
-    facts::{Facts, GLOB, Scope, Symbol, Visibility},
-    language::Analyzer,
-    link::{Key, Linker, Links, Resolver},
-    path,
-    project::{Listing, Manifests, Project, Sources, Tree},
-};
+use crate::extract::extract;
+use crate::facts::{Facts, GLOB, Scope, Symbol, Visibility};
+use crate::language::Analyzer;
+use crate::link::{Key, Linker, Links, Resolver};
+use crate::project::{Listing, Manifests, Project, Sources, Tree};
+use crate::{Change, Delta, Detail, Edge, Files, Language, path};
 
 /// Fewer files than this are linked sooner than other threads wake.
 const FILES_PER_TASK: usize = 32;

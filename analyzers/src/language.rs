@@ -2,10 +2,12 @@
 
 use tree_sitter::Node;
 
-use crate::{
-    extract::Scan, facts::Import, go, link::Resolver, outline::reader::Reader, path,
-    project::Project, python, rust, script,
-};
+use crate::extract::Scan;
+use crate::facts::Import;
+use crate::link::Resolver;
+use crate::outline::reader::Reader;
+use crate::project::Project;
+use crate::{go, path, python, rust, script};
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Language {

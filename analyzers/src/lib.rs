@@ -29,7 +29,9 @@ mod reexports;
 mod rust;
 mod script;
 
-use std::{io, ops::Range, sync::Arc};
+use std::io;
+use std::ops::Range;
+use std::sync::Arc;
 
 pub use breaks::{Break, BreakKind, Forecast, Ground, Need, Side, Usage, breaks};
 pub use comments::code_lines;

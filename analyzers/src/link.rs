@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::{
-    Edge, EdgeKind,
-    facts::{Facts, Site, Symbol, hash},
-    project::{Listing, Sources, Tree},
-    rust::ModuleTree,
-};
+use crate::facts::{Facts, Site, Symbol, hash};
+use crate::project::{Listing, Sources, Tree};
+use crate::rust::ModuleTree;
+use crate::{Edge, EdgeKind};
 
 /// A language's view of one state of the file list and manifests.
 pub(crate) trait Resolver: Send + Sync {

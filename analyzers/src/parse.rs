@@ -1,7 +1,8 @@
 //! Limits on the work for one text. Left alone, tree-sitter takes quadratic time to recover from
 //! some errors, and to step back over a long run of comments.
 
-use std::{iter, ops::ControlFlow};
+use std::iter;
+use std::ops::ControlFlow;
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 

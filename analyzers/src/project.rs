@@ -1,15 +1,15 @@
 //! The project as resolvers see it: its file list, its sources' facts and its manifests.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    ops::Bound,
-    sync::Arc,
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Files, cursor::BOM, extract, facts::Facts, path};
+use crate::cursor::BOM;
+use crate::facts::Facts;
+use crate::{Files, extract, path};
 
 /// Its parsed form can take a hundred times as much.
 const MAX_MANIFEST_BYTES: u64 = 4 << 20;

@@ -1,15 +1,14 @@
 //! Follows a name through re-exports to its definition, in languages whose modules are files.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::collections::VecDeque;
+use std::sync::Arc;
 
 use dashmap::DashMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::{
-    facts::{Facts, Form, GLOB, Import, Name, Scope, Site, Symbol, Visibility},
-    link::{Key, Linker},
-    project::Tree,
-};
+use crate::facts::{Facts, Form, GLOB, Import, Name, Scope, Site, Symbol, Visibility};
+use crate::link::{Key, Linker};
+use crate::project::Tree;
 
 /// Ends a cycle of re-exports.
 const MAX_HOPS: usize = 32;

@@ -8,8 +8,10 @@ use std::time::{Duration, Instant};
 use acc_tests::{Checkout, Editor, Json, each};
 use rayon::prelude::*;
 
-use crate::kit::{Edges, Input, Peer, Report, Samples, Table};
-use crate::kit::{peak_megabytes, race, show, stdout, time, wait_until_indexed};
+use crate::kit::{
+    Edges, Input, Peer, Report, Samples, Table, peak_megabytes, race, show, stdout, time,
+    wait_until_indexed,
+};
 
 const ROUNDS: usize = 21;
 const EDITS: usize = 500;

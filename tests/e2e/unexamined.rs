@@ -44,6 +44,7 @@ fn a_checkout_that_git_cannot_show_is_named_until_it_can() {
             said.contains("`ada`") && said.contains(word) && !said.contains("No conflicts"),
             "{said}"
         );
+        main.acc(&format!("diff {LOGIN}")).ok().says("Not examined");
         bob.replace(LOGIN, "= 2", "= 22");
         bob.commit("Two");
         assert_eq!(
@@ -79,4 +80,11 @@ fn a_crowd_of_new_files_is_named_and_the_rest_is_examined() {
     assert!(reasons(&main).contains("5001 new files in `web/node_modules`"));
     ada.write(".gitignore", "node_modules/\n");
     assert_eq!(reasons(&main), "");
+}
+
+#[test]
+fn a_worktree_that_was_moved_before_the_first_look_is_named() {
+    let main = shop();
+    std::fs::rename(main.worktree("ada").root, main.sandbox.root.join("aside")).unwrap();
+    assert!(reasons(&main).contains("missing"));
 }

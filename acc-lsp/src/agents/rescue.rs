@@ -5,21 +5,22 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::git::Git;
-use super::site::Site;
-use super::{files, platform};
-use crate::rules::error::{Error, Result};
+use crate::common::error::{Error, Result};
+use crate::git::Git;
+use crate::git::location::RepoLocation;
+use crate::platform;
+use crate::platform::files;
 
 /// Copies those of `paths` that git could not bring back into a new directory, which it returns.
-pub fn copy(site: &Site, paths: &[&String]) -> Result<PathBuf> {
-    let all = site.state_dir()?.join("rescued");
+pub fn copy(location: &RepoLocation, paths: &[&String]) -> Result<PathBuf> {
+    let all = location.state_dir()?.join("rescued");
     let failed = |error| Error::io(format!("copy files to {}", all.display()), error);
     files::remove_old(&all);
     fs::create_dir_all(&all).map_err(failed)?;
     let dir = tempfile::Builder::new().prefix("").tempdir_in(&all).map_err(failed)?;
-    let safe = unchanged(site)?;
+    let safe = unchanged(location)?;
     for path in paths.iter().filter(|path| !safe.contains(**path)) {
-        let (from, to) = (site.root().join(path), dir.path().join(path));
+        let (from, to) = (location.root().join(path), dir.path().join(path));
         if from.symlink_metadata().is_ok_and(|found| found.is_file()) {
             fs::create_dir_all(to.parent().unwrap_or(&to)).map_err(failed)?;
             let mut copy =
@@ -36,17 +37,17 @@ pub fn discard(dir: &Path) {
 }
 
 /// Returns the tracked files that are as `HEAD` has them.
-fn unchanged(site: &Site) -> Result<BTreeSet<String>> {
-    if site.tree.git_dir.is_none() {
+fn unchanged(location: &RepoLocation) -> Result<BTreeSet<String>> {
+    if location.tree.git_dir.is_none() {
         return Ok(BTreeSet::new());
     }
-    let git = Git::at(site.root());
+    let git = Git::at(location.root());
     let names = |listed: String| BTreeSet::from_iter(listed.split('\0').map(String::from));
     let status = git.run(["status", "--porcelain", "-z", "--no-renames", "-uno", "--", "."])?;
     let mut tracked = names(git.run(["ls-files", "-z"])?);
     for line in names(status) {
         let path = Path::new(line.get(3..).unwrap_or_default());
-        files::relative(&site.prefix, path).map(|path| tracked.remove(&path));
+        files::relative(&location.prefix, path).map(|path| tracked.remove(&path));
     }
     Ok(tracked)
 }

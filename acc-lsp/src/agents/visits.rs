@@ -6,9 +6,10 @@ use std::path::PathBuf;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::site::Site;
-use super::{files, platform};
-use crate::rules::error::Result;
+use crate::common::error::Result;
+use crate::git::location::RepoLocation;
+use crate::platform;
+use crate::platform::files;
 
 fn dir_of(session: &str) -> Result<PathBuf> {
     Ok(platform::state_dir()?.join("visits").join(name(session.as_bytes())))
@@ -19,9 +20,9 @@ fn name(bytes: &[u8]) -> String {
 }
 
 /// Remembers `site` as the checkout of its project that the session last edited in.
-pub fn note(session: &str, site: &Site) -> Result<()> {
-    let (dir, root) = (dir_of(session)?, site.root().to_string_lossy());
-    let file = dir.join(name(site.main_root.as_os_str().as_encoded_bytes()));
+pub fn note(session: &str, location: &RepoLocation) -> Result<()> {
+    let (dir, root) = (dir_of(session)?, location.root().to_string_lossy());
+    let file = dir.join(name(location.main_root.as_os_str().as_encoded_bytes()));
     if fs::read_to_string(&file).is_ok_and(|noted| noted == root) {
         return Ok(());
     }
@@ -29,10 +30,10 @@ pub fn note(session: &str, site: &Site) -> Result<()> {
     files::write_private(&file, &root)
 }
 
-pub fn sites(session: &str) -> Vec<Site> {
+pub fn sites(session: &str) -> Vec<RepoLocation> {
     let noted = dir_of(session).into_iter().flat_map(fs::read_dir).flatten().flatten();
     let roots = noted.filter_map(|entry| fs::read_to_string(entry.path()).ok());
-    roots.filter_map(|root| Site::locate(root.as_ref(), false).ok()).collect()
+    roots.filter_map(|root| RepoLocation::locate(root.as_ref(), false).ok()).collect()
 }
 
 pub fn forget(session: &str) {

@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::git::{Blob, Git};
-use super::site::Tree;
-use super::survey::MAX_BYTES;
-use crate::rules::error::Result;
-use crate::rules::lines::{Lines, Marks};
+use super::scan::MAX_BYTES;
+use crate::common::error::Result;
+use crate::common::lines::{Lines, Marks};
+use crate::git::location::Worktree;
+use crate::git::{Blob, Git};
 
 /// Returns those that are unmerged, or resolved and not yet committed. Git is run only while it has
 /// something unfinished.
-pub fn paths(tree: &Tree) -> Result<BTreeSet<String>> {
+pub fn paths(tree: &Worktree) -> Result<BTreeSet<String>> {
     let signs = ["MERGE_MSG", "MERGE_HEAD", "rebase-merge", "rebase-apply"];
     if !tree.git_dir.iter().any(|dir| signs.iter().any(|sign| dir.join(sign).exists())) {
         return Ok(BTreeSet::new());

@@ -1,36 +1,36 @@
 //! Keeps the resolution of a conflict from counting as a change inside another's claim.
 
-use super::Project;
-use crate::rules::changes::Sighting;
-use crate::rules::config::Policy;
-use crate::rules::error::Result;
-use crate::rules::lines::Lines;
-use crate::rules::sessions::merging;
-use crate::world::site::Tree;
-use crate::world::{conflicted, survey};
+use super::rules::changes::ScannedFile;
+use super::rules::merging;
+use super::{conflicted, scan};
+use crate::common::error::Result;
+use crate::common::lines::Lines;
+use crate::config::Policy;
+use crate::git::location::Worktree;
+use crate::project::Project;
 
 /// Takes the files that are in conflict out of `files`, and lets what they now hold stand.
-pub(super) fn excuse<T>(
+pub fn excuse<T>(
     project: &Project,
     policy: &Policy,
     files: &mut Vec<T>,
     path_of: impl Fn(&T) -> &String,
 ) -> Result<()> {
-    let tree = &project.site.tree;
+    let tree = &project.location.tree;
     let in_conflict = conflicted::paths(tree)?;
     for file in files.extract_if(.., |file| in_conflict.contains(path_of(file))) {
         let path = path_of(&file);
-        allow(project, policy, tree, (path, &survey::lines(&tree.root, path)))?;
+        allow(project, policy, tree, (path, &scan::lines(&tree.root, path)))?;
     }
     Ok(())
 }
 
 /// Lets stand what a survey of `tree` has seen in the files that are in conflict.
-pub(super) fn excuse_seen(
+pub fn excuse_seen(
     project: &Project,
     policy: &Policy,
-    tree: &Tree,
-    seen: &[Sighting],
+    tree: &Worktree,
+    seen: &[ScannedFile],
 ) -> Result<()> {
     let in_conflict = conflicted::paths(tree)?;
     let mut resolved = seen.iter().filter(|it| in_conflict.contains(&it.path));
@@ -40,7 +40,7 @@ pub(super) fn excuse_seen(
 fn allow(
     project: &Project,
     policy: &Policy,
-    tree: &Tree,
+    tree: &Worktree,
     (path, lines): (&str, &Lines),
 ) -> Result<()> {
     let marks = conflicted::resolution(&tree.root, path, lines)?;

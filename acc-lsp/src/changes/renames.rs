@@ -1,29 +1,30 @@
 //! Finds the renames of claimed files that no resident process was there to see.
 
-use super::{Call, summaries};
-use crate::rules::checkouts::Checkout;
-use crate::rules::claims::OnDisk;
-use crate::rules::error::Result;
-use crate::rules::records::{Filter, Record};
+use super::summaries;
+use crate::claims::call::Call;
+use crate::claims::rules::checkouts::Checkout;
+use crate::claims::rules::claims::ClaimedPath;
+use crate::common::error::Result;
+use crate::ledger::rules::records::{Filter, Record};
 
 /// Looks at each checkout from which something claimed has vanished. It runs no git otherwise.
-pub(super) fn look_for(call: &mut Call) -> Result<()> {
+pub fn look_for(call: &mut Call) -> Result<()> {
     let (project, policy) = (call.project, call.enabled_policy()?);
     let (mut gone, checkouts) = project.ledger.peek(&policy, |state| {
-        Ok((state.find::<OnDisk>(Filter::All)?, state.find::<Checkout>(Filter::All)?))
+        Ok((state.find::<ClaimedPath>(Filter::All)?, state.find::<Checkout>(Filter::All)?))
     })?;
-    let home = |file: &OnDisk| checkouts.iter().find(|checkout| checkout.id == file.checkout);
+    let home = |file: &ClaimedPath| checkouts.iter().find(|checkout| checkout.id == file.checkout);
     gone.retain(|file| {
         home(file).is_none_or(|home| !std::path::Path::new(&home.root).join(&file.path).exists())
     });
     if gone.is_empty() {
         return Ok(());
     }
-    let mut trees = project.site.trees();
+    let mut trees = project.location.trees();
     trees.retain(|tree| gone.iter().filter_map(home).any(|home| home.name == tree.name));
     let looks = Vec::from_iter(trees.into_iter().map(|tree| (tree, None)));
     summaries::refresh(project, &policy, &summaries::base(project, &policy), &looks)?;
     project.ledger.write(&policy, |state| {
-        gone.iter().try_for_each(|file| state.delete_by_id::<OnDisk>(&file.id()))
+        gone.iter().try_for_each(|file| state.delete_by_id::<ClaimedPath>(&file.id()))
     })
 }

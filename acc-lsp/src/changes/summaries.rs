@@ -5,26 +5,30 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
-use super::Project;
-use crate::rules::changes::{self, Change};
-use crate::rules::checkouts::{self, Checkout};
-use crate::rules::claims::{self, Claim};
-use crate::rules::config::{self, Policy};
-use crate::rules::error::Result;
-use crate::rules::records::State;
-use crate::rules::trespass::{self, Trespass};
-use crate::rules::{forecast, retention, team, text, unexamined};
-use crate::world::git::Git;
-use crate::world::repo;
-use crate::world::site::{Site, Tree};
-use crate::world::survey::{self, Base, Known, Reach, Survey};
+use super::rules::changes::Change;
+use super::rules::claim_violations::ClaimViolation;
+use super::rules::{changes, claim_violations, sweep, unexamined};
+use super::scan;
+use super::scan::{Base, KnownStamps, Scan, ScanRange};
+use crate::claims::rules::checkouts::Checkout;
+use crate::claims::rules::claims::Claim;
+use crate::claims::rules::{checkouts, claims};
+use crate::common::error::Result;
+use crate::common::text;
+use crate::config::Policy;
+use crate::conflicts::rules::forecast;
+use crate::git::location::{RepoLocation, Worktree};
+use crate::git::{Git, repo};
+use crate::ledger::rules::policy;
+use crate::ledger::rules::records::State;
+use crate::project::Project;
 
 /// A checkout to look at: all of it, or only some paths.
-pub type Look = (Tree, Option<Vec<String>>);
+pub type ScanRequest = (Worktree, Option<Vec<String>>);
 
-type Seen = (Tree, Survey);
+type ScannedCheckout = (Worktree, Scan);
 
-pub fn register(state: &mut State, tree: &Tree) -> Result<Checkout> {
+pub fn register(state: &mut State, tree: &Worktree) -> Result<Checkout> {
     tree.leave_address()?;
     checkouts::register(
         state,
@@ -36,15 +40,15 @@ pub fn register(state: &mut State, tree: &Tree) -> Result<Checkout> {
 }
 
 pub fn base(project: &Project, policy: &Policy) -> Base {
-    match project.site.common_dir {
-        Some(_) => Base::find(Git::at(&project.site.main_root), policy.base.as_deref()),
+    match project.location.common_dir {
+        Some(_) => Base::find(Git::at(&project.location.main_root), policy.base.as_deref()),
         None => Base::default(),
     }
 }
 
 /// Looks at every checkout, and records those that cannot be looked at.
 pub fn refresh_all(project: &Project, policy: &Policy) -> Result<()> {
-    let mut looks: Vec<Look> =
+    let mut looks: Vec<ScanRequest> =
         take_stock(project, policy)?.into_iter().map(|tree| (tree, None)).collect();
     project.ledger.write(policy, changes::tidy)?;
     let base = base(project, policy);
@@ -65,7 +69,7 @@ pub fn refresh_all(project: &Project, policy: &Policy) -> Result<()> {
     refresh_parked(project, policy, &base)
 }
 
-fn operation(tree: &Tree) -> Option<&'static str> {
+fn operation(tree: &Worktree) -> Option<&'static str> {
     repo::operation_in(tree.git_dir.as_ref()?)
 }
 
@@ -92,25 +96,29 @@ pub fn look_for_activity(
     if names.is_empty() {
         return Ok(());
     }
-    let trees = project.site.trees().into_iter().filter(|tree| names.contains(&tree.name));
-    let looks: Vec<Look> = trees.map(|tree| (tree, None)).collect();
+    let trees = project.location.trees().into_iter().filter(|tree| names.contains(&tree.name));
+    let looks: Vec<ScanRequest> = trees.map(|tree| (tree, None)).collect();
     refresh(project, policy, &base(project, policy), &looks).map(drop)
 }
 
 /// Drops from the ledger the checkouts that are gone, and returns the others.
-pub fn take_stock(project: &Project, policy: &Policy) -> Result<Vec<Tree>> {
+pub fn take_stock(project: &Project, policy: &Policy) -> Result<Vec<Worktree>> {
     project.ledger.write(policy, |state| {
-        super::call::record_policy(state)?;
-        retention::sweep(state)?;
-        team::forget_abandoned(state)?;
-        let (trees, missing): (Vec<Tree>, Vec<Tree>) =
-            drop_removed(state, &project.site)?.into_iter().partition(|tree| tree.root.exists());
+        crate::ledger::rules::policy::record_policy(state)?;
+        sweep::sweep(state)?;
+        sweep::forget_abandoned(state)?;
+        let (trees, missing): (Vec<Worktree>, Vec<Worktree>) =
+            drop_removed(state, &project.location)?
+                .into_iter()
+                .partition(|tree| tree.root.exists());
         // Git still knows these, and they may be out of sight only from here: their claims stay.
         for tree in missing {
-            if let Some(checkout) = checkouts::named(state, &tree.name)? {
+            let is_gone = !project.location.top_of(&tree.root).exists();
+            let new = is_gone.then(|| register(state, &tree)).transpose()?;
+            if let Some(checkout) = new.or(checkouts::named(state, &tree.name)?) {
                 changes::lose_sight(state, checkout.id)?;
-                let is_gone = !project.site.top_of(&tree.root).exists();
-                let why = "its folder is missing; `git worktree prune` forgets it";
+                let why =
+                    "its folder is missing; `git worktree repair` finds it, or `prune` forgets it";
                 unexamined::record(state, checkout.id, is_gone.then(|| why.to_owned()))?;
             }
         }
@@ -119,9 +127,9 @@ pub fn take_stock(project: &Project, policy: &Policy) -> Result<Vec<Tree>> {
 }
 
 /// Drops the checkouts that git no longer knows, and returns those that it does. It runs no git.
-pub fn drop_removed(state: &mut State, site: &Site) -> Result<Vec<Tree>> {
+pub fn drop_removed(state: &mut State, location: &RepoLocation) -> Result<Vec<Worktree>> {
     // Listed inside the transaction, or a worktree that joins meanwhile would seem gone.
-    let trees = site.trees();
+    let trees = location.trees();
     for checkout in checkouts::here(state)?.into_iter().filter(|it| !it.is_parked()) {
         if trees.iter().all(|tree| tree.name != checkout.name || tree.birth() != checkout.birth) {
             checkouts::remove(state, &checkout)?;
@@ -136,47 +144,47 @@ pub fn refresh(
     project: &Project,
     policy: &Policy,
     base: &Base,
-    looks: &[Look],
-) -> Result<Vec<Look>> {
+    looks: &[ScanRequest],
+) -> Result<Vec<ScanRequest>> {
     refresh_by(project, policy, base, looks, within)
 }
 
 /// The same for files of this checkout that an agent has just written.
 pub fn refresh_written(project: &Project, policy: &Policy, paths: &[String]) -> Result<()> {
-    let look = (project.site.tree.clone(), Some(paths.to_vec()));
-    refresh_by(project, policy, &base(project, policy), &[look], |paths| Reach::Written(paths))
+    let look = (project.location.tree.clone(), Some(paths.to_vec()));
+    refresh_by(project, policy, &base(project, policy), &[look], |paths| ScanRange::Written(paths))
         .map(drop)
 }
 
-/// How to look at the paths that a [`Look`] names.
-type Manner = fn(&[String]) -> Reach<'_>;
+/// How to look at the paths that a [`ScanRequest`] names.
+type RangeOf = fn(&[String]) -> ScanRange<'_>;
 
-fn within(paths: &[String]) -> Reach<'_> {
-    Reach::Within(paths)
+fn within(paths: &[String]) -> ScanRange<'_> {
+    ScanRange::Within(paths)
 }
 
 fn refresh_by(
     project: &Project,
     policy: &Policy,
     base: &Base,
-    looks: &[Look],
-    manner: Manner,
-) -> Result<Vec<Look>> {
+    looks: &[ScanRequest],
+    manner: RangeOf,
+) -> Result<Vec<ScanRequest>> {
     match looks.iter().map(|(_, paths)| paths.clone()).collect::<Option<Vec<_>>>() {
-        Some(paths) => super::committed::release_around(project, policy, &paths.concat())?,
-        None => super::committed::release(project, policy)?,
+        Some(paths) => crate::claims::committed::release_around(project, policy, &paths.concat())?,
+        None => crate::claims::committed::release(project, policy)?,
     }
-    let Surveys { mut found, again, failed } = survey_all(project, policy, base, looks, manner)?;
+    let ScanResults { mut found, again, failed } = scan_all(project, policy, base, looks, manner)?;
     for (tree, seen) in &found {
-        super::resolving::excuse_seen(project, policy, tree, &seen.sightings)?;
+        crate::changes::merge_resolutions::excuse_seen(project, policy, tree, &seen.scanned_files)?;
     }
     // The holder's copy is read last, so that whatever was taken from it is known to be there.
     let copies = project.ledger.read(policy, |state| holders_copies(state, project, &found))?;
     if !copies.is_empty() {
-        found.extend(survey_all(project, policy, base, &copies, within)?.found);
+        found.extend(scan_all(project, policy, base, &copies, within)?.found);
     }
     project.ledger.write(policy, |state| {
-        let mut sightings = Vec::new();
+        let mut scanned_files = Vec::new();
         for (tree, seen) in found.into_iter().filter(|(tree, _)| tree.root.exists()) {
             let checkout = register(state, &tree)?;
             if seen.gap.is_some() || seen.behind.is_some() {
@@ -185,15 +193,15 @@ fn refresh_by(
             seen.behind
                 .map(|behind| changes::record_behind(state, checkout.id, behind))
                 .transpose()?;
-            sightings.push((checkout, seen.sightings));
+            scanned_files.push((checkout, seen.scanned_files));
         }
         for (tree, why) in failed {
             let checkout = register(state, &tree)?;
             unexamined::record(state, checkout.id, Some(why))?;
         }
-        changes::record_sightings(state, &sightings)?;
-        forecast::follow_renames(state, &sightings)?;
-        config::record_misspelt_base(state, base.meant.clone())
+        changes::record_scans(state, &scanned_files)?;
+        forecast::follow_renames(state, &scanned_files)?;
+        policy::record_misspelt_base(state, base.meant.clone())
     })?;
     Ok(again)
 }
@@ -201,19 +209,19 @@ fn refresh_by(
 /// Follows the branches that checkouts have left, until each is merged, deleted, long idle or
 /// checked out again.
 pub fn refresh_parked(project: &Project, policy: &Policy, base: &Base) -> Result<()> {
-    let parked: Vec<(Checkout, Known)> = project.ledger.read(policy, |state| {
+    let parked: Vec<(Checkout, KnownStamps)> = project.ledger.read(policy, |state| {
         let all = checkouts::here(state)?.into_iter().filter(Checkout::is_parked);
         all.map(|parked| known(state, &parked.name).map(|known| (parked, known))).collect()
     })?;
     let in_use: Vec<Option<String>> = if parked.is_empty() {
         Vec::new()
     } else {
-        project.site.trees().iter().map(Tree::branch).collect()
+        project.location.trees().iter().map(Worktree::branch).collect()
     };
     for (parked, known) in parked {
         let branch = parked.branch.as_deref().filter(|_| !in_use.contains(&parked.branch));
         let seen = branch
-            .map(|branch| survey::survey_branch(&project.site, branch, base, &known))
+            .map(|branch| scan::scan_branch(&project.location, branch, base, &known))
             .transpose()?
             .flatten();
         project.ledger.write(policy, |state| {
@@ -222,7 +230,7 @@ pub fn refresh_parked(project: &Project, policy: &Policy, base: &Base) -> Result
                 return Ok(());
             }
             let Some(seen) = seen else { return checkouts::unpark(state, &parked) };
-            changes::record_sightings(state, &[(parked.clone(), seen)])?;
+            changes::record_scans(state, &[(parked.clone(), seen)])?;
             match forecast::active(state)?.iter().any(|(active, _)| active.id == parked.id) {
                 true => Ok(()),
                 false => checkouts::unpark(state, &parked),
@@ -233,34 +241,34 @@ pub fn refresh_parked(project: &Project, policy: &Policy, base: &Base) -> Result
 }
 
 #[derive(Default)]
-struct Surveys {
-    found: Vec<Seen>,
+struct ScanResults {
+    found: Vec<ScannedCheckout>,
     /// The looks that found git at work.
-    again: Vec<Look>,
+    again: Vec<ScanRequest>,
     /// The checkouts that cannot be looked at for now, each with the reason.
-    failed: Vec<(Tree, String)>,
+    failed: Vec<(Worktree, String)>,
 }
 
-fn survey_all(
+fn scan_all(
     project: &Project,
     policy: &Policy,
     base: &Base,
-    looks: &[Look],
-    manner: Manner,
-) -> Result<Surveys> {
-    let known: Vec<Known> = project
+    looks: &[ScanRequest],
+    manner: RangeOf,
+) -> Result<ScanResults> {
+    let known: Vec<KnownStamps> = project
         .ledger
         .read(policy, |state| looks.iter().map(|(tree, _)| known(state, &tree.name)).collect())?;
-    let survey = |((tree, within), known): (&Look, &Known)| {
-        let reach = within.as_deref().map_or(Reach::Whole, manner);
-        survey::survey(&project.site, tree, base, known, reach, policy.reads_comments())
+    let scan = |((tree, within), known): (&ScanRequest, &KnownStamps)| {
+        let reach = within.as_deref().map_or(ScanRange::Whole, manner);
+        scan::scan(&project.location, tree, base, known, reach, policy.reads_comments())
     };
-    let surveys: Vec<_> = looks.par_iter().zip(&known).map(survey).collect();
-    let mut all = Surveys::default();
-    for (look @ (tree, _), survey) in
+    let surveys: Vec<_> = looks.par_iter().zip(&known).map(scan).collect();
+    let mut all = ScanResults::default();
+    for (look @ (tree, _), scan) in
         looks.iter().zip(surveys).filter(|(look, _)| look.0.root.exists())
     {
-        match survey {
+        match scan {
             Ok(Some(seen)) => all.found.push((tree.clone(), seen)),
             Ok(None) => {
                 let why = operation(tree).map(|name| format!("it is in the middle of {name}"));
@@ -280,26 +288,32 @@ fn survey_all(
 }
 
 /// Looks at the changed files in the other checkouts from which they are claimed.
-fn holders_copies(state: &State, project: &Project, found: &[Seen]) -> Result<Vec<Look>> {
+fn holders_copies(
+    state: &State,
+    project: &Project,
+    found: &[ScannedCheckout],
+) -> Result<Vec<ScanRequest>> {
     let mut paths = BTreeMap::<String, Vec<String>>::new();
     for (tree, seen) in found {
-        for sighting in seen.sightings.iter().filter(|sighting| sighting.status.is_some()) {
-            for home in trespass::homes(state, &sighting.path)? {
+        for scanned in seen.scanned_files.iter().filter(|scanned| scanned.status.is_some()) {
+            for home in claim_violations::homes(state, &scanned.path)? {
                 if let Some(home) = state.get::<Checkout>(home)?.filter(|it| it.name != tree.name) {
-                    paths.entry(home.name).or_default().push(sighting.path.clone());
+                    paths.entry(home.name).or_default().push(scanned.path.clone());
                 }
             }
         }
     }
-    let trees = if paths.is_empty() { Vec::new() } else { project.site.trees() };
-    let look = |tree: Tree| paths.remove(&tree.name).map(|paths| (tree, Some(paths)));
+    let trees = if paths.is_empty() { Vec::new() } else { project.location.trees() };
+    let look = |tree: Worktree| paths.remove(&tree.name).map(|paths| (tree, Some(paths)));
     Ok(trees.into_iter().filter_map(look).collect())
 }
 
-fn known(state: &State, name: &str) -> Result<Known> {
-    let Some(checkout) = checkouts::named(state, name)? else { return Ok(Known::new()) };
-    let followed =
-        state.owned_by::<Trespass>(checkout.id)?.into_iter().map(|open| (open.path, String::new()));
+fn known(state: &State, name: &str) -> Result<KnownStamps> {
+    let Some(checkout) = checkouts::named(state, name)? else { return Ok(KnownStamps::new()) };
+    let followed = state
+        .owned_by::<ClaimViolation>(checkout.id)?
+        .into_iter()
+        .map(|open| (open.path, String::new()));
     let changed = state
         .owned_by::<Change>(checkout.id)?
         .into_iter()

@@ -6,18 +6,24 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Caller, Project, Unnamed, summaries};
-use crate::rules::checkouts::{self, Checkout};
-use crate::rules::config::{Policy, Recorded};
-use crate::rules::diagnostics::{Code, Diagnostic};
-use crate::rules::error::{Error, Result};
-use crate::rules::notices::{self, Notice};
-use crate::rules::records::{Cause, Filter, State};
-use crate::rules::time::Time;
-use crate::rules::workers::{self, Worker};
-use crate::rules::{claims, rank, replies, text};
-use crate::world::platform;
-use crate::world::spelling::Speller;
+use super::caller::{Caller, CallerKind};
+use super::rules::checkouts::Checkout;
+use super::rules::notices::Notice;
+use super::rules::workers::Worker;
+use super::rules::{checkouts, claims, notices, rank, team, workers};
+use crate::changes::summaries;
+use crate::common::diagnostics::{Code, Diagnostic};
+use crate::common::error::{Error, Result};
+use crate::common::text;
+use crate::common::time::Time;
+use crate::config::Policy;
+use crate::ledger::rules::events::RequestInfo;
+use crate::ledger::rules::policy::record_policy;
+use crate::ledger::rules::records::{Filter, State};
+use crate::ledger::rules::replies;
+use crate::platform;
+use crate::project::Project;
+use crate::project::scope_parser::ScopeParser;
 
 /// The caller of a write.
 pub struct Actor {
@@ -47,7 +53,7 @@ pub struct Call<'a> {
     pub diagnostics: Vec<Diagnostic>,
     pub notices: Vec<Notice>,
     /// A hash of what is asked, for a request that has an id.
-    pub(super) request: u64,
+    pub request: u64,
     policy: Option<Option<Policy>>,
 }
 
@@ -76,21 +82,24 @@ impl<'a> Call<'a> {
         Ok(self.policy.clone().flatten())
     }
 
-    pub fn speller(&self) -> Speller<'_> {
-        Speller::new(&self.project.site, self.caller.cwd.as_deref().unwrap_or(self.project.root()))
+    pub fn scope_parser(&self) -> ScopeParser<'_> {
+        ScopeParser::new(
+            &self.project.location,
+            self.caller.cwd.as_deref().unwrap_or(self.project.root()),
+        )
     }
 
     /// A file that the caller names, which may lie outside the project.
     pub fn locate(&self, file: &Path) -> PathBuf {
         match self.caller.unnamed {
-            Unnamed::Shell { .. } => file.to_owned(),
+            CallerKind::Shell { .. } => file.to_owned(),
             _ => self.caller.cwd.as_deref().unwrap_or(self.project.root()).join(file),
         }
     }
 
     /// A path from the root that is on disk.
     pub fn existing_path(&self, written: &str) -> Result<String> {
-        let path = self.speller().path(written)?;
+        let path = self.scope_parser().path(written)?;
         match self.project.root().join(&path).exists() {
             true => Ok(path),
             false => Err(Error::usage(format!("`{path}` does not exist"))),
@@ -98,7 +107,7 @@ impl<'a> Call<'a> {
     }
 
     /// Brings the change summaries of all checkouts up to date, which takes git some time.
-    pub fn survey(&mut self) -> Result<()> {
+    pub fn scan(&mut self) -> Result<()> {
         summaries::refresh_all(self.project, &self.enabled_policy()?)
     }
 
@@ -116,7 +125,7 @@ impl<'a> Call<'a> {
 
     /// Where there are roles, refuses `--as-coordinator` to those who are none. A hooked agent goes
     /// on without it, since it needs no flag over its own sub-agents.
-    pub(super) fn check_rank(&mut self) -> Result<()> {
+    pub fn check_rank(&mut self) -> Result<()> {
         if !self.caller.as_coordinator {
             return Ok(());
         }
@@ -161,7 +170,7 @@ impl<'a> Call<'a> {
         })?;
         // A script may write a file at once, and that must be dated after the grant or release.
         // A model takes far longer than that to act.
-        if !matches!(self.caller.unnamed, Unnamed::Hook(_) | Unnamed::Tool { .. }) {
+        if !matches!(self.caller.unnamed, CallerKind::Hook(_) | CallerKind::Tool { .. }) {
             platform::outwait_file_clock(at.into());
         }
         Ok(output)
@@ -190,7 +199,7 @@ impl<'a> Call<'a> {
         }
         // A person's editor or board shows what was last known. An agent must not act on that.
         let (project, policy) = (self.project, self.enabled_policy()?);
-        if matches!(self.caller.unnamed, Unnamed::Person(_) | Unnamed::Onlooker)
+        if matches!(self.caller.unnamed, CallerKind::Person(_) | CallerKind::Onlooker)
             && project.ledger.outage().is_some()
         {
             let caller = &self.caller;
@@ -206,7 +215,7 @@ impl<'a> Call<'a> {
     }
 
     /// Keeps the notices for the caller's next request, when nobody will read this answer.
-    pub(super) fn put_notices_back(&mut self) -> Result<()> {
+    pub fn put_notices_back(&mut self) -> Result<()> {
         if self.notices.is_empty() {
             return Ok(());
         }
@@ -231,26 +240,28 @@ impl<'a> Call<'a> {
     ) -> Result<T> {
         let policy = self.enabled_policy()?;
         let (project, caller) = (self.project, &self.caller);
-        if project.site.tree.name != checkouts::MAIN {
+        if project.location.tree.name != checkouts::MAIN {
             summaries::look_for_activity(project, &policy, |state| {
                 let me = caller.look(project, state)?.worker;
                 let may_lapse = me.filter(|me| me.may_have_lapsed(state.now));
                 may_lapse.map_or(Ok(Vec::new()), |me| state.owned_by(me.id))
             })?;
         }
-        if caller.name.is_none() && matches!(caller.unnamed, Unnamed::Shell { at_terminal: true }) {
+        if caller.name.is_none()
+            && matches!(caller.unnamed, CallerKind::Shell { at_terminal: true })
+        {
             project.person();
         }
         let (output, notices) = project.ledger.write(&policy, |state| {
             record_policy(state)?;
-            let checkout = summaries::register(state, &project.site.tree)?;
+            let checkout = summaries::register(state, &project.location.tree)?;
             let worker = arrive(state, project, caller, enrols)?;
             // One that was removed has that to learn.
             let id = worker.as_ref().map(|worker| worker.id);
             let worker = worker.filter(|worker| !worker.left);
             match state.count::<Checkout>(Filter::All)? {
                 1 => claims::settle(state)?,
-                _ => drop(summaries::drop_removed(state, &project.site)?),
+                _ => drop(summaries::drop_removed(state, &project.location)?),
             }
             let output = run(state, worker, checkout)?;
             if state.changed {
@@ -262,15 +273,6 @@ impl<'a> Call<'a> {
         self.notices.extend(notices);
         Ok(output)
     }
-}
-
-/// Keeps the policy for the times when the config is broken or away.
-pub fn record_policy(state: &mut State) -> Result<()> {
-    let current = Recorded(state.policy.clone());
-    if state.get(Recorded::ID)?.as_ref() != Some(&current) {
-        state.put(&current)?;
-    }
-    Ok(())
 }
 
 fn arrive(
@@ -297,7 +299,7 @@ fn arrive(
     }
     let known = known.filter(|worker| !worker.left);
     let worker = Some(known.as_ref().map_or(&name, |known| &known.name).clone());
-    state.cause = Cause { worker, as_coordinator: caller.as_coordinator, request_id };
+    state.cause = RequestInfo { worker, as_coordinator: caller.as_coordinator, request_id };
     let worker = match known {
         Some(known) => workers::touch(state, &known, state.now)?,
         None if enrols => {
@@ -312,4 +314,12 @@ fn arrive(
         return workers::update(state, worker.id, |worker| worker.person = true).map(Some);
     }
     Ok(Some(worker))
+}
+
+/// Tells those who cannot see the workers here that they still run, when that is due.
+pub fn heartbeat(project: &Project, policy: &Policy) -> Result<()> {
+    if !project.ledger.peek(policy, team::heartbeat_due)?.is_empty() {
+        project.ledger.write(policy, team::heartbeat)?;
+    }
+    Ok(())
 }

@@ -7,25 +7,24 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::Project;
 use super::call::Viewer;
-use super::hook::Agent;
-use crate::rules::assignment::Assignment;
-use crate::rules::checkouts;
-use crate::rules::error::Result;
-use crate::rules::records::{Filter, State};
-use crate::rules::sessions::errands::Clue;
-use crate::rules::sessions::{self, Behind, Kind, Session};
-use crate::rules::text;
-use crate::rules::workers::{self, Worker, WorkerId};
-use crate::world::git::Git;
-use crate::world::process;
+use super::rules::assignment::Assignment;
+use super::rules::sessions::tool_calls::CallEvidence;
+use super::rules::sessions::{CallingAgent, Session, SessionKind};
+use super::rules::workers::{Worker, WorkerId};
+use super::rules::{checkouts, sessions, workers};
+use crate::agents::hooks::Agent;
+use crate::common::error::Result;
+use crate::common::text;
+use crate::ledger::rules::records::{Filter, State};
+use crate::platform::process;
+use crate::project::Project;
 
 #[derive(Clone, Debug)]
 pub struct Caller {
     /// A given name always wins.
     pub name: Option<String>,
-    pub unnamed: Unnamed,
+    pub unnamed: CallerKind,
     pub as_coordinator: bool,
     /// Makes a write safe to send again.
     pub request_id: Option<String>,
@@ -53,7 +52,7 @@ impl std::fmt::Debug for Asker {
 
 /// Who a caller is that gives no name.
 #[derive(Clone, Debug)]
-pub enum Unnamed {
+pub enum CallerKind {
     /// In an editor: this person.
     Person(String),
     /// In a shell: the hooked agent that started it, else the linked worktree's worker, else at a
@@ -70,7 +69,7 @@ pub enum Unnamed {
 }
 
 impl Caller {
-    pub fn new(unnamed: Unnamed) -> Self {
+    pub fn new(unnamed: CallerKind) -> Self {
         Self {
             name: None,
             unnamed,
@@ -84,7 +83,7 @@ impl Caller {
     }
 
     pub fn named(name: &str) -> Self {
-        Self { name: Some(name.to_owned()), ..Self::new(Unnamed::Shell { at_terminal: false }) }
+        Self { name: Some(name.to_owned()), ..Self::new(CallerKind::Shell { at_terminal: false }) }
     }
 
     pub fn is_cancelled(&self) -> bool {
@@ -93,7 +92,7 @@ impl Caller {
 
     /// Whether it is the person at an editor, and not an agent that speaks through one.
     pub fn is_person_in_editor(&self) -> bool {
-        let Unnamed::Person(person) = &self.unnamed else { return false };
+        let CallerKind::Person(person) = &self.unnamed else { return false };
         self.name.as_ref().is_none_or(|name| text::same_name(name, person))
     }
 
@@ -121,25 +120,21 @@ impl Caller {
     }
 
     /// The caller's name, and whether it is a person's.
-    pub(super) fn identify(
-        &self,
-        project: &Project,
-        state: &State,
-    ) -> Result<Option<(String, bool)>> {
+    pub fn identify(&self, project: &Project, state: &State) -> Result<Option<(String, bool)>> {
         let (name, is_person) = match (&self.name, &self.unnamed) {
-            (Some(name), Unnamed::Person(_)) => (name.clone(), self.is_person_in_editor()),
-            (Some(name), Unnamed::Shell { .. }) => {
+            (Some(name), CallerKind::Person(_)) => (name.clone(), self.is_person_in_editor()),
+            (Some(name), CallerKind::Shell { .. }) => {
                 (heir_in_shell(state, name)?.unwrap_or_else(|| name.clone()), false)
             }
             (Some(name), _) => (name.clone(), false),
-            (None, Unnamed::Person(name)) => (name.clone(), true),
-            (None, Unnamed::Onlooker) => return Ok(None),
-            (None, Unnamed::Hook(agent)) => (agent.name(state)?, false),
-            (None, Unnamed::Tool { client, .. }) => match self.session(state)? {
+            (None, CallerKind::Person(name)) => (name.clone(), true),
+            (None, CallerKind::Onlooker) => return Ok(None),
+            (None, CallerKind::Hook(agent)) => (agent.name(state)?, false),
+            (None, CallerKind::Tool { client, .. }) => match self.session(state)? {
                 Some(session) => (workers::name_of(state, session.worker)?, false),
                 None => (sessions::fresh_name(state, client, &server_key())?, false),
             },
-            (None, Unnamed::Shell { at_terminal }) => {
+            (None, CallerKind::Shell { at_terminal }) => {
                 let Some(found) = in_shell(project, state, *at_terminal)? else { return Ok(None) };
                 found
             }
@@ -148,26 +143,26 @@ impl Caller {
     }
 
     /// Whether the caller's name is only that of the linked worktree's worker, which others may share.
-    pub(super) fn is_presumed(&self, project: &Project, state: &State) -> Result<bool> {
+    pub fn is_presumed(&self, project: &Project, state: &State) -> Result<bool> {
         Ok(self.name.is_none()
-            && matches!(self.unnamed, Unnamed::Shell { .. })
-            && project.site.tree.name != checkouts::MAIN
-            && matches!(behind_shell(state)?, Behind::Nobody))
+            && matches!(self.unnamed, CallerKind::Shell { .. })
+            && project.location.tree.name != checkouts::MAIN
+            && matches!(behind_shell(state)?, CallingAgent::Nobody))
     }
 
     /// Whether the caller may have a coordinator's powers where there are roles: a coordinator, a
     /// person, or someone with no name at no agent's shell.
-    pub(super) fn outranks(&self, project: &Project, state: &State) -> Result<bool> {
-        let is_anonymous = self.name.is_none() && matches!(self.unnamed, Unnamed::Shell { .. });
-        Ok((is_anonymous && matches!(behind_shell(state)?, Behind::Nobody))
+    pub fn outranks(&self, project: &Project, state: &State) -> Result<bool> {
+        let is_anonymous = self.name.is_none() && matches!(self.unnamed, CallerKind::Shell { .. });
+        Ok((is_anonymous && matches!(behind_shell(state)?, CallingAgent::Nobody))
             || self.identify(project, state)?.is_some_and(|(_, is_person)| is_person)
             || self.look(project, state)?.worker.is_some_and(|me| state.policy.is_free(&me)))
     }
 
     /// Whether the caller could run a command by itself, and so may have one run: it is at a shell
     /// or in an editor, and is no read-only worker.
-    pub(super) fn may_run_commands(&self, project: &Project, state: &State) -> Result<bool> {
-        if !matches!(self.unnamed, Unnamed::Shell { .. } | Unnamed::Person(_)) {
+    pub fn may_run_commands(&self, project: &Project, state: &State) -> Result<bool> {
+        if !matches!(self.unnamed, CallerKind::Shell { .. } | CallerKind::Person(_)) {
             return Ok(false);
         }
         let Some(me) = self.look(project, state)?.worker else { return Ok(true) };
@@ -175,7 +170,7 @@ impl Caller {
     }
 
     /// Whether it is shown what all workers do outside their assignments.
-    pub(super) fn oversees(&self, project: &Project, state: &State) -> Result<bool> {
+    pub fn oversees(&self, project: &Project, state: &State) -> Result<bool> {
         match self.look(project, state)?.worker.filter(|_| !self.as_coordinator) {
             Some(me) => Ok(state.policy.is_free(&me)),
             None => Ok((self.as_coordinator && state.policy.roles.is_empty())
@@ -185,27 +180,22 @@ impl Caller {
 
     /// The session that an MCP call belongs to, once there is one.
     pub fn session(&self, state: &State) -> Result<Option<Session>> {
-        let Unnamed::Tool { ids, last, .. } = &self.unnamed else { return Ok(None) };
+        let CallerKind::Tool { ids, last, .. } = &self.unnamed else { return Ok(None) };
         match sessions::behind(
             state,
             process::ancestors(),
-            &Clue::Tool { ids: ids.clone(), last: last.clone() },
+            &CallEvidence::Tool { ids: ids.clone(), last: last.clone() },
         )? {
-            Behind::Agent(session) => Ok(Some(session)),
-            Behind::Several | Behind::Nobody => state.get(server_key()),
+            CallingAgent::Agent(session) => Ok(Some(session)),
+            CallingAgent::Several | CallingAgent::Nobody => state.get(server_key()),
         }
     }
 
     /// Remembers the worker that an MCP server has just become, and keeps its leases while it runs.
-    pub(super) fn enrolled(
-        &self,
-        project: &Project,
-        state: &mut State,
-        worker: WorkerId,
-    ) -> Result<()> {
+    pub fn enrolled(&self, project: &Project, state: &mut State, worker: WorkerId) -> Result<()> {
         if self.name.is_some()
-            || !matches!(self.unnamed, Unnamed::Tool { .. })
-            || self.session(state)?.is_some_and(|session| session.kind != Kind::Server)
+            || !matches!(self.unnamed, CallerKind::Tool { .. })
+            || self.session(state)?.is_some_and(|session| session.kind != SessionKind::Server)
         {
             return Ok(());
         }
@@ -214,7 +204,7 @@ impl Caller {
             process: process::starter().cloned(),
             is_sure: true,
             root: project.root().to_string_lossy().into_owned(),
-            ..Session::new(server_key(), Kind::Server, worker, "")
+            ..Session::new(server_key(), SessionKind::Server, worker, "")
         })?;
         workers::attach(state, worker, process::current(), true)
     }
@@ -223,15 +213,15 @@ impl Caller {
     pub fn look(&self, project: &Project, state: &State) -> Result<Viewer> {
         let name = self.identify(project, state)?;
         let worker = name.map(|(name, _)| workers::named(state, &name)).transpose()?.flatten();
-        let checkout = checkouts::named(state, &project.site.tree.name)?;
+        let checkout = checkouts::named(state, &project.location.tree.name)?;
         Ok(Viewer { worker: worker.filter(|worker| !worker.left), checkout })
     }
 }
 
-fn behind_shell(state: &State) -> Result<Behind> {
+fn behind_shell(state: &State) -> Result<CallingAgent> {
     let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
     // The commit guard is started by git, so its own arguments are not in the agent's command.
-    let clue = Clue::Shell(words.chain(["acc-lsp", "commit"].map(String::from)).collect());
+    let clue = CallEvidence::Shell(words.chain(["acc-lsp", "commit"].map(String::from)).collect());
     // A sandbox hides a command's ancestors, but not the id that the agent gives it.
     let threads = ["CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID"].map(std::env::var);
     let hosts = sessions::hosts(state, &Vec::from_iter(threads.into_iter().flatten()))?;
@@ -245,7 +235,8 @@ fn heir_in_shell(state: &State, name: &str) -> Result<Option<String>> {
     if !is_inherited || state.count::<Session>(Filter::All)? == 0 {
         return Ok(None);
     }
-    let Behind::Agent(Session { kind: Kind::Sub, worker, .. }) = behind_shell(state)? else {
+    let CallingAgent::Agent(Session { kind: SessionKind::Sub, worker, .. }) = behind_shell(state)?
+    else {
         return Ok(None);
     };
     let sub: Worker = state.linked(worker)?;
@@ -254,27 +245,21 @@ fn heir_in_shell(state: &State, name: &str) -> Result<Option<String>> {
 }
 
 fn in_shell(project: &Project, state: &State, at_terminal: bool) -> Result<Option<(String, bool)>> {
-    let tree = &project.site.tree;
+    let tree = &project.location.tree;
     Ok(match behind_shell(state)? {
-        Behind::Agent(session) => Some((workers::name_of(state, session.worker)?, false)),
-        Behind::Several => None,
-        Behind::Nobody if tree.name != checkouts::MAIN => {
+        CallingAgent::Agent(session) => Some((workers::name_of(state, session.worker)?, false)),
+        CallingAgent::Several => None,
+        CallingAgent::Nobody if tree.name != checkouts::MAIN => {
             match checkouts::named(state, &tree.name)?.and_then(|checkout| checkout.worker) {
                 Some(id) => Some((workers::name_of(state, id)?, false)),
-                None => Some((project.site.folder_name(tree), false)),
+                None => Some((project.location.folder_name(tree), false)),
             }
         }
-        Behind::Nobody => at_terminal.then(|| (project.person().to_owned(), true)),
+        CallingAgent::Nobody => at_terminal.then(|| (project.person().to_owned(), true)),
     })
 }
 
 /// The key of this process's own session, if it is an MCP server.
-pub(super) fn server_key() -> String {
+pub fn server_key() -> String {
     format!("mcp {}", process::current().key())
-}
-
-/// Git's `user.name`, else the login.
-pub fn person(project: &Project) -> String {
-    let configured = Git::at(project.root()).line(["config", "user.name"]);
-    configured.or_else(|| whoami::username().ok()).unwrap_or_else(|| "person".to_owned())
 }

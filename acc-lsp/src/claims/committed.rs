@@ -4,15 +4,18 @@
 
 use std::collections::BTreeMap;
 
-use super::{Call, Project};
-use crate::rules::checkouts::Checkout;
-use crate::rules::claims;
-use crate::rules::config::Policy;
-use crate::rules::error::Result;
-use crate::rules::records::{Filter, State};
-use crate::rules::scope::Scope;
-use crate::rules::sessions::taken::{self, Taken};
-use crate::world::{files, survey};
+use super::call::Call;
+use super::rules::checkouts::Checkout;
+use super::rules::claims;
+use super::rules::sessions::taken;
+use super::rules::sessions::taken::Taken;
+use crate::changes::scan;
+use crate::common::error::Result;
+use crate::common::scope::Scope;
+use crate::config::Policy;
+use crate::ledger::rules::records::{Filter, State};
+use crate::platform::files;
+use crate::project::Project;
 
 pub fn release(project: &Project, policy: &Policy) -> Result<()> {
     release_found(project, policy, |state| state.find(Filter::All))
@@ -56,7 +59,7 @@ fn release_found(
         return Ok(());
     }
     let mut over = Vec::new();
-    for tree in project.site.trees().iter().filter(|tree| tree.root.exists()) {
+    for tree in project.location.trees().iter().filter(|tree| tree.root.exists()) {
         let all = by_checkout.get(&tree.name).into_iter().flatten();
         let written = Vec::from_iter(all.filter_map(|(taken, is_recent)| {
             let stamp = files::stamp(&tree.root.join(&taken.path));
@@ -64,10 +67,10 @@ fn release_found(
             (!is_due && taken.wiped.as_ref() != Some(&stamp)).then_some((taken, stamp))
         }));
         // If git cannot say, the claims stay.
-        let paths = survey::committed(tree, written.iter().map(|it| it.0.path.clone()).collect());
+        let paths = scan::committed(tree, written.iter().map(|it| it.0.path.clone()).collect());
         let paths = paths.unwrap_or_default();
         for (taken, stamp) in written.into_iter().filter(|it| paths.contains(&it.0.path)) {
-            over.push((taken, stamp, survey::lines(&tree.root, &taken.path).hash()));
+            over.push((taken, stamp, scan::lines(&tree.root, &taken.path).hash()));
         }
     }
     if over.is_empty() {

@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::rules::checkouts::{Checkout, CheckoutId};
-use crate::rules::claims::{Held, Mode, Waiting};
-use crate::rules::error::Result;
-use crate::rules::records::State;
-use crate::rules::workers::{self, Worker};
+use super::rules::checkouts::{Checkout, CheckoutId};
+use super::rules::claims::{Held, Mode, Waiting};
+use super::rules::workers;
+use super::rules::workers::Worker;
+use crate::common::error::Result;
+use crate::ledger::rules::records::State;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ClaimView {

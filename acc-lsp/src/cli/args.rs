@@ -4,12 +4,17 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::doors::hook::Protocol;
-use crate::ops::{
-    agents, check, claim, conflicts, context, diff, doctor, forget, graph, guard, impact, init,
-    integrate, log, owner, plan, release, resolve, review, run, setup, tasks,
-};
-use crate::rules::diagnostics::Code;
+use crate::agents::protocol::Protocol;
+use crate::agents::setup;
+use crate::changes::commands::review;
+use crate::claims::commands::{claim, forget, init, log, membership, owner, release};
+use crate::common::diagnostics::Code;
+use crate::conflicts::commands::{diff, guard, list};
+use crate::graph::commands::{context, graph, impact};
+use crate::operations::{board, check, doctor};
+use crate::runner::{integrate, resolve, run};
+use crate::tasks::commands;
+use crate::tasks::commands::plan;
 
 /// Shows who owns what while people and coding agents share a repository.
 ///
@@ -58,7 +63,7 @@ pub(super) struct Common {
 #[derive(Subcommand)]
 pub(super) enum Command {
     Init(init::Init),
-    Claim(claim::Claim),
+    Claim(claim::ClaimCommand),
     Release(release::Release),
     Renew(release::Renew),
     Owner(owner::Owner),
@@ -67,7 +72,7 @@ pub(super) enum Command {
         #[command(subcommand)]
         command: Option<Agents>,
         #[command(flatten)]
-        status: agents::Status,
+        status: board::BoardCommand,
     },
     Plan(plan::Plan),
     /// List the tasks, or add, take and move them
@@ -75,8 +80,8 @@ pub(super) enum Command {
         #[command(subcommand)]
         command: Option<Tasks>,
     },
-    Handoff(tasks::handoff::Handoff),
-    Run(run::waves::Run),
+    Handoff(commands::handoff::HandoffCommand),
+    Run(run::waves::RunCommand),
     Integrate(integrate::Integrate),
     Resolve(resolve::Resolve),
     /// Look after one started worker
@@ -84,17 +89,17 @@ pub(super) enum Command {
     Supervise {
         number: u64,
     },
-    Memory(tasks::memory::Memory),
-    Conflicts(conflicts::Conflicts),
+    Memory(commands::memory::MemoryCommand),
+    Conflicts(list::Conflicts),
     Diff(diff::Diff),
     Accept(review::Accept),
     Dismiss(review::Dismiss),
-    Guard(guard::Guard),
+    Guard(guard::GuardCommand),
     Doctor(doctor::Doctor),
     Log(log::Log),
     Check(check::Check),
-    Graph(graph::Graph),
-    Context(context::Context),
+    Graph(graph::GraphCommand),
+    Context(context::ContextCommand),
     Impact(impact::Impact),
     Setup(setup::Setup),
     /// Answer a coding agent's hook on standard input; `setup` makes the agent call this
@@ -123,25 +128,25 @@ pub(super) enum Command {
 
 #[derive(Subcommand)]
 pub(super) enum Agents {
-    Status(agents::Status),
-    Join(agents::Join),
-    Leave(agents::Leave),
+    Status(board::BoardCommand),
+    Join(membership::Join),
+    Leave(membership::Leave),
     Forget(forget::Forget),
-    Inspect(agents::Inspect),
+    Inspect(board::Inspect),
     Spawn(run::spawn::Spawn),
-    Stop(run::control::Stop),
+    Stop(run::control::StopCommand),
     Logs(run::logs::Logs),
 }
 
 #[derive(Subcommand)]
 pub(super) enum Tasks {
-    List(tasks::List),
-    Add(tasks::Add),
-    Approve(tasks::approve::Approve),
-    Available(tasks::take::Available),
-    Next(tasks::take::Next),
-    Brief(tasks::brief::Brief),
-    Move(tasks::Move),
-    Limit(tasks::Limit),
-    Report(tasks::report::Report),
+    List(commands::List),
+    Add(commands::Add),
+    Approve(commands::approve::Approve),
+    Available(commands::take::Available),
+    Next(commands::take::Next),
+    Brief(commands::brief::Brief),
+    Move(commands::MoveCommand),
+    Limit(commands::LimitCommand),
+    Report(commands::report::ReportCommand),
 }

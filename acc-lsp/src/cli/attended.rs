@@ -8,29 +8,39 @@ use std::time::Duration;
 use super::args::Common;
 use super::output::Output;
 use super::text::{Text, line};
-use crate::ops::identity::Asker;
-use crate::ops::log::EventView;
-use crate::ops::run::supervise;
-use crate::ops::{self, Caller, Operation, Project};
-use crate::rules::config::Policy;
-use crate::rules::error::Result;
+use crate::claims::caller::{Asker, Caller};
+use crate::claims::commands::log::EventView;
+use crate::claims::operation::Operation;
+use crate::common::error::Result;
+use crate::config::Policy;
+use crate::ledger::rules::events::EventKind;
+use crate::operations;
+use crate::project::Project;
+use crate::runner::run::supervise;
 
 /// The events that make a run's story; its claims and tasks would drown them.
-const TOLD: [&str; 6] = ["job_started", "job_ended", "resolved", "integrated", "held", "too_deep"];
+const TOLD: [EventKind; 6] = [
+    EventKind::JobStarted,
+    EventKind::JobEnded,
+    EventKind::Resolved,
+    EventKind::Integrated,
+    EventKind::Held,
+    EventKind::TooDeep,
+];
 
 pub(super) fn run<O: Operation>(operation: O, common: &Common) -> u8
 where
     O::Output: Text,
 {
     let output = Output::new(common, O::NAME);
-    let project = match super::open(common) {
+    let project = match crate::cli::open(common) {
         Ok(project) => project,
         Err(error) => return output.fail(error),
     };
     let is_attended = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
     let caller = Caller {
         asker: is_attended.then(|| Asker(Arc::new(ask))),
-        ..super::caller(common, &project)
+        ..crate::cli::caller(common, &project)
     };
     cancel_on_signal(&caller);
     let (done, is_done) = mpsc::channel::<()>();
@@ -42,11 +52,13 @@ where
             );
             threads.spawn(move || narrate(project, cursor, &is_done));
         }
-        let reply = ops::run(operation, &project, &caller);
+        let reply = operations::run(operation, &project, &caller);
         drop(done);
         reply
     });
-    if matches!(reply.outcome, ops::Outcome::Done(_) | ops::Outcome::Refused(_)) && !common.json {
+    if matches!(reply.outcome, operations::Outcome::Done(_) | operations::Outcome::Refused(_))
+        && !common.json
+    {
         reply
             .diagnostics
             .iter()
@@ -56,8 +68,8 @@ where
 }
 
 pub(super) fn supervise(number: u64, common: &Common) -> u8 {
-    let attempt = super::open(common).and_then(|project| {
-        let caller = super::caller(common, &project);
+    let attempt = crate::cli::open(common).and_then(|project| {
+        let caller = crate::cli::caller(common, &project);
         cancel_on_signal(&caller);
         supervise::supervise(&project, number, &caller.cancelled)
     });
@@ -96,7 +108,7 @@ fn narrate(project: &Project, mut cursor: u64, is_done: &mpsc::Receiver<()>) {
         was_out = outage.is_some();
         for event in found.unwrap_or_default() {
             cursor = event.seq;
-            if TOLD.contains(&&*event.kind) {
+            if TOLD.contains(&event.kind) {
                 tell(&event.message);
             }
         }

@@ -3,9 +3,9 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use rayon::prelude::*;
 
-use crate::ops::Project;
-use crate::rules::diagnostics::{Action, Diagnostic, Location, Position, Range, Severity};
-use crate::rules::text::plain;
+use crate::common::diagnostics::{Action, Diagnostic, Location, Position, Range, Severity};
+use crate::common::text::plain;
+use crate::project::Project;
 
 const MAX_LINES: u32 = 6;
 

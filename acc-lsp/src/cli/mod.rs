@@ -26,15 +26,20 @@ pub use self::args::Cli;
 use self::args::{Agents, Command, Common, Tasks};
 use self::output::Output;
 use self::text::Text;
-use crate::ops;
-use crate::ops::{Caller, Operation, Project, Unnamed, agents, demo};
-use crate::rules::error::{Error, Kind, Result};
+use crate::claims::caller::{Caller, CallerKind};
+use crate::claims::operation::Operation;
+use crate::common::error::{Error, FailureKind, Result};
+use crate::graph::indexer;
+use crate::operations;
+use crate::operations::{board, demo};
+use crate::project::Project;
+use crate::tasks::commands;
 
 pub fn main() -> ExitCode {
     let Cli { command, common, stdio, .. } = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) if error.use_stderr() && is_hook() => {
-            return super::hook::pass(&error.render().to_string()).into();
+            return crate::agents::protocol::pass(&error.render().to_string()).into();
         }
         Err(error) if error.use_stderr() && std::env::args_os().any(|arg| arg == "--json") => {
             let message = error.render().to_string();
@@ -60,10 +65,11 @@ pub fn main() -> ExitCode {
             let _ = Cli::command().print_help();
             return ExitCode::SUCCESS;
         }
-        return super::lsp::serve(common.worker);
+        return crate::lsp::serve(common.worker);
     };
     let attempt = std::panic::AssertUnwindSafe(|| dispatch(command, &common));
-    let bug = |_| Output::new(&common, "").fail(Error::new(Kind::Bug, "acc-lsp has hit a bug"));
+    let bug =
+        |_| Output::new(&common, "").fail(Error::new(FailureKind::Bug, "acc-lsp has hit a bug"));
     std::panic::catch_unwind(attempt).unwrap_or_else(bug).into()
 }
 
@@ -82,7 +88,7 @@ fn dispatch(command: Command, common: &Common) -> u8 {
         Command::Renew(operation) => run(operation, common),
         Command::Owner(operation) => run(operation, common),
         Command::Plan(operation) => run(operation, common),
-        Command::Tasks { command } => match command.unwrap_or(Tasks::List(ops::tasks::List {})) {
+        Command::Tasks { command } => match command.unwrap_or(Tasks::List(commands::List {})) {
             Tasks::List(operation) => run(operation, common),
             Tasks::Add(operation) => run(operation, common),
             Tasks::Approve(operation) => run(operation, common),
@@ -100,7 +106,7 @@ fn dispatch(command: Command, common: &Common) -> u8 {
         Command::Supervise { number } => attended::supervise(number, common),
         Command::Memory(operation) => run(operation, common),
         Command::Agents { command, status } => match command.unwrap_or(Agents::Status(status)) {
-            Agents::Status(agents::Status { watch: true }) => watch::board(common),
+            Agents::Status(board::BoardCommand { watch: true }) => watch::board(common),
             Agents::Status(operation) => run(operation, common),
             Agents::Join(operation) => run(operation, common),
             Agents::Leave(operation) => run(operation, common),
@@ -124,8 +130,8 @@ fn dispatch(command: Command, common: &Common) -> u8 {
         Command::Context(operation) => run(operation, common),
         Command::Impact(operation) => run(operation, common),
         Command::Setup(operation) => run(operation, common),
-        Command::Hook { agent } => super::hook::serve(agent, common.worker.clone()),
-        Command::Mcp => super::mcp::serve(common.root.as_deref(), common.worker.clone()),
+        Command::Hook { agent } => crate::agents::protocol::serve(agent, common.worker.clone()),
+        Command::Mcp => crate::mcp::serve(common.root.as_deref(), common.worker.clone()),
         Command::Explain { code } => {
             let (severity, title, explanation) =
                 (code.severity(), code.title(), code.explanation());
@@ -160,10 +166,10 @@ where
         Ok(project) => project,
         Err(error) => return output.fail(error),
     };
-    let reply = ops::run(operation, &project, &caller(common, &project));
+    let reply = operations::run(operation, &project, &caller(common, &project));
     let code = output.reply(&project, &reply);
     // The process is about to end, which frees a large graph faster than dropping it would.
-    if project.graph_revision() > 0 {
+    if indexer::graph_revision(&project) > 0 {
         std::mem::forget((project, reply));
     }
     code
@@ -187,6 +193,6 @@ fn caller(common: &Common, project: &Project) -> Caller {
         as_coordinator: common.as_coordinator,
         request_id: common.request_id.clone(),
         cwd,
-        ..Caller::new(Unnamed::Shell { at_terminal })
+        ..Caller::new(CallerKind::Shell { at_terminal })
     }
 }

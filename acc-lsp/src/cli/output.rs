@@ -6,12 +6,14 @@ use serde::Serialize;
 use serde_json::{Value as Json, json};
 
 use super::args::Common;
-use super::text::{self, Text};
-use crate::ops::{Outcome, Project, Reply};
-use crate::rules::diagnostics::{Code, Diagnostic};
-use crate::rules::error::Error;
-use crate::rules::notices::Notice;
-use crate::rules::text::plain;
+use super::text;
+use super::text::Text;
+use crate::claims::rules::notices::Notice;
+use crate::common::diagnostics::{Code, Diagnostic};
+use crate::common::error::Error;
+use crate::common::text::plain;
+use crate::operations::{Outcome, Reply};
+use crate::project::Project;
 
 #[derive(Serialize)]
 struct Envelope<'a, T> {

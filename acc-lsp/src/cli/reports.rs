@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value as Json, json};
 
-use crate::rules::diagnostics::{Code, Diagnostic, Location, Severity};
-use crate::rules::text::plain;
+use crate::common::diagnostics::{Code, Diagnostic, Location, Severity};
+use crate::common::text::plain;
 
 const IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 

@@ -3,13 +3,19 @@
 use anstyle::Style;
 
 use super::text_tasks::task_table;
-use crate::ops::log::EventView;
-use crate::ops::views::{ClaimView, WaitingView, WorkerView};
-use crate::ops::{Project, agents, claim, conflicts, init, log, owner, release, review, tasks};
-use crate::rules::claims::Mode;
-use crate::rules::forecast::Spot;
-use crate::rules::tasks::Status;
-use crate::rules::text::{self, plain};
+use crate::changes::commands::review;
+use crate::claims::commands::log::EventView;
+use crate::claims::commands::{claim, init, log, membership, owner, release};
+use crate::claims::rules::claims::Mode;
+use crate::claims::views::{ClaimView, WaitingView, WorkerView};
+use crate::common::text;
+use crate::common::text::plain;
+use crate::conflicts::commands::list;
+use crate::conflicts::rules::forecast::ConflictPlace;
+use crate::operations::board;
+use crate::project::Project;
+use crate::tasks::commands;
+use crate::tasks::rules::tasks::TaskStatus;
 
 pub(super) trait Text {
     /// Whole lines, with users' text made plain.
@@ -142,9 +148,9 @@ macro_rules! says_its_message {
 }
 
 says_its_message!(
-    tasks::Added,
-    tasks::Moved,
-    tasks::Limited,
+    commands::Added,
+    commands::MovedTask,
+    commands::Limited,
     init::Initialised,
     release::Released,
     review::Closed
@@ -164,7 +170,7 @@ impl Text for claim::Claimed {
     }
 }
 
-impl Text for agents::Joined {
+impl Text for membership::Joined {
     fn text(&self, _: &Project) -> String {
         line(&self.message)
     }
@@ -194,14 +200,14 @@ impl Text for owner::Ownership {
     }
 }
 
-impl Text for agents::Board {
+impl Text for board::Board {
     fn text(&self, _: &Project) -> String {
         let held = if self.claims.is_empty() { line("No claims.") } else { claims(&self.claims) };
         // What waits its turn is in the count; `tasks` lists it.
         let live = self
             .tasks
             .iter()
-            .filter(|task| !matches!(task.status, Status::Waiting | Status::Ready));
+            .filter(|task| !matches!(task.status, TaskStatus::Waiting | TaskStatus::Ready));
         let progress =
             if self.progress.total > 0 { line(&self.progress.sentence()) } else { String::new() };
         let stale = self.stale.iter().map(|why| line(&format!("Stale, as last known. {why}")));
@@ -216,9 +222,9 @@ impl Text for agents::Board {
     }
 }
 
-impl Text for agents::Inspection {
+impl Text for board::Inspection {
     fn text(&self, _: &Project) -> String {
-        let change = |change: &agents::ChangeView| {
+        let change = |change: &board::ChangeView| {
             let span = |(first, last): &(u32, u32)| {
                 if first == last { first.to_string() } else { format!("{first}-{last}") }
             };
@@ -246,17 +252,17 @@ impl Text for log::Events {
     }
 }
 
-impl Text for conflicts::Open {
+impl Text for list::ConflictList {
     fn text(&self, _: &Project) -> String {
         const MAX_PLACES: usize = 5;
-        let side = |side: &conflicts::SideView| {
+        let side = |side: &list::SideView| {
             let places: Vec<String> =
-                side.places.iter().take(MAX_PLACES).map(Spot::to_string).collect();
+                side.places.iter().take(MAX_PLACES).map(ConflictPlace::to_string).collect();
             let more = if side.places.len() > MAX_PLACES { " …" } else { "" };
             let who = side.worker.as_ref().or(side.branch.as_ref()).or(side.checkout.as_ref());
             line(&format!("  {}: {}{more}", who.map_or("?", String::as_str), places.join(" ")))
         };
-        let describe = |conflict: &conflicts::ConflictView| {
+        let describe = |conflict: &list::ConflictView| {
             let heading = bold(&format!("{} {}", conflict.code, conflict.id));
             let sides: String = conflict.sides.iter().map(side).collect();
             let decision = conflict.decision.iter().map(|effect| {

@@ -4,9 +4,12 @@ use serde_json::json;
 
 use super::output::Output;
 use super::text::Text;
-use crate::ops::{self, Caller, Outcome, Project, Reply, Unnamed, agents, check, demo};
-use crate::rules::error::{Error, Kind, Result};
-use crate::rules::text::plain;
+use crate::claims::caller::{Caller, CallerKind};
+use crate::common::error::{Error, FailureKind, Result};
+use crate::common::text::plain;
+use crate::operations;
+use crate::operations::{Outcome, Reply, board, check, demo};
+use crate::project::Project;
 
 pub(super) fn show(project: &Project, output: Output) -> Result<u8> {
     fn answer<T>(reply: Reply<T>) -> Result<T> {
@@ -14,14 +17,14 @@ pub(super) fn show(project: &Project, output: Output) -> Result<u8> {
             Outcome::Done(output) | Outcome::Refused(output) => Ok(output),
             Outcome::Failed(error) => Err(error),
             Outcome::Disabled => {
-                Err(Error::new(Kind::Bug, "The demo did not turn multi-agent mode on"))
+                Err(Error::new(FailureKind::Bug, "The demo did not turn multi-agent mode on"))
             }
         }
     }
-    let nobody = Caller::new(Unnamed::Onlooker);
-    let board = answer(ops::run(agents::Status::default(), project, &nobody))?;
+    let nobody = Caller::new(CallerKind::Onlooker);
+    let board = answer(operations::run(board::BoardCommand::default(), project, &nobody))?;
     let holder = Project::open(&project.root().with_file_name(demo::HOLDER), false)?;
-    let report = answer(ops::run(
+    let report = answer(operations::run(
         check::Check::default(),
         &holder,
         &Caller { takes_notices: false, ..nobody },

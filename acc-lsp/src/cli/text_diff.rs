@@ -3,9 +3,9 @@
 use anstyle::{AnsiColor, Style};
 
 use super::text::{Text, bold, line, sections};
-use crate::ops::Project;
-use crate::ops::diff::{DiffView, Diffs};
-use crate::rules::text::plain_with_tabs;
+use crate::common::text::plain_with_tabs;
+use crate::conflicts::commands::diff::{DiffView, Diffs};
+use crate::project::Project;
 
 impl Text for Diffs {
     fn text(&self, _: &Project) -> String {

@@ -4,23 +4,26 @@ use std::collections::BTreeMap;
 
 use super::text::{Text, bold, claims, line, sections, table};
 use super::{excerpts, reports};
-use crate::ops::check::{self, Format};
-use crate::ops::{Project, context, graph, impact};
-use crate::rules::diagnostics::{Code, Diagnostic};
-use crate::rules::text::{self, count};
+use crate::common::diagnostics::{Code, Diagnostic};
+use crate::common::text;
+use crate::common::text::count;
+use crate::graph::commands::{context, graph, impact};
+use crate::operations::check;
+use crate::operations::check::CheckFormat;
+use crate::project::Project;
 
-impl Text for check::Report {
+impl Text for check::CheckReport {
     fn warnings(&self) -> &[String] {
         &self.warnings
     }
 
     fn text(&self, project: &Project) -> String {
         match self.format {
-            Format::Github => return reports::github(&self.diagnostics),
-            Format::Sarif => return reports::sarif(&self.diagnostics),
-            Format::Text | Format::Json => {}
+            CheckFormat::Github => return reports::github(&self.diagnostics),
+            CheckFormat::Sarif => return reports::sarif(&self.diagnostics),
+            CheckFormat::Text | CheckFormat::Json => {}
         }
-        let check::Summary { errors, warnings, infos, total } = self.summary;
+        let check::CheckSummary { errors, warnings, infos, total } = self.summary;
         let tally = match total {
             0 => "No problems.".to_owned(),
             _ => format!(
@@ -43,7 +46,7 @@ impl Text for check::Report {
     }
 
     fn is_json(&self) -> bool {
-        self.format == Format::Json
+        self.format == CheckFormat::Json
     }
 }
 
@@ -90,7 +93,7 @@ impl Text for context::Briefing {
     }
 }
 
-impl Text for impact::Blast {
+impl Text for impact::ImpactReport {
     fn text(&self, _: &Project) -> String {
         let further =
             if self.reaches_further { "; more lie further away (--max-depth)" } else { "" };
@@ -123,7 +126,7 @@ impl Text for impact::Blast {
 /// Past this many, indirect dependents are counted by functionality.
 const DEPENDENTS_SHOWN: usize = 40;
 
-fn dependents(blast: &impact::Blast) -> String {
+fn dependents(blast: &impact::ImpactReport) -> String {
     let is_listed_below =
         |found: &impact::Dependent| found.is_test && !blast.affected_tests.is_empty();
     let all: Vec<_> = blast.dependents.iter().filter(|found| !is_listed_below(found)).collect();

@@ -1,12 +1,12 @@
 //! The commit guard and `doctor` as people read them.
 
 use super::text::{Text, line};
-use crate::ops::Project;
-use crate::ops::doctor::{Examination, Status};
-use crate::ops::guard::Verdict;
-use crate::rules::text;
+use crate::common::text;
+use crate::conflicts::commands::guard::GuardVerdict;
+use crate::operations::doctor::{Examination, HealthStatus};
+use crate::project::Project;
 
-impl Text for Verdict {
+impl Text for GuardVerdict {
     fn text(&self, _: &Project) -> String {
         String::new()
     }
@@ -25,14 +25,14 @@ impl Text for Examination {
         let mut lines = String::new();
         for found in &self.checks {
             let status = match found.status {
-                Status::Ok => "ok",
-                Status::Note => "note",
-                Status::Problem => "PROBLEM",
+                HealthStatus::Ok => "ok",
+                HealthStatus::Note => "note",
+                HealthStatus::Problem => "PROBLEM",
             };
             let (start, message) = (format!("{status:8} {:12}", found.name), &found.message);
             lines += &match (&found.fix, found.status) {
                 (None, _) => line(&format!("{start} {message}")),
-                (Some(fix), Status::Note) => line(&format!("{start} {message}. {fix}")),
+                (Some(fix), HealthStatus::Note) => line(&format!("{start} {message}. {fix}")),
                 (Some(fix), _) => {
                     line(&format!("{start} {message}")) + &line(&format!("{:21} Fix: {fix}", ""))
                 }

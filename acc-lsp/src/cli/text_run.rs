@@ -2,11 +2,12 @@
 
 use super::text::{Text, line, sections};
 use super::text_tasks::task_table;
-use crate::ops::run::{Kept, control, logs, spawn, waves};
-use crate::ops::{Project, integrate, resolve};
-use crate::rules::text::{count, list};
+use crate::common::text::{count, list};
+use crate::project::Project;
+use crate::runner::run::{Kept, control, logs, spawn, waves};
+use crate::runner::{integrate, resolve};
 
-impl Text for waves::Ran {
+impl Text for waves::RunReport {
     fn text(&self, _: &Project) -> String {
         if self.status == "planned" {
             return self.message.clone();

@@ -1,8 +1,8 @@
 //! What `setup` did, as people read it.
 
 use super::text::{Text, line};
-use crate::ops::Project;
-use crate::ops::setup::Installed;
+use crate::agents::setup::Installed;
+use crate::project::Project;
 
 impl Text for Installed {
     fn text(&self, _: &Project) -> String {

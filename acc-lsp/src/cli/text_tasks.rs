@@ -1,12 +1,13 @@
 //! Plans, tasks and handoffs as people read them.
 
 use super::text::{Text, bold, line, sections, table};
-use crate::ops::tasks::{self, TaskView, approve, brief, handoff, memory, report, take};
-use crate::ops::{Project, plan};
-use crate::rules::tasks::approval;
-use crate::rules::tasks::discoveries::Discovery;
-use crate::rules::text::shorten;
-use crate::rules::time::Period;
+use crate::common::text::shorten;
+use crate::common::time::Period;
+use crate::project::Project;
+use crate::tasks::commands;
+use crate::tasks::commands::{TaskView, approve, brief, handoff, memory, plan, report, take};
+use crate::tasks::rules::tasks::approval;
+use crate::tasks::rules::tasks::discoveries::Discovery;
 
 pub(super) fn task_table<'a>(tasks: impl IntoIterator<Item = &'a TaskView>) -> String {
     let row = |task: &TaskView| {
@@ -44,11 +45,11 @@ impl Text for plan::Waves {
     }
 
     fn is_json(&self) -> bool {
-        self.format == plan::Format::Json
+        self.format == plan::PlanFormat::Json
     }
 }
 
-impl Text for tasks::Listed {
+impl Text for commands::TaskList {
     fn text(&self, _: &Project) -> String {
         if self.tasks.is_empty() { line("No tasks.") } else { task_table(&self.tasks) }
     }
@@ -68,7 +69,7 @@ impl Text for approve::Approved {
     }
 }
 
-impl Text for take::Taken {
+impl Text for take::TakenTask {
     fn text(&self, _: &Project) -> String {
         sections([line(&self.message), self.brief.clone().unwrap_or_default()])
     }

@@ -7,27 +7,31 @@ use std::time::Duration;
 use super::args::Common;
 use super::output::Output;
 use super::text::Text;
-use crate::ops::agents::{Board, Status};
-use crate::ops::{self, Caller, Operation, Outcome, Project, Unnamed};
-use crate::world::watch::Watcher;
+use crate::claims::caller::{Caller, CallerKind};
+use crate::claims::operation::Operation;
+use crate::ledger::watch::Watcher;
+use crate::operations;
+use crate::operations::Outcome;
+use crate::operations::board::{Board, BoardCommand};
+use crate::project::Project;
 
 /// Leases and tasks age with no signal.
 const TICK: Duration = Duration::from_secs(1);
 
 /// A terminal is redrawn; anything else gets each new board after the last, as JSON one a line.
 pub(super) fn board(common: &Common) -> u8 {
-    let output = Output::new(common, Status::NAME);
-    let project = match super::open(common) {
+    let output = Output::new(common, BoardCommand::NAME);
+    let project = match crate::cli::open(common) {
         Ok(project) => project,
         Err(error) => return output.fail(error),
     };
     // Watching is nobody's activity, and must not use up anyone's notices.
-    let onlooker = Caller::new(Unnamed::Onlooker);
+    let onlooker = Caller::new(CallerKind::Onlooker);
     let (wake, woken) = mpsc::channel();
     let _watcher = Watcher::for_ledger(&project.ledger, move || _ = wake.send(()));
     let mut shown = String::new();
     loop {
-        let mut reply = ops::run(Status::default(), &project, &onlooker);
+        let mut reply = operations::run(BoardCommand::default(), &project, &onlooker);
         let board = match &mut reply.outcome {
             Outcome::Done(board) => board,
             // Once the follower has noticed too, the last known board is given.

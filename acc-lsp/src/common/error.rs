@@ -10,7 +10,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum FailureKind {
     /// The request makes no sense as written.
     Usage,
     /// The request is understood, and a rule forbids it.
@@ -23,7 +23,7 @@ pub enum Kind {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Error {
-    pub kind: Kind,
+    pub kind: FailureKind,
     pub message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
@@ -35,25 +35,25 @@ pub struct Error {
 }
 
 impl Error {
-    pub fn new(kind: Kind, message: impl Into<String>) -> Self {
+    pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into(), hint: None, code: None, is_outage: false }
     }
 
     pub fn outage(message: String) -> Self {
-        Self { is_outage: true, ..Self::new(Kind::Ledger, message) }
+        Self { is_outage: true, ..Self::new(FailureKind::Ledger, message) }
     }
 
     pub fn usage(message: impl Into<String>) -> Self {
-        Self::new(Kind::Usage, message)
+        Self::new(FailureKind::Usage, message)
     }
 
     pub fn refused(message: impl Into<String>) -> Self {
-        Self::new(Kind::Refused, message)
+        Self::new(FailureKind::Refused, message)
     }
 
     /// "Cannot `action`: `cause`".
     pub fn io(action: impl fmt::Display, cause: impl fmt::Display) -> Self {
-        Self::new(Kind::Io, format!("Cannot {action}: {cause}"))
+        Self::new(FailureKind::Io, format!("Cannot {action}: {cause}"))
     }
 
     pub fn hint(self, hint: impl Into<String>) -> Self {
@@ -66,9 +66,9 @@ impl Error {
 
     pub fn exit_code(&self) -> u8 {
         match self.kind {
-            Kind::Usage => 2,
-            Kind::Bug => 3,
-            Kind::Refused | Kind::Config | Kind::Io | Kind::Ledger => 1,
+            FailureKind::Usage => 2,
+            FailureKind::Bug => 3,
+            FailureKind::Refused | FailureKind::Config | FailureKind::Io | FailureKind::Ledger => 1,
         }
     }
 }

@@ -8,8 +8,8 @@ use std::ops::Range;
 use acc_analyzers::{Outline, Symbol};
 use serde::{Deserialize, Serialize};
 
-use super::lines::{self, Hunk, Lines};
-use super::scope;
+use super::lines::{Hunk, Lines};
+use super::{lines, scope};
 
 /// The name and lines of each symbol, in source order.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -23,7 +23,7 @@ pub struct Layout {
 
 /// One version of a file. It has no layout if no analyzer has read it.
 #[derive(Clone, Copy)]
-pub struct Page<'a> {
+pub struct FileVersion<'a> {
     pub lines: &'a Lines,
     pub layout: Option<&'a Layout>,
 }
@@ -57,7 +57,7 @@ impl From<&[Symbol]> for Layout {
     }
 }
 
-impl<'a> Page<'a> {
+impl<'a> FileVersion<'a> {
     pub fn new(lines: &'a Lines, layout: &'a Option<Layout>) -> Self {
         Self { lines, layout: layout.as_ref() }
     }
@@ -73,7 +73,7 @@ impl<'a> Page<'a> {
 
     /// The layout of `next`. Where that has none or only a guess, as while a line is half typed,
     /// this version's symbols are followed into it.
-    pub fn carry_to(self, next: Page) -> Option<Layout> {
+    pub fn carry_to(self, next: FileVersion) -> Option<Layout> {
         let is_sound = next.layout.is_some_and(|layout| !layout.is_guess);
         let Some(known) = self.layout.filter(|_| !is_sound) else { return next.layout.cloned() };
         let hunks = self.lines.diff(next.lines);
@@ -112,12 +112,12 @@ impl<'a> Page<'a> {
 
 /// The hunks from `before` to `after` that add, change or remove `symbol`. Where neither version
 /// has a layout, that is all of them.
-pub fn touched(before: Page, after: Page, symbol: &str) -> Vec<Hunk> {
+pub fn touched(before: FileVersion, after: FileVersion, symbol: &str) -> Vec<Hunk> {
     let mut hunks = before.lines.diff(after.lines);
     let Some(new) = before.carry_to(after) else { return hunks };
     let old = before.layout.cloned().or_else(|| after.carry_to(before)).unwrap_or_default();
     let (before, after) =
-        (Page { layout: Some(&old), ..before }, Page { layout: Some(&new), ..after });
+        (FileVersion { layout: Some(&old), ..before }, FileVersion { layout: Some(&new), ..after });
     if before.text_of(symbol) == after.text_of(symbol) {
         return Vec::new();
     }
@@ -128,7 +128,7 @@ pub fn touched(before: Page, after: Page, symbol: &str) -> Vec<Hunk> {
 
 /// The hunks from `before` to `after` that touch a symbol apart from `own` and those around them,
 /// and all the other hunks.
-pub fn split(before: Page, after: Page, own: &[&str]) -> (Vec<Hunk>, Vec<Hunk>) {
+pub fn split(before: FileVersion, after: FileVersion, own: &[&str]) -> (Vec<Hunk>, Vec<Hunk>) {
     let hunks = before.lines.diff(after.lines);
     let is_own = |name: &str| own.iter().any(|it| scope::holds(it, name) || scope::holds(name, it));
     let mut names = std::collections::BTreeSet::new();
@@ -154,16 +154,16 @@ fn overlap(a: &Range<u32>, b: &Range<u32>) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rules::changes::Version;
+    use crate::changes::rules::changes::ParsedFile;
 
     const FILE: &str = "fn a() {\n    one();\n}\n\nfn b() {\n    two();\n}\n";
 
     /// The symbols that any keystroke touches while `typed` is inserted before `place`.
     fn touched_by_typing(place: &str, typed: &str) -> Vec<&'static str> {
-        let (mut before, mut found) = (Version::of("a.rs", FILE.as_bytes()), Vec::new());
+        let (mut before, mut found) = (ParsedFile::of("a.rs", FILE.as_bytes()), Vec::new());
         for length in 1..=typed.len() {
             let text = FILE.replacen(place, &format!("{}{place}", &typed[..length]), 1);
-            let mut after = Version::of("a.rs", text.as_bytes());
+            let mut after = ParsedFile::of("a.rs", text.as_bytes());
             let is_touched = |name: &&str| !touched(before.page(), after.page(), name).is_empty();
             found.extend(["a", "b"].into_iter().filter(is_touched));
             after.layout = before.page().carry_to(after.page());

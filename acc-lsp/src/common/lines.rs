@@ -53,7 +53,7 @@ impl Lines {
     }
 
     /// Both versions as the diff library takes them.
-    pub(super) fn interned_with(&self, new: &Self) -> InternedInput<u32> {
+    pub fn interned_with(&self, new: &Self) -> InternedInput<u32> {
         let mut input = InternedInput::default();
         input.update_before(self.0.iter().copied());
         input.update_after(new.0.iter().copied());

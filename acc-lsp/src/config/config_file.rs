@@ -4,11 +4,11 @@ use acc_analyzers::Language;
 use ignore::gitignore::GitignoreBuilder;
 use serde_json::json;
 
-use super::{Code, ConfigFile, Diagnostic, Fix, Location, Locator};
-use crate::rules::config::{self, MisspeltBase, Recorded};
-use crate::rules::error::Result;
-use crate::rules::records::State;
-use crate::rules::yaml::{self, Node, Problem, ProblemKind, Value};
+use crate::common::diagnostics::{Code, Diagnostic, Fix, Location, Locator, Range, Severity};
+use crate::common::yaml;
+use crate::common::yaml::{Node, Problem, ProblemKind, Value};
+use crate::config;
+use crate::config::Config;
 
 pub fn problems(file: ConfigFile) -> Vec<Diagnostic> {
     let locator = Locator::new(&file.config.text);
@@ -52,16 +52,6 @@ pub fn problems(file: ConfigFile) -> Vec<Diagnostic> {
     found
 }
 
-pub fn misspelt_base(file: ConfigFile, state: &State) -> Result<Option<Diagnostic>> {
-    let is_written =
-        |slip: &MisspeltBase| file.config.settings.multi_agent.base.as_ref() == Some(&slip.written);
-    Ok(state.get(Recorded::ID)?.filter(is_written).map(|MisspeltBase { written, meant }| {
-        let message = format!("There is no branch `{written}`; `{meant}` serves as the base");
-        Diagnostic::new(Code::ACC060, file.setting(&["multi_agent", "base"]), message)
-            .fix(file.set("base", yaml::quoted(&meant)))
-    }))
-}
-
 /// ACC062, for `check` only.
 pub fn absent() -> Diagnostic {
     let message = "There is no config, so the defaults apply; `acc-lsp init` writes one";
@@ -75,4 +65,46 @@ pub fn multi_agent_off(file: ConfigFile) -> Diagnostic {
         "init",
         json!({}),
     ))
+}
+
+/// A config file, and the checkout that it is in if that is not the one being checked.
+#[derive(Clone, Copy)]
+pub struct ConfigFile<'a> {
+    pub config: &'a Config,
+    pub checkout: Option<&'a str>,
+}
+
+impl ConfigFile<'_> {
+    pub fn at(&self, span: &std::ops::Range<usize>) -> Location {
+        self.within(Range::of_bytes(&self.config.text, span))
+    }
+
+    fn within(&self, range: Range) -> Location {
+        let checkout = self.checkout.map(str::to_owned);
+        Location { checkout, ..Location::new(config::PATH, Some(range)) }
+    }
+
+    pub fn setting(&self, keys: &[&str]) -> Location {
+        self.at(&self.config.root.locate(keys))
+    }
+
+    /// A fix that gives a `multi_agent` setting a new value.
+    pub fn set(&self, key: &str, value: impl ToString) -> Fix {
+        let (config, value) = (self.config, value.to_string());
+        let (span, new) = yaml::set(&config.text, &config.root, &["multi_agent", key], &value);
+        Fix::replace(format!("Set {key} to {value}"), self.at(&span), new)
+    }
+}
+
+/// Applies `warn_only` and puts diagnostics in their one order.
+pub fn finish(config: &Config, diagnostics: &mut [Diagnostic]) {
+    let lowered = &config.settings.diagnostics.warn_only;
+    for diagnostic in diagnostics.iter_mut().filter(|found| found.severity == Severity::Error) {
+        if lowered.iter().any(|code| code.parse() == Ok(diagnostic.code)) {
+            diagnostic.canonical_severity = Some(Severity::Error);
+            diagnostic.severity = Severity::Warn;
+        }
+    }
+    diagnostics
+        .sort_by(|a, b| (&a.location, a.code, &a.message).cmp(&(&b.location, b.code, &b.message)));
 }

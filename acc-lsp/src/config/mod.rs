@@ -1,19 +1,21 @@
 //! The config file, and which multi-agent policy is in force.
 
 pub mod assist;
-mod roles;
+pub mod config_file;
+pub mod isolation;
+mod role_problems;
+pub mod roles;
 mod settings;
 
 use std::sync::LazyLock;
 
 use acc_analyzers::Language;
-use serde::{Deserialize, Serialize};
 
 pub use self::settings::*;
-use super::diagnostics::{Code, Range};
-use super::error::{Error, Kind, Result};
-use super::records::{Record, State};
-use super::yaml::{self, Node, Problem, ProblemKind};
+use crate::common::diagnostics::{Code, Range};
+use crate::common::error::{Error, FailureKind, Result};
+use crate::common::yaml;
+use crate::common::yaml::{Node, Problem, ProblemKind};
 
 pub const PATH: &str = ".acc/config/config.yaml";
 
@@ -30,7 +32,7 @@ pub struct Config {
 }
 
 /// What a config file says about multi-agent mode.
-pub enum Stance<'a> {
+pub enum ModeSetting<'a> {
     Stated(&'a Policy),
     /// No file, or one that does not mention `enabled`: as after a stash, or on an older branch.
     Silent,
@@ -53,29 +55,31 @@ impl Config {
                 let (settings, problems) = yaml::read(&root, &SCHEMA);
                 (config.root, config.settings) = (root, settings);
                 config.problems.extend(problems);
-                config.problems.extend(roles::problems(&config.root, &config.settings.multi_agent));
+                config
+                    .problems
+                    .extend(role_problems::problems(&config.root, &config.settings.multi_agent));
             }
             Err(problem) => config.problems.push(problem),
         }
         config
     }
 
-    pub fn stance(&self) -> Stance<'_> {
+    pub fn stance(&self) -> ModeSetting<'_> {
         let breaks_policy = |problem: &&Problem| {
             problem.kind == ProblemKind::Invalid
                 && (problem.key.is_empty() || problem.key.starts_with("multi_agent"))
         };
         match (self.problems.iter().find(breaks_policy), self.root.get(&["multi_agent", "enabled"]))
         {
-            (Some(problem), _) => Stance::Broken(problem),
-            (None, Some(_)) => Stance::Stated(&self.settings.multi_agent),
-            (None, None) => Stance::Silent,
+            (Some(problem), _) => ModeSetting::Broken(problem),
+            (None, Some(_)) => ModeSetting::Stated(&self.settings.multi_agent),
+            (None, None) => ModeSetting::Silent,
         }
     }
 
     pub fn error(&self, problem: &Problem) -> Error {
         let line = Range::of_bytes(&self.text, &problem.span).start.line;
-        Error::new(Kind::Config, format!("{PATH}:{line}: {}", problem.message))
+        Error::new(FailureKind::Config, format!("{PATH}:{line}: {}", problem.message))
             .code(Code::ACC060)
             .hint("Correct the file in the main checkout; `acc-lsp check` lists all its problems.")
     }
@@ -98,7 +102,7 @@ impl Config {
             ("isolation_mode", (!has_git).then(|| "directory".to_owned())),
         ];
         for (key, value) in wanted {
-            if let Stance::Broken(problem) = config.stance() {
+            if let ModeSetting::Broken(problem) = config.stance() {
                 return Err(config.error(problem));
             }
             let keys = ["multi_agent", key];
@@ -113,54 +117,13 @@ impl Config {
             }
         }
         match config.stance() {
-            Stance::Stated(policy) if policy.enabled => Ok(config.text),
+            ModeSetting::Stated(policy) if policy.enabled => Ok(config.text),
             _ => Err(Error::new(
-                Kind::Config,
+                FailureKind::Config,
                 format!("{PATH} has a shape that cannot be edited safely"),
             )
             .hint("Set `multi_agent.enabled: true` by hand.")),
         }
-    }
-}
-
-/// The last policy that a sound config stated, which stands while the file is broken or away.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub struct Recorded(pub Policy);
-
-impl Recorded {
-    pub const ID: &str = "last";
-}
-
-impl Record for Recorded {
-    const KIND: &'static str = "policy";
-
-    fn id(&self) -> String {
-        Self::ID.to_owned()
-    }
-}
-
-/// What git last showed of `multi_agent.base`: no such branch, but one spelled almost like it.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub struct MisspeltBase {
-    pub written: String,
-    pub meant: String,
-}
-
-impl Record for MisspeltBase {
-    const KIND: &'static str = "misspelt_base";
-
-    fn id(&self) -> String {
-        Recorded::ID.to_owned()
-    }
-}
-
-pub fn record_misspelt_base(state: &mut State, meant: Option<String>) -> Result<()> {
-    let found = state.policy.base.clone().zip(meant);
-    let found = found.map(|(written, meant)| MisspeltBase { written, meant });
-    match (state.get::<MisspeltBase>(Recorded::ID)?, found) {
-        (Some(known), None) => state.delete(&known),
-        (known, Some(found)) if known.as_ref() != Some(&found) => state.put(&found),
-        _ => Ok(()),
     }
 }
 
@@ -172,9 +135,11 @@ pub fn in_force(
     recorded: impl FnOnce() -> Result<Option<(Policy, bool)>>,
 ) -> Result<Option<Policy>> {
     let policy = match config.stance() {
-        Stance::Stated(policy) => Some(policy.clone()),
-        Stance::Silent => recorded()?.filter(|(_, is_needed)| *is_needed).map(|(policy, _)| policy),
-        Stance::Broken(problem) => Some(recorded()?.ok_or_else(|| config.error(problem))?.0),
+        ModeSetting::Stated(policy) => Some(policy.clone()),
+        ModeSetting::Silent => {
+            recorded()?.filter(|(_, is_needed)| *is_needed).map(|(policy, _)| policy)
+        }
+        ModeSetting::Broken(problem) => Some(recorded()?.ok_or_else(|| config.error(problem))?.0),
     };
     Ok(policy.filter(|policy| policy.enabled))
 }

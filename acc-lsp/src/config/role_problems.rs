@@ -1,9 +1,9 @@
 //! What can be wrong with roles that the schema cannot tell.
 
 use super::Policy;
-use crate::rules::roles::Pattern;
-use crate::rules::text;
-use crate::rules::yaml::{Node, Problem, ProblemKind, Value};
+use super::roles::Pattern;
+use crate::common::text;
+use crate::common::yaml::{Node, Problem, ProblemKind, Value};
 
 pub(super) fn problems(root: &Node, policy: &Policy) -> Vec<Problem> {
     let mut found = Vec::new();

@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use globset::{Glob, GlobBuilder, GlobMatcher};
 
-use super::config::{Policy, Role};
-use super::{scope, text};
+use super::{Policy, Role};
+use crate::common::{scope, text};
 
 impl Policy {
     /// A role by its name in any letter case, with the config's spelling.

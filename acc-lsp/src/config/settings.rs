@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::rules::jobs::Mode;
-use crate::rules::time::Period;
+use crate::common::time::Period;
+use crate::config::isolation::IsolationMode;
 
 /// Settings for ACC in one repository. Every key is optional.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -24,22 +24,22 @@ pub struct Settings {
     /// Dependencies that must not exist (ACC024).
     pub forbidden_deps: Vec<ForbiddenDep>,
     /// Lasting ownership, as contracts declare it. It does not concern claims.
-    pub ownership: Ownership,
+    pub ownership: OwnershipSettings,
     /// Defaults for `context`.
-    pub context: Context,
+    pub context: ContextSettings,
     /// Defaults for `graph`.
-    pub graph: Graph,
+    pub graph: GraphSettings,
     /// The `.acc-memory.md` files.
-    pub memory: Memory,
+    pub memory: MemorySettings,
     /// Claims and workers. Every worktree follows the main checkout's copy of this section.
     pub multi_agent: Policy,
     #[serde(flatten)]
-    pub foreign: Foreign,
+    pub foreign: ReferenceSection,
 }
 
 /// Sections that the convention's own CLI reads.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Foreign {
+pub struct ReferenceSection {
     /// Read by the `acc` CLI only.
     engine: Option<serde_json::Value>,
     /// Read by the `acc` CLI only.
@@ -69,14 +69,14 @@ pub struct ForbiddenDep {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct Ownership {
+pub struct OwnershipSettings {
     /// Stop at the first path with two owners (ACC030).
     pub strict: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct Context {
+pub struct ContextSettings {
     /// How many hops of dependencies' contracts to include.
     pub default_depth: u32,
     /// The size at which the answer is cut.
@@ -92,7 +92,7 @@ pub const SECTIONS: [&str; 6] =
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct Graph {
+pub struct GraphSettings {
     /// The format when `--format` is not given.
     pub default_format: GraphFormat,
     /// Whether text and diagrams say where each edge comes from.
@@ -110,7 +110,7 @@ pub enum GraphFormat {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct Memory {
+pub struct MemorySettings {
     /// The size past which a memory file is reported (ACC054).
     pub warn_bytes: u32,
     /// How the heading of a new entry is written.
@@ -143,7 +143,7 @@ pub struct Policy {
     /// What all workers together may use (ACC101).
     pub resource_limits: ResourceLimits,
     /// How workers are kept apart: `git_worktree`, `branch`, `directory`, `snapshot` or `process`.
-    #[schemars(extend("examples" = Mode::ALL.map(Mode::name)))]
+    #[schemars(extend("examples" = IsolationMode::ALL.map(IsolationMode::name)))]
     pub isolation_mode: String,
     /// The strategy proposed for a conflict.
     pub conflict_policy: Strategy,
@@ -296,29 +296,29 @@ impl Default for Settings {
             ignore: Vec::new(),
             diagnostics: Diagnostics::default(),
             forbidden_deps: Vec::new(),
-            ownership: Ownership::default(),
-            context: Context::default(),
-            graph: Graph::default(),
-            memory: Memory::default(),
+            ownership: OwnershipSettings::default(),
+            context: ContextSettings::default(),
+            graph: GraphSettings::default(),
+            memory: MemorySettings::default(),
             multi_agent: Policy::default(),
-            foreign: Foreign::default(),
+            foreign: ReferenceSection::default(),
         }
     }
 }
 
-impl Default for Context {
+impl Default for ContextSettings {
     fn default() -> Self {
         Self { default_depth: 1, default_max_bytes: 65536, default_include: Vec::new() }
     }
 }
 
-impl Default for Graph {
+impl Default for GraphSettings {
     fn default() -> Self {
         Self { default_format: GraphFormat::Json, default_provenance: true }
     }
 }
 
-impl Default for Memory {
+impl Default for MemorySettings {
     fn default() -> Self {
         Self { warn_bytes: 65536, timestamp_format: TimestampFormat::Rfc3339 }
     }

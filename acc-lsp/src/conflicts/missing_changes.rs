@@ -1,19 +1,23 @@
 //! What the checkout of a new claim lacks (ACC108). It is worked out after the grant, because git
 //! must not run under the ledger's write lock.
 
-use crate::ops::{Call, Project, Unnamed, summaries};
-use crate::rules::config::Policy;
-use crate::rules::diagnostics::missing_changes;
-use crate::rules::error::Result;
-use crate::rules::scope::Scope;
-use crate::rules::{checkouts, claims, workers};
-use crate::world::site::Tree;
+use super::rules::missing_changes;
+use crate::changes::summaries;
+use crate::claims::call::Call;
+use crate::claims::caller::CallerKind;
+use crate::claims::rules::{checkouts, claims, workers};
+use crate::common::error::Result;
+use crate::common::scope::Scope;
+use crate::config::Policy;
+use crate::conflicts::forecasts;
+use crate::git::location::Worktree;
+use crate::project::Project;
 
 /// The warnings for the claims of `holder` on `scopes`.
-pub(super) fn warnings(call: &mut Call, holder: &str, scopes: &[Scope]) -> Result<Vec<String>> {
+pub fn warnings(call: &mut Call, holder: &str, scopes: &[Scope]) -> Result<Vec<String>> {
     let (project, policy) = (call.project, call.enabled_policy()?);
     // An editor's server keeps the summaries current.
-    if !matches!(call.caller.unnamed, Unnamed::Person(_)) {
+    if !matches!(call.caller.unnamed, CallerKind::Person(_)) {
         look_elsewhere(project, &policy, scopes)?;
     }
     project.ledger.peek(&policy, |state| {
@@ -25,20 +29,21 @@ pub(super) fn warnings(call: &mut Call, holder: &str, scopes: &[Scope]) -> Resul
             };
             held.extend(claims::covering(state, &scope.path)?.into_iter().filter(is_new));
         }
-        let lacks = project.lacking(state, &held)?.into_iter().flat_map(|(_, lacks)| lacks);
+        let lacks =
+            forecasts::lacking(project, state, &held)?.into_iter().flat_map(|(_, lacks)| lacks);
         missing_changes::summarise(state, &Vec::from_iter(lacks))
     })
 }
 
 /// Brings the summaries up to date within `scopes`, unless there is only one line of work.
 fn look_elsewhere(project: &Project, policy: &Policy, scopes: &[Scope]) -> Result<()> {
-    let trees = project.site.trees();
+    let trees = project.location.trees();
     if trees.len() == 1 && project.ledger.peek(policy, checkouts::here)?.len() == 1 {
         return Ok(());
     }
     let paths = Vec::from_iter(scopes.iter().map(|scope| scope.path.clone()));
     // Only a look at all of a checkout finds what the base has gained since it left.
-    let reach = |tree: &Tree| (*tree != project.site.tree).then(|| paths.clone());
+    let reach = |tree: &Worktree| (*tree != project.location.tree).then(|| paths.clone());
     let looks = Vec::from_iter(trees.iter().map(|tree| (tree.clone(), reach(tree))));
     let base = summaries::base(project, policy);
     summaries::refresh(project, policy, &base, &looks)?;

@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::git::Git;
-use super::{files, platform};
-use crate::rules::checkouts::MAIN;
-use crate::rules::error::{Error, Result};
+use super::Git;
+use crate::common::checkout::MAIN;
+use crate::common::error::{Error, Result};
+use crate::platform;
+use crate::platform::files;
 
 /// In the root of an isolated copy, which has no `.git`: it names the main checkout's root.
 pub const COPY_MARK: &str = ".acc-copy";
@@ -22,7 +23,7 @@ const ADDRESS: &str = "acc/main-checkout";
 
 /// One working tree.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Tree {
+pub struct Worktree {
     /// Git's name for the worktree, or [`MAIN`].
     pub name: String,
     /// The project's root in this tree.
@@ -32,8 +33,8 @@ pub struct Tree {
 }
 
 #[derive(Clone, Debug)]
-pub struct Site {
-    pub tree: Tree,
+pub struct RepoLocation {
+    pub tree: Worktree,
     /// Shared by all worktrees. `None` outside git.
     pub common_dir: Option<PathBuf>,
     /// The project's root in the main checkout, whose config rules all.
@@ -42,7 +43,7 @@ pub struct Site {
     pub prefix: PathBuf,
 }
 
-impl Site {
+impl RepoLocation {
     /// The project that holds `start`: the checkout's outermost directory with `.acc/`, so that one
     /// further in hides no claim, else the checkout. With `exact` it is the nearest, else `start`.
     pub fn locate(start: &Path, exact: bool) -> Result<Self> {
@@ -65,7 +66,7 @@ impl Site {
             stand_in.as_deref().map_or((start, found), |top| (top, checkout_around(top)));
         let Some((top, git_dir)) = found else {
             let root = start.ancestors().find(|dir| dir.join(".acc").is_dir()).unwrap_or(start);
-            let tree = Tree { name: MAIN.to_owned(), root: root.to_owned(), git_dir: None };
+            let tree = Worktree { name: MAIN.to_owned(), root: root.to_owned(), git_dir: None };
             return Self {
                 tree,
                 common_dir: None,
@@ -86,7 +87,7 @@ impl Site {
         let prefix = configured.unwrap_or(if exact { inside } else { Path::new("") }).to_owned();
         let name = if is_main { MAIN.to_owned() } else { last_name(&git_dir) };
         Self {
-            tree: Tree { name, root: join(top, &prefix), git_dir: Some(git_dir) },
+            tree: Worktree { name, root: join(top, &prefix), git_dir: Some(git_dir) },
             common_dir: Some(common_dir),
             main_root: join(&main_top, &prefix),
             prefix,
@@ -114,7 +115,7 @@ impl Site {
         Some(Self { tree, ..main })
     }
 
-    fn copies(&self) -> Vec<Tree> {
+    fn copies(&self) -> Vec<Worktree> {
         let entries = self
             .state_dir()
             .into_iter()
@@ -122,13 +123,13 @@ impl Site {
             .flatten()
             .flatten();
         let tree = |entry: fs::DirEntry| {
-            Some(Tree {
+            Some(Worktree {
                 name: last_name(&entry.path()),
                 root: first_line(&entry.path())?.into(),
                 git_dir: None,
             })
         };
-        let mut copies: Vec<Tree> =
+        let mut copies: Vec<Worktree> =
             entries.filter_map(tree).filter(|copy| !copy.name.starts_with('.')).collect();
         copies.sort_by(|a, b| a.name.cmp(&b.name));
         copies
@@ -150,16 +151,16 @@ impl Site {
     }
 
     /// Every working tree that git knows, this one first. One may be missing from the disk.
-    pub fn trees(&self) -> Vec<Tree> {
+    pub fn trees(&self) -> Vec<Worktree> {
         let mut trees = vec![self.tree.clone()];
         if git_dir_of(self.top_of(&self.main_root)) == self.common_dir {
             let git_dir = self.common_dir.clone();
-            trees.push(Tree { name: MAIN.to_owned(), root: self.main_root.clone(), git_dir });
+            trees.push(Worktree { name: MAIN.to_owned(), root: self.main_root.clone(), git_dir });
         }
         trees.extend(self.copies());
         let linked = self.common_dir.iter().flat_map(|common_dir| linked(common_dir));
         trees.extend(linked.filter(|(git_dir, _)| !git_dir.ends_with(INTEGRATION)).map(
-            |(git_dir, top)| Tree {
+            |(git_dir, top)| Worktree {
                 name: last_name(&git_dir),
                 root: join(&top, &self.prefix),
                 git_dir: Some(git_dir),
@@ -171,7 +172,7 @@ impl Site {
     }
 
     /// The name of the folder that holds a working tree.
-    pub fn folder_name(&self, tree: &Tree) -> String {
+    pub fn folder_name(&self, tree: &Worktree) -> String {
         last_name(self.top_of(&tree.root))
     }
 
@@ -218,7 +219,7 @@ impl Site {
     }
 }
 
-impl Tree {
+impl Worktree {
     /// Differs between worktrees that had one name in turn: git writes this file once. Empty for the
     /// main checkout.
     pub fn birth(&self) -> String {
@@ -244,7 +245,7 @@ impl Tree {
     }
 }
 
-pub(super) fn head_branch(git_dir: &Path) -> Option<String> {
+pub fn head_branch(git_dir: &Path) -> Option<String> {
     let name = match first_line(&git_dir.join("HEAD"))?.strip_prefix("ref: ")? {
         // With refs in a reftable, the file is only a placeholder.
         "refs/heads/.invalid" => {
@@ -269,7 +270,7 @@ pub fn git_dir_of(dir: &Path) -> Option<PathBuf> {
     git_dir.join("HEAD").exists().then(|| dunce::canonicalize(git_dir).ok())?
 }
 
-pub(super) fn common_dir_of(git_dir: &Path) -> PathBuf {
+pub fn common_dir_of(git_dir: &Path) -> PathBuf {
     let pointed =
         first_line(&git_dir.join("commondir")).map(|dir| dunce::canonicalize(git_dir.join(dir)));
     pointed.and_then(|dir| dir.ok()).unwrap_or_else(|| git_dir.to_owned())

@@ -1,11 +1,16 @@
 //! Running the `git` program.
 
+pub mod location;
+pub mod repo;
+pub mod sparse;
+pub mod walk;
+
 use std::ffi::OsStr;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::rules::error::{Error, Result};
+use crate::common::error::{Error, Result};
 
 /// Set by git for its hooks. Left in place, they would point every command at one checkout.
 const INHERITED: [&str; 5] =

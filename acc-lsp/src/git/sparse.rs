@@ -6,35 +6,37 @@ use std::path::Path;
 
 use parking_lot::Mutex;
 
-use super::files;
-use super::git::Git;
+use super::location::RepoLocation;
 use super::repo::finish;
-use super::site::{self, Site};
-use crate::rules::error::Result;
-use crate::rules::{config, scope};
+use super::{Git, location};
+use crate::common::error::Result;
+use crate::common::scope;
+use crate::config;
+use crate::platform::files;
 
 /// Git's answers, each kept until the index is written.
 #[derive(Default)]
-pub struct Unseen {
+pub struct SparseFiles {
     places: Mutex<(String, BTreeSet<String>)>,
     config: Mutex<(String, Option<String>)>,
 }
 
-impl Unseen {
+impl SparseFiles {
     /// Whether `path` may be in the repository although this checkout lacks it.
-    pub fn may_have(&self, site: &Site, path: &str) -> bool {
-        let has_submodules = || site.top_of(site.root()).join(".gitmodules").exists();
-        let git_dir = site.tree.git_dir.as_deref();
+    pub fn may_have(&self, location: &RepoLocation, path: &str) -> bool {
+        let has_submodules = || location.top_of(location.root()).join(".gitmodules").exists();
+        let git_dir = location.tree.git_dir.as_deref();
         let Some(git_dir) = git_dir.filter(|dir| has_patterns(dir) || has_submodules()) else {
             return false;
         };
         let list = || {
-            let listed = Git::at(site.root()).run(["ls-files", "-t", "--stage", "--sparse", "-z"]);
+            let listed =
+                Git::at(location.root()).run(["ls-files", "-t", "--stage", "--sparse", "-z"]);
             let listed = listed.unwrap_or_default();
             let is_unseen = |(entry, path): &(&str, &str)| {
                 entry.starts_with("S ")
                     || (entry.starts_with("H 160000 ")
-                        && !site.root().join(path).join(".git").exists())
+                        && !location.root().join(path).join(".git").exists())
             };
             let entries = listed.split('\0').filter_map(|line| line.split_once('\t'));
             entries.filter(is_unseen).map(|(_, path)| path.trim_end_matches('/').into()).collect()
@@ -46,13 +48,13 @@ impl Unseen {
     }
 
     /// The committed config, if the main checkout is sparse and lacks its directory.
-    pub fn config(&self, site: &Site) -> Option<String> {
-        let git_dir = site::git_dir_of(site.top_of(&site.main_root))?;
-        if !has_patterns(&git_dir) || site.main_root.join(config::PATH).parent()?.exists() {
+    pub fn config(&self, location: &RepoLocation) -> Option<String> {
+        let git_dir = location::git_dir_of(location.top_of(&location.main_root))?;
+        if !has_patterns(&git_dir) || location.main_root.join(config::PATH).parent()?.exists() {
             return None;
         }
         let name = format!("HEAD:./{}", config::PATH);
-        let read = || Git::at(&site.main_root).run(["cat-file", "blob", &name]).ok();
+        let read = || Git::at(&location.main_root).run(["cat-file", "blob", &name]).ok();
         current(&mut self.config.lock(), &git_dir, read).clone()
     }
 }
@@ -76,7 +78,7 @@ pub fn left_out<'a>(
     paths: impl IntoIterator<Item = &'a str>,
 ) -> Result<BTreeSet<&'a str>> {
     let git = Git::at(top);
-    if !site::git_dir_of(top).is_some_and(|git_dir| has_patterns(&git_dir))
+    if !location::git_dir_of(top).is_some_and(|git_dir| has_patterns(&git_dir))
         || git.line(["config", "--bool", "core.sparseCheckout"]).is_none_or(|on| on != "true")
     {
         return Ok(BTreeSet::new());

@@ -8,19 +8,22 @@ use std::time::Duration;
 use acc_analyzers::{Change, Files, MAX_FILE_BYTES};
 use parking_lot::{MappedRwLockReadGuard, Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use super::Project;
-use crate::rules::config::Config;
-use crate::rules::diagnostics::findings::{Findings, Subject};
-use crate::rules::graph::{Disk, Graph, Touched, reach};
-use crate::rules::memory::{self, Memory};
-use crate::rules::scope;
-use crate::world::walk::{self, Ignores};
-use crate::world::{self, files, spelling};
+use super::memory_files;
+use super::rules::diagnostics::{GraphDiagnostics, Subject};
+use super::rules::graph::{Disk, Graph, Touched, reach};
+use super::rules::memory;
+use super::rules::memory::Memory;
+use crate::common::scope;
+use crate::config::Config;
+use crate::git::walk;
+use crate::git::walk::Ignores;
+use crate::platform::files;
+use crate::project::Project;
 
-pub type Guard<'a, T> = MappedRwLockReadGuard<'a, T>;
+pub type IndexGuard<'a, T> = MappedRwLockReadGuard<'a, T>;
 
 #[derive(Default)]
-pub(super) struct Indexer {
+pub struct Indexer {
     analysis: RwLock<Option<Analysis>>,
     stale: Mutex<Stale>,
     revision: AtomicU64,
@@ -30,7 +33,7 @@ pub(super) struct Indexer {
 
 pub struct Analysis {
     pub graph: Graph,
-    pub findings: Findings,
+    pub findings: GraphDiagnostics,
     pub memory: Vec<Memory>,
     config: Arc<Config>,
     dirs: BTreeSet<String>,
@@ -58,149 +61,155 @@ impl Files for Project {
 
 impl Disk for Project {
     fn exists(&self, path: &str) -> bool {
-        spelling::resolve(&self.root().join(path), &mut 0).is_some_and(|real| real.exists())
+        files::resolve(&self.root().join(path), &mut 0).is_some_and(|real| real.exists())
             || self.is_left_out(path)
     }
 
     fn is_left_out(&self, path: &str) -> bool {
-        self.unseen.may_have(&self.site, path)
+        self.unseen.may_have(&self.location, path)
     }
 }
 
-impl Project {
-    /// The graph with every change so far in it. The first call builds it.
-    pub fn graph(&self) -> Guard<'_, Graph> {
-        Guard::map(self.catch_up(false), |analysis| &analysis.graph)
-    }
+/// The graph with every change so far in it. The first call builds it.
+pub fn graph(project: &Project) -> IndexGuard<'_, Graph> {
+    IndexGuard::map(catch_up(project, false), |analysis| &analysis.graph)
+}
 
-    /// The same, with its diagnostics.
-    pub fn analysis(&self) -> Guard<'_, Analysis> {
-        self.catch_up(true)
-    }
+/// The same, with its diagnostics.
+pub fn analysis(project: &Project) -> IndexGuard<'_, Analysis> {
+    catch_up(project, true)
+}
 
-    /// The analysis as it stands, if it can be had at once. Ownership answers never wait for it.
-    pub fn analysis_if_ready(&self) -> Option<Guard<'_, Analysis>> {
-        let patience = Duration::from_millis(if self.graph_revision() == 0 { 0 } else { 10 });
-        RwLockReadGuard::try_map(self.indexer.analysis.try_read_for(patience)?, Option::as_ref).ok()
-    }
+/// The analysis as it stands, if it can be had at once. Ownership answers never wait for it.
+pub fn analysis_if_ready(project: &Project) -> Option<IndexGuard<'_, Analysis>> {
+    let patience = Duration::from_millis(if graph_revision(project) == 0 { 0 } else { 10 });
+    RwLockReadGuard::try_map(
+        project.cache::<Indexer>().analysis.try_read_for(patience)?,
+        Option::as_ref,
+    )
+    .ok()
+}
 
-    /// Goes up whenever the graph or its diagnostics change; 0 until it is built.
-    pub fn graph_revision(&self) -> u64 {
-        self.indexer.revision.load(Ordering::SeqCst)
-    }
+/// Goes up whenever the graph or its diagnostics change; 0 until it is built.
+pub fn graph_revision(project: &Project) -> u64 {
+    project.cache::<Indexer>().revision.load(Ordering::SeqCst)
+}
 
-    /// Has the graph built anew, since a failure may have left it half updated.
-    pub(super) fn forget_graph(&self) {
-        *self.indexer.analysis.write() = None;
-    }
+/// Has the graph built anew, since a failure may have left it half updated.
+pub fn forget_graph(project: &Project) {
+    *project.cache::<Indexer>().analysis.write() = None;
+}
 
-    pub fn take_unpublished(&self) -> BTreeSet<Arc<str>> {
-        std::mem::take(&mut self.indexer.unpublished.lock())
-    }
+pub fn take_unpublished(project: &Project) -> BTreeSet<Arc<str>> {
+    std::mem::take(&mut project.cache::<Indexer>().unpublished.lock())
+}
 
-    pub(super) fn changed_on_disk(&self, path: &str) {
-        // An ignore file decides what is in the project, throughout its directory.
-        let governed = scope::parent(path).filter(|_| scope::file_name(path) == ".gitignore");
-        self.indexer.stale.lock().on_disk.insert(governed.unwrap_or(path).to_owned());
-    }
+pub fn changed_on_disk(project: &Project, path: &str) {
+    // An ignore file decides what is in the project, throughout its directory.
+    let governed = scope::parent(path).filter(|_| scope::file_name(path) == ".gitignore");
+    project.cache::<Indexer>().stale.lock().on_disk.insert(governed.unwrap_or(path).to_owned());
+}
 
-    pub(super) fn changed_in_buffer(&self, path: &str) {
-        self.indexer.stale.lock().typed.insert(path.to_owned());
-    }
+pub fn changed_in_buffer(project: &Project, path: &str) {
+    project.cache::<Indexer>().stale.lock().typed.insert(path.to_owned());
+}
 
-    fn catch_up(&self, with_findings: bool) -> Guard<'_, Analysis> {
-        let config = self.config();
-        let mut slot = self.indexer.analysis.write();
-        let stale = std::mem::take(&mut *self.indexer.stale.lock());
-        let reads_the_same = |old: &Config| {
-            old.settings.ignore == config.settings.ignore && old.languages() == config.languages()
-        };
-        let (analysis, touched) = match slot.take() {
-            Some(mut analysis) if reads_the_same(&analysis.config) => {
-                let mut touched = self.update(&mut analysis, stale);
-                touched.everything |= analysis.config.text != config.text;
-                (Analysis { config, ..analysis }, touched)
-            }
-            old => {
-                let findings = old.map(|old| old.findings).unwrap_or_default();
-                (
-                    Analysis { findings, ..self.build(config) },
-                    Touched { everything: true, ..Touched::default() },
-                )
-            }
-        };
-        let analysis = slot.insert(analysis);
-        self.indexer.revision.fetch_add(u64::from(!touched.is_empty()), Ordering::SeqCst);
-        analysis.touched.add(touched);
-        if with_findings && !analysis.touched.is_empty() {
-            self.diagnose(analysis);
+fn catch_up(project: &Project, with_findings: bool) -> IndexGuard<'_, Analysis> {
+    let config = project.config();
+    let mut slot = project.cache::<Indexer>().analysis.write();
+    let stale = std::mem::take(&mut *project.cache::<Indexer>().stale.lock());
+    let reads_the_same = |old: &Config| {
+        old.settings.ignore == config.settings.ignore && old.languages() == config.languages()
+    };
+    let (analysis, touched) = match slot.take() {
+        Some(mut analysis) if reads_the_same(&analysis.config) => {
+            let mut touched = update(project, &mut analysis, stale);
+            touched.everything |= analysis.config.text != config.text;
+            (Analysis { config, ..analysis }, touched)
         }
-        RwLockReadGuard::map(RwLockWriteGuard::downgrade(slot), |slot| {
-            slot.as_ref().expect("inserted above")
-        })
-    }
-
-    fn build(&self, config: Arc<Config>) -> Analysis {
-        let listing = walk::list(&self.site.tree, &Ignores::new(&config.settings.ignore), None);
-        let graph = Graph::build(listing.files, self, &config.languages());
-        let (dirs, escapes) =
-            (listing.dirs.into_iter().collect(), listing.escapes.into_iter().collect());
-        let (findings, memory, touched) = Default::default();
-        Analysis { graph, findings, memory, config, dirs, escapes, touched }
-    }
-
-    fn update(&self, analysis: &mut Analysis, Stale { on_disk, mut typed }: Stale) -> Touched {
-        let index = &analysis.graph.index;
-        typed.retain(|path| index.contains(path));
-        let mut changes = Vec::new();
-        let mut everything = on_disk.iter().any(|path| path.ends_with(memory::FILE_NAME));
-        if !on_disk.is_empty() {
-            let places: Vec<String> = on_disk.iter().cloned().collect();
-            let listing = walk::list(
-                &self.site.tree,
-                &Ignores::new(&analysis.config.settings.ignore),
-                Some(&places),
-            );
-            let present: BTreeSet<String> = listing.files.into_iter().collect();
-            let known = places.iter().flat_map(|place| reach::files_at(&analysis.graph, place));
-            for gone in known.filter(|path| !present.contains(&**path)).collect::<BTreeSet<_>>() {
-                typed.remove(&*gone);
-                changes.push(Change::Removed(gone.to_string()));
-            }
-            typed.extend(present);
-            for (known, found) in
-                [(&mut analysis.dirs, listing.dirs), (&mut analysis.escapes, listing.escapes)]
-            {
-                let is_stale =
-                    |path: &String| scope::ancestors(path).any(|place| on_disk.contains(place));
-                let before: BTreeSet<String> = known.extract_if(.., is_stale).collect();
-                everything |= before != found.iter().cloned().collect();
-                known.extend(found);
-            }
+        old => {
+            let findings = old.map(|old| old.findings).unwrap_or_default();
+            (
+                Analysis { findings, ..build(project, config) },
+                Touched { everything: true, ..Touched::default() },
+            )
         }
-        changes.extend(typed.into_iter().map(Change::Written));
-        let mut touched = if changes.is_empty() {
-            Touched::default()
-        } else {
-            analysis.graph.update(&changes, self)
-        };
-        touched.everything |= everything;
-        touched
+    };
+    let analysis = slot.insert(analysis);
+    project.cache::<Indexer>().revision.fetch_add(u64::from(!touched.is_empty()), Ordering::SeqCst);
+    analysis.touched.add(touched);
+    if with_findings && !analysis.touched.is_empty() {
+        diagnose(project, analysis);
     }
+    RwLockReadGuard::map(RwLockWriteGuard::downgrade(slot), |slot| {
+        slot.as_ref().expect("inserted above")
+    })
+}
 
-    fn diagnose(&self, analysis: &mut Analysis) {
-        let touched = std::mem::take(&mut analysis.touched);
-        if touched.everything {
-            analysis.memory = world::memory::find(&self.site, &analysis.dirs);
+fn build(project: &Project, config: Arc<Config>) -> Analysis {
+    let listing = walk::list(&project.location.tree, &Ignores::new(&config.settings.ignore), None);
+    let graph = Graph::build(listing.files, project, &config.languages());
+    let (dirs, escapes) =
+        (listing.dirs.into_iter().collect(), listing.escapes.into_iter().collect());
+    let (findings, memory, touched) = Default::default();
+    Analysis { graph, findings, memory, config, dirs, escapes, touched }
+}
+
+fn update(
+    project: &Project,
+    analysis: &mut Analysis,
+    Stale { on_disk, mut typed }: Stale,
+) -> Touched {
+    let index = &analysis.graph.index;
+    typed.retain(|path| index.contains(path));
+    let mut changes = Vec::new();
+    let mut everything = on_disk.iter().any(|path| path.ends_with(memory::FILE_NAME));
+    if !on_disk.is_empty() {
+        let places: Vec<String> = on_disk.iter().cloned().collect();
+        let listing = walk::list(
+            &project.location.tree,
+            &Ignores::new(&analysis.config.settings.ignore),
+            Some(&places),
+        );
+        let present: BTreeSet<String> = listing.files.into_iter().collect();
+        let known = places.iter().flat_map(|place| reach::files_at(&analysis.graph, place));
+        for gone in known.filter(|path| !present.contains(&**path)).collect::<BTreeSet<_>>() {
+            typed.remove(&*gone);
+            changes.push(Change::Removed(gone.to_string()));
         }
-        let Analysis { graph, findings, memory, config, escapes, .. } = analysis;
-        if !graph.contracts.is_empty() {
-            // Before the parallel part, whose threads would otherwise wait for each other.
-            graph.discovered().next();
+        typed.extend(present);
+        for (known, found) in
+            [(&mut analysis.dirs, listing.dirs), (&mut analysis.escapes, listing.escapes)]
+        {
+            let is_stale =
+                |path: &String| scope::ancestors(path).any(|place| on_disk.contains(place));
+            let before: BTreeSet<String> = known.extract_if(.., is_stale).collect();
+            everything |= before != found.iter().cloned().collect();
+            known.extend(found);
         }
-        let subject =
-            Subject { graph, disk: self, config: self.config_file(config), memory, escapes };
-        let changed = findings.refresh(&subject, &touched);
-        self.indexer.unpublished.lock().extend(changed);
     }
+    changes.extend(typed.into_iter().map(Change::Written));
+    let mut touched = if changes.is_empty() {
+        Touched::default()
+    } else {
+        analysis.graph.update(&changes, project)
+    };
+    touched.everything |= everything;
+    touched
+}
+
+fn diagnose(project: &Project, analysis: &mut Analysis) {
+    let touched = std::mem::take(&mut analysis.touched);
+    if touched.everything {
+        analysis.memory = memory_files::find(&project.location, &analysis.dirs);
+    }
+    let Analysis { graph, findings, memory, config, escapes, .. } = analysis;
+    if !graph.contracts.is_empty() {
+        // Before the parallel part, whose threads would otherwise wait for each other.
+        graph.discovered().next();
+    }
+    let subject =
+        Subject { graph, disk: project, config: project.config_file(config), memory, escapes };
+    let changed = findings.refresh(&subject, &touched);
+    project.cache::<Indexer>().unpublished.lock().extend(changed);
 }

@@ -4,18 +4,18 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
-use super::files::{self, Readers};
-use super::git::Git;
-use super::site::Site;
-use super::spelling;
-use crate::rules::diagnostics::Code;
-use crate::rules::error::{Error, Result};
-use crate::rules::memory::{FILE_NAME, Memory};
-use crate::rules::scope;
+use super::rules::memory::{FILE_NAME, Memory};
+use crate::common::diagnostics::Code;
+use crate::common::error::{Error, Result};
+use crate::common::scope;
+use crate::git::Git;
+use crate::git::location::RepoLocation;
+use crate::platform::files;
+use crate::platform::files::Readers;
 
-pub fn find(site: &Site, dirs: &BTreeSet<String>) -> Vec<Memory> {
-    let root = &site.main_root;
-    let checkout = (root != site.root()).then(|| root.to_string_lossy().into_owned());
+pub fn find(location: &RepoLocation, dirs: &BTreeSet<String>) -> Vec<Memory> {
+    let root = &location.main_root;
+    let checkout = (root != location.root()).then(|| root.to_string_lossy().into_owned());
     let look = |dir: &String| {
         let path = scope::join(dir, FILE_NAME)?;
         let bytes = root.join(&path).symlink_metadata().ok().filter(|found| found.is_file())?.len();
@@ -24,7 +24,7 @@ pub fn find(site: &Site, dirs: &BTreeSet<String>) -> Vec<Memory> {
         Some(Memory { path, bytes, is_blank, is_tracked: false, checkout: checkout.clone() })
     };
     let mut found: Vec<Memory> = dirs.par_iter().filter_map(look).collect();
-    if !found.is_empty() && site.common_dir.is_some() {
+    if !found.is_empty() && location.common_dir.is_some() {
         let tracked = Git::at(root).run(["ls-files", "-z"]).unwrap_or_default();
         let tracked: BTreeSet<&str> =
             tracked.split('\0').filter(|path| path.ends_with(FILE_NAME)).collect();
@@ -36,13 +36,13 @@ pub fn find(site: &Site, dirs: &BTreeSet<String>) -> Vec<Memory> {
 /// Appends to the memory of a directory of the main checkout, and returns the file's path. Git is
 /// made to ignore it if it does not yet. An entry whose text is there already is left out, so a
 /// request that failed halfway can be repeated.
-pub fn append(site: &Site, dir: &str, entry: &str) -> Result<String> {
-    let (root, path) = (&site.main_root, scope::join(dir, FILE_NAME).unwrap_or_default());
+pub fn append(location: &RepoLocation, dir: &str, entry: &str) -> Result<String> {
+    let (root, path) = (&location.main_root, scope::join(dir, FILE_NAME).unwrap_or_default());
     let file = root.join(&path);
-    if !spelling::resolve(&file, &mut 0).is_some_and(|real| real.starts_with(root)) {
+    if !files::resolve(&file, &mut 0).is_some_and(|real| real.starts_with(root)) {
         return Err(Error::refused(format!("`{path}` leads out of the project")).code(Code::ACC080));
     }
-    if let Some(common_dir) = &site.common_dir
+    if let Some(common_dir) = &location.common_dir
         && Git::at(root)
             .command(["check-ignore", "--quiet", "--no-index", "--", &path])
             .env_remove("GIT_LITERAL_PATHSPECS")

@@ -11,7 +11,7 @@ use tokio_postgres::Config;
 use tokio_postgres::config::{Host, SslMode};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use crate::rules::error::{Error, Kind, Result};
+use crate::common::error::{Error, FailureKind, Result};
 
 /// It shows as host, port and database alone, and no error quotes the URL.
 #[derive(Clone)]
@@ -99,7 +99,7 @@ impl Address {
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let mut config = rustls::ClientConfig::builder_with_provider(provider)
             .with_safe_default_protocol_versions()
-            .map_err(|error| Error::new(Kind::Bug, error.to_string()))?
+            .map_err(|error| Error::new(FailureKind::Bug, error.to_string()))?
             .with_root_certificates(roots)
             .with_no_client_auth();
         config.alpn_protocols = vec![b"postgresql".to_vec()];
@@ -131,7 +131,7 @@ fn is_on_this_machine(host: &Host) -> bool {
 }
 
 fn malformed(why: &str) -> Error {
-    Error::new(Kind::Ledger, format!("The URL of the team's ledger cannot be used: {why}")).hint(
+    Error::new(FailureKind::Ledger, format!("The URL of the team's ledger cannot be used: {why}")).hint(
         "Set ACC_LEDGER_URL or git's `acc.ledgerUrl` to postgres://USER:PASSWORD@HOST/DATABASE.",
     )
 }

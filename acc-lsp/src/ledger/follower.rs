@@ -4,9 +4,9 @@ use std::sync::mpsc::RecvTimeoutError;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use super::postgres::Link;
+use super::postgres::Connection;
 use super::team::Team;
-use crate::rules::error::Result;
+use crate::common::error::Result;
 
 /// Finds the writes that are too routine to announce, and a connection that has gone silent.
 const POLL: Duration = Duration::from_secs(5);
@@ -40,7 +40,7 @@ fn follow(team: &Weak<Team>) {
         // A process here that has fetched it already may not have signalled.
         let is_news = looked.is_ok() && (is_announced || !had_link);
         if is_news || was_stale != looked.is_err() {
-            super::signal(&team.state_dir);
+            crate::ledger::signal(&team.state_dir);
         }
         drop(team);
         let Ok(live) = looked else {
@@ -54,7 +54,7 @@ fn follow(team: &Weak<Team>) {
 }
 
 /// A new connection listens before it fetches, so nothing falls between the two.
-fn look(team: &Team, link: Option<Link>) -> Result<Link> {
+fn look(team: &Team, link: Option<Connection>) -> Result<Connection> {
     let link = match link {
         Some(link) => link,
         None => team.connect().and_then(|link| link.listen().map(|()| link))?,

@@ -3,18 +3,20 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use super::postgres::{Changes, Entry};
-use crate::rules::error::Result;
-use crate::rules::records::{Filter, Label, Records, Row};
-use crate::rules::team::{self, Machine, Way};
+use super::postgres::{Changes, VersionedRow};
+use super::rules::records::{Filter, Label, Records, Row};
+use super::rules::sharing;
+use super::rules::sharing::SyncDirection;
+use crate::common::error::Result;
+use crate::common::machine::Machine;
 
 pub(super) struct Journal<'a> {
     mirror: &'a dyn Records,
     /// By kind and id: the body before the transaction, and the row after it.
-    written: RefCell<BTreeMap<[String; 2], Step>>,
+    written: RefCell<BTreeMap<[String; 2], JournalEntry>>,
 }
 
-type Step = (Option<String>, Option<Row>);
+type JournalEntry = (Option<String>, Option<Row>);
 
 impl<'a> Journal<'a> {
     pub(super) fn new(mirror: &'a dyn Records) -> Self {
@@ -25,18 +27,18 @@ impl<'a> Journal<'a> {
     pub(super) fn changes(self, here: &Machine, cursor: u64) -> Result<[Changes; 2]> {
         let (mut shared, mut own) = (Changes::default(), Changes::default());
         for ([kind, id], (before, after)) in self.written.into_inner() {
-            match (after, team::is_shared(&kind)) {
+            match (after, sharing::is_shared(&kind)) {
                 (after, _) if before.as_ref() == after.as_ref().map(|row| &row.body) => {}
-                (Some(row), true) => {
-                    shared.records.push(Entry { row: Way::Out.row(here, &kind, row)?, kind })
-                }
-                (Some(row), false) => own.records.push(Entry { row, kind }),
+                (Some(row), true) => shared
+                    .records
+                    .push(VersionedRow { row: SyncDirection::Out.row(here, &kind, row)?, kind }),
+                (Some(row), false) => own.records.push(VersionedRow { row, kind }),
                 (None, true) => shared.deleted.push([kind, id]),
                 (None, false) => own.deleted.push([kind, id]),
             }
         }
         for (seq, body) in self.mirror.events(cursor, usize::MAX)? {
-            shared.events.push((seq, Way::Out.event(here, body)?));
+            shared.events.push((seq, SyncDirection::Out.event(here, body)?));
         }
         Ok([shared, own])
     }

@@ -4,28 +4,30 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::pending::Pending;
+use super::pending::PendingWrite;
 use super::postgres::{Changes, Cursor, Fetched};
+use super::rules::records::{Filter, Record, Records, Row, decode, encode};
+use super::rules::sharing;
+use super::rules::sharing::SyncDirection;
 use super::sqlite::Database;
-use crate::rules::error::Result;
-use crate::rules::jobs::Job;
-use crate::rules::records::{Filter, Record, Records, Row, decode, encode};
-use crate::rules::team::{self, Machine, Way};
-use crate::rules::time::Skew;
-use crate::rules::workers::Worker;
+use crate::claims::rules::jobs::Job;
+use crate::claims::rules::workers::Worker;
+use crate::common::error::Result;
+use crate::common::machine::Machine;
+use crate::common::time::Skew;
 
 const KIND: &str = "mirror";
 
 /// Where a mirror stands. It is kept in the mirror, and so changes with it.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Standing {
+pub(super) struct MirrorState {
     pub(super) version: u64,
     pub(super) skew: Skew,
     /// The machine from which it sees the ledger. A copied clone is another.
     machine: String,
 }
 
-impl Standing {
+impl MirrorState {
     pub(super) fn of(mirror: &Database) -> Result<Self> {
         let stored = mirror.select(KIND, Filter::All)?.pop();
         stored.map_or_else(|| Ok(Self::default()), |body| decode(KIND, &body))
@@ -37,7 +39,7 @@ impl Standing {
 }
 
 pub(super) fn cursor(mirror: &Database, here: &Machine) -> Result<Cursor> {
-    let Standing { version, machine, .. } = Standing::of(mirror)?;
+    let MirrorState { version, machine, .. } = MirrorState::of(mirror)?;
     let event = mirror.events(0, 1)?.pop().map_or(0, |(seq, _)| seq);
     Ok(if machine == here.id { Cursor { version, event } } else { Cursor::default() })
 }
@@ -46,14 +48,14 @@ pub(super) fn cursor(mirror: &Database, here: &Machine) -> Result<Cursor> {
 pub(super) fn apply(
     mirror: &Database,
     here: &Machine,
-    pending: &Pending,
+    pending: &PendingWrite,
     asked: Cursor,
     fetched: Fetched,
 ) -> Result<()> {
-    let (Fetched { since, head, between, changes }, known) = (fetched, Standing::of(mirror)?);
+    let (Fetched { since, head, between, changes }, known) = (fetched, MirrorState::of(mirror)?);
     let at = cursor(mirror, here)?.version;
     let skew = known.skew.corrected(between, head.now);
-    let mut standing = Standing { version: at, skew, machine: here.id.clone() };
+    let mut standing = MirrorState { version: at, skew, machine: here.id.clone() };
     let is_whole = since == 0;
     if (is_whole && at == asked.version) || (since..head.version).contains(&at) {
         // One that has only ever been empty has nothing out of date.
@@ -61,18 +63,19 @@ pub(super) fn apply(
             make_way(mirror, &changes, known.machine == here.id)?;
         }
         pending.finish(mirror, here, at, &changes)?;
-        for [kind, id] in changes.deleted.iter().filter(|[kind, _]| !team::is_protected(kind)) {
+        for [kind, id] in changes.deleted.iter().filter(|[kind, _]| !sharing::is_protected(kind)) {
             mirror.delete(kind, id)?;
         }
-        for entry in changes.records.into_iter().filter(|entry| !team::is_protected(&entry.kind)) {
-            mirror.put(&entry.kind, Way::In.row(here, &entry.kind, entry.row)?)?;
+        for entry in changes.records.into_iter().filter(|entry| !sharing::is_protected(&entry.kind))
+        {
+            mirror.put(&entry.kind, SyncDirection::In.row(here, &entry.kind, entry.row)?)?;
         }
         for (seq, body) in changes.events {
-            mirror.put_event(seq, &Way::In.event(here, body)?)?;
+            mirror.put_event(seq, &SyncDirection::In.event(here, body)?)?;
         }
         standing.version = head.version;
     }
-    if Standing::of(mirror)? != standing {
+    if MirrorState::of(mirror)? != standing {
         standing.store(mirror)?;
     }
     Ok(())
@@ -86,7 +89,7 @@ fn make_way(mirror: &Database, whole: &Changes, is_same_machine: bool) -> Result
     let known = mirror.labels(Worker::KIND, Filter::All)?;
     let is_continued = is_same_machine && known.iter().all(|label| workers.contains(&label.id));
     for kind in mirror.kinds()? {
-        if team::is_shared(&kind) || !(is_continued || team::is_protected(&kind)) {
+        if sharing::is_shared(&kind) || !(is_continued || sharing::is_protected(&kind)) {
             mirror.clear(&kind)?;
         }
     }

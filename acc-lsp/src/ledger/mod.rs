@@ -6,33 +6,35 @@ mod journal;
 mod mirror;
 mod pending;
 mod postgres;
+pub mod rules;
 mod settings;
 mod sqlite;
 mod team;
+pub mod watch;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use self::settings::Settings;
+use self::rules::records::{Record, Records, State};
+use self::rules::sharing::is_shared;
+use self::settings::TeamSettings;
 use self::sqlite::Store;
 use self::team::Team;
-use super::process;
-use super::site::Site;
-use crate::rules::clock;
-use crate::rules::config::Policy;
-use crate::rules::error::{Error, Kind, Result};
-use crate::rules::records::{Record, Records, State};
-use crate::rules::team::is_shared;
-use crate::rules::time::Time;
+use crate::claims::rules::clock;
+use crate::common::error::{Error, FailureKind, Result};
+use crate::common::time::Time;
+use crate::config::Policy;
+use crate::git::location::RepoLocation;
+use crate::platform::process;
 
 /// Written after each commit that others should hear of. The database's own files will not do:
 /// they change before the commit can be read.
 pub const SIGNAL_FILE: &str = "signal";
 
 pub struct Ledger {
-    site: Site,
+    location: RepoLocation,
     dir: PathBuf,
     local: Store,
     /// The team's ledger or its absence, once the settings have been read.
@@ -41,9 +43,14 @@ pub struct Ledger {
 
 impl Ledger {
     /// Opens and creates nothing yet.
-    pub fn new(site: &Site) -> Result<Self> {
-        let dir = site.state_dir()?;
-        Ok(Self { site: site.clone(), local: Store::new(dir.clone()), dir, team: Mutex::default() })
+    pub fn new(location: &RepoLocation) -> Result<Self> {
+        let dir = location.state_dir()?;
+        Ok(Self {
+            location: location.clone(),
+            local: Store::new(dir.clone()),
+            dir,
+            team: Mutex::default(),
+        })
     }
 
     pub fn dir(&self) -> &Path {
@@ -121,7 +128,7 @@ impl Ledger {
         let (result, changed) = self.local.write(|records, now| {
             if team::has_joined(&self.dir) {
                 return Err(Error::new(
-                    Kind::Ledger,
+                    FailureKind::Ledger,
                     "This clone has just moved to its team's ledger",
                 )
                 .hint("Try again."));
@@ -156,7 +163,7 @@ impl Ledger {
             Some(None) if !team::has_joined(&self.dir) => return Ok(None),
             _ => {}
         }
-        let team = Settings::read(&self.site)?.map(|it| Arc::new(Team::new(&self.dir, it)));
+        let team = TeamSettings::read(&self.location)?.map(|it| Arc::new(Team::new(&self.dir, it)));
         if team.is_none() && team::has_joined(&self.dir) {
             return Err(team::unnamed(&self.dir));
         }

@@ -7,11 +7,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::postgres::Changes;
-use crate::rules::error::{Error, Result};
-use crate::rules::records::{Records, decode, encode};
-use crate::rules::team::Machine;
+use super::rules::records::{Records, decode, encode};
+use crate::common::error::{Error, Result};
+use crate::common::machine::Machine;
 
-pub(super) struct Pending {
+pub(super) struct PendingWrite {
     path: PathBuf,
 }
 
@@ -20,7 +20,7 @@ fn receipt(here: &Machine, on_top_of: u64) -> [String; 2] {
     ["receipt".to_owned(), format!("{} {on_top_of}", here.id)]
 }
 
-impl Pending {
+impl PendingWrite {
     pub(super) fn new(mirror_dir: &Path) -> Self {
         Self { path: mirror_dir.join("pending") }
     }

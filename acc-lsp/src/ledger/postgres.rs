@@ -16,9 +16,9 @@ use tokio_postgres::{AsyncMessage, Client};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::address::Address;
-use crate::rules::error::{Error, Kind, Result};
-use crate::rules::records::{Row, encode};
-use crate::rules::time::Time;
+use super::rules::records::{Row, encode};
+use crate::common::error::{Error, FailureKind, Result};
+use crate::common::time::Time;
 
 /// Raise it, with a migration, for any change that an older build would misread.
 const FORMAT: u32 = 1;
@@ -51,7 +51,7 @@ pub(super) struct Cursor {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Entry {
+pub(super) struct VersionedRow {
     pub(super) kind: String,
     #[serde(flatten)]
     pub(super) row: Row,
@@ -62,7 +62,7 @@ pub(super) struct Entry {
 pub(super) struct Changes {
     /// Kinds and ids. They go before `records` come.
     pub(super) deleted: Vec<[String; 2]>,
-    pub(super) records: Vec<Entry>,
+    pub(super) records: Vec<VersionedRow>,
     pub(super) events: Vec<(u64, String)>,
 }
 
@@ -93,10 +93,10 @@ pub(super) struct Fetched {
 /// One row of [`FETCH`].
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Item {
+enum FetchedRow {
     Head(Head),
     Deleted(Vec<[String; 2]>),
-    Record(Entry),
+    Record(VersionedRow),
     Event(u64, String),
 }
 
@@ -104,7 +104,7 @@ type Fault = Box<dyn std::error::Error + Send + Sync>;
 type Answer<T> = std::result::Result<T, Fault>;
 
 /// One connection, for one project.
-pub(super) struct Link {
+pub(super) struct Connection {
     client: Arc<Client>,
     place: String,
     project: String,
@@ -112,7 +112,7 @@ pub(super) struct Link {
     pub(super) notifications: mpsc::Receiver<()>,
 }
 
-impl Link {
+impl Connection {
     pub(super) fn open(address: &Address, project: &str) -> Result<Self> {
         let (place, config, tls) = (address.to_string(), address.config.clone(), address.tls()?);
         let (notify, notifications) = mpsc::channel();
@@ -224,7 +224,7 @@ impl Link {
         match format {
             FORMAT => Ok(()),
             _ => Err(Error::new(
-                Kind::Ledger,
+                FailureKind::Ledger,
                 format!(
                     "The team's ledger at {} has format {format}, and this acc-lsp reads format \
                      {FORMAT}",
@@ -250,7 +250,7 @@ impl Link {
     }
 }
 
-impl Drop for Link {
+impl Drop for Connection {
     fn drop(&mut self) {
         self.driver.abort();
     }
@@ -285,10 +285,10 @@ async fn fetch(
         std::pin::pin!(within(SILENCE, both.map(|(begun, rows)| begun.and(rows))).await?);
     while let Some(row) = within(SILENCE, rows.try_next()).await? {
         match serde_json::from_str(row.try_get(0)?)? {
-            Item::Head(head) => (fetched.head, fetched.between[1]) = (head, clock()),
-            Item::Deleted(keys) => fetched.changes.deleted.extend(keys),
-            Item::Record(entry) => fetched.changes.records.push(entry),
-            Item::Event(seq, body) => fetched.changes.events.push((seq, body)),
+            FetchedRow::Head(head) => (fetched.head, fetched.between[1]) = (head, clock()),
+            FetchedRow::Deleted(keys) => fetched.changes.deleted.extend(keys),
+            FetchedRow::Record(entry) => fetched.changes.records.push(entry),
+            FetchedRow::Event(seq, body) => fetched.changes.events.push((seq, body)),
         }
     }
     Ok(fetched)
@@ -343,5 +343,5 @@ fn failed(place: &str, fault: &Fault) -> Error {
                 .hint("Try again when it is back; `acc-lsp doctor` checks it.");
         }
     };
-    Error::new(Kind::Ledger, message).hint(hint)
+    Error::new(FailureKind::Ledger, message).hint(hint)
 }

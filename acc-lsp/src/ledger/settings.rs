@@ -4,10 +4,11 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use super::address::Address;
-use crate::rules::error::{Error, Kind, Result};
-use crate::rules::{team, text};
-use crate::world::git::Git;
-use crate::world::site::Site;
+use super::rules::project_key;
+use crate::common::error::{Error, FailureKind, Result};
+use crate::common::text;
+use crate::git::Git;
+use crate::git::location::RepoLocation;
 
 const WORKTREE_FILE: &str = "config.worktree";
 /// Where the usual builds of git keep the config of all users.
@@ -18,19 +19,19 @@ const SYSTEM_FILES: [&str; 4] = [
     "C:/Program Files/Git/etc/gitconfig",
 ];
 
-pub(super) struct Settings {
+pub(super) struct TeamSettings {
     pub(super) address: Address,
     pub(super) project: String,
     pub(super) machine: Option<String>,
 }
 
-impl Settings {
-    pub(super) fn read(site: &Site) -> Result<Option<Self>> {
-        if variable("ACC_LEDGER_URL").is_none() && !may_be_in_git_config(site) {
+impl TeamSettings {
+    pub(super) fn read(location: &RepoLocation) -> Result<Option<Self>> {
+        if variable("ACC_LEDGER_URL").is_none() && !may_be_in_git_config(location) {
             return Ok(None);
         }
-        let config = GitConfig::read(site, site.common_dir.as_deref())?;
-        refuse_worktree_settings(site, &config)?;
+        let config = GitConfig::read(location, location.common_dir.as_deref())?;
+        refuse_worktree_settings(location, &config)?;
         if config.last("acc.ledgerurl") == Some(("local", "")) {
             return Ok(None);
         }
@@ -39,19 +40,19 @@ impl Settings {
         let machine = setting("ACC_MACHINE", "acc.machine");
         Ok(Some(Self {
             address: Address::parse(&url)?,
-            project: project(site, &config)?,
+            project: project(location, &config)?,
             machine: machine.map(|name| text::name("machine's name", &name)).transpose()?,
         }))
     }
 }
 
 /// All checkouts of a clone share one ledger, so none can have settings for it that the others lack.
-fn refuse_worktree_settings(site: &Site, clone: &GitConfig) -> Result<()> {
-    let Some(dir) = site.tree.git_dir.as_deref().filter(|dir| dir.join(WORKTREE_FILE).exists())
+fn refuse_worktree_settings(location: &RepoLocation, clone: &GitConfig) -> Result<()> {
+    let Some(dir) = location.tree.git_dir.as_deref().filter(|dir| dir.join(WORKTREE_FILE).exists())
     else {
         return Ok(());
     };
-    let own = GitConfig::read(site, Some(dir))?;
+    let own = GitConfig::read(location, Some(dir))?;
     for name in ["acc.ledgerUrl", "acc.project", "acc.machine"] {
         let key = name.to_lowercase();
         let set = own.all().filter(|(scope, it, _)| *scope == "worktree" && *it == key).last();
@@ -59,7 +60,7 @@ fn refuse_worktree_settings(site: &Site, clone: &GitConfig) -> Result<()> {
             let why = format!(
                 "`{name}` is set for this worktree alone, but all worktrees share one ledger"
             );
-            return Err(Error::new(Kind::Ledger, why).hint(format!(
+            return Err(Error::new(FailureKind::Ledger, why).hint(format!(
                 "Run `git config --worktree --unset {name}`, and set it without `--worktree`."
             )));
         }
@@ -72,15 +73,15 @@ fn variable(name: &str) -> Option<String> {
 }
 
 /// Starting git would add a third to the time of every hook, so its sources are looked through first.
-fn may_be_in_git_config(site: &Site) -> bool {
+fn may_be_in_git_config(location: &RepoLocation) -> bool {
     let path = |name| env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
     let home = path("HOME").or_else(env::home_dir);
     let xdg = path("XDG_CONFIG_HOME").or_else(|| Some(home.as_ref()?.join(".config")));
     let files = [
-        site.tree.git_dir.as_ref().map(|dir| dir.join(WORKTREE_FILE)),
+        location.tree.git_dir.as_ref().map(|dir| dir.join(WORKTREE_FILE)),
         home.map(|dir| dir.join(".gitconfig")),
         xdg.map(|dir| dir.join("git/config")),
-        site.common_dir.as_ref().map(|dir| dir.join("config")),
+        location.common_dir.as_ref().map(|dir| dir.join("config")),
     ];
     let files = files.into_iter().flatten().chain(SYSTEM_FILES.map(PathBuf::from));
     let files = files.chain(named_files().map(|(_, file)| file));
@@ -111,10 +112,10 @@ struct GitConfig {
 }
 
 impl GitConfig {
-    fn read(site: &Site, dir: Option<&Path>) -> Result<Self> {
-        match git(site, dir, &["config", "--list", "--includes", "--null", "--show-scope"]) {
+    fn read(location: &RepoLocation, dir: Option<&Path>) -> Result<Self> {
+        match git(location, dir, &["config", "--list", "--includes", "--null", "--show-scope"]) {
             // Outside a repository there may be no git, or no config.
-            Err(_) if site.common_dir.is_none() => Ok(Self { listed: String::new() }),
+            Err(_) if location.common_dir.is_none() => Ok(Self { listed: String::new() }),
             listed => Ok(Self { listed: listed? }),
         }
     }
@@ -146,8 +147,8 @@ impl GitConfig {
 }
 
 /// Git is told its directory. Left to search, it could take committed files for a bare repository.
-fn git(site: &Site, dir: Option<&Path>, args: &[&str]) -> Result<String> {
-    let git = Git::at(dir.unwrap_or(&site.main_root));
+fn git(location: &RepoLocation, dir: Option<&Path>, args: &[&str]) -> Result<String> {
+    let git = Git::at(dir.unwrap_or(&location.main_root));
     let mut command = git.command(args);
     command.env("GIT_DIR", dir.unwrap_or(Path::new("/dev/null"))).envs(named_files());
     // With this variable, `git config` would list that one file and no other.
@@ -155,10 +156,10 @@ fn git(site: &Site, dir: Option<&Path>, args: &[&str]) -> Result<String> {
     git.output(command)
 }
 
-fn project(site: &Site, config: &GitConfig) -> Result<String> {
+fn project(location: &RepoLocation, config: &GitConfig) -> Result<String> {
     let unknown = |why: &str| {
         Error::new(
-            Kind::Ledger,
+            FailureKind::Ledger,
             format!("The team's ledger cannot tell which project this is: {why}"),
         )
         .hint("Give every clone the same id, with `git config acc.project ID` or ACC_PROJECT.")
@@ -179,14 +180,14 @@ fn project(site: &Site, config: &GitConfig) -> Result<String> {
                 _ => return Err(unknown("it has no remote `origin`")),
             };
             // This follows `insteadOf`, and asks no server.
-            team::project_id(&git(
-                site,
-                site.common_dir.as_deref(),
+            project_key::project_id(&git(
+                location,
+                location.common_dir.as_deref(),
                 &["remote", "get-url", "--", name],
             )?)
             .ok_or_else(|| unknown("its remote is not an address that other machines share"))?
         }
     };
-    let folders = site.prefix.iter().map(|name| name.to_string_lossy());
+    let folders = location.prefix.iter().map(|name| name.to_string_lossy());
     Ok(folders.fold(id, |id, folder| format!("{id}#{folder}")))
 }

@@ -9,10 +9,10 @@ use parking_lot::Mutex;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, params, params_from_iter};
 
-use crate::rules::error::{Error, Kind, Result};
-use crate::rules::records::{Filter, Label, Records, Row};
-use crate::rules::time::Time;
-use crate::world::platform::{Identity, identity, may_write};
+use super::rules::records::{Filter, Label, Records, Row};
+use crate::common::error::{Error, FailureKind, Result};
+use crate::common::time::Time;
+use crate::platform::{FileIdentity, identity, may_write};
 
 /// Raise it, with a migration, for any change that an older build would misread.
 const SCHEMA_VERSION: u32 = 1;
@@ -99,7 +99,7 @@ impl Store {
 pub(super) struct Database {
     connection: Connection,
     path: PathBuf,
-    identity: Option<Identity>,
+    identity: Option<FileIdentity>,
 }
 
 impl Database {
@@ -207,7 +207,7 @@ impl Database {
         match self.query("PRAGMA user_version", [], |row| row.get::<_, u32>(0))?[..] {
             [SCHEMA_VERSION] => Ok(()),
             [newer] if newer > SCHEMA_VERSION => Err(Error::new(
-                Kind::Ledger,
+                FailureKind::Ledger,
                 format!(
                     "The ledger {} has format {newer}, and this acc-lsp reads format \
                      {SCHEMA_VERSION}",
@@ -385,21 +385,24 @@ fn failed(path: &Path, cause: impl Into<Box<dyn std::error::Error>>) -> Error {
     match cause.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code) {
         Some(DatabaseCorrupt | NotADatabase) => damaged(path, cause),
         Some(DatabaseBusy) => Error::new(
-            Kind::Ledger,
+            FailureKind::Ledger,
             format!("The ledger {} has been locked for {BUSY_TIMEOUT:?}", path.display()),
         )
         .hint("Resume or end the process that has it open, which may be suspended."),
-        _ => Error::new(Kind::Ledger, format!("Cannot use the ledger {}: {cause}", path.display()))
-            .hint(
-                "Check that its directory is writable and its disk has room. In an agent's \
+        _ => Error::new(
+            FailureKind::Ledger,
+            format!("Cannot use the ledger {}: {cause}", path.display()),
+        )
+        .hint(
+            "Check that its directory is writable and its disk has room. In an agent's \
                  sandbox, use the MCP tools. ACC_STATE_DIR moves it, and must be the same \
                  for every worker.",
-            ),
+        ),
     }
 }
 
 fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
-    Error::new(Kind::Ledger, format!("The ledger {} is damaged: {cause}", path.display())).hint(
+    Error::new(FailureKind::Ledger, format!("The ledger {} is damaged: {cause}", path.display())).hint(
         "Move that file away and claim again. It holds claims and their log, and no source code.",
     )
 }

@@ -11,17 +11,21 @@ use parking_lot::Mutex;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 use super::journal::Journal;
-use super::mirror::{self, Standing};
-use super::pending::Pending;
-use super::postgres::{Cursor, Head, Link};
-use super::settings::Settings;
-use super::sqlite::{self, Store};
-use crate::rules::config::Policy;
-use crate::rules::error::{Error, Kind, Result};
-use crate::rules::records::{Record, Records, State};
-use crate::rules::team::{self, Belongings, Machine};
-use crate::rules::time::{Period, Time};
-use crate::world::{files, platform, process};
+use super::mirror::MirrorState;
+use super::pending::PendingWrite;
+use super::postgres::{Connection, Cursor, Head};
+use super::rules::records::{Record, Records, State};
+use super::settings::TeamSettings;
+use super::sqlite::Store;
+use super::{mirror, sqlite};
+use crate::common::error::{Error, FailureKind, Result};
+use crate::common::machine::Machine;
+use crate::common::time::{Period, Time};
+use crate::config::Policy;
+use crate::operations::rules::move_to_team;
+use crate::operations::rules::move_to_team::LedgerContents;
+use crate::platform;
+use crate::platform::{files, process};
 
 /// Holds the mirrors, and so shows that a clone has joined a team.
 const DIR: &str = "team";
@@ -35,7 +39,7 @@ pub(super) fn has_joined(state_dir: &Path) -> bool {
 /// For a process that lacks the settings of the team which its clone has joined.
 pub(super) fn unnamed(state_dir: &Path) -> Error {
     Error::new(
-        Kind::Ledger,
+        FailureKind::Ledger,
         "This clone uses a team's ledger, and this process was not told where that is",
     )
     .hint(format!(
@@ -46,18 +50,18 @@ pub(super) fn unnamed(state_dir: &Path) -> Error {
 }
 
 pub(super) struct Team {
-    settings: Settings,
+    settings: TeamSettings,
     pub(super) state_dir: PathBuf,
     mirror_dir: PathBuf,
     mirror: Store,
     machine: OnceLock<Machine>,
     /// An idle connection.
-    link: Mutex<Option<Link>>,
-    pub(super) contact: Mutex<Contact>,
+    link: Mutex<Option<Connection>>,
+    pub(super) contact: Mutex<ConnectionState>,
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Contact {
+pub(super) struct ConnectionState {
     pub(super) is_followed: bool,
     /// When this process last heard from the database, by its own clock and by that one's.
     last: Option<(Instant, Time)>,
@@ -66,7 +70,7 @@ pub(super) struct Contact {
 }
 
 impl Team {
-    pub(super) fn new(state_dir: &Path, settings: Settings) -> Self {
+    pub(super) fn new(state_dir: &Path, settings: TeamSettings) -> Self {
         let name = format!("{:016x}", xxh3_64(settings.project.as_bytes()));
         let (mirror_dir, (machine, link, contact)) =
             (state_dir.join(DIR).join(name), Default::default());
@@ -74,14 +78,14 @@ impl Team {
         Self { settings, state_dir, mirror_dir, mirror, machine, link, contact }
     }
 
-    pub(super) fn connect(&self) -> Result<Link> {
-        Link::open(&self.settings.address, &self.settings.project)
+    pub(super) fn connect(&self) -> Result<Connection> {
+        Connection::open(&self.settings.address, &self.settings.project)
     }
 
     pub(super) fn examine(&self) -> Result<String> {
         let has_tables = self.connect()?.examine()?;
         sqlite::examine(&self.mirror_dir)?;
-        let Settings { address, project, .. } = &self.settings;
+        let TeamSettings { address, project, .. } = &self.settings;
         let how = if address.is_encrypted() { "over verified TLS" } else { "without TLS" };
         let machine = has_joined(&self.state_dir).then(|| self.machine()).transpose()?;
         let machine = machine.map(|it| format!(", from machine `{}`", it.name)).unwrap_or_default();
@@ -94,28 +98,28 @@ impl Team {
         policy: &Policy,
         read: impl FnOnce(&State) -> Result<T>,
     ) -> Result<T> {
-        let Contact { trouble, last, .. } = self.contact.lock().clone();
+        let ConnectionState { trouble, last, .. } = self.contact.lock().clone();
         let stale = trouble.map(|error| error.message);
         self.mirror.read(|mirror, clock| {
-            let Standing { version, skew, .. } = Standing::of(mirror)?;
+            let MirrorState { version, skew, .. } = MirrorState::of(mirror)?;
             // Leases may have been renewed unseen, so the clock stops with the news.
             let now = match stale {
                 Some(_) => Time(version).max(last.map(|(_, at)| at).unwrap_or_default()),
                 None => skew.to_ledger(clock),
             };
-            let mut state = super::state(mirror, now, policy);
+            let mut state = crate::ledger::state(mirror, now, policy);
             (state.skew, state.is_shared, state.stale) = (skew, true, stale);
             read(&state)
         })
     }
 
     pub(super) fn keep<T: Record>(&self, policy: &Policy, record: &T) -> Result<()> {
-        self.mirror.write(|mirror, now| super::state(mirror, now, policy).put(record))
+        self.mirror.write(|mirror, now| crate::ledger::state(mirror, now, policy).put(record))
     }
 
     /// Makes the mirror current, unless it was a moment ago or a follower sees to that.
     pub(super) fn catch_up(&self, policy: &Policy) -> Result<()> {
-        let Contact { is_followed, last, trouble } = self.contact.lock().clone();
+        let ConnectionState { is_followed, last, trouble } = self.contact.lock().clone();
         let is_current = |(at, _): (Instant, Time)| is_followed || at.elapsed() < FRESH;
         if trouble.is_some() || last.is_some_and(is_current) {
             return Ok(());
@@ -129,14 +133,15 @@ impl Team {
     }
 
     /// Fetches what is new into the mirror. With `locks`, nobody else writes until `link` lets go.
-    pub(super) fn sync(&self, link: &Link, locks: bool) -> Result<Head> {
+    pub(super) fn sync(&self, link: &Connection, locks: bool) -> Result<Head> {
         // A clone has not joined until the database has answered.
         let asked = match self.mirror.exists() {
             true => self.mirror.read(|mirror, _| mirror::cursor(mirror, self.machine()?))?,
             false => Cursor::default(),
         };
         let fetched = link.fetch(asked, locks)?;
-        let (head, here, pending) = (fetched.head, self.machine()?, Pending::new(&self.mirror_dir));
+        let (head, here, pending) =
+            (fetched.head, self.machine()?, PendingWrite::new(&self.mirror_dir));
         self.mirror.write(|mirror, _| mirror::apply(mirror, here, &pending, asked, fetched))?;
         self.contact.lock().last = Some((Instant::now(), head.now));
         Ok(head)
@@ -150,7 +155,7 @@ impl Team {
         let local = self.local();
         if local.exists() {
             self.transact(policy, |state| {
-                team::move_in(state, self.machine()?, belongings(&local)?)
+                move_to_team::move_in(state, self.machine()?, belongings(&local)?)
             })?;
             local.retire();
         }
@@ -167,7 +172,7 @@ impl Team {
             const LONG: Period = Period::seconds(3600);
             let is_far = self.contact.lock().last.is_none() && {
                 self.mirror
-                    .read(|mirror, now| Ok(Time(Standing::of(mirror)?.version) + LONG < now))?
+                    .read(|mirror, now| Ok(Time(MirrorState::of(mirror)?.version) + LONG < now))?
             };
             is_far.then(|| self.sync(link, false)).transpose()?;
             self.sync(link, true)
@@ -176,18 +181,20 @@ impl Team {
         let mut link = Some(link);
         let mut has_committed = false;
         let result = self.mirror.write(|mirror, _| {
-            let mut standing = Standing::of(mirror)?;
+            let mut standing = MirrorState::of(mirror)?;
             if standing.version != latest {
                 let why = "The team's ledger changed while this process held its lock";
-                return Err(Error::new(Kind::Ledger, why).hint("Nothing was written. Try again."));
+                return Err(
+                    Error::new(FailureKind::Ledger, why).hint("Nothing was written. Try again.")
+                );
             }
             let (journal, cursor) = (Journal::new(mirror), mirror::cursor(mirror, here)?);
-            let mut state = super::state(&journal, now, policy);
+            let mut state = crate::ledger::state(&journal, now, policy);
             (state.skew, state.is_shared) = (standing.skew, true);
             let (output, is_news) = (write(&mut state)?, state.changed);
             let [mut changes, own] = journal.changes(here, cursor.event)?;
             if let Some(held) = link.take_if(|_| !changes.is_empty()) {
-                Pending::new(&self.mirror_dir).put_aside(here, latest, &own, &mut changes)?;
+                PendingWrite::new(&self.mirror_dir).put_aside(here, latest, &own, &mut changes)?;
                 standing.version = now.0.max(latest + 1);
                 held.commit(standing.version, &changes, is_news)?;
                 (link, has_committed) = (Some(held), true);
@@ -195,17 +202,17 @@ impl Team {
             }
             Ok((output, is_news))
         });
-        link.iter().filter(|_| !has_committed).for_each(Link::unlock);
+        link.iter().filter(|_| !has_committed).for_each(Connection::unlock);
         *self.link.lock() = link;
         let (output, is_news) = result?;
         if is_news {
-            super::signal(&self.state_dir);
+            crate::ledger::signal(&self.state_dir);
         }
         Ok(output)
     }
 
     /// Runs `ask`, which writes nothing, on the idle connection, or if that has died on a new one.
-    fn on_link<T>(&self, ask: impl Fn(&Link) -> Result<T>) -> Result<(Link, T)> {
+    fn on_link<T>(&self, ask: impl Fn(&Connection) -> Result<T>) -> Result<(Connection, T)> {
         let idle = self.link.lock().take().filter(|link| !link.is_closed());
         if let Some(link) = idle
             && let Ok(answer) = ask(&link)
@@ -262,14 +269,14 @@ fn machine_id(path: &Path) -> std::io::Result<String> {
 }
 
 /// Read as a writer, after whichever write began before the clone joined.
-fn belongings(local: &Store) -> Result<Belongings> {
+fn belongings(local: &Store) -> Result<LedgerContents> {
     if !local.exists() {
-        return Ok(Belongings::default());
+        return Ok(LedgerContents::default());
     }
     local.write(|ledger, _| {
         let rows =
             ledger.kinds()?.into_iter().map(|kind| ledger.rows(&kind).map(|rows| (kind, rows)));
         let events = ledger.events(0, usize::MAX)?.into_iter().map(|(_, body)| body);
-        Ok(Belongings { rows: rows.collect::<Result<_>>()?, events: events.collect() })
+        Ok(LedgerContents { rows: rows.collect::<Result<_>>()?, events: events.collect() })
     })
 }

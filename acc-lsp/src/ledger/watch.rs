@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
-use super::ledger::{Ledger, SIGNAL_FILE};
-use super::platform::{self, Identity};
-use crate::rules::error::{Error, Result};
+use super::{Ledger, SIGNAL_FILE};
+use crate::common::error::{Error, Result};
+use crate::platform;
+use crate::platform::FileIdentity;
 
-pub enum Heard {
+pub enum WatchEvent {
     Paths(Vec<PathBuf>),
     /// Events were lost; anything may have changed.
     Overflow,
@@ -18,15 +19,15 @@ pub enum Heard {
 pub struct Watcher {
     inner: RecommendedWatcher,
     /// Each directory with its identity, since a watch does not pass to a new one of the same name.
-    watched: BTreeMap<PathBuf, Option<Identity>>,
+    watched: BTreeMap<PathBuf, Option<FileIdentity>>,
     budget: usize,
 }
 
 impl Watcher {
-    pub fn new(hear: impl Fn(Heard) + Send + 'static) -> Result<Self> {
+    pub fn new(hear: impl Fn(WatchEvent) + Send + 'static) -> Result<Self> {
         let handler = move |event: notify::Result<Event>| match event {
-            Ok(event) if !event.need_rescan() => hear(Heard::Paths(event.paths)),
-            _ => hear(Heard::Overflow),
+            Ok(event) if !event.need_rescan() => hear(WatchEvent::Paths(event.paths)),
+            _ => hear(WatchEvent::Overflow),
         };
         let config =
             Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
@@ -37,7 +38,7 @@ impl Watcher {
     /// Calls `wake` after each commit to the ledger, for as long as the result lives.
     pub fn for_ledger(ledger: &Ledger, wake: impl Fn() + Send + 'static) -> Result<Self> {
         let mut watcher = Self::new(move |heard| match heard {
-            Heard::Paths(paths) if !paths.iter().any(|path| path.ends_with(SIGNAL_FILE)) => {}
+            WatchEvent::Paths(paths) if !paths.iter().any(|path| path.ends_with(SIGNAL_FILE)) => {}
             _ => wake(),
         })?;
         ledger.follow();

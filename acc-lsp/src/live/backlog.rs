@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::rules::error::{Kind, Result};
+use crate::common::error::{FailureKind, Result};
 
 /// Each write to a team's ledger holds up the whole team for a round trip.
 const SHARED_PAUSE: Duration = Duration::from_secs(1);
@@ -12,9 +12,9 @@ const SHARED_PAUSE: Duration = Duration::from_secs(1);
 const DOUBT: Duration = Duration::from_secs(1);
 
 pub(super) enum Act {
-    Changed(Step),
+    Changed(BufferEdit),
     /// Unsaved text was dropped.
-    GaveUp(Step),
+    GaveUp(BufferEdit),
     Saved {
         path: String,
     },
@@ -33,14 +33,14 @@ pub(super) enum Act {
 }
 
 /// A buffer's way from one text to another.
-pub(super) struct Step {
+pub(super) struct BufferEdit {
     pub(super) path: String,
     pub(super) before: Arc<str>,
     pub(super) after: Arc<str>,
     pub(super) evidence: Evidence,
 }
 
-/// What is known of who made a [`Step`].
+/// What is known of who made a [`BufferEdit`].
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Evidence {
     Typed,
@@ -82,7 +82,7 @@ impl Backlog {
                 let may_be_reload = matches!(step.evidence, Evidence::Likely | Evidence::None);
                 doubt = may_be_reload.then(|| Instant::now() + DOUBT);
             }
-            Act::GaveUp(Step { path, .. }) => {
+            Act::GaveUp(BufferEdit { path, .. }) => {
                 self.acts.retain(|(act, doubt)| doubt.is_none() || !is_in(act, path));
             }
             Act::Saved { path } => {
@@ -115,7 +115,7 @@ impl Backlog {
             && let Some((act, doubt)) = self.acts.pop_front()
         {
             if let Err(error) = write(&act) {
-                if is_shared && error.kind == Kind::Ledger {
+                if is_shared && error.kind == FailureKind::Ledger {
                     self.acts.push_front((act, doubt));
                 }
                 return Err(error);

@@ -6,9 +6,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::Live;
-use super::backlog::{Act, Evidence, Step};
-use super::keeper::Job;
-use crate::world::{files, survey};
+use super::backlog::{Act, BufferEdit, Evidence};
+use super::sync_worker::SyncMessage;
+use crate::changes::scan;
+use crate::graph::indexer;
+use crate::platform::files;
 
 /// An editor may send its last change after it has written the file, just before it says "saved".
 const SAVE_LAG: Duration = Duration::from_millis(250);
@@ -155,7 +157,7 @@ impl Live {
         let before = replaced.clone().or(lagged).filter(|before| !same_lines(before, &saved));
         if let Some(before) = before.filter(|it| !is_told || !same_lines(it, &buffer.clean)) {
             let (after, evidence) = (saved.clone(), Evidence::Typed);
-            self.act(Act::Changed(Step { path: path.to_owned(), before, after, evidence }));
+            self.act(Act::Changed(BufferEdit { path: path.to_owned(), before, after, evidence }));
         }
         let loaded = (!buffer.is_restored).then(|| buffer.clean.clone());
         let is_unseen = |disk: &Arc<str>| loaded.as_ref().is_none_or(|it| !same_lines(it, disk));
@@ -193,7 +195,7 @@ impl Live {
     fn step(&self, path: &str, buffer: &mut Buffer, after: Arc<str>, evidence: Evidence) {
         buffer.has_gap |= evidence != Evidence::Typed;
         let before = std::mem::replace(&mut buffer.text, after.clone());
-        self.act(Act::Changed(Step { path: path.to_owned(), before, after, evidence }));
+        self.act(Act::Changed(BufferEdit { path: path.to_owned(), before, after, evidence }));
     }
 
     /// Withdraws typing that never reached the disk.
@@ -201,17 +203,17 @@ impl Live {
         if !Arc::ptr_eq(&buffer.text, &buffer.clean) {
             let (before, after) = (buffer.text.clone(), buffer.clean.clone());
             let evidence = if buffer.has_gap { Evidence::None } else { Evidence::Typed };
-            self.act(Act::GaveUp(Step { path: path.to_owned(), before, after, evidence }));
+            self.act(Act::GaveUp(BufferEdit { path: path.to_owned(), before, after, evidence }));
         }
     }
 
     fn act(&self, act: Act) {
-        self.send(Job::Act(act));
+        self.send(SyncMessage::Act(act));
     }
 
     /// A file that is not there is empty.
     fn on_disk(&self, path: &str) -> Option<Arc<str>> {
-        match files::read_text_within(self.project.root(), path, survey::MAX_BYTES) {
+        match files::read_text_within(self.project.root(), path, scan::MAX_BYTES) {
             Err(error) if error.kind() == ErrorKind::NotFound => Some("".into()),
             read => read.ok().map(Arc::from),
         }
@@ -237,7 +239,7 @@ impl Live {
             Some(text) => drop(self.project.buffers.insert(path.to_owned(), text)),
             None => drop(self.project.buffers.remove(path)),
         }
-        self.project.changed_in_buffer(path);
+        indexer::changed_in_buffer(&self.project, path);
         let _ = self.index.send(());
     }
 }

@@ -5,22 +5,23 @@ use std::sync::Arc;
 use dashmap::DashMap;
 
 use super::Live;
-use crate::ops::call::Viewer;
-use crate::rules::changes::{Status, Version};
-use crate::rules::checkouts::Checkout;
-use crate::rules::error::Result;
-use crate::rules::forecast::elsewhere::{self, Part};
-use crate::rules::records::State;
+use crate::changes::rules::changes::{ChangeStatus, ParsedFile};
+use crate::claims::call::Viewer;
+use crate::claims::rules::checkouts::Checkout;
+use crate::common::error::Result;
+use crate::conflicts::rules::forecast::elsewhere;
+use crate::conflicts::rules::forecast::elsewhere::ChangedPart;
+use crate::ledger::rules::records::State;
 
 /// The last parse of each open buffer that needed one, with the text that it was made from.
-pub(super) type Parses = DashMap<String, (Arc<str>, Arc<Version>)>;
+pub(super) type Parses = DashMap<String, (Arc<str>, Arc<ParsedFile>)>;
 
 #[derive(Clone, Debug)]
 pub struct ChangeFacts {
     /// From 1.
     pub line: u32,
-    pub part: Part,
-    pub status: Status,
+    pub part: ChangedPart,
+    pub status: ChangeStatus,
     pub worker: Option<String>,
     pub checkout: Checkout,
     pub unsaved: bool,
@@ -54,12 +55,12 @@ impl Live {
     }
 
     /// Lenses are asked for far more often than the text changes.
-    fn parsed(&self, path: &str) -> Arc<Version> {
+    fn parsed(&self, path: &str) -> Arc<ParsedFile> {
         let text = self.project.text(path).unwrap_or_default();
         if let Some(known) = self.parses.get(path).filter(|known| known.0 == text) {
             return known.1.clone();
         }
-        let version = Arc::new(Version::of(path, text.as_bytes()));
+        let version = Arc::new(ParsedFile::of(path, text.as_bytes()));
         self.parses.insert(path.to_owned(), (text, version.clone()));
         self.parses.retain(|path, _| self.project.buffers.contains_key(path));
         version

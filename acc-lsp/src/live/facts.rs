@@ -5,13 +5,16 @@ use std::sync::Arc;
 use serde_json::{Value as Json, json};
 
 use super::Live;
-use crate::ops::owner::{self, Ownership};
-use crate::ops::views::ClaimView;
-use crate::ops::{Call, check};
-use crate::rules::diagnostics::Fix;
-use crate::rules::error::Result;
-use crate::rules::graph::Graph;
-use crate::rules::{claims, scope};
+use crate::claims::call::Call;
+use crate::claims::commands::owner;
+use crate::claims::commands::owner::Ownership;
+use crate::claims::rules::claims;
+use crate::claims::views::ClaimView;
+use crate::common::diagnostics::Fix;
+use crate::common::error::Result;
+use crate::common::scope;
+use crate::graph::indexer;
+use crate::graph::rules::graph::Graph;
 
 #[derive(Clone, Debug, Default)]
 pub struct Facts {
@@ -21,8 +24,8 @@ pub struct Facts {
     /// `None` while multi-agent mode is off.
     pub ownership: Option<Ownership>,
     pub imports: Vec<ImportFacts>,
-    pub changes: Vec<super::ChangeFacts>,
-    pub symbols: Vec<super::SymbolFacts>,
+    pub changes: Vec<crate::live::ChangeFacts>,
+    pub symbols: Vec<crate::live::SymbolFacts>,
     /// Whether `path` names a symbol, of which only the ownership is known.
     pub is_symbol: bool,
 }
@@ -32,14 +35,14 @@ pub struct Functionality {
     pub id: String,
     pub contract: Option<String>,
     /// The files that depend on this file; for a contract, the functionalities that depend on it.
-    pub dependents: Vec<Dependent>,
+    pub dependents: Vec<DependentLink>,
     pub is_contract: bool,
     /// Whether the file is in a language that has an analyzer.
     pub is_source: bool,
 }
 
 #[derive(Clone, Debug)]
-pub struct Dependent {
+pub struct DependentLink {
     pub name: Arc<str>,
     /// Where to see it.
     pub path: Arc<str>,
@@ -59,19 +62,19 @@ impl Live {
     /// `None` in a repository that has not asked for ACC.
     pub fn facts(&self, path: &str) -> Result<Option<Facts>> {
         let project = &self.project;
-        let policy = check::usable_policy(project)?;
+        let policy = project.usable_policy()?;
         if policy.is_none() && !project.is_configured() {
             return Ok(None);
         }
         let mut facts = Facts { path: path.to_owned(), ..Facts::default() };
         let mut edges = Vec::new();
-        if let Some(analysis) = project.analysis_if_ready() {
+        if let Some(analysis) = indexer::analysis_if_ready(project) {
             let graph = &analysis.graph;
             facts.functionality = Some(functionality(graph, path));
             edges = graph.index.edges(path).to_vec();
         }
         let Some(policy) = policy else { return Ok(Some(facts)) };
-        let scope = Call::new(project, &self.caller).speller().scope(path.to_owned());
+        let scope = Call::new(project, &self.caller).scope_parser().scope(path.to_owned());
         edges.sort_by_key(|edge| (edge.kind, edge.line));
         project.ledger.read(&policy, |state| {
             let viewer = self.caller.look(project, state)?;
@@ -114,7 +117,7 @@ fn functionality(graph: &Graph, path: &str) -> Functionality {
             *edge.to == *path || scope::parent(path) == Some(&edge.to)
         };
         let line = graph.index.edges(&from).iter().find(leads_here).map_or(1, |edge| edge.line);
-        Dependent { name: from.clone(), path: from, line }
+        DependentLink { name: from.clone(), path: from, line }
     };
     let contract = graph.contracts.get(id).map(|contract| contract.path.clone());
     let is_contract = contract.as_deref() == Some(path);
@@ -122,7 +125,7 @@ fn functionality(graph: &Graph, path: &str) -> Functionality {
         true => graph
             .dependents(id)
             .into_iter()
-            .map(|from| Dependent::functionality(graph, from))
+            .map(|from| DependentLink::functionality(graph, from))
             .collect(),
         false => graph.index.dependents(path).into_iter().map(with_line).collect(),
     };
@@ -135,7 +138,7 @@ fn functionality(graph: &Graph, path: &str) -> Functionality {
     }
 }
 
-impl Dependent {
+impl DependentLink {
     /// Its contract stands for it, or else its first file.
     fn functionality(graph: &Graph, id: &str) -> Self {
         let own = || {

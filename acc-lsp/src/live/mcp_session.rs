@@ -11,47 +11,55 @@ use std::thread;
 use parking_lot::Mutex;
 use serde_json::Value as Json;
 
-use super::keeper::{Duty, Job, Keeper};
+use super::sync_worker::{SyncMessage, SyncScope, SyncWorker};
 use super::{CHANGES, Notify, Update, restart};
-use crate::ops::{self, Caller, Operation, Project, Unnamed, check, identity};
-use crate::rules::config::Policy;
-use crate::rules::error::{Error, Result};
-use crate::rules::sessions::{self, Kind, Session};
-use crate::rules::workers;
-use crate::world::process;
-use crate::world::site::Site;
+use crate::claims::caller;
+use crate::claims::caller::{Caller, CallerKind};
+use crate::claims::operation::Operation;
+use crate::claims::rules::sessions::{Session, SessionKind};
+use crate::claims::rules::{sessions, workers};
+use crate::common::error::{Error, Result};
+use crate::config::Policy;
+use crate::git::location::RepoLocation;
+use crate::operations;
+use crate::platform::process;
+use crate::project::Project;
 
-pub struct Desk {
+pub struct McpSession {
     /// The agent's given name. Its sub-agents do not share it.
     worker: Option<String>,
     /// Where the server was started, and the project there.
-    start: Option<(PathBuf, Site)>,
+    start: Option<(PathBuf, RepoLocation)>,
     /// Whether `start` was given, which rules out any other project.
     is_fixed: bool,
     /// The projects of the client's open folders.
-    folders: Mutex<Vec<Site>>,
+    folders: Mutex<Vec<RepoLocation>>,
     /// The project of the latest absolute path that no folder accounts for.
-    named: Mutex<Option<Site>>,
-    open: Mutex<Vec<Arc<Open>>>,
+    named: Mutex<Option<RepoLocation>>,
+    open: Mutex<Vec<Arc<OpenCheckout>>>,
     /// The key of the main session that it last spoke for.
     last: Mutex<Option<String>>,
 }
 
-struct Open {
+struct OpenCheckout {
     project: Arc<Project>,
     /// Whether its keeper is the one that looks at all checkouts of the repository.
     surveys: bool,
-    keeper: OnceLock<mpsc::Sender<Job>>,
+    sync_worker: OnceLock<mpsc::Sender<SyncMessage>>,
     has_written: AtomicBool,
     /// Whether the leases of the agent's given name are tied to this process.
     is_attached: AtomicBool,
 }
 
-impl Desk {
+impl McpSession {
     pub fn new(root: Option<&Path>, worker: Option<String>) -> Result<Self> {
         let start = match (root, dunce::canonicalize(".")) {
-            (Some(root), _) => Some(Site::locate(root, true)?).map(|it| (it.root().to_owned(), it)),
-            (None, cwd) => cwd.ok().and_then(|cwd| project_at(&cwd).map(|site| (cwd, site))),
+            (Some(root), _) => {
+                Some(RepoLocation::locate(root, true)?).map(|it| (it.root().to_owned(), it))
+            }
+            (None, cwd) => {
+                cwd.ok().and_then(|cwd| project_at(&cwd).map(|location| (cwd, location)))
+            }
         };
         let (folders, named, open, last) = Default::default();
         let worker = worker.filter(|name| !name.is_empty());
@@ -60,15 +68,15 @@ impl Desk {
 
     /// Whether the client's folders could change which project a call means.
     pub fn needs_folders(&self, params: &Json) -> bool {
-        let is_enough = |(_, site): &(PathBuf, Site)| {
-            site.uses_acc()
-                && absolute_path(params).is_none_or(|path| path.starts_with(site.root()))
+        let is_enough = |(_, location): &(PathBuf, RepoLocation)| {
+            location.uses_acc()
+                && absolute_path(params).is_none_or(|path| path.starts_with(location.root()))
         };
         !self.is_fixed && !self.start.as_ref().is_some_and(is_enough)
     }
 
     pub fn set_folders(&self, folders: &[PathBuf]) {
-        let sites = folders.iter().filter_map(|folder| Site::locate(folder, false).ok());
+        let sites = folders.iter().filter_map(|folder| RepoLocation::locate(folder, false).ok());
         *self.folders.lock() = sites.collect();
     }
 
@@ -79,7 +87,7 @@ impl Desk {
             // It builds a graph, and no change may slip between that and the watching.
             open.keep_current();
         }
-        ops::run_json::<O>(params, &open.project, &caller)
+        operations::run_json::<O>(params, &open.project, &caller)
     }
 
     /// Runs an operation after which the agent has news to expect.
@@ -88,7 +96,7 @@ impl Desk {
         if O::USES_GRAPH {
             open.keep_current();
         }
-        let result = ops::run_json::<O>(params, &open.project, &caller)?;
+        let result = operations::run_json::<O>(params, &open.project, &caller)?;
         if result["status"] == "disabled" {
             return Ok(result);
         }
@@ -109,11 +117,11 @@ impl Desk {
 
     /// Ends this server's session in each repository where it had one.
     pub fn close(&self) -> Result<()> {
-        for Open { project, .. } in self.open.lock().iter().map(Arc::as_ref) {
-            let policy = check::usable_policy(project)?.filter(|_| project.ledger.exists());
+        for OpenCheckout { project, .. } in self.open.lock().iter().map(Arc::as_ref) {
+            let policy = project.usable_policy()?.filter(|_| project.ledger.exists());
             let Some(policy) = policy else { continue };
             project.ledger.write(&policy, |state| {
-                let own = state.get::<Session>(identity::server_key())?;
+                let own = state.get::<Session>(caller::server_key())?;
                 own.map_or(Ok(()), |own| sessions::leave(state, &own))
             })?;
         }
@@ -121,47 +129,51 @@ impl Desk {
     }
 
     /// The checkout that a call acts on: the one where hooks last saw its agent, if they have.
-    fn seat(&self, params: &Json, caller: &mut Caller) -> Result<Arc<Open>> {
+    fn seat(&self, params: &Json, caller: &mut Caller) -> Result<Arc<OpenCheckout>> {
         let mut open = self.open(self.site_for(params)?)?;
-        if let Unnamed::Tool { last, .. } = &mut caller.unnamed {
+        if let CallerKind::Tool { last, .. } = &mut caller.unnamed {
             last.clone_from(&self.last.lock());
         }
         let ledger = &open.project.ledger;
         // An operation that needs the ledger reports what is wrong with it, and the others go on.
         let session =
             ledger.exists().then(|| ledger.peek(&Policy::default(), |it| caller.session(it)));
-        let session = session.and_then(Result::ok).flatten().filter(|it| it.kind != Kind::Server);
-        if let Some(main) = session.as_ref().filter(|session| session.kind == Kind::Main) {
+        let session =
+            session.and_then(Result::ok).flatten().filter(|it| it.kind != SessionKind::Server);
+        if let Some(main) = session.as_ref().filter(|session| session.kind == SessionKind::Main) {
             *self.last.lock() = Some(main.key.clone());
         }
-        if session.as_ref().is_none_or(|session| session.kind != Kind::Sub) {
+        if session.as_ref().is_none_or(|session| session.kind != SessionKind::Sub) {
             caller.name.clone_from(&self.worker);
         }
         let moved_to = session.filter(|session| Path::new(&session.root) != open.project.root());
-        if let Some(site) = moved_to.and_then(|it| Site::locate(it.root.as_ref(), false).ok())
-            && site.main_root == open.project.site.main_root
+        if let Some(location) =
+            moved_to.and_then(|it| RepoLocation::locate(it.root.as_ref(), false).ok())
+            && location.main_root == open.project.location.main_root
         {
-            open = self.open(site)?;
+            open = self.open(location)?;
         }
-        let start = self.start.as_ref().filter(|(_, site)| site.root() == open.project.root());
+        let start =
+            self.start.as_ref().filter(|(_, location)| location.root() == open.project.root());
         caller.cwd = start.map(|(cwd, _)| cwd.clone());
         Ok(open)
     }
 
-    fn site_for(&self, params: &Json) -> Result<Site> {
-        let start = self.start.as_ref().map(|(_, site)| site);
-        if let Some(site) = start.filter(|_| !self.needs_folders(params)) {
-            return Ok(site.clone());
+    fn site_for(&self, params: &Json) -> Result<RepoLocation> {
+        let start = self.start.as_ref().map(|(_, location)| location);
+        if let Some(location) = start.filter(|_| !self.needs_folders(params)) {
+            return Ok(location.clone());
         }
         let (folders, mut named) = (self.folders.lock(), self.named.lock());
         // A server that is started in a home directory may find a repository of settings there.
-        let known =
-            || start.filter(|site| site.uses_acc()).into_iter().chain(&*folders).chain(start);
-        let home = known().find(|site| site.uses_acc());
+        let known = || {
+            start.filter(|location| location.uses_acc()).into_iter().chain(&*folders).chain(start)
+        };
+        let home = known().find(|location| location.uses_acc());
         if let Some(meant) = absolute_path(params).and_then(project_at) {
-            let same = known().filter(|site| site.main_root == meant.main_root);
-            match same.min_by_key(|site| site.root() != meant.root()) {
-                Some(site) => return Ok(site.clone()),
+            let same = known().filter(|location| location.main_root == meant.main_root);
+            match same.min_by_key(|location| location.root() != meant.root()) {
+                Some(location) => return Ok(location.clone()),
                 None if home.is_none() => *named = Some(meant),
                 None => {}
             }
@@ -172,32 +184,33 @@ impl Desk {
         })
     }
 
-    fn open(&self, site: Site) -> Result<Arc<Open>> {
+    fn open(&self, location: RepoLocation) -> Result<Arc<OpenCheckout>> {
         let mut all = self.open.lock();
         all.retain(|open| open.project.root().exists());
-        if let Some(open) = all.iter().find(|open| open.project.root() == site.root()) {
+        if let Some(open) = all.iter().find(|open| open.project.root() == location.root()) {
             return Ok(open.clone());
         }
-        if !site.root().exists() {
-            return Err(Error::usage(format!("{} no longer exists", site.root().display())));
+        if !location.root().exists() {
+            return Err(Error::usage(format!("{} no longer exists", location.root().display())));
         }
-        let project = Arc::new(Project::at(site)?);
+        let project = Arc::new(Project::at(location)?);
         let surveys = !all.iter().any(|other| other.surveys && other.shares(&project));
-        let (keeper, has_written, is_attached) = Default::default();
-        let open = Arc::new(Open { project, surveys, keeper, has_written, is_attached });
+        let (sync_worker, has_written, is_attached) = Default::default();
+        let open =
+            Arc::new(OpenCheckout { project, surveys, sync_worker, has_written, is_attached });
         all.push(open.clone());
         Ok(open)
     }
 }
 
-impl Open {
+impl OpenCheckout {
     fn shares(&self, project: &Project) -> bool {
         self.project.ledger.dir() == project.ledger.dir()
     }
 
     /// Returns once this checkout is watched.
     fn keep_current(&self) {
-        self.keeper.get_or_init(|| {
+        self.sync_worker.get_or_init(|| {
             let told = Mutex::new(String::new());
             let notify: Notify = Arc::new(move |update| {
                 if let Update::Trouble(error) = update
@@ -211,11 +224,16 @@ impl Open {
             let (project, surveys, own) = (self.project.clone(), self.surveys, jobs.clone());
             let told = notify.clone();
             let start = move || {
-                let duty = if surveys { Duty::Checkouts } else { Duty::Graph };
-                let mut keeper =
-                    Keeper::new(project.clone(), duty, notify.clone(), own.clone(), index.clone());
-                keeper.watch_own();
-                keeper
+                let duty = if surveys { SyncScope::Checkouts } else { SyncScope::Graph };
+                let mut sync_worker = SyncWorker::new(
+                    project.clone(),
+                    duty,
+                    notify.clone(),
+                    own.clone(),
+                    index.clone(),
+                );
+                sync_worker.watch_own();
+                sync_worker
             };
             let mut first = Some(start());
             let keep = move || first.take().unwrap_or_else(&start).run(&queue);
@@ -238,17 +256,18 @@ impl Open {
     }
 }
 
-impl Drop for Open {
+impl Drop for OpenCheckout {
     fn drop(&mut self) {
-        self.keeper.get().into_iter().for_each(|jobs| drop(jobs.send(Job::Stop)));
+        self.sync_worker.get().into_iter().for_each(|jobs| drop(jobs.send(SyncMessage::Stop)));
     }
 }
 
 /// The repository or configured folder that holds `path`, which need not exist.
-fn project_at(path: &Path) -> Option<Site> {
-    Site::around(path).filter(|site| site.common_dir.is_some() || site.uses_acc())
+fn project_at(path: &Path) -> Option<RepoLocation> {
+    RepoLocation::around(path)
+        .filter(|location| location.common_dir.is_some() || location.uses_acc())
 }
 
 fn absolute_path(params: &Json) -> Option<&Path> {
-    ops::first_path(params).map(Path::new).filter(|path| path.is_absolute())
+    operations::first_path(params).map(Path::new).filter(|path| path.is_absolute())
 }

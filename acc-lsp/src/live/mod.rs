@@ -5,34 +5,41 @@
 
 mod backlog;
 mod buffers;
-mod desk;
 mod elsewhere;
 mod facts;
-mod keeper;
+pub mod mcp_session;
 mod pending;
+pub mod refresh_timer;
 mod restart;
+pub mod rules;
 mod symbols;
-mod vigil;
+pub mod sync_worker;
+pub mod watcher_leases;
 mod watches;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
-use std::thread::{self, JoinHandle};
+use std::thread;
+use std::thread::JoinHandle;
 
 use parking_lot::Mutex;
 
 use self::buffers::Buffers;
-pub use self::desk::Desk;
 pub use self::elsewhere::ChangeFacts;
-pub use self::facts::{Dependent, Facts};
-use self::keeper::{Duty, Job, Keeper};
+pub use self::facts::{DependentLink, Facts};
+pub use self::mcp_session::McpSession;
 pub use self::symbols::SymbolFacts;
-use super::log::EventView;
-use super::{Call, Caller, Project, check};
-use crate::rules::config::Policy;
-use crate::rules::error::{Error, Result};
-use crate::rules::notices::{self, Notice};
-use crate::rules::records::State;
+use self::sync_worker::{SyncMessage, SyncScope, SyncWorker};
+use crate::claims::call::Call;
+use crate::claims::caller::Caller;
+use crate::claims::commands::log::EventView;
+use crate::claims::rules::notices;
+use crate::claims::rules::notices::Notice;
+use crate::common::error::{Error, Result};
+use crate::config::Policy;
+use crate::graph::indexer;
+use crate::ledger::rules::records::State;
+use crate::project::Project;
 
 /// What a door is told. It then asks for whatever it shows.
 #[derive(Clone, Debug)]
@@ -54,16 +61,16 @@ pub struct Live {
     pub project: Arc<Project>,
     /// The worker that this process is.
     pub caller: Caller,
-    jobs: mpsc::Sender<Job>,
+    jobs: mpsc::Sender<SyncMessage>,
     index: mpsc::Sender<()>,
     buffers: Mutex<Buffers>,
     parses: elsewhere::Parses,
-    keeper: Mutex<Option<JoinHandle<()>>>,
+    sync_worker: Mutex<Option<JoinHandle<()>>>,
     is_stopped: Arc<AtomicBool>,
-    seen: Mutex<Seen>,
+    seen: Mutex<EventCursor>,
 }
 
-struct Seen {
+struct EventCursor {
     cursor: u64,
     /// Whether multi-agent mode was on.
     was_on: bool,
@@ -93,17 +100,17 @@ impl Live {
         let (jobs, queue) = mpsc::channel();
         let (index, stale) = mpsc::channel();
         let is_stopped = Arc::new(AtomicBool::new(false));
-        let keeper = {
+        let sync_worker = {
             let (project, caller, notify) = (project.clone(), caller.clone(), notify.clone());
             let (jobs, index, is_stopped) = (jobs.clone(), index.clone(), is_stopped.clone());
             let told = notify.clone();
             let keep = move || {
                 // The order to stop may have been in the batch that failed.
                 if is_stopped.load(Ordering::SeqCst) {
-                    let _ = jobs.send(Job::Stop);
+                    let _ = jobs.send(SyncMessage::Stop);
                 }
-                let duty = Duty::Editor(caller.clone());
-                Keeper::new(project.clone(), duty, notify.clone(), jobs.clone(), index.clone())
+                let duty = SyncScope::Editor(caller.clone());
+                SyncWorker::new(project.clone(), duty, notify.clone(), jobs.clone(), index.clone())
                     .run(&queue)
             };
             Mutex::new(Some(thread::spawn(move || restart::on_panic(CHANGES, &told, keep))))
@@ -113,7 +120,7 @@ impl Live {
             let mut has_failed = false;
             restart::on_panic("Imports", &notify, || {
                 if std::mem::replace(&mut has_failed, true) {
-                    indexed.forget_graph();
+                    indexer::forget_graph(&indexed);
                 }
                 keep_indexed(&indexed, &stale, &notify)
             })
@@ -125,9 +132,9 @@ impl Live {
             index,
             buffers: Mutex::default(),
             parses: elsewhere::Parses::default(),
-            keeper,
+            sync_worker,
             is_stopped,
-            seen: Mutex::new(Seen { cursor, was_on: false }),
+            seen: Mutex::new(EventCursor { cursor, was_on: false }),
         }
     }
 
@@ -135,7 +142,7 @@ impl Live {
     pub fn news(&self) -> Result<News> {
         const MAX_EVENTS: usize = 200;
         let mut seen = self.seen.lock();
-        let Some(policy) = check::usable_policy(&self.project)? else {
+        let Some(policy) = self.project.usable_policy()? else {
             return Ok(News { board_changed: std::mem::take(&mut seen.was_on), ..News::default() });
         };
         let mut news = News::default();
@@ -145,7 +152,7 @@ impl Live {
             let cursor = if seen.cursor > newest { 0 } else { seen.cursor };
             news.events = EventView::since(state, cursor, MAX_EVENTS)?;
             news.board_changed = newest != seen.cursor || !seen.was_on;
-            *seen = Seen { cursor: newest, was_on: true };
+            *seen = EventCursor { cursor: newest, was_on: true };
             let me = self.caller.look(&self.project, state)?.worker_id();
             me.map_or(Ok(false), |me| notices::any_for(state, me))
         })?;
@@ -160,7 +167,7 @@ impl Live {
 
     /// Has the background threads look again, after a request that may have changed the set-up.
     pub fn poke(&self) {
-        self.send(Job::Poke);
+        self.send(SyncMessage::Poke);
     }
 
     /// Gives back what this process holds, and waits until that is in the ledger.
@@ -169,13 +176,13 @@ impl Live {
             self.project.buffers.iter().map(|buffer| buffer.key().clone()).collect();
         open.iter().for_each(|path| self.close(path));
         self.is_stopped.store(true, Ordering::SeqCst);
-        self.send(Job::Stop);
-        if let Some(keeper) = self.keeper.lock().take() {
-            let _ = keeper.join();
+        self.send(SyncMessage::Stop);
+        if let Some(sync_worker) = self.sync_worker.lock().take() {
+            let _ = sync_worker.join();
         }
     }
 
-    fn send(&self, job: Job) {
+    fn send(&self, job: SyncMessage) {
         // Fails only after `stop`, when there is nothing left to keep current.
         let _ = self.jobs.send(job);
     }
@@ -190,14 +197,14 @@ fn keep_indexed(project: &Project, stale: &mpsc::Receiver<()>, notify: &Notify) 
     let mut told = 0;
     while stale.recv().is_ok() {
         stale.try_iter().for_each(drop);
-        if project.graph_revision() == 0 && !project.is_configured() {
+        if indexer::graph_revision(project) == 0 && !project.is_configured() {
             continue;
         }
         if told == 0 {
             notify(Update::Indexing);
         }
-        project.analysis().graph.prepare();
-        let revision = project.graph_revision();
+        indexer::analysis(project).graph.prepare();
+        let revision = indexer::graph_revision(project);
         notify(if revision == told { Update::Tick } else { Update::Indexed });
         told = revision;
     }

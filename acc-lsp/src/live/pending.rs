@@ -2,21 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use crate::ops::summaries::Look;
-use crate::world::site::Tree;
+use crate::changes::summaries::ScanRequest;
+use crate::git::location::Worktree;
 
 #[derive(Default)]
-pub(super) struct Pending {
+pub(super) struct PendingScans {
     /// A worktree may have come or gone.
     pub(super) checkouts: bool,
     /// The base may have moved.
     pub(super) refs: bool,
-    pub(super) whole: Vec<Tree>,
-    paths: Vec<(Tree, BTreeSet<String>)>,
+    pub(super) whole: Vec<Worktree>,
+    paths: Vec<(Worktree, BTreeSet<String>)>,
 }
 
-impl Pending {
-    pub(super) fn add(&mut self, (tree, within): Look) {
+impl PendingScans {
+    pub(super) fn add(&mut self, (tree, within): ScanRequest) {
         match (within, self.paths.iter_mut().find(|(known, _)| *known == tree)) {
             (None, _) if self.whole.contains(&tree) => {}
             (None, _) => self.whole.push(tree),
@@ -33,10 +33,10 @@ impl Pending {
         !self.whole.is_empty() || !self.paths.is_empty()
     }
 
-    pub(super) fn take_looks(&mut self, with_whole: bool) -> Vec<Look> {
+    pub(super) fn take_looks(&mut self, with_whole: bool) -> Vec<ScanRequest> {
         let whole = (with_whole && !self.whole.is_empty()).then(|| self.whole.remove(0));
         let partial = self.paths.drain(..).filter(|(tree, _)| Some(tree) != whole.as_ref());
-        let mut looks: Vec<Look> =
+        let mut looks: Vec<ScanRequest> =
             partial.map(|(tree, paths)| (tree, Some(paths.into_iter().collect()))).collect();
         looks.extend(whole.map(|tree| (tree, None)));
         looks

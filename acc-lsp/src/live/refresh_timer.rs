@@ -4,21 +4,21 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use super::keeper::TICK;
+use super::rules::next_expiry::NextExpiry;
+use super::sync_worker::TICK;
 use super::{Notify, Update, newest};
-use crate::ops::Project;
-use crate::rules::claims::Outlook;
-use crate::rules::config::{Config, Policy};
-use crate::rules::error::Result;
+use crate::common::error::Result;
+use crate::config::{Config, Policy};
+use crate::project::Project;
 
 /// The longest sleep. A lens counts minutes, and a lease is renewed with no signal.
 const LONGEST: Duration = Duration::from_secs(30);
 
-pub(super) struct Vigil {
+pub(super) struct RefreshTimer {
     notify: Notify,
     /// Whether the ledger has signalled since the outlook was read.
     is_stale: Arc<AtomicBool>,
-    outlook: Outlook,
+    next_expiry: NextExpiry,
     /// The last event at that time, which shows a signal that was missed.
     cursor: u64,
     /// The main checkout's, which this process may not be watching.
@@ -27,10 +27,10 @@ pub(super) struct Vigil {
     woke: Instant,
 }
 
-impl Vigil {
+impl RefreshTimer {
     pub(super) fn new(notify: Notify) -> Self {
-        let (is_stale, outlook, cursor, config, looked) = Default::default();
-        Self { notify, is_stale, outlook, cursor, config, looked, woke: Instant::now() }
+        let (is_stale, next_expiry, cursor, config, looked) = Default::default();
+        Self { notify, is_stale, next_expiry, cursor, config, looked, woke: Instant::now() }
     }
 
     /// The way to the editor for those who hear the ledger's signal.
@@ -56,11 +56,11 @@ impl Vigil {
         if let Some(policy) = policy {
             project.ledger.peek(policy, |state| {
                 let cursor = newest(state)?;
-                if is_stale || cursor != self.cursor || !self.outlook.holds(state) {
-                    let outlook = Outlook::of(state)?;
-                    let has_lapses = outlook.has_lapses_since(&self.outlook);
+                if is_stale || cursor != self.cursor || !self.next_expiry.holds(state) {
+                    let next_expiry = NextExpiry::of(state)?;
+                    let has_lapses = next_expiry.has_lapses_since(&self.next_expiry);
                     update = Some(if has_lapses { Update::Ledger } else { Update::Tick });
-                    (self.outlook, self.cursor) = (outlook, cursor);
+                    (self.next_expiry, self.cursor) = (next_expiry, cursor);
                 }
                 Ok(())
             })?;

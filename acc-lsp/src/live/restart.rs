@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use super::{Notify, Update};
-use crate::rules::error::{Error, Kind};
+use crate::common::error::{Error, FailureKind};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
@@ -16,7 +16,7 @@ pub(super) fn on_panic(subject: &str, notify: &Notify, mut work: impl FnMut()) {
     while catch_unwind(AssertUnwindSafe(&mut work)).is_err() {
         let message = format!("{subject} may be out of date: a bug stopped the thread for them");
         let hint = "It is being restarted. The server's log has the cause.";
-        notify(Update::Trouble(Error::new(Kind::Bug, message).hint(hint)));
+        notify(Update::Trouble(Error::new(FailureKind::Bug, message).hint(hint)));
         std::thread::sleep(pause);
         pause = LONGEST_PAUSE.min(pause * 2);
     }

@@ -3,11 +3,13 @@
 use acc_analyzers::{Outline, Symbol, SymbolKind};
 
 use super::{Facts, Live};
-use crate::ops::owner::{self, Ownership};
-use crate::ops::views::ClaimView;
-use crate::ops::{Call, check};
-use crate::rules::error::Result;
-use crate::rules::scope::{self, Scope};
+use crate::claims::call::Call;
+use crate::claims::commands::owner;
+use crate::claims::commands::owner::Ownership;
+use crate::claims::views::ClaimView;
+use crate::common::error::Result;
+use crate::common::scope;
+use crate::common::scope::Scope;
 
 /// A claim on a symbol of the file.
 #[derive(Clone, Debug)]
@@ -40,7 +42,7 @@ impl Live {
         let outline = self.outline(path);
         let around =
             outline.iter().flat_map(Outline::symbols).filter(|it| it.lines.contains(&line));
-        let file = Call::new(&self.project, &self.caller).speller().scope(path.to_owned());
+        let file = Call::new(&self.project, &self.caller).scope_parser().scope(path.to_owned());
         let facts = |symbol: &Symbol| {
             self.facts_of_symbol(&Scope { symbol: Some(symbol.name.clone()), ..file.clone() })
         };
@@ -49,7 +51,7 @@ impl Live {
 
     /// `None` while multi-agent mode is off.
     pub fn facts_of_symbol(&self, scope: &Scope) -> Result<Option<Facts>> {
-        let Some(policy) = check::usable_policy(&self.project)? else { return Ok(None) };
+        let Some(policy) = self.project.usable_policy()? else { return Ok(None) };
         let ownership = self.project.ledger.read(&policy, |state| {
             owner::of(state, &self.caller.look(&self.project, state)?, scope)
         })?;

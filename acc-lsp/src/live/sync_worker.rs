@@ -5,24 +5,29 @@ use std::collections::HashMap;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use super::backlog::{Act, Backlog, Evidence, Step};
-use super::pending::Pending;
-use super::vigil::Vigil;
+use super::backlog::{Act, Backlog, BufferEdit, Evidence};
+use super::pending::PendingScans;
+use super::refresh_timer::RefreshTimer;
 use super::watches::Watches;
 use super::{Notify, Update};
-use crate::ops::summaries::{self, Look};
-use crate::ops::{Call, Caller, Project, check};
-use crate::rules::changes::{self, Version};
-use crate::rules::claims::{self, OnConflict, Request, Terms};
-use crate::rules::config::Policy;
-use crate::rules::error::Result;
-use crate::rules::lines::Lines;
-use crate::rules::time::Time;
-use crate::rules::{clock, trespass, workers};
-use crate::world::git::Git;
-use crate::world::process;
-use crate::world::survey::{self, Base};
-use crate::world::watch::Heard;
+use crate::changes::rules::changes::ParsedFile;
+use crate::changes::rules::{changes, claim_violations};
+use crate::changes::scan::Base;
+use crate::changes::summaries::ScanRequest;
+use crate::changes::{scan, summaries};
+use crate::claims::call;
+use crate::claims::call::Call;
+use crate::claims::caller::Caller;
+use crate::claims::rules::claims::{OnConflict, Request, Terms};
+use crate::claims::rules::{claims, clock, workers};
+use crate::common::error::Result;
+use crate::common::lines::Lines;
+use crate::common::time::Time;
+use crate::config::Policy;
+use crate::git::Git;
+use crate::ledger::watch::WatchEvent;
+use crate::platform::process;
+use crate::project::Project;
 
 /// The slow poll behind the signal, which also serves what changes by the clock.
 pub(super) const TICK: Duration = Duration::from_secs(2);
@@ -33,15 +38,15 @@ const MAX_BATCH: Duration = Duration::from_millis(100);
 const RETRY: Duration = Duration::from_millis(200);
 const HEARTBEAT: Duration = Duration::from_secs(30);
 
-pub(super) enum Job {
-    Heard(Heard),
+pub(super) enum SyncMessage {
+    Heard(WatchEvent),
     Act(Act),
     Poke,
     Stop,
 }
 
 /// What a keeper keeps current. Each includes those below it.
-pub(super) enum Duty {
+pub(super) enum SyncScope {
     /// The typing and the presence of this worker.
     Editor(Caller),
     /// The change summaries of this checkout and of those that no other process keeps, as nobody.
@@ -50,13 +55,13 @@ pub(super) enum Duty {
     Graph,
 }
 
-pub(super) struct Keeper {
+pub(super) struct SyncWorker {
     project: Arc<Project>,
-    duty: Duty,
+    duty: SyncScope,
     notify: Notify,
     watches: Watches,
-    vigil: Vigil,
-    pending: Pending,
+    timer: RefreshTimer,
+    pending: PendingScans,
     backlog: Backlog,
     /// Whether git ignores each file that has unsaved text.
     ignored: HashMap<String, bool>,
@@ -68,23 +73,23 @@ pub(super) struct Keeper {
     is_retrying: bool,
 }
 
-impl Keeper {
+impl SyncWorker {
     pub(super) fn new(
         project: Arc<Project>,
-        duty: Duty,
+        duty: SyncScope,
         notify: Notify,
-        jobs: mpsc::Sender<Job>,
+        jobs: mpsc::Sender<SyncMessage>,
         index: mpsc::Sender<()>,
     ) -> Self {
-        let vigil = Vigil::new(notify.clone());
-        let watches = Watches::new(project.clone(), vigil.relay(), jobs, index);
-        let pending = Pending::default();
+        let timer = RefreshTimer::new(notify.clone());
+        let watches = Watches::new(project.clone(), timer.relay(), jobs, index);
+        let pending = PendingScans::default();
         Self {
             project,
             duty,
             notify,
             watches,
-            vigil,
+            timer,
             pending,
             backlog: Backlog::default(),
             ignored: HashMap::new(),
@@ -100,10 +105,10 @@ impl Keeper {
         self.watches.cover_own(&mut self.pending, true);
     }
 
-    pub(super) fn run(mut self, queue: &mpsc::Receiver<Job>) {
+    pub(super) fn run(mut self, queue: &mpsc::Receiver<SyncMessage>) {
         let mut jobs = Vec::new();
         loop {
-            let stops = jobs.iter().any(|job| matches!(job, Job::Stop));
+            let stops = jobs.iter().any(|job| matches!(job, SyncMessage::Stop));
             if let Err(error) = self.step(jobs, stops) {
                 self.is_retrying = true;
                 (self.notify)(Update::Trouble(error));
@@ -122,26 +127,26 @@ impl Keeper {
         }
     }
 
-    fn step(&mut self, jobs: Vec<Job>, stops: bool) -> Result<()> {
+    fn step(&mut self, jobs: Vec<SyncMessage>, stops: bool) -> Result<()> {
         let is_stirred = !jobs.is_empty();
         for job in jobs {
             match job {
-                Job::Heard(heard) => self.watches.sort(heard, &mut self.pending),
-                Job::Act(act) => self.backlog.push(act),
-                Job::Poke | Job::Stop => {}
+                SyncMessage::Heard(heard) => self.watches.sort(heard, &mut self.pending),
+                SyncMessage::Act(act) => self.backlog.push(act),
+                SyncMessage::Poke | SyncMessage::Stop => {}
             }
         }
         let policy = match self.duty {
-            Duty::Graph => Ok(None),
-            Duty::Editor(_) | Duty::Checkouts => check::usable_policy(&self.project),
+            SyncScope::Graph => Ok(None),
+            SyncScope::Editor(_) | SyncScope::Checkouts => self.project.usable_policy(),
         };
         self.watches.cover_own(&mut self.pending, matches!(policy, Ok(Some(_))));
         let policy = policy?;
         if is_stirred || policy.is_some() != self.on.is_some() {
             (self.notify)(Update::Tick);
         }
-        if matches!(self.duty, Duty::Editor(_)) {
-            self.vigil.look(&self.project, self.on.as_ref().and(policy.as_ref()))?;
+        if matches!(self.duty, SyncScope::Editor(_)) {
+            self.timer.look(&self.project, self.on.as_ref().and(policy.as_ref()))?;
         }
         let Some(policy) = policy else {
             (self.on, self.heartbeat, self.pending, self.backlog) = Default::default();
@@ -155,7 +160,7 @@ impl Keeper {
             self.watches.cover_ledger();
             return Err(outage);
         }
-        project.vouch(&policy)?;
+        call::heartbeat(&project, &policy)?;
 
         let has_git_stirred = self.take_stock(&policy, stops)?;
 
@@ -198,7 +203,7 @@ impl Keeper {
         if is_new || std::mem::take(&mut self.pending.checkouts) {
             let trees = summaries::take_stock(&self.project, policy)?;
             // An agent hears from the ledger when it next asks.
-            if matches!(self.duty, Duty::Editor(_)) {
+            if matches!(self.duty, SyncScope::Editor(_)) {
                 self.watches.cover_ledger();
             }
             self.watches.cover_all(trees, &mut self.pending);
@@ -219,7 +224,7 @@ impl Keeper {
 
         if is_new || self.project.ledger.read(policy, changes::has_orphans)? {
             let stale = self.project.ledger.write(policy, changes::tidy)?;
-            for tree in self.project.site.trees() {
+            for tree in self.project.location.trees() {
                 if stale.iter().any(|checkout| checkout.name == tree.name) {
                     self.pending.add((tree, None));
                 }
@@ -232,7 +237,7 @@ impl Keeper {
     /// time, so that typing and saves never wait behind many.
     fn look(&mut self, whole: bool) -> Result<()> {
         let Some((policy, base)) = &self.on else { return Ok(()) };
-        let looks: Vec<Look> = self.pending.take_looks(whole);
+        let looks: Vec<ScanRequest> = self.pending.take_looks(whole);
         if !looks.is_empty() {
             let again = summaries::refresh(&self.project, policy, base, &looks);
             let unfinished = again.as_ref().unwrap_or(&looks);
@@ -245,7 +250,7 @@ impl Keeper {
 
     fn be_present(&mut self, present: bool, is_new: bool) -> Result<()> {
         self.heartbeat = Some(Instant::now());
-        let Duty::Editor(caller) = &self.duty else { return Ok(()) };
+        let SyncScope::Editor(caller) = &self.duty else { return Ok(()) };
         Call::new(&self.project, caller).write(|state, actor| {
             state.changed |= is_new || !present;
             if actor.worker.checkout.is_none() && actor.worker.person {
@@ -256,14 +261,14 @@ impl Keeper {
     }
 
     fn record(&mut self, act: &Act) -> Result<()> {
-        let Duty::Editor(caller) = &self.duty else { return Ok(()) };
+        let SyncScope::Editor(caller) = &self.duty else { return Ok(()) };
         let mut call = Call::new(&self.project, caller);
         let (policy, root) = (call.enabled_policy()?, self.project.root());
         // Nothing of an ignored file's content may enter the ledger.
-        let mut versions = |Step { path, before, after, .. }: &Step| {
+        let mut versions = |BufferEdit { path, before, after, .. }: &BufferEdit| {
             let is_ignored = self.ignored.entry(path.clone());
             let is_ignored = *is_ignored.or_insert_with(|| Git::at(root).ignores(path));
-            let version = |text: &Arc<str>| Version::under(&policy, path, text.as_bytes());
+            let version = |text: &Arc<str>| ParsedFile::under(&policy, path, text.as_bytes());
             (!is_ignored).then(|| [before, after].map(version))
         };
         let (path, given_up) = match act {
@@ -271,17 +276,29 @@ impl Keeper {
             Act::Overwrote { path, loaded, replaced, saved } => {
                 let lines = |text: &Arc<str>| Lines::of(text.as_bytes());
                 let loaded = loaded.as_ref().map(lines);
-                let loaded = loaded.or_else(|| survey::committed_lines(root, path));
+                let loaded = loaded.or_else(|| scan::committed_lines(root, path));
                 let versions = [loaded.unwrap_or_default(), lines(replaced), lines(saved)];
-                let scope = call.speller().scope(path.clone());
+                let scope = call.scope_parser().scope(path.clone());
                 return call.write(|state, actor| {
-                    trespass::tell_of_save(state, &actor.worker, &actor.checkout, &scope, &versions)
+                    claim_violations::tell_of_save(
+                        state,
+                        &actor.worker,
+                        &actor.checkout,
+                        &scope,
+                        &versions,
+                    )
                 });
             }
             Act::Moved { from, to } => {
-                let (scope, to) = (call.speller().scope(from.clone()), to.as_deref());
+                let (scope, to) = (call.scope_parser().scope(from.clone()), to.as_deref());
                 return call.write(|state, actor| {
-                    trespass::tell_of_move(state, &actor.worker, &actor.checkout, &scope, to)?;
+                    claim_violations::tell_of_move(
+                        state,
+                        &actor.worker,
+                        &actor.checkout,
+                        &scope,
+                        to,
+                    )?;
                     to.map_or(Ok(()), |to| {
                         claims::follow_rename(state, actor.checkout.id, from, to)
                     })
@@ -302,14 +319,18 @@ impl Keeper {
             })
         })?;
         self.ignored.remove(path);
-        self.pending.add((self.project.site.tree.clone(), Some(vec![path.clone()])));
+        self.pending.add((self.project.location.tree.clone(), Some(vec![path.clone()])));
         Ok(())
     }
 }
 
 /// Records a change to a buffer, and claims the file if the buffer is known to be unsaved.
-fn record_change(call: &mut Call, step: &Step, versions: Option<[Version; 2]>) -> Result<()> {
-    let scope = call.speller().scope(step.path.clone());
+fn record_change(
+    call: &mut Call,
+    step: &BufferEdit,
+    versions: Option<[ParsedFile; 2]>,
+) -> Result<()> {
+    let scope = call.scope_parser().scope(step.path.clone());
     call.write(|state, actor| {
         let (me, editor) = (actor.worker.id, Some(process::current().clone()));
         if let Some([before, after]) = &versions {
@@ -325,8 +346,8 @@ fn record_change(call: &mut Call, step: &Step, versions: Option<[Version; 2]>) -
     })
 }
 
-fn next_batch(queue: &mpsc::Receiver<Job>, patience: Duration) -> Vec<Job> {
-    let mut jobs: Vec<Job> = queue.recv_timeout(patience).into_iter().collect();
+fn next_batch(queue: &mpsc::Receiver<SyncMessage>, patience: Duration) -> Vec<SyncMessage> {
+    let mut jobs: Vec<SyncMessage> = queue.recv_timeout(patience).into_iter().collect();
     let started = Instant::now();
     while !jobs.is_empty()
         && started.elapsed() < MAX_BATCH

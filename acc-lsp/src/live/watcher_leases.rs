@@ -11,15 +11,16 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use super::ledger::Ledger;
-use super::site::Tree;
-use super::{platform, process};
-use crate::rules::records::Process;
+use crate::common::machine::Process;
+use crate::git::location::Worktree;
+use crate::ledger::Ledger;
+use crate::platform;
+use crate::platform::process;
 
 const RENEW: Duration = Duration::from_secs(3);
 const LAPSE: Duration = Duration::from_secs(10);
 
-pub struct Posts {
+pub struct WatcherLeases {
     dir: PathBuf,
     /// The name of this process's own checkout.
     home: String,
@@ -32,13 +33,13 @@ struct Holder {
     home: String,
 }
 
-impl Posts {
-    pub fn new(ledger: &Ledger, home: &Tree) -> Self {
+impl WatcherLeases {
+    pub fn new(ledger: &Ledger, home: &Worktree) -> Self {
         Self { dir: ledger.dir().join("posts"), home: home.name.clone() }
     }
 
     /// Takes or renews a checkout's post. False if it is left to another process.
-    pub fn hold(&self, tree: &Tree) -> bool {
+    pub fn hold(&self, tree: &Worktree) -> bool {
         let age =
             fs::metadata(self.file(tree)).ok().and_then(|it| it.modified().ok()?.elapsed().ok());
         if let Some((holder, age)) = self.holder(tree).zip(age.filter(|age| *age < LAPSE)) {
@@ -59,14 +60,14 @@ impl Posts {
     }
 
     /// Lets another process take the post at once.
-    pub fn leave(&self, tree: &Tree) {
+    pub fn leave(&self, tree: &Worktree) {
         if self.holder(tree) == Some(self.me()) {
             let _ = fs::remove_file(self.file(tree));
         }
     }
 
     /// Removes what killed processes have left for checkouts that are gone.
-    pub fn keep_only(&self, trees: &[Tree]) {
+    pub fn keep_only(&self, trees: &[Worktree]) {
         for file in fs::read_dir(&self.dir).into_iter().flatten().flatten().map(|it| it.path()) {
             let is_post = file.extension().is_some_and(|extension| extension == "json");
             if is_post && trees.iter().all(|tree| self.file(tree) != file) {
@@ -75,19 +76,19 @@ impl Posts {
         }
     }
 
-    fn touch(&self, tree: &Tree) -> std::io::Result<()> {
+    fn touch(&self, tree: &Worktree) -> std::io::Result<()> {
         fs::File::options().write(true).open(self.file(tree))?.set_modified(SystemTime::now())
     }
 
     /// Whole or not at all, since a post that cannot be read is free.
-    fn write(&self, tree: &Tree) -> std::io::Result<()> {
+    fn write(&self, tree: &Worktree) -> std::io::Result<()> {
         let draft = self.dir.join(format!("{}-{}.draft", std::process::id(), self.home));
         let mut file = platform::private().write(true).create(true).truncate(true).open(&draft)?;
         file.write_all(&serde_json::to_vec(&self.me())?)?;
         fs::rename(draft, self.file(tree))
     }
 
-    fn holder(&self, tree: &Tree) -> Option<Holder> {
+    fn holder(&self, tree: &Worktree) -> Option<Holder> {
         serde_json::from_slice(&fs::read(self.file(tree)).ok()?).ok()
     }
 
@@ -95,7 +96,7 @@ impl Posts {
         Holder { process: process::current().clone(), home: self.home.clone() }
     }
 
-    fn file(&self, tree: &Tree) -> PathBuf {
+    fn file(&self, tree: &Worktree) -> PathBuf {
         self.dir.join(format!("{}.json", tree.name))
     }
 }

@@ -4,18 +4,21 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use super::keeper::Job;
-use super::pending::Pending;
+use super::pending::PendingScans;
+use super::sync_worker::SyncMessage;
+use super::watcher_leases::WatcherLeases;
 use super::{Notify, Update};
-use crate::ops::Project;
-use crate::rules::error::Error;
-use crate::rules::scope::{self, ROOT};
-use crate::world::files;
-use crate::world::ledger::SIGNAL_FILE;
-use crate::world::posts::Posts;
-use crate::world::site::Tree;
-use crate::world::walk::{self, Ignores};
-use crate::world::watch::{Heard, Watcher};
+use crate::common::error::Error;
+use crate::common::scope;
+use crate::common::scope::ROOT;
+use crate::git::location::Worktree;
+use crate::git::walk;
+use crate::git::walk::Ignores;
+use crate::graph::indexer;
+use crate::ledger::SIGNAL_FILE;
+use crate::ledger::watch::{WatchEvent, Watcher};
+use crate::platform::files;
+use crate::project::Project;
 
 /// The pause between looks at the checkouts that cannot be watched.
 const BLIND_POLL: Duration = Duration::from_secs(5);
@@ -25,17 +28,17 @@ const SHARING: Duration = Duration::from_secs(1);
 pub(super) struct Watches {
     project: Arc<Project>,
     notify: Notify,
-    jobs: mpsc::Sender<Job>,
+    jobs: mpsc::Sender<SyncMessage>,
     index: mpsc::Sender<()>,
     /// Started when first needed: a repository that has not asked for ACC costs nothing.
     watcher: Option<Watcher>,
     /// The checkouts that this process watches: its own, and those whose posts it holds.
-    trees: Vec<Tree>,
-    all: Vec<Tree>,
-    posts: Posts,
+    trees: Vec<Worktree>,
+    all: Vec<Worktree>,
+    leases: WatcherLeases,
     shared: Option<Instant>,
     /// Those of `trees` that are not wholly watched.
-    unwatched: Vec<Tree>,
+    unwatched: Vec<Worktree>,
     /// When they were last looked at, once watching has failed.
     blind: Option<Instant>,
 }
@@ -44,26 +47,26 @@ impl Watches {
     pub(super) fn new(
         project: Arc<Project>,
         notify: Notify,
-        jobs: mpsc::Sender<Job>,
+        jobs: mpsc::Sender<SyncMessage>,
         index: mpsc::Sender<()>,
     ) -> Self {
-        let posts = Posts::new(&project.ledger, &project.site.tree);
+        let leases = WatcherLeases::new(&project.ledger, &project.location.tree);
         let (watcher, trees, all, shared, unwatched, blind) = Default::default();
-        Self { project, notify, jobs, index, watcher, trees, all, posts, shared, unwatched, blind }
+        Self { project, notify, jobs, index, watcher, trees, all, leases, shared, unwatched, blind }
     }
 
     /// Watches this checkout once anything depends on it, and polls if watching has failed.
-    pub(super) fn cover_own(&mut self, pending: &mut Pending, is_on: bool) {
+    pub(super) fn cover_own(&mut self, pending: &mut PendingScans, is_on: bool) {
         let project = self.project.clone();
         if self.trees.is_empty()
-            && (is_on || project.is_configured() || project.graph_revision() > 0)
+            && (is_on || project.is_configured() || indexer::graph_revision(&project) > 0)
         {
-            self.trees.push(project.site.tree.clone());
+            self.trees.push(project.location.tree.clone());
             self.start();
-            self.cover(&project.site.tree, None);
+            self.cover(&project.location.tree, None);
             // A graph built before now has missed what happened since.
-            if project.graph_revision() > 0 {
-                project.changed_on_disk(ROOT);
+            if indexer::graph_revision(&project) > 0 {
+                indexer::changed_on_disk(&project, ROOT);
             }
             let _ = self.index.send(());
         }
@@ -85,21 +88,21 @@ impl Watches {
     }
 
     /// Watches git's own state. `trees` are all the checkouts that there are.
-    pub(super) fn cover_all(&mut self, trees: Vec<Tree>, pending: &mut Pending) {
+    pub(super) fn cover_all(&mut self, trees: Vec<Worktree>, pending: &mut PendingScans) {
         let project = self.project.clone();
 
-        if let Some(common_dir) = &project.site.common_dir {
+        if let Some(common_dir) = &project.location.common_dir {
             ["", "worktrees", "reftable", "info"]
                 .iter()
                 .for_each(|dir| _ = self.watch(&common_dir.join(dir)));
             self.cover_refs(&common_dir.join("refs"));
         }
         // A worktree that is being moved is missing until git has written down its new place.
-        let listed = project.site.trees();
+        let listed = project.location.trees();
         listed.iter().flat_map(|tree| &tree.git_dir).for_each(|git_dir| _ = self.watch(git_dir));
         pending.checkouts |=
-            !project.site.trees().iter().filter(|tree| tree.root.exists()).eq(&trees);
-        self.posts.keep_only(&listed);
+            !project.location.trees().iter().filter(|tree| tree.root.exists()).eq(&trees);
+        self.leases.keep_only(&listed);
         for gone in
             self.all.iter().filter(|tree| listed.iter().all(|it| it.git_dir != tree.git_dir))
         {
@@ -115,19 +118,20 @@ impl Watches {
     }
 
     /// Takes on the checkouts that no other process watches, and leaves the rest.
-    pub(super) fn share(&mut self, pending: &mut Pending) {
+    pub(super) fn share(&mut self, pending: &mut PendingScans) {
         if self.shared.is_some_and(|last| last.elapsed() < SHARING) {
             return;
         }
         self.shared = Some(Instant::now());
-        let is_mine = |tree: &&Tree| self.posts.hold(tree) || **tree == self.project.site.tree;
-        let mine: Vec<Tree> = self.all.iter().filter(is_mine).cloned().collect();
+        let is_mine =
+            |tree: &&Worktree| self.leases.hold(tree) || **tree == self.project.location.tree;
+        let mine: Vec<Worktree> = self.all.iter().filter(is_mine).cloned().collect();
         let known = std::mem::replace(&mut self.trees, mine.clone());
         self.unwatched.retain(|tree| mine.contains(tree));
         let roots = mine.iter().map(|tree| &*tree.root).chain([self.project.ledger.dir()]);
-        let kept: Vec<&Path> = roots.chain(self.project.site.common_dir.as_deref()).collect();
+        let kept: Vec<&Path> = roots.chain(self.project.location.common_dir.as_deref()).collect();
         for gone in known.iter().filter(|tree| !mine.contains(tree)) {
-            self.posts.leave(gone);
+            self.leases.leave(gone);
             self.watcher.iter_mut().for_each(|watcher| watcher.remove(&gone.root, &kept));
         }
         for tree in mine.into_iter().filter(|tree| !known.contains(tree)) {
@@ -137,27 +141,29 @@ impl Watches {
     }
 
     /// Makes up for changes in these checkouts that were not heard.
-    fn catch_up(&mut self, trees: Vec<Tree>, pending: &mut Pending) {
+    fn catch_up(&mut self, trees: Vec<Worktree>, pending: &mut PendingScans) {
         (pending.checkouts, pending.refs) = (true, true);
         for tree in trees {
             self.cover(&tree, None);
-            if tree == self.project.site.tree {
-                self.project.changed_on_disk(ROOT);
+            if tree == self.project.location.tree {
+                indexer::changed_on_disk(&self.project, ROOT);
                 let _ = self.index.send(());
             }
             pending.add((tree, None));
         }
     }
 
-    pub(super) fn look_everywhere(&self, pending: &mut Pending) {
+    pub(super) fn look_everywhere(&self, pending: &mut PendingScans) {
         self.trees.iter().for_each(|tree| pending.add((tree.clone(), None)));
     }
 
     /// Turns what was heard into pending work, and follows directories that came or went.
-    pub(super) fn sort(&mut self, heard: Heard, pending: &mut Pending) {
-        let Heard::Paths(paths) = heard else { return self.catch_up(self.trees.clone(), pending) };
+    pub(super) fn sort(&mut self, heard: WatchEvent, pending: &mut PendingScans) {
+        let WatchEvent::Paths(paths) = heard else {
+            return self.catch_up(self.trees.clone(), pending);
+        };
         for path in paths {
-            let common_dir = self.project.site.common_dir.clone();
+            let common_dir = self.project.location.common_dir.clone();
             match common_dir.and_then(|dir| files::relative(&dir, &path)) {
                 Some(in_git) => self.sort_git(&path, &in_git, pending),
                 None => self.sort_source(&path, pending),
@@ -165,14 +171,14 @@ impl Watches {
         }
     }
 
-    fn sort_git(&mut self, path: &Path, in_git: &str, pending: &mut Pending) {
+    fn sort_git(&mut self, path: &Path, in_git: &str, pending: &mut PendingScans) {
         let name = scope::file_name(in_git);
         let top = in_git.split('/').next().unwrap_or_default();
         if matches!(top, "refs" | "reftable" | "packed-refs" | "config") {
             pending.refs = true;
             self.cover_refs(path);
         } else if in_git == "info/exclude" {
-            self.sort(Heard::Overflow, pending);
+            self.sort(WatchEvent::Overflow, pending);
         } else if top == "worktrees"
             && (in_git.matches('/').count() < 2 || matches!(name, "gitdir" | "locked"))
         {
@@ -197,7 +203,7 @@ impl Watches {
         }
     }
 
-    fn sort_source(&mut self, path: &Path, pending: &mut Pending) {
+    fn sort_source(&mut self, path: &Path, pending: &mut PendingScans) {
         let holders =
             self.trees.iter().chain(&self.all).filter(|tree| path.starts_with(&tree.root));
         let innermost = holders.max_by_key(|tree| tree.root.as_os_str().len());
@@ -222,7 +228,9 @@ impl Watches {
         let (project, notify, jobs, index) =
             (self.project.clone(), self.notify.clone(), self.jobs.clone(), self.index.clone());
         let hear = move |heard| {
-            let Heard::Paths(mut paths) = heard else { return drop(jobs.send(Job::Heard(heard))) };
+            let WatchEvent::Paths(mut paths) = heard else {
+                return drop(jobs.send(SyncMessage::Heard(heard)));
+            };
             // These two cannot wait for the keeper, which may be busy with git.
             if paths.iter().any(|path| *path == project.ledger.dir().join(SIGNAL_FILE)) {
                 notify(Update::Ledger);
@@ -230,12 +238,12 @@ impl Watches {
             paths.retain(|path: &PathBuf| !path.starts_with(project.ledger.dir()));
             for place in paths.iter().filter_map(|path| files::relative(project.root(), path)) {
                 if !scope::contains(".git", &place) {
-                    project.changed_on_disk(&place);
+                    indexer::changed_on_disk(&project, &place);
                     let _ = index.send(());
                 }
             }
             if !paths.is_empty() {
-                let _ = jobs.send(Job::Heard(Heard::Paths(paths)));
+                let _ = jobs.send(SyncMessage::Heard(WatchEvent::Paths(paths)));
             }
         };
         match Watcher::new(hear) {
@@ -245,7 +253,7 @@ impl Watches {
     }
 
     /// Watches the directories of a checkout, or of some paths in it.
-    fn cover(&mut self, tree: &Tree, within: Option<&[String]>) {
+    fn cover(&mut self, tree: &Worktree, within: Option<&[String]>) {
         // A directory can be filled between being listed and being watched, so what is new is
         // listed again until nothing is.
         let mut is_growing = true;
@@ -260,8 +268,11 @@ impl Watches {
             grew |= is_growing;
             is_growing &= within.is_some();
         }
-        if grew && *tree == self.project.site.tree {
-            within.into_iter().flatten().for_each(|place| self.project.changed_on_disk(place));
+        if grew && *tree == self.project.location.tree {
+            within
+                .into_iter()
+                .flatten()
+                .for_each(|place| indexer::changed_on_disk(&self.project, place));
             let _ = self.index.send(());
         }
     }
@@ -279,7 +290,7 @@ impl Watches {
     }
 
     /// If that fails, `tree` is polled.
-    fn watch_for(&mut self, tree: &Tree, dir: &Path) -> bool {
+    fn watch_for(&mut self, tree: &Worktree, dir: &Path) -> bool {
         let added = self.watch(dir);
         if added.is_none() && !self.unwatched.contains(tree) {
             self.unwatched.push(tree.clone());
@@ -302,6 +313,6 @@ impl Watches {
 
 impl Drop for Watches {
     fn drop(&mut self) {
-        self.trees.iter().for_each(|tree| self.posts.leave(tree));
+        self.trees.iter().for_each(|tree| self.leases.leave(tree));
     }
 }

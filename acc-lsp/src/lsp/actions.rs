@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use tower_lsp_server::ls_types::{self as lsp, CodeAction, CodeActionKind, CodeActionOrCommand};
 
-use super::commands;
 use super::convert::{Columns, label};
-use super::diagnostics;
 use super::workspaces::Workspace;
-use crate::ops::live::Facts;
-use crate::rules::diagnostics::{Action, Code, Fix, resolving};
-use crate::rules::error::Result;
+use super::{commands, diagnostics};
+use crate::common::diagnostics::{Action, Code, Fix};
+use crate::common::error::Result;
+use crate::conflicts::rules::resolve_actions;
+use crate::live::Facts;
 
 /// Not a `source` or `quickfix` kind, which editors may apply by themselves on save.
 const OWNERSHIP: CodeActionKind = CodeActionKind::new("acc");
@@ -44,8 +44,10 @@ pub(super) fn at(
         let held = places.iter().find(|it| diagnostic.code == Code::ACC102 && is_held(it));
         let policy = workspace.project().main_config().settings.multi_agent.conflict_policy;
         let gentle = held.map(Facts::offers).unwrap_or_default();
-        for fix in
-            gentle.iter().chain(&diagnostic.fixes).chain(&resolving::offers(&diagnostic, policy))
+        for fix in gentle
+            .iter()
+            .chain(&diagnostic.fixes)
+            .chain(&resolve_actions::offers(&diagnostic, policy))
         {
             let diagnostics = Some(vec![shown.clone()]);
             actions.extend(

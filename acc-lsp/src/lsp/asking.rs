@@ -7,15 +7,14 @@ use std::time::Duration;
 use tower_lsp_server::ls_types::{MessageActionItem, MessageType};
 
 use super::convert::label;
-use super::server::Server;
-use crate::ops::Caller;
-use crate::ops::identity::Asker;
+use super::server::LspServer;
+use crate::claims::caller::{Asker, Caller};
 
 /// How often an unanswered question looks whether its request still stands.
 const POLL: Duration = Duration::from_millis(200);
 
 /// `None` for a client that is an agent. The asker blocks, so it is for operations' threads only.
-pub(super) fn asker(server: &Server, caller: &Caller) -> Option<Asker> {
+pub(super) fn asker(server: &LspServer, caller: &Caller) -> Option<Asker> {
     if !caller.is_person_in_editor() {
         return None;
     }

@@ -5,18 +5,21 @@ use tower_lsp_server::ls_types::{
     self as lsp, CompletionItem, CompletionItemKind, DocumentLink, Hover,
 };
 
-use super::convert::{self, Columns};
+use super::convert;
+use super::convert::Columns;
 use super::lenses::markdown;
 use super::workspaces::Workspace;
-use crate::rules::config::{self, assist};
-use crate::rules::diagnostics::Location;
-use crate::rules::graph;
+use crate::common::diagnostics::Location;
+use crate::config;
+use crate::config::assist;
+use crate::graph::indexer;
+use crate::graph::rules::graph;
 
 /// Each declared dependency leads to its contract, or to the file or directory that it names.
 pub(super) fn links(workspace: &Workspace, path: &str) -> Option<Vec<DocumentLink>> {
     let (dir, project) = (graph::boundary_of(path)?, workspace.project());
     let text = project.text(path).filter(|_| project.is_configured())?;
-    let (columns, graph) = (Columns::new(&text), project.graph());
+    let (columns, graph) = (Columns::new(&text), indexer::graph(project));
     let link = |dependency: &graph::declared::Dependency| {
         let target = graph
             .contracts
@@ -79,7 +82,7 @@ pub(super) fn completions(
         };
         return Some(assist::suggestions(before).into_iter().map(offer).collect());
     };
-    let graph = project.graph();
+    let graph = indexer::graph(project);
     graph
         .contracts
         .get(dir)?

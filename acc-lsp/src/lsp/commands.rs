@@ -5,19 +5,23 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use serde_json::{Value as Json, json};
-use tower_lsp_server::LspServiceBuilder;
-use tower_lsp_server::jsonrpc;
-use tower_lsp_server::ls_types::{self as lsp, Command, MessageType};
+use tower_lsp_server::ls_types::{Command, MessageType};
+use tower_lsp_server::{LspServiceBuilder, jsonrpc, ls_types as lsp};
 
-use super::asking::{self, item};
-use super::convert;
-use super::server::{Server, blocking};
+use super::asking::item;
+use super::server::{LspServer, blocking};
 use super::workspaces::Workspace;
-use crate::ops::{self, Caller, Operation, Project};
-use crate::rules::diagnostics::{Action, Location};
-use crate::rules::error::{Error, Result};
-use crate::rules::scope::ROOT;
-use crate::rules::text;
+use super::{asking, convert};
+use crate::claims::call;
+use crate::claims::caller::Caller;
+use crate::claims::operation::Operation;
+use crate::common::diagnostics::{Action, Location};
+use crate::common::error::{Error, Result};
+use crate::common::scope::ROOT;
+use crate::common::text;
+use crate::conflicts::commands::diff;
+use crate::project::Project;
+use crate::{live, operations};
 
 const PREFIX: &str = "acc-lsp.";
 /// Asks what to do about a file's ownership.
@@ -28,28 +32,31 @@ pub(super) const CONTRACT: &str = "contract";
 pub(super) const DEPENDENTS: &str = "dependents";
 
 /// Opens what another checkout is changing in a file.
-pub(super) const DIFF: &str = ops::diff::Diff::NAME;
+pub(super) const DIFF: &str = diff::Diff::NAME;
 
-type Runner = fn(Json, &Project, &Caller) -> Result<Json>;
+type OperationRunner = fn(Json, &Project, &Caller) -> Result<Json>;
 
 /// Each operation by name, with the name of its request.
-static OPERATIONS: LazyLock<BTreeMap<&str, (String, Runner)>> = LazyLock::new(|| {
-    struct Collect(BTreeMap<&'static str, (String, Runner)>);
-    impl ops::Visitor for Collect {
+static OPERATIONS: LazyLock<BTreeMap<&str, (String, OperationRunner)>> = LazyLock::new(|| {
+    struct Collect(BTreeMap<&'static str, (String, OperationRunner)>);
+    impl operations::Visitor for Collect {
         fn visit<O: Operation + 'static>(&mut self) {
-            self.0.insert(O::NAME, (format!("acc/{}", O::NAME), ops::run_json::<O>));
+            self.0.insert(O::NAME, (format!("acc/{}", O::NAME), operations::run_json::<O>));
         }
     }
     let mut all = Collect(BTreeMap::new());
-    ops::each(&mut all);
+    operations::each(&mut all);
     all.0
 });
 
-pub(super) fn offer_requests(builder: LspServiceBuilder<Server>) -> LspServiceBuilder<Server> {
-    let builder =
-        builder.custom_method("acc/projects", projects).custom_method("acc/typed", Server::typed);
+pub(super) fn offer_requests(
+    builder: LspServiceBuilder<LspServer>,
+) -> LspServiceBuilder<LspServer> {
+    let builder = builder
+        .custom_method("acc/projects", projects)
+        .custom_method("acc/typed", LspServer::typed);
     OPERATIONS.values().fold(builder, |builder, (method, runner)| {
-        builder.custom_method(method, move |server: &Server, params: Json| {
+        builder.custom_method(method, move |server: &LspServer, params: Json| {
             let server = server.clone();
             async move {
                 run(&server, *runner, params).await.map_err(convert::error) as jsonrpc::Result<Json>
@@ -60,7 +67,7 @@ pub(super) fn offer_requests(builder: LspServiceBuilder<Server>) -> LspServiceBu
 
 /// The open projects, for a client that shows results' paths as files. It cannot work them out: a
 /// folder may lie below its root, or be reached through a link.
-async fn projects(server: &Server, _: Json) -> jsonrpc::Result<Json> {
+async fn projects(server: &LspServer, _: Json) -> jsonrpc::Result<Json> {
     let describe = |workspace: &Arc<Workspace>| {
         let uri = workspace.uri(&Location::new(ROOT, None))?;
         let project = workspace.project();
@@ -94,7 +101,7 @@ impl Drop for CancelOnDrop {
     }
 }
 
-async fn run(server: &Server, runner: Runner, mut params: Json) -> Result<Json> {
+async fn run(server: &LspServer, runner: OperationRunner, mut params: Json) -> Result<Json> {
     let workspace = workspace_of(server, &mut params)?;
     let guard = CancelOnDrop(Arc::default());
     let mut caller = Caller { cancelled: guard.0.clone(), ..workspace.live.caller.clone() };
@@ -109,7 +116,7 @@ async fn run(server: &Server, runner: Runner, mut params: Json) -> Result<Json> 
 }
 
 /// Takes `root` out of the parameters. Without it, an absolute path among them picks the project.
-fn workspace_of(server: &Server, params: &mut Json) -> Result<Arc<Workspace>> {
+fn workspace_of(server: &LspServer, params: &mut Json) -> Result<Arc<Workspace>> {
     if params.as_array().is_some_and(Vec::is_empty) {
         // Lua writes an empty table as a list.
         *params = json!({});
@@ -119,7 +126,7 @@ fn workspace_of(server: &Server, params: &mut Json) -> Result<Arc<Workspace>> {
     match fields.remove("root") {
         Some(Json::String(root)) => server.workspaces.pick(Some(&root)),
         None | Some(Json::Null) => {
-            let named = ops::first_path(params);
+            let named = operations::first_path(params);
             let absolute = named.filter(|path| std::path::Path::new(path).is_absolute());
             server.workspaces.pick(absolute).or_else(|_| server.workspaces.pick(None))
         }
@@ -127,14 +134,14 @@ fn workspace_of(server: &Server, params: &mut Json) -> Result<Arc<Workspace>> {
     }
 }
 
-pub(super) async fn execute(server: &Server, params: lsp::ExecuteCommandParams) -> Result<Json> {
+pub(super) async fn execute(server: &LspServer, params: lsp::ExecuteCommandParams) -> Result<Json> {
     let name = params.command.strip_prefix(PREFIX).unwrap_or_default();
     let mut argument = params.arguments.into_iter().next().unwrap_or(json!({}));
     if name == DIFF {
         let quiet = argument.as_object_mut().and_then(|fields| fields.remove("quiet"));
         let result = perform(server, name, argument).await?;
         if quiet != Some(Json::Bool(true)) {
-            super::elsewhere::show(server, result.clone()).await?;
+            crate::lsp::elsewhere::show(server, result.clone()).await?;
         }
         return Ok(result);
     }
@@ -149,7 +156,8 @@ pub(super) async fn execute(server: &Server, params: lsp::ExecuteCommandParams) 
         argument["path"].as_str().ok_or_else(|| Error::usage("`path` is missing"))?.to_owned();
     let source = workspace.clone();
     let facts = blocking(move || {
-        let place = ops::Call::new(source.project(), &source.live.caller).speller().place(&path)?;
+        let place =
+            call::Call::new(source.project(), &source.live.caller).scope_parser().place(&path)?;
         let facts = match place.symbol {
             Some(_) => source.live.facts_of_symbol(&place)?,
             None => source.live.facts(&place.path)?,
@@ -191,7 +199,7 @@ pub(super) async fn execute(server: &Server, params: lsp::ExecuteCommandParams) 
                 server.say(MessageType::INFO, &format!("`{}` is used by {who}", facts.path));
             }
             let start = |line: u32| lsp::Position::new(line - 1, 0);
-            let locate = |ops::live::Dependent { path, line, .. }: &ops::live::Dependent| {
+            let locate = |live::DependentLink { path, line, .. }: &live::DependentLink| {
                 Some(lsp::Location::new(uri(path)?, lsp::Range::new(start(*line), start(*line))))
             };
             return Ok(json!(dependents.iter().filter_map(locate).collect::<Vec<_>>()));
@@ -202,7 +210,7 @@ pub(super) async fn execute(server: &Server, params: lsp::ExecuteCommandParams) 
 }
 
 /// Runs an operation for a person, who has no result to read and so is told if it did not work.
-async fn perform(server: &Server, name: &str, params: Json) -> Result<Json> {
+async fn perform(server: &LspServer, name: &str, params: Json) -> Result<Json> {
     let result = run(server, OPERATIONS[name].1, params).await?;
     let message = result["message"].as_str().or(result["diagnostics"][0]["message"].as_str());
     match (result["status"].as_str(), message) {
@@ -220,12 +228,13 @@ async fn perform(server: &Server, name: &str, params: Json) -> Result<Json> {
     Ok(result)
 }
 
-fn question(facts: &ops::live::Facts) -> String {
-    let line = facts.ownership.as_ref().map_or(facts.path.clone(), super::lenses::ownership_line);
+fn question(facts: &live::Facts) -> String {
+    let line =
+        facts.ownership.as_ref().map_or(facts.path.clone(), crate::lsp::lenses::ownership_line);
     convert::label(&line)
 }
 
-async fn choose(server: &Server, workspace: &Workspace, facts: ops::live::Facts) {
+async fn choose(server: &LspServer, workspace: &Workspace, facts: live::Facts) {
     let offers = facts.offers();
 
     let items = offers.iter().map(|offer| item(&offer.title)).collect();

@@ -3,17 +3,18 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use tower_lsp_server::jsonrpc;
-use tower_lsp_server::ls_types::{self as lsp, Uri};
+use tower_lsp_server::ls_types::Uri;
+use tower_lsp_server::{jsonrpc, ls_types as lsp};
 
-use crate::rules::diagnostics::{Code, Position, Range, Severity};
-use crate::rules::error::{Error, Kind};
-use crate::rules::text::{fence, plain};
-use crate::world::{files, platform, spelling};
+use crate::common::diagnostics::{Code, Position, Range, Severity};
+use crate::common::error::{Error, FailureKind};
+use crate::common::text::{fence, plain};
+use crate::platform;
+use crate::platform::files;
 
 /// The place that a `file:` URI names, with links resolved, so that every spelling is one path.
 pub(super) fn path(uri: &Uri) -> Option<PathBuf> {
-    spelling::resolve(&written_path(uri)?, &mut 0)
+    files::resolve(&written_path(uri)?, &mut 0)
 }
 
 pub(super) fn written_path(uri: &Uri) -> Option<PathBuf> {
@@ -94,8 +95,8 @@ pub(super) fn documentation(code: Code) -> Option<lsp::CodeDescription> {
 pub(super) fn error(error: Error) -> jsonrpc::Error {
     const REQUEST_FAILED: i64 = -32803;
     let code = match error.kind {
-        Kind::Usage => jsonrpc::ErrorCode::InvalidParams,
-        Kind::Bug => jsonrpc::ErrorCode::InternalError,
+        FailureKind::Usage => jsonrpc::ErrorCode::InvalidParams,
+        FailureKind::Bug => jsonrpc::ErrorCode::InternalError,
         _ => jsonrpc::ErrorCode::ServerError(REQUEST_FAILED),
     };
     jsonrpc::Error {

@@ -5,17 +5,20 @@ use std::sync::Arc;
 
 use tower_lsp_server::ls_types as lsp;
 
-use super::convert::{self, Columns};
+use super::convert;
+use super::convert::Columns;
 use super::workspaces::Workspace;
-use crate::ops::check;
-use crate::rules::diagnostics::{Diagnostic, Location, Related};
-use crate::rules::error::Result;
-use crate::rules::text::plain;
-use crate::rules::{config, scope};
+use crate::common::diagnostics::{Diagnostic, Location, Related};
+use crate::common::error::Result;
+use crate::common::scope;
+use crate::common::text::plain;
+use crate::config;
+use crate::graph::indexer;
+use crate::operations::check;
 
 /// A file, with the root of its checkout if that is not the workspace's.
-type File = (Option<String>, String);
-type ByFile = BTreeMap<File, Vec<Diagnostic>>;
+type CheckoutFile = (Option<String>, String);
+type ByFile = BTreeMap<CheckoutFile, Vec<Diagnostic>>;
 
 /// What the client has been sent. The graph's diagnostics can be many thousands, so only the files
 /// that it reports as changed are looked at.
@@ -26,7 +29,7 @@ pub(super) struct Published {
     shared: ByFile,
     own: ByFile,
     /// The URI that each file's diagnostics were sent under.
-    uris: BTreeMap<File, lsp::Uri>,
+    uris: BTreeMap<CheckoutFile, lsp::Uri>,
     /// The text of each open file when its diagnostics were last looked at.
     open: BTreeMap<String, Option<Arc<str>>>,
 }
@@ -34,12 +37,14 @@ pub(super) struct Published {
 impl Published {
     pub(super) fn graph(&mut self, workspace: &Workspace) -> Vec<lsp::PublishDiagnosticsParams> {
         let project = workspace.project();
-        let Some(analysis) = project.analysis_if_ready().filter(|_| project.is_configured()) else {
+        let Some(analysis) =
+            indexer::analysis_if_ready(project).filter(|_| project.is_configured())
+        else {
             return Vec::new();
         };
         let mut changed =
             replace(&mut self.shared, by_file(workspace, analysis.findings.shared().to_vec()));
-        for path in project.take_unpublished() {
+        for path in indexer::take_unpublished(project) {
             let file = (None, path.to_string());
             self.own.insert(file.clone(), analysis.findings.on(&path).to_vec());
             changed.insert(file);
@@ -62,7 +67,7 @@ impl Published {
             &mut self.open,
             workspace.open_paths().into_iter().map(with_text).collect(),
         );
-        let is_stale = |file: &File| match before.get(&file.1) {
+        let is_stale = |file: &CheckoutFile| match before.get(&file.1) {
             None => self.uris.contains_key(file),
             known => self.coordination.contains_key(file) && known != self.open.get(&file.1),
         };
@@ -80,10 +85,10 @@ impl Published {
     fn messages(
         &mut self,
         workspace: &Workspace,
-        changed: BTreeSet<File>,
+        changed: BTreeSet<CheckoutFile>,
     ) -> Vec<lsp::PublishDiagnosticsParams> {
         // What the user is looking at goes first.
-        let (open, others): (Vec<File>, Vec<File>) =
+        let (open, others): (Vec<CheckoutFile>, Vec<CheckoutFile>) =
             changed.into_iter().partition(|(checkout, path)| {
                 checkout.is_none() && workspace.documents.contains_key(path)
             });
@@ -117,7 +122,7 @@ impl Published {
 }
 
 /// Returns the files for which `new` differs.
-fn replace(known: &mut ByFile, new: ByFile) -> BTreeSet<File> {
+fn replace(known: &mut ByFile, new: ByFile) -> BTreeSet<CheckoutFile> {
     let old = std::mem::replace(known, new);
     old.keys()
         .chain(known.keys())
@@ -170,7 +175,8 @@ pub(super) fn on_file(
 ) -> Result<Vec<(Diagnostic, lsp::Diagnostic)>> {
     let project = workspace.project();
     let mut all = check::coordination(project, &workspace.live.caller)?;
-    if let Some(analysis) = project.analysis_if_ready().filter(|_| project.is_configured()) {
+    if let Some(analysis) = indexer::analysis_if_ready(project).filter(|_| project.is_configured())
+    {
         all.extend(analysis.findings.on(path).iter().chain(analysis.findings.shared()).cloned());
     }
     let found = by_file(workspace, all).remove(&(None, path.to_owned())).unwrap_or_default();

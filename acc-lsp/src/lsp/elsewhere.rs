@@ -8,14 +8,15 @@ use tower_lsp_server::ls_types::{MessageType, Uri};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::convert::escaped;
-use super::server::{Server, blocking};
-use crate::ops::live::ChangeFacts;
-use crate::rules::changes::Status;
-use crate::rules::error::Result;
-use crate::rules::forecast::elsewhere::Part;
-use crate::rules::scope;
-use crate::rules::text::{plain, shorten};
-use crate::world::{files, platform};
+use super::server::{LspServer, blocking};
+use crate::changes::rules::changes::ChangeStatus;
+use crate::common::error::Result;
+use crate::common::scope;
+use crate::common::text::{plain, shorten};
+use crate::conflicts::rules::forecast::elsewhere::ChangedPart;
+use crate::live::ChangeFacts;
+use crate::platform;
+use crate::platform::files;
 
 /// How long a diff stays in the cache.
 const KEPT: Duration = Duration::from_secs(24 * 3600);
@@ -24,10 +25,10 @@ const KEPT: Duration = Duration::from_secs(24 * 3600);
 fn sentence(change: &ChangeFacts, quote: fn(&str) -> String) -> String {
     let ChangeFacts { worker, checkout, .. } = change;
     let what = match (&change.part, change.status) {
-        (Part::Symbol(name), _) => format!("changing {}", quote(name)),
-        (Part::Lines, _) => "changing lines here".to_owned(),
-        (Part::File, Status::Deleted) => "deleting or moving this file".to_owned(),
-        (Part::File, _) => "adding this file too".to_owned(),
+        (ChangedPart::Symbol(name), _) => format!("changing {}", quote(name)),
+        (ChangedPart::Lines, _) => "changing lines here".to_owned(),
+        (ChangedPart::File, ChangeStatus::Deleted) => "deleting or moving this file".to_owned(),
+        (ChangedPart::File, _) => "adding this file too".to_owned(),
     };
     let place = match worker {
         Some(name) if *name == checkout.name => String::new(),
@@ -49,7 +50,7 @@ pub(super) fn paragraph(change: &ChangeFacts) -> String {
 }
 
 /// Shows the result of `diff` in a client that has no diff view of its own for it.
-pub(super) async fn show(server: &Server, result: Json) -> Result<()> {
+pub(super) async fn show(server: &LspServer, result: Json) -> Result<()> {
     if let Some(message) = result["message"].as_str() {
         server.say(MessageType::INFO, message);
     } else if result["diffs"][0].is_object() {

@@ -5,13 +5,13 @@ use serde_json::Value as Json;
 use tower_lsp_server::ls_types::*;
 
 use super::commands;
-use super::workspaces::Identity;
-use crate::rules::error::{Error, Result};
+use super::workspaces::ClientIdentity;
+use crate::common::error::{Error, Result};
 
 #[derive(Default)]
 pub(super) struct Handshake {
     pub(super) capabilities: ClientCapabilities,
-    pub(super) identity: Identity,
+    pub(super) identity: ClientIdentity,
     pub(super) folders: Vec<Uri>,
     pub(super) hides_hints: bool,
     pub(super) reports_typing: bool,
@@ -45,7 +45,7 @@ impl Handshake {
         };
         Ok(Self {
             capabilities: params.capabilities,
-            identity: Identity { worker, is_person: options.person },
+            identity: ClientIdentity { worker, is_person: options.person },
             folders,
             hides_hints: options.inlay_hints == Some(false),
             reports_typing: options.reports_typing,

@@ -3,16 +3,16 @@
 use serde_json::{Value as Json, json};
 use tower_lsp_server::ls_types::{self as lsp, CodeLens, Hover, InlayHint};
 
-use super::commands::{self, CHOOSE, CONTRACT, DEPENDENTS, DIFF};
+use super::commands::{CHOOSE, CONTRACT, DEPENDENTS, DIFF};
 use super::convert::{Columns, escaped, label};
-use super::elsewhere;
 use super::workspaces::Workspace;
-use crate::ops::live::{Facts, SymbolFacts};
-use crate::ops::owner::Ownership;
-use crate::ops::views::ClaimView;
-use crate::rules::claims::Mode;
-use crate::rules::error::Result;
-use crate::rules::text::{count, shorten};
+use super::{commands, elsewhere};
+use crate::claims::commands::owner::Ownership;
+use crate::claims::rules::claims::Mode;
+use crate::claims::views::ClaimView;
+use crate::common::error::Result;
+use crate::common::text::{count, shorten};
+use crate::live::{Facts, SymbolFacts};
 
 /// One thing to say on a line, and the command that a click on it runs.
 struct Remark {

@@ -18,8 +18,8 @@ use std::process::ExitCode;
 
 use tower_lsp_server::LspService;
 
-use self::server::Server;
-use crate::world::platform;
+use self::server::LspServer;
+use crate::platform;
 
 /// Serves on standard input and output until the client says `exit` or goes away.
 pub fn serve(worker: Option<String>) -> ExitCode {
@@ -32,7 +32,8 @@ pub fn serve(worker: Option<String>) -> ExitCode {
         }
     };
     let (service, socket) =
-        commands::offer_requests(LspService::build(|client| Server::new(client, worker))).finish();
+        commands::offer_requests(LspService::build(|client| LspServer::new(client, worker)))
+            .finish();
     let server = service.inner().clone();
     runtime.block_on(transport::serve(service, socket));
     let was_shut_down = server.stop();

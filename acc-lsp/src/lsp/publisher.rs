@@ -7,17 +7,18 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde_json::{Value as Json, json};
 use tokio::sync::{Notify, mpsc};
+use tower_lsp_server::ls_types as lsp;
+use tower_lsp_server::ls_types::MessageType;
 use tower_lsp_server::ls_types::notification::{Notification, Progress, PublishDiagnostics};
 use tower_lsp_server::ls_types::request::WorkDoneProgressCreate;
-use tower_lsp_server::ls_types::{self as lsp, MessageType};
 
 use super::diagnostics::Published;
 use super::lenses;
-use super::server::{Server, blocking};
+use super::server::{LspServer, blocking};
 use super::workspaces::Workspace;
-use crate::ops::live::Update;
-use crate::rules::error::{Error, Result};
-use crate::rules::notices::NoticeKind;
+use crate::claims::rules::notices::NoticeKind;
+use crate::common::error::{Error, Result};
+use crate::live::Update;
 
 /// How long a client has to answer before it is asked again.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -30,7 +31,7 @@ impl Notification for Changed {
 }
 
 pub(super) struct Publisher {
-    server: Server,
+    server: LspServer,
     workspace: Arc<Workspace>,
     published: Arc<Mutex<Published>>,
     lenses: Vec<Vec<lsp::CodeLens>>,
@@ -41,7 +42,7 @@ pub(super) struct Publisher {
 }
 
 impl Publisher {
-    pub(super) fn new(server: Server, workspace: Arc<Workspace>) -> Self {
+    pub(super) fn new(server: LspServer, workspace: Arc<Workspace>) -> Self {
         let (published, lenses, refresh) = Default::default();
         Self { server, workspace, published, lenses, refresh, indexing: None, trouble: None }
     }
@@ -166,7 +167,7 @@ impl Publisher {
 
 /// One refresh at a time, however many are called for; and never from a handler, which a client
 /// that does not answer would block.
-async fn keep_refreshing(server: Server, wanted: Arc<Notify>) {
+async fn keep_refreshing(server: LspServer, wanted: Arc<Notify>) {
     let workspace = server.handshake().capabilities.workspace.clone().unwrap_or_default();
     let lenses = workspace.code_lens.and_then(|can| can.refresh_support) == Some(true);
     let hints = workspace.inlay_hint.and_then(|can| can.refresh_support) == Some(true);

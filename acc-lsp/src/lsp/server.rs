@@ -12,11 +12,12 @@ use super::handshake::Handshake;
 use super::publisher::Publisher;
 use super::workspaces::{Opened, Workspace, Workspaces};
 use super::{actions, authoring, commands, convert, lenses};
-use crate::rules::config;
-use crate::rules::error::{self, Error, Kind};
+use crate::common::error;
+use crate::common::error::{Error, FailureKind};
+use crate::config;
 
 #[derive(Clone)]
-pub(super) struct Server(Arc<Shared>);
+pub(super) struct LspServer(Arc<Shared>);
 
 pub(super) struct Shared {
     pub(super) client: Client,
@@ -27,7 +28,7 @@ pub(super) struct Shared {
     was_shut_down: AtomicBool,
 }
 
-impl std::ops::Deref for Server {
+impl std::ops::Deref for LspServer {
     type Target = Shared;
 
     fn deref(&self) -> &Shared {
@@ -35,7 +36,7 @@ impl std::ops::Deref for Server {
     }
 }
 
-impl Server {
+impl LspServer {
     pub(super) fn new(client: Client, worker: Option<String>) -> Self {
         let (workspaces, handshake) = Default::default();
         Self(Arc::new(Shared {
@@ -113,7 +114,7 @@ impl Server {
         let Some((workspace, path)) = self.workspaces.locate(uri) else { return Ok(None) };
         match blocking(move || answer(&workspace, &path)).await {
             // The publisher reports a ledger that cannot be read, once, and not at every keystroke.
-            Err(error) if error.kind == Kind::Ledger => Ok(None),
+            Err(error) if error.kind == FailureKind::Ledger => Ok(None),
             answer => answer.map_err(convert::error),
         }
     }
@@ -125,7 +126,7 @@ pub(super) async fn blocking<T: Send + 'static>(
 ) -> error::Result<T> {
     let done = tokio::task::spawn_blocking(work).await;
     done.unwrap_or_else(|panic| {
-        Err(Error::new(Kind::Bug, format!("acc-lsp has hit a bug: {panic}")))
+        Err(Error::new(FailureKind::Bug, format!("acc-lsp has hit a bug: {panic}")))
     })
 }
 
@@ -134,7 +135,7 @@ fn close(workspace: &Workspace) {
     workspace.live.stop();
 }
 
-impl LanguageServer for Server {
+impl LanguageServer for LspServer {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
         params.client_info.iter().for_each(|client| convert::note_client(&client.name));
         let handshake = Handshake::read(params, self.worker.clone()).map_err(convert::error)?;

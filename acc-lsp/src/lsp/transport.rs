@@ -5,7 +5,8 @@
 //! messages whose URIs hold characters that some editors leave unescaped.
 
 use std::collections::HashMap;
-use std::io::{self, BufRead, Read, Write};
+use std::io;
+use std::io::{BufRead, Read, Write};
 use std::sync::{Arc, mpsc as sync_mpsc};
 
 use futures::{SinkExt, StreamExt};
@@ -18,7 +19,7 @@ use tower_lsp_server::jsonrpc::{Error, Id, Request, Response};
 use tower_lsp_server::{ClientSocket, LspService};
 use tower_service::Service;
 
-use super::server::Server;
+use super::server::LspServer;
 
 const MAX_MESSAGE_BYTES: u64 = 128 << 20;
 const MAX_HEADER_BYTES: u64 = 4096;
@@ -40,7 +41,7 @@ const NOT_IN_URIS: &AsciiSet = &CONTROLS
 /// The client's own spelling of each URI that had to be escaped, to give back to it.
 type Spellings = Arc<Mutex<HashMap<String, String>>>;
 
-pub(super) async fn serve(mut service: LspService<Server>, socket: ClientSocket) {
+pub(super) async fn serve(mut service: LspService<LspServer>, socket: ClientSocket) {
     let spellings = Spellings::default();
     let (outbox, writer) = start_writer(spellings.clone());
     let (mut requests, mut responses) = socket.split();

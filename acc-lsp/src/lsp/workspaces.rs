@@ -10,12 +10,13 @@ use tokio::sync::mpsc;
 use tower_lsp_server::ls_types::Uri;
 
 use super::convert;
-use crate::ops::live::{Live, Update};
-use crate::ops::{Caller, Project, Unnamed, identity};
-use crate::rules::diagnostics::Location;
-use crate::rules::error::{Error, Result};
-use crate::world::site::Site;
-use crate::world::{files, spelling};
+use crate::claims::caller::{Caller, CallerKind};
+use crate::common::diagnostics::Location;
+use crate::common::error::{Error, Result};
+use crate::git::location::RepoLocation;
+use crate::live::{Live, Update};
+use crate::platform::files;
+use crate::project::Project;
 
 pub(super) struct Workspace {
     pub(super) live: Live,
@@ -54,7 +55,7 @@ impl Workspace {
 
 /// Who the client says it is.
 #[derive(Clone, Default)]
-pub(super) struct Identity {
+pub(super) struct ClientIdentity {
     pub(super) worker: Option<String>,
     /// Whether a given name is a person's, who does not count against `max_concurrency`.
     pub(super) is_person: bool,
@@ -73,11 +74,15 @@ pub(super) struct Workspaces {
 
 impl Workspaces {
     /// Opens the project around a folder, unless another folder has.
-    pub(super) fn add_folder(&self, uri: &Uri, identity: &Identity) -> Result<Option<Opened>> {
+    pub(super) fn add_folder(
+        &self,
+        uri: &Uri,
+        identity: &ClientIdentity,
+    ) -> Result<Option<Opened>> {
         let Some(shown) = convert::written_path(uri) else { return Ok(None) };
-        let site = Site::locate(&shown, false)?;
-        self.folders.write().push((shown.clone(), site.root().to_owned()));
-        self.add(site, &shown, identity)
+        let location = RepoLocation::locate(&shown, false)?;
+        self.folders.write().push((shown.clone(), location.root().to_owned()));
+        self.add(location, &shown, identity)
     }
 
     /// Returns the project if no folder is left in it.
@@ -94,26 +99,33 @@ impl Workspaces {
 
     /// Opens the project of a file that lies in no folder's project, such as one in another
     /// worktree, if that project uses ACC.
-    pub(super) fn add_around(&self, uri: &Uri, identity: &Identity) -> Option<Opened> {
+    pub(super) fn add_around(&self, uri: &Uri, identity: &ClientIdentity) -> Option<Opened> {
         let shown = convert::written_path(uri)?;
         let dir = shown.ancestors().skip(1).find(|dir| dir.is_dir())?;
-        let site = Site::around(dir).filter(Site::uses_acc)?;
-        self.add(site, dir, identity).ok()?
+        let location = RepoLocation::around(dir).filter(RepoLocation::uses_acc)?;
+        self.add(location, dir, identity).ok()?
     }
 
-    fn add(&self, site: Site, shown: &Path, identity: &Identity) -> Result<Option<Opened>> {
+    fn add(
+        &self,
+        location: RepoLocation,
+        shown: &Path,
+        identity: &ClientIdentity,
+    ) -> Result<Option<Opened>> {
         let mut open = self.open.write();
-        if open.iter().any(|workspace| workspace.project().root() == site.root()) {
+        if open.iter().any(|workspace| workspace.project().root() == location.root()) {
             return Ok(None);
         }
-        let is_root = |dir: &&Path| dunce::canonicalize(dir).is_ok_and(|real| real == site.root());
-        let shown_root = shown.ancestors().find(is_root).unwrap_or(site.root()).to_owned();
-        let project = Project::at(site)?;
+        let is_root =
+            |dir: &&Path| dunce::canonicalize(dir).is_ok_and(|real| real == location.root());
+        let shown_root = shown.ancestors().find(is_root).unwrap_or(location.root()).to_owned();
+        let project = Project::at(location)?;
         let (name, person) = match identity.worker.clone() {
             Some(name) if identity.is_person => (None, name),
-            name => (name, identity::person(&project)),
+            name => (name, project.person().to_owned()),
         };
-        let caller = Caller { name, takes_notices: false, ..Caller::new(Unnamed::Person(person)) };
+        let caller =
+            Caller { name, takes_notices: false, ..Caller::new(CallerKind::Person(person)) };
         let (notify, updates) = mpsc::unbounded_channel();
         let live = Live::start(project, caller, move |update| drop(notify.send(update)));
         let workspace = Arc::new(Workspace {
@@ -163,7 +175,7 @@ impl Workspaces {
         };
         let uri = root.parse::<Uri>().ok().filter(|_| root.starts_with("file:"));
         let path =
-            uri.map_or_else(|| spelling::resolve(root.as_ref(), &mut 0), |uri| convert::path(&uri));
+            uri.map_or_else(|| files::resolve(root.as_ref(), &mut 0), |uri| convert::path(&uri));
         let holder = path.and_then(|path| self.holding(&path));
         holder
             .map(|(workspace, _)| workspace)

@@ -7,9 +7,9 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::tools::{TOOLS, Tool};
-use crate::rules::error::Result;
-use crate::rules::notices::NoticeKind;
-use crate::rules::text;
+use crate::claims::rules::notices::NoticeKind;
+use crate::common::error::Result;
+use crate::common::text;
 
 /// The size of a result as JSON, without its notices: about 4,000 tokens.
 pub(super) const MAX_BYTES: usize = 16_000;

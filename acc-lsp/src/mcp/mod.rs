@@ -6,7 +6,6 @@ mod tasks;
 pub(crate) mod tools;
 
 use std::path::Path;
-
 use std::sync::Arc;
 
 use rmcp::service::{RxJsonRpcMessage, ServerInitializeError, TxJsonRpcMessage};
@@ -15,10 +14,10 @@ use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{RoleServer, ServiceExt};
 use tokio::sync::watch;
 
-use self::server::Server;
-use crate::ops::live::Desk;
-use crate::rules::error::{Error, Result};
-use crate::world::platform;
+use self::server::McpServer;
+use crate::common::error::{Error, Result};
+use crate::live::McpSession;
+use crate::platform;
 
 /// Room for the most scopes that one request may name.
 const MAX_MESSAGE_BYTES: usize = 4 << 20;
@@ -36,25 +35,25 @@ pub fn serve(root: Option<&Path>, worker: Option<String>) -> u8 {
 }
 
 fn run(root: Option<&Path>, worker: Option<String>) -> Result<()> {
-    let desk = Arc::new(Desk::new(root, worker)?);
+    let mcp_session = Arc::new(McpSession::new(root, worker)?);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|error| Error::io("start", error))?;
     let outcome = runtime.block_on(async {
         tokio::select! {
-            outcome = converse(desk.clone()) => outcome,
+            outcome = converse(mcp_session.clone()) => outcome,
             Ok(()) = platform::asked_to_end() => Ok(()),
         }
     });
     // Dropping the runtime would wait for a read of standard input.
     runtime.shutdown_background();
-    desk.close().and(outcome)
+    mcp_session.close().and(outcome)
 }
 
-async fn converse(desk: Arc<Desk>) -> Result<()> {
+async fn converse(mcp_session: Arc<McpSession>) -> Result<()> {
     let (input, output) = rmcp::transport::stdio_pipes();
     let inner = AsyncRwTransport::new(input, output).with_max_line_length(MAX_MESSAGE_BYTES);
     let (has_ended, is_alone) = watch::channel(false);
-    match Server::new(desk, is_alone).serve(Watched { inner, has_ended }).await {
+    match McpServer::new(mcp_session, is_alone).serve(Watched { inner, has_ended }).await {
         Ok(running) => running.waiting().await.map(drop).map_err(|error| Error::io("serve", error)),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(Error::io("start an MCP session", error)),

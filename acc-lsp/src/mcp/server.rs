@@ -16,11 +16,11 @@ use tokio::sync::watch;
 
 use super::answer;
 use super::tools::TOOLS;
-use crate::ops::live::Desk;
-use crate::ops::{Caller, Unnamed};
-use crate::rules::error::{Error, Kind};
-use crate::rules::text;
-use crate::world::platform;
+use crate::claims::caller::{Caller, CallerKind};
+use crate::common::error::{Error, FailureKind};
+use crate::common::text;
+use crate::live::McpSession;
+use crate::platform;
 
 const INSTRUCTIONS: &str = "Other agents and people work in this repository. Claim the files or \
     directories that you will change, with a note, and release them when done. Never change what \
@@ -30,16 +30,16 @@ const INSTRUCTIONS: &str = "Other agents and people work in this repository. Cla
 const ROOTS_TIMEOUT: Duration = Duration::from_secs(5);
 const ROOTS_KEY: &str = "roots";
 
-pub(super) struct Server {
-    desk: Arc<Desk>,
+pub(super) struct McpServer {
+    mcp_session: Arc<McpSession>,
     /// Whether the client has closed its side.
     is_alone: watch::Receiver<bool>,
     knows_roots: AtomicBool,
 }
 
-impl Server {
-    pub(super) fn new(desk: Arc<Desk>, is_alone: watch::Receiver<bool>) -> Self {
-        Self { desk, is_alone, knows_roots: false.into() }
+impl McpServer {
+    pub(super) fn new(mcp_session: Arc<McpSession>, is_alone: watch::Receiver<bool>) -> Self {
+        Self { mcp_session, is_alone, knows_roots: false.into() }
     }
 
     /// Passes the client's roots to the desk. A client that takes no requests from servers is
@@ -71,13 +71,13 @@ impl Server {
         let roots = listed.iter().filter_map(|listed| listed["roots"].as_array()).flatten();
         let folders: Vec<PathBuf> =
             roots.filter_map(|root| folder(root["uri"].as_str()?)).collect();
-        self.desk.set_folders(&folders);
+        self.mcp_session.set_folders(&folders);
         self.knows_roots.store(true, Ordering::Relaxed);
         None
     }
 }
 
-impl ServerHandler for Server {
+impl ServerHandler for McpServer {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("acc-lsp", env!("CARGO_PKG_VERSION")))
@@ -102,16 +102,16 @@ impl ServerHandler for Server {
             return Err(ErrorData::invalid_params(message, None));
         };
         let params = tool.complete(request.arguments.take().unwrap_or_default());
-        if self.desk.needs_folders(&params)
+        if self.mcp_session.needs_folders(&params)
             && let Some(question) = self.learn_roots(&request, &context).await
         {
             return Ok(question.into());
         }
-        let (desk, caller) = (self.desk.clone(), caller(&context));
+        let (mcp_session, caller) = (self.mcp_session.clone(), caller(&context));
         let cancelled = caller.cancelled.clone();
         let mut work = tokio::task::spawn_blocking(move || {
             let room = answer::room(&params);
-            answer::render(tool, (tool.run)(&desk, params, caller), room)
+            answer::render(tool, (tool.run)(&mcp_session, params, caller), room)
         });
         let mut is_alone = self.is_alone.clone();
         let unwanted = async {
@@ -127,7 +127,8 @@ impl ServerHandler for Server {
                 work.await
             }
         };
-        let bug = |_| answer::render(tool, Err(Error::new(Kind::Bug, "acc-lsp has hit a bug")), 0);
+        let bug =
+            |_| answer::render(tool, Err(Error::new(FailureKind::Bug, "acc-lsp has hit a bug")), 0);
         Ok(done.unwrap_or_else(bug).into())
     }
 
@@ -146,7 +147,7 @@ fn caller(context: &RequestContext<RoleServer>) -> Caller {
     ];
     let ids = ids.into_iter().flatten().filter_map(Json::as_str).map(str::to_owned).collect();
     let client = stem(&context.client_info().map(|client| client.name).unwrap_or_default());
-    Caller::new(Unnamed::Tool { client, ids, last: None })
+    Caller::new(CallerKind::Tool { client, ids, last: None })
 }
 
 /// The start of a worker's name: `claude` for `claude-code`.

@@ -4,28 +4,28 @@
 use serde_json::{Value as Json, json};
 
 use super::tools::{Tool, parameter};
-use crate::ops::Caller;
-use crate::ops::live::Desk;
-use crate::ops::tasks::memory::Memory;
-use crate::ops::tasks::{Add, Limit, List, Move, brief, report, take};
-use crate::rules::error::{Error, Result};
+use crate::claims::caller::Caller;
+use crate::common::error::{Error, Result};
+use crate::live::McpSession;
+use crate::tasks::commands::memory::MemoryCommand;
+use crate::tasks::commands::{Add, LimitCommand, List, MoveCommand, brief, report, take};
 
 pub(super) const PLAN: &str = "YAML or JSON: [{id, outcome, scopes, depends_on?, accept?}]";
 
-type Run = fn(&Desk, Json, Caller) -> Result<Json>;
+type RunAction = fn(&McpSession, Json, Caller) -> Result<Json>;
 
-const ACTIONS: [(&str, Run); 11] = [
-    ("list", Desk::read::<List>),
-    ("add", Desk::write::<Add>),
-    ("available", Desk::read::<take::Available>),
-    ("next", Desk::write::<take::Next>),
-    ("brief", Desk::read::<brief::Brief>),
-    ("move", Desk::write::<Move>),
-    ("limit", Desk::write::<Limit>),
-    ("report", Desk::read::<report::Report>),
-    ("memory", Desk::read::<Memory>),
-    ("memory_accept", |desk, params, caller| decide("accept", desk, params, caller)),
-    ("memory_drop", |desk, params, caller| decide("drop", desk, params, caller)),
+const ACTIONS: [(&str, RunAction); 11] = [
+    ("list", McpSession::read::<List>),
+    ("add", McpSession::write::<Add>),
+    ("available", McpSession::read::<take::Available>),
+    ("next", McpSession::write::<take::Next>),
+    ("brief", McpSession::read::<brief::Brief>),
+    ("move", McpSession::write::<MoveCommand>),
+    ("limit", McpSession::write::<LimitCommand>),
+    ("report", McpSession::read::<report::ReportCommand>),
+    ("memory", McpSession::read::<MemoryCommand>),
+    ("memory_accept", |mcp_session, params, caller| decide("accept", mcp_session, params, caller)),
+    ("memory_drop", |mcp_session, params, caller| decide("drop", mcp_session, params, caller)),
 ];
 
 pub(super) fn tool() -> Tool {
@@ -52,7 +52,7 @@ pub(super) fn tool() -> Tool {
     tool
 }
 
-fn run(desk: &Desk, mut params: Json, caller: Caller) -> Result<Json> {
+fn run(mcp_session: &McpSession, mut params: Json, caller: Caller) -> Result<Json> {
     let action = params.as_object_mut().and_then(|all| all.remove("action"));
     let action = action.unwrap_or_else(|| json!("list"));
     let (_, run) = ACTIONS.iter().find(|(name, _)| action == *name).ok_or_else(|| {
@@ -61,10 +61,15 @@ fn run(desk: &Desk, mut params: Json, caller: Caller) -> Result<Json> {
             ACTIONS.map(|(name, _)| name).join(", ")
         ))
     })?;
-    run(desk, params, caller)
+    run(mcp_session, params, caller)
 }
 
-fn decide(action: &str, desk: &Desk, mut params: Json, caller: Caller) -> Result<Json> {
+fn decide(
+    action: &str,
+    mcp_session: &McpSession,
+    mut params: Json,
+    caller: Caller,
+) -> Result<Json> {
     params["action"] = json!(action);
-    desk.write::<Memory>(params, caller)
+    mcp_session.write::<MemoryCommand>(params, caller)
 }

@@ -4,42 +4,48 @@
 
 use std::sync::LazyLock;
 
-use rmcp::model::{self, JsonObject, ToolAnnotations};
+use rmcp::model;
+use rmcp::model::{JsonObject, ToolAnnotations};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value as Json, json};
 
 use super::answer::MAX_BYTES;
-use crate::ops::live::Desk;
-use crate::ops::{
-    Caller, Operation, agents, check, claim, conflicts, context, graph, impact, owner, plan,
-    release, review, tasks,
-};
-use crate::rules::error::Result;
+use crate::changes::commands::review;
+use crate::claims::caller::Caller;
+use crate::claims::commands::{claim, owner, release};
+use crate::claims::operation::Operation;
+use crate::common::error::Result;
+use crate::conflicts::commands::list;
+use crate::graph::commands::{context, graph, impact};
+use crate::live::McpSession;
+use crate::operations::{board, check};
+use crate::tasks::commands;
+use crate::tasks::commands::plan;
 
 pub(crate) static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     vec![
-        Tool::writing::<claim::Claim>(),
+        Tool::writing::<claim::ClaimCommand>(),
         Tool::writing::<release::Release>(),
         Tool::writing::<release::Renew>(),
         Tool::writing::<review::Accept>(),
         Tool::reading::<owner::Owner>(),
-        Tool::reading::<agents::Status>(),
-        Tool::reading::<conflicts::Conflicts>().unlisted(&["cached"]),
+        Tool::reading::<board::BoardCommand>(),
+        Tool::reading::<list::Conflicts>().unlisted(&["cached"]),
         Tool::reading::<check::Check>().unlisted(&["exit_zero"]),
-        Tool::reading::<context::Context>()
+        Tool::reading::<context::ContextCommand>()
             .unlisted(&["exclude", "markdown"])
             .preset("max_bytes", MAX_BYTES * 3 / 4)
             .requires("path"),
         Tool::reading::<impact::Impact>(),
-        Tool::reading::<graph::Graph>()
+        Tool::reading::<graph::GraphCommand>()
             .unlisted(&["format", "provenance"])
             .preset("format", "json"),
         Tool::reading::<plan::Plan>()
             .unlisted(&["file", "transitive"])
-            .text("tasks", super::tasks::PLAN),
-        super::tasks::tool(),
-        Tool::writing::<tasks::handoff::Handoff>()
+            .text("tasks", crate::mcp::tasks::PLAN),
+        crate::mcp::tasks::tool(),
+        Tool::writing::<commands::handoff::HandoffCommand>()
             .unlisted(&["file", "as_coordinator", "request_id"])
             .text("handoff", "YAML or JSON, as the task's brief shows it")
             .requires("handoff")
@@ -55,7 +61,7 @@ pub(crate) struct Tool {
     presets: JsonObject,
     only_reads: bool,
     runs_commands: bool,
-    pub(super) run: fn(&Desk, Json, Caller) -> Result<Json>,
+    pub(super) run: fn(&McpSession, Json, Caller) -> Result<Json>,
 }
 
 impl Tool {
@@ -77,12 +83,13 @@ impl Tool {
             presets: JsonObject::new(),
             only_reads: true,
             runs_commands: false,
-            run: Desk::read::<O>,
+            run: McpSession::read::<O>,
         }
     }
 
     pub(super) fn writing<O: Operation + JsonSchema + clap::Args>() -> Self {
-        let mut tool = Self { only_reads: false, run: Desk::write::<O>, ..Self::reading::<O>() };
+        let mut tool =
+            Self { only_reads: false, run: McpSession::write::<O>, ..Self::reading::<O>() };
         tool.parameters.extend([
             ("as_coordinator".into(), parameter("boolean", "Use a coordinator's powers; logged")),
             ("request_id".into(), parameter("string", "Makes a retry safe")),

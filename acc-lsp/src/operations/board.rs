@@ -1,24 +1,25 @@
 //! `agents`: the board, and one worker in detail.
 
-mod membership;
-
 use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::membership::{Join, Joined, Leave};
-use super::log::EventView;
-use super::run::JobView;
-use super::tasks::{Progress, TaskView};
-use super::views::{ClaimView, WaitingView, WorkerView};
-use super::{Call, Operation, committed};
-use crate::rules::changes::{self, Change};
-use crate::rules::diagnostics::Range;
-use crate::rules::error::{Error, Result};
-use crate::rules::time::Period;
-use crate::rules::workers::{self, Worker};
-use crate::rules::{claims, jobs, tasks};
+use crate::changes::rules::changes;
+use crate::changes::rules::changes::Change;
+use crate::claims::call::Call;
+use crate::claims::commands::log::EventView;
+use crate::claims::committed;
+use crate::claims::operation::Operation;
+use crate::claims::rules::workers::Worker;
+use crate::claims::rules::{claims, jobs, workers};
+use crate::claims::views::{ClaimView, WaitingView, WorkerView};
+use crate::common::diagnostics::Range;
+use crate::common::error::{Error, Result};
+use crate::common::time::Period;
+use crate::runner::run::JobView;
+use crate::tasks::commands::{Progress, TaskView};
+use crate::tasks::rules::tasks;
 
 /// A worker that holds nothing and runs nothing leaves the board after this long.
 const IDLE: Period = Period::seconds(24 * 3600);
@@ -26,7 +27,7 @@ const IDLE: Period = Period::seconds(24 * 3600);
 /// Show workers, their claims, the queue and the progress of tasks
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Status {
+pub struct BoardCommand {
     /// Keep showing it, as it changes
     #[arg(long)]
     #[serde(skip)]
@@ -50,13 +51,13 @@ pub struct Board {
     pub stale: Option<String>,
 }
 
-impl Operation for Status {
+impl Operation for BoardCommand {
     const NAME: &'static str = "agents";
     type Output = Board;
 
     fn run(self, call: &mut Call) -> Result<Board> {
         committed::release_for(call)?;
-        super::renames::look_for(call)?;
+        crate::changes::renames::look_for(call)?;
         call.read(|state, viewer| {
             let (held, present) = (claims::all(state)?, workers::present(state)?);
             let mut needed: BTreeSet<_> = held.iter().map(|held| held.holder.id).collect();
@@ -106,7 +107,7 @@ pub struct Inspection {
 #[derive(Debug, Serialize)]
 pub struct ChangeView {
     pub path: String,
-    pub status: changes::Status,
+    pub status: changes::ChangeStatus,
     /// The first and last line of each changed stretch, from 1.
     pub lines: Vec<(u32, u32)>,
     pub unsaved: bool,
@@ -117,7 +118,7 @@ impl Operation for Inspect {
     type Output = Inspection;
 
     fn run(self, call: &mut Call) -> Result<Inspection> {
-        call.survey()?;
+        call.scan()?;
         call.read(|state, viewer| {
             let worker = match (&self.name, &viewer.worker) {
                 (Some(name), _) => workers::known(state, name)?,

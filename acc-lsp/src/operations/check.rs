@@ -3,17 +3,26 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Caller, Operation, Project, forecast, summaries};
-use crate::rules::config::{Policy, Stance};
-use crate::rules::diagnostics::{self, Code, ConfigFile, Diagnostic, Severity};
-use crate::rules::diagnostics::{
-    config_file, forbidden, layout, limits, outside_assignment, overdue_task, trespassing_edit,
-};
-use crate::rules::error::{Error, Kind, Result};
-use crate::rules::records::Record;
-use crate::rules::resolutions::{self, Decided};
-use crate::rules::trespass::Trespass;
-use crate::rules::unexamined;
+use crate::changes::rules::claim_violations::ClaimViolation;
+use crate::changes::rules::{edit_in_claim, outside_assignment, unexamined};
+use crate::changes::summaries;
+use crate::claims::call::Call;
+use crate::claims::caller::Caller;
+use crate::claims::operation::Operation;
+use crate::claims::rules::limits;
+use crate::common::diagnostics::{Code, Diagnostic, Severity};
+use crate::common::error::{Error, Result};
+use crate::config::config_file::ConfigFile;
+use crate::config::{ModeSetting, config_file};
+use crate::conflicts::forecasts;
+use crate::conflicts::rules::decisions;
+use crate::conflicts::rules::decisions::ConflictDecision;
+use crate::graph::indexer;
+use crate::graph::rules::diagnostics::{forbidden, layout};
+use crate::ledger::rules::policy;
+use crate::ledger::rules::records::Record;
+use crate::project::Project;
+use crate::tasks::rules::overdue_task;
 
 /// Report every diagnostic
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
@@ -31,11 +40,11 @@ pub struct Check {
     /// How to write the report
     #[arg(long, default_value = "text")]
     #[serde(skip)]
-    pub format: Format,
+    pub format: CheckFormat,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
-pub enum Format {
+pub enum CheckFormat {
     #[default]
     Text,
     Json,
@@ -44,18 +53,18 @@ pub enum Format {
 }
 
 #[derive(Debug, Default, Serialize)]
-pub struct Report {
+pub struct CheckReport {
     pub diagnostics: Vec<Diagnostic>,
-    pub summary: Summary,
+    pub summary: CheckSummary,
     pub exit_code: u8,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
     #[serde(skip)]
-    pub format: Format,
+    pub format: CheckFormat,
 }
 
 #[derive(Debug, Default, Serialize)]
-pub struct Summary {
+pub struct CheckSummary {
     pub errors: usize,
     pub warnings: usize,
     pub infos: usize,
@@ -65,22 +74,22 @@ pub struct Summary {
 impl Operation for Check {
     const NAME: &'static str = "check";
     const MULTI_AGENT: bool = false;
-    type Output = Report;
+    type Output = CheckReport;
 
-    fn run(self, call: &mut Call) -> Result<Report> {
+    fn run(self, call: &mut Call) -> Result<CheckReport> {
         let project = call.project;
         let codes: Vec<Code> = self
             .code
             .iter()
             .map(|code| code.parse().map_err(Error::usage))
             .collect::<Result<_>>()?;
-        let policy = usable_policy(project)?;
+        let policy = project.usable_policy()?;
         // Git does the surveying in processes of its own while the graph is built.
         let (surveyed, mut diagnostics) = std::thread::scope(|threads| {
-            let survey = threads
+            let scan = threads
                 .spawn(|| policy.as_ref().map(|policy| summaries::refresh_all(project, policy)));
             let found = from_graph(project, &codes);
-            (survey.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), found)
+            (scan.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), found)
         });
         let mut warnings = Vec::new();
         if surveyed.transpose()?.is_some() {
@@ -88,20 +97,20 @@ impl Operation for Check {
             warnings.extend(unexamined.into_iter().map(|it| it.message));
         }
         diagnostics.extend(coordination(project, &call.caller)?);
-        diagnostics::finish(&project.config(), &mut diagnostics);
+        config_file::finish(&project.config(), &mut diagnostics);
         diagnostics.retain(|found| {
             self.severity.is_none_or(|mildest| found.severity <= mildest)
                 && (codes.is_empty() || codes.contains(&found.code))
         });
         let count =
             |severity| diagnostics.iter().filter(|found| found.severity == severity).count();
-        let summary = Summary {
+        let summary = CheckSummary {
             errors: count(Severity::Error),
             warnings: count(Severity::Warn),
             infos: count(Severity::Info),
             total: diagnostics.len(),
         };
-        Ok(Report {
+        Ok(CheckReport {
             exit_code: u8::from(summary.errors > 0 && !self.exit_zero),
             diagnostics,
             summary,
@@ -110,14 +119,14 @@ impl Operation for Check {
         })
     }
 
-    fn is_refusal(report: &Report) -> bool {
+    fn is_refusal(report: &CheckReport) -> bool {
         report.exit_code != 0
     }
 }
 
 /// The graph's diagnostics, with those that only `check` gives.
 fn from_graph(project: &Project, codes: &[Code]) -> Vec<Diagnostic> {
-    let (analysis, config) = (project.analysis(), project.config());
+    let (analysis, config) = (indexer::analysis(project), project.config());
     let mut found: Vec<Diagnostic> = analysis.findings.all().cloned().collect();
     if codes.contains(&Code::ACC025) {
         found.extend(forbidden::unused(project.config_file(&config), &found));
@@ -127,58 +136,57 @@ fn from_graph(project: &Project, codes: &[Code]) -> Vec<Diagnostic> {
     found
 }
 
-/// The policy in force. A broken config with none recorded is left for ACC060 to explain.
-pub fn usable_policy(project: &Project) -> Result<Option<Policy>> {
-    match project.policy() {
-        Err(error) if error.kind == Kind::Config => Ok(None),
-        policy => policy,
-    }
-}
-
 /// The diagnostics that come from the config and the ledger.
 pub fn coordination(project: &Project, caller: &Caller) -> Result<Vec<Diagnostic>> {
     let (own, main) = (project.own_config(), project.main_config());
     let own_file = ConfigFile { config: &own, checkout: None };
     // The policy is the main checkout's, and is pointed at in this checkout's copy if that will do.
-    let is_same = own.exists && (own.text == main.text || project.site.main_root == project.root());
+    let is_same =
+        own.exists && (own.text == main.text || project.location.main_root == project.root());
     let file = if is_same { own_file } else { project.main_file(&main) };
 
     let mut found = config_file::problems(own_file);
     if !is_same {
         found.extend(config_file::problems(file));
     }
-    match usable_policy(project)? {
+    match project.usable_policy()? {
         Some(policy) => {
             // While the file is being edited, its own numbers are the ones to judge.
-            let stated =
-                if let Stance::Stated(stated) = file.config.stance() { stated } else { &policy };
-            found.extend(limits::isolation(file, stated, project.site.common_dir.is_some()));
+            let stated = if let ModeSetting::Stated(stated) = file.config.stance() {
+                stated
+            } else {
+                &policy
+            };
+            found.extend(limits::isolation(file, stated, project.location.common_dir.is_some()));
             found.extend(limits::resources(file, stated));
             project.ledger.read(&policy, |state| {
                 let viewer = caller.look(project, state)?;
-                found.extend(forecast::diagnostics(project, state, &viewer)?);
-                found.extend(config_file::misspelt_base(file, state)?);
+                found.extend(forecasts::diagnostics(project, state, &viewer)?);
+                found.extend(policy::misspelt_base(file, state)?);
                 found.extend(limits::nesting(file, state)?);
                 found.extend(overdue_task::check(file, state)?);
                 let (here, me) = (viewer.checkout_id(), viewer.worker_id());
                 found.extend(outside_assignment::check(state, here, me, || {
                     caller.oversees(project, state)
                 })?);
-                for mut diagnostic in trespassing_edit::check(state, here, me)? {
-                    let trespass: Trespass = state.linked(&diagnostic.detail["id"])?;
-                    let decided =
-                        Decided::on(state, &trespass.id(), &resolutions::extent_of(&trespass))?;
+                for mut diagnostic in edit_in_claim::check(state, here, me)? {
+                    let trespass: ClaimViolation = state.linked(&diagnostic.detail["id"])?;
+                    let decided = ConflictDecision::on(
+                        state,
+                        &trespass.id(),
+                        &decisions::extent_of(&trespass),
+                    )?;
                     decided.iter().for_each(|decided| decided.annotate(&mut diagnostic));
                     found.push(diagnostic);
                 }
                 Ok(())
             })?;
         }
-        None if main.exists && !matches!(main.stance(), Stance::Broken(_)) => {
+        None if main.exists && !matches!(main.stance(), ModeSetting::Broken(_)) => {
             found.push(config_file::multi_agent_off(file));
         }
         None => {}
     }
-    diagnostics::finish(&project.config(), &mut found);
+    config_file::finish(&project.config(), &mut found);
     Ok(found)
 }

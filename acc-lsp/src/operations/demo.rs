@@ -2,13 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use super::agents::Join;
-use super::claim::Claim;
-use super::init::Init;
-use super::{Caller, Operation, Outcome, Project};
-use crate::rules::error::{Error, Result};
-use crate::world::files;
-use crate::world::git::Git;
+use super::Outcome;
+use crate::claims::caller::Caller;
+use crate::claims::commands::claim::ClaimCommand;
+use crate::claims::commands::init::Init;
+use crate::claims::commands::membership::Join;
+use crate::claims::operation::Operation;
+use crate::common::error::{Error, Result};
+use crate::git::Git;
+use crate::platform::files;
+use crate::project::Project;
 
 macro_rules! demo_files {
     ($($path:literal),*) => {
@@ -63,7 +66,11 @@ pub fn build(dir: Option<PathBuf>) -> Result<Project> {
 
     let claim = |name: &str, scope: &str, note: &str, queue: bool| {
         let (scopes, note, lease) = (vec![scope.to_owned()], Some(note.to_owned()), None);
-        perform(&dir.join(name), name, Claim { scopes, note, queue, lease, ..Claim::default() })
+        perform(
+            &dir.join(name),
+            name,
+            ClaimCommand { scopes, note, queue, lease, ..ClaimCommand::default() },
+        )
     };
     claim(auth, "src/auth", "adding refresh tokens", false)?;
     claim(db, "src/db", "pool timeouts", false)?;
@@ -75,10 +82,10 @@ pub fn build(dir: Option<PathBuf>) -> Result<Project> {
         helper,
         Join { name: helper.into(), parent: Some(auth.into()), role: None },
     )?;
-    let tests = Claim {
+    let tests = ClaimCommand {
         scopes: vec!["tests".into()],
         note: Some("token tests".into()),
-        ..Claim::default()
+        ..ClaimCommand::default()
     };
     perform(&dir.join(auth), helper, tests)?;
 
@@ -98,7 +105,10 @@ pub fn build(dir: Option<PathBuf>) -> Result<Project> {
         "import { connect, type Pool } from \"../db/pool\";\n\nexport const tokens = connect(\"postgres://localhost/tokens\");",
     )?;
     let project = Project::open(&main, false)?;
-    project.policy()?.map(|policy| super::summaries::refresh_all(&project, &policy)).transpose()?;
+    project
+        .policy()?
+        .map(|policy| crate::changes::summaries::refresh_all(&project, &policy))
+        .transpose()?;
     Ok(project)
 }
 

@@ -3,15 +3,20 @@
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use super::setup::{self, Health, Level, Target};
-use super::{Call, Operation, Project, summaries};
-use crate::rules::claims;
-use crate::rules::config::{self, Policy, Stance};
-use crate::rules::diagnostics::{Severity, config_file, limits};
-use crate::rules::error::{Error, Result};
-use crate::rules::text;
-use crate::world::git::Git;
-use crate::world::survey::Base;
+use crate::agents::setup;
+use crate::agents::setup::{Health, Level, SetupTarget};
+use crate::changes::scan::Base;
+use crate::changes::summaries;
+use crate::claims::call::Call;
+use crate::claims::operation::Operation;
+use crate::claims::rules::{claims, limits};
+use crate::common::diagnostics::Severity;
+use crate::common::error::{Error, Result};
+use crate::common::text;
+use crate::config;
+use crate::config::{ModeSetting, Policy, config_file};
+use crate::git::Git;
+use crate::project::Project;
 
 /// The first with `merge-tree --write-tree`. Of the rest that is used, the newest is a boolean
 /// `core.fsmonitor`, from 2.36.
@@ -24,7 +29,7 @@ pub struct Doctor {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Status {
+pub enum HealthStatus {
     Ok,
     /// Worth knowing, and may be as the user wants it.
     Note,
@@ -32,9 +37,9 @@ pub enum Status {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Finding {
+pub struct HealthFinding {
     pub name: String,
-    pub status: Status,
+    pub status: HealthStatus,
     pub message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fix: Option<String>,
@@ -42,21 +47,21 @@ pub struct Finding {
 
 #[derive(Debug, Default, Serialize)]
 pub struct Examination {
-    pub checks: Vec<Finding>,
+    pub checks: Vec<HealthFinding>,
     pub problems: usize,
 }
 
-impl Finding {
+impl HealthFinding {
     fn ok(name: &str, message: impl Into<String>) -> Self {
-        Self { name: name.to_owned(), status: Status::Ok, message: message.into(), fix: None }
+        Self { name: name.to_owned(), status: HealthStatus::Ok, message: message.into(), fix: None }
     }
 
     fn note(name: &str, message: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { status: Status::Note, fix: Some(fix.into()), ..Self::ok(name, message) }
+        Self { status: HealthStatus::Note, fix: Some(fix.into()), ..Self::ok(name, message) }
     }
 
     fn problem(name: &str, message: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { status: Status::Problem, ..Self::note(name, message, fix) }
+        Self { status: HealthStatus::Problem, ..Self::note(name, message, fix) }
     }
 }
 
@@ -69,18 +74,18 @@ impl Operation for Doctor {
         let project = call.project;
         // Why there is no policy is for the checks of the config and the ledger to say.
         let policy = project.policy().ok().flatten();
-        let (git, has_repository) = (git(project), project.site.common_dir.is_some());
-        let can_ask_git = has_repository && git.status == Status::Ok;
+        let (git, has_repository) = (git(project), project.location.common_dir.is_some());
+        let can_ask_git = has_repository && git.status == HealthStatus::Ok;
         let mut checks = config(project, policy.as_ref());
         checks.push(git);
         checks.extend(policy.iter().filter(|_| can_ask_git).map(|policy| base(project, policy)));
         checks.extend(ledger(project, policy.as_ref()));
-        for target in Target::value_variants() {
-            if *target != Target::Git || can_ask_git {
+        for target in SetupTarget::value_variants() {
+            if *target != SetupTarget::Git || can_ask_git {
                 checks.extend(hooks(project, *target));
             }
         }
-        let problems = checks.iter().filter(|found| found.status == Status::Problem).count();
+        let problems = checks.iter().filter(|found| found.status == HealthStatus::Problem).count();
         Ok(Examination { checks, problems })
     }
 
@@ -89,46 +94,51 @@ impl Operation for Doctor {
     }
 }
 
-fn config(project: &Project, policy: Option<&Policy>) -> Vec<Finding> {
+fn config(project: &Project, policy: Option<&Policy>) -> Vec<HealthFinding> {
     let config = project.main_config();
     let file = project.main_file(&config);
     let mut diagnostics = config_file::problems(file);
     if let Some(policy) = policy {
-        diagnostics.extend(limits::isolation(file, policy, project.site.common_dir.is_some()));
+        diagnostics.extend(limits::isolation(file, policy, project.location.common_dir.is_some()));
         diagnostics.extend(limits::resources(file, policy));
     }
-    let path = project.site.main_root.join(config::PATH);
+    let path = project.location.main_root.join(config::PATH);
     let mut found = Vec::new();
     for diagnostic in diagnostics {
         let line = diagnostic.location.range.map_or(1, |range| range.start.line);
         let fix = diagnostic.fixes.first().map_or("Correct the setting", |fix| &fix.title);
         let message = format!("{} ({})", diagnostic.message, diagnostic.code);
-        let finding =
-            if diagnostic.severity == Severity::Error { Finding::problem } else { Finding::note };
+        let finding = if diagnostic.severity == Severity::Error {
+            HealthFinding::problem
+        } else {
+            HealthFinding::note
+        };
         found.push(finding("config", message, format!("{fix} at {}:{line}.", path.display())));
     }
     found.extend(match (config.stance(), policy) {
-        (Stance::Broken(_), _) => None,
-        (_, None) => {
-            Some(Finding::note("config", "Multi-agent mode is off", "`acc-lsp init` turns it on."))
-        }
-        (Stance::Silent, Some(_)) => Some(Finding::note(
+        (ModeSetting::Broken(_), _) => None,
+        (_, None) => Some(HealthFinding::note(
+            "config",
+            "Multi-agent mode is off",
+            "`acc-lsp init` turns it on.",
+        )),
+        (ModeSetting::Silent, Some(_)) => Some(HealthFinding::note(
             "config",
             "The config does not turn multi-agent mode on, so it ends with the last claim",
             "Restore the file, or run `acc-lsp init`.",
         )),
-        (Stance::Stated(_), Some(_)) => {
-            found.is_empty().then(|| Finding::ok("config", "Multi-agent mode is on"))
+        (ModeSetting::Stated(_), Some(_)) => {
+            found.is_empty().then(|| HealthFinding::ok("config", "Multi-agent mode is on"))
         }
     });
     found
 }
 
-fn git(project: &Project) -> Finding {
+fn git(project: &Project) -> HealthFinding {
     let (git, [major, minor]) = (Git::at(project.root()), MIN_GIT);
     let fix = format!("Install git {major}.{minor} or later, and put it on PATH.");
-    let has_repository = project.site.common_dir.is_some();
-    let finding = if has_repository { Finding::problem } else { Finding::note };
+    let has_repository = project.location.common_dir.is_some();
+    let finding = if has_repository { HealthFinding::problem } else { HealthFinding::note };
     let said = match git.run(["version"]) {
         Ok(said) => said.trim().to_owned(),
         Err(error) => return finding("git", error.message, fix),
@@ -139,11 +149,11 @@ fn git(project: &Project) -> Finding {
         return finding("git", format!("{said} is too old"), fix);
     }
     match git.run(["rev-parse", "--git-dir"]) {
-        Ok(_) => Finding::ok("git", said),
+        Ok(_) => HealthFinding::ok("git", said),
         Err(error) if has_repository => {
-            Finding::problem("git", error.message, "Make `git status` work here.")
+            HealthFinding::problem("git", error.message, "Make `git status` work here.")
         }
-        Err(_) => Finding::note(
+        Err(_) => HealthFinding::note(
             "git",
             "This is not a git repository, so changes are not followed",
             "Run `git init`.",
@@ -151,21 +161,21 @@ fn git(project: &Project) -> Finding {
     }
 }
 
-fn base(project: &Project, policy: &Policy) -> Finding {
-    let git = Git::at(&project.site.main_root);
+fn base(project: &Project, policy: &Policy) -> HealthFinding {
+    let git = Git::at(&project.location.main_root);
     let Some(branch) = policy.base.clone().or_else(|| git.default_branch()) else {
         let fix = "Set `multi_agent.base` to the branch that work returns to.";
-        return Finding::problem(
+        return HealthFinding::problem(
             "base",
             "No branch is the base, so commits are nobody's change",
             fix,
         );
     };
     if !Base::tips_of(git, &branch).is_empty() {
-        return Finding::ok("base", format!("Work returns to `{branch}`"));
+        return HealthFinding::ok("base", format!("Work returns to `{branch}`"));
     }
-    if project.site.trees().iter().any(|tree| tree.branch().as_ref() == Some(&branch)) {
-        return Finding::note(
+    if project.location.trees().iter().any(|tree| tree.branch().as_ref() == Some(&branch)) {
+        return HealthFinding::note(
             "base",
             format!("`{branch}` has no commit yet"),
             "Make the first commit.",
@@ -175,35 +185,35 @@ fn base(project: &Project, policy: &Policy) -> Finding {
     let stand_in = summaries::base(project, policy).meant.or_else(|| git.default_branch());
     let other =
         stand_in.map_or("another".to_owned(), |name| format!("`{name}`, which stands in for it"));
-    Finding::problem(
+    HealthFinding::problem(
         "base",
         message,
         format!("Create or fetch it, or set `multi_agent.base` to {other}."),
     )
 }
 
-fn ledger(project: &Project, policy: Option<&Policy>) -> Option<Finding> {
+fn ledger(project: &Project, policy: Option<&Policy>) -> Option<HealthFinding> {
     let (ledger, fallback) = (&project.ledger, Policy::default());
     if policy.is_none() && !ledger.is_used() {
         return None;
     }
     let examined = ledger.examine();
     if let Ok(Some(team)) = examined {
-        return Some(Finding::ok("ledger", team));
+        return Some(HealthFinding::ok("ledger", team));
     }
     let held = examined.and_then(|_| ledger.read(policy.unwrap_or(&fallback), claims::all));
     let place = ledger.dir().display();
     Some(match held {
         Ok(_) if !ledger.exists() => {
-            Finding::ok("ledger", format!("The first claim will create it in {place}"))
+            HealthFinding::ok("ledger", format!("The first claim will create it in {place}"))
         }
-        Ok(held) => Finding::ok(
+        Ok(held) => HealthFinding::ok(
             "ledger",
             format!("Sound and writable, with {}, in {place}", text::count(held.len(), "claim")),
         ),
         Err(Error { message, hint, .. }) => {
             let is_unused = matches!(project.policy(), Ok(None));
-            let finding = if is_unused { Finding::note } else { Finding::problem };
+            let finding = if is_unused { HealthFinding::note } else { HealthFinding::problem };
             finding(
                 "ledger",
                 message,
@@ -213,24 +223,26 @@ fn ledger(project: &Project, policy: Option<&Policy>) -> Option<Finding> {
     })
 }
 
-fn hooks(project: &Project, target: Target) -> Vec<Finding> {
+fn hooks(project: &Project, target: SetupTarget) -> Vec<HealthFinding> {
     let levels: &[(Level, &str, &str)] = match target {
-        Target::Git => &[(Level::User, "this repository", "")],
+        SetupTarget::Git => &[(Level::User, "this repository", "")],
         _ => &[(Level::User, "this user", ""), (Level::Project, "this project", " --project")],
     };
     let (name, mut found) =
-        (if target == Target::Git { "guard".into() } else { target.to_string() }, Vec::new());
+        (if target == SetupTarget::Git { "guard".into() } else { target.to_string() }, Vec::new());
     for (level, whose, flag) in levels {
         found.extend(match setup::health(project, target, *level) {
             Health::Absent => None,
-            Health::Sound => Some(Finding::ok(&name, format!("Set up for {whose}"))),
-            Health::Unsound(why) => {
-                Some(Finding::problem(&name, why, format!("Run `acc-lsp setup {target}{flag}`.")))
-            }
+            Health::Sound => Some(HealthFinding::ok(&name, format!("Set up for {whose}"))),
+            Health::Unsound(why) => Some(HealthFinding::problem(
+                &name,
+                why,
+                format!("Run `acc-lsp setup {target}{flag}`."),
+            )),
         });
     }
     if found.is_empty() {
-        found.push(Finding::note(
+        found.push(HealthFinding::note(
             &name,
             "Not set up",
             format!("`acc-lsp setup {target}` does that."),

@@ -2,74 +2,31 @@
 //!
 //! A parameter struct is at once the CLI's arguments, the LSP request's object and the schema.
 
-pub mod agents;
-pub mod call;
+pub mod board;
 pub mod check;
-pub mod claim;
-pub mod committed;
-pub mod conflicts;
-pub mod context;
 pub mod demo;
-pub mod diff;
 pub mod doctor;
-pub mod document;
-pub mod forecast;
-pub mod forget;
-pub mod graph;
-pub mod guard;
-pub mod hook;
-pub mod identity;
-pub mod impact;
-pub mod indexer;
-pub mod init;
-pub mod integrate;
-pub mod live;
-pub mod log;
-pub mod owner;
-pub mod plan;
-pub mod project;
-pub mod release;
-mod renames;
-pub mod resolve;
-mod resolving;
-pub mod review;
-pub mod run;
-pub mod setup;
-pub mod summaries;
-mod symbols;
-pub mod tasks;
-mod typos;
-pub mod views;
-
-use std::fmt::Debug;
+pub mod rules;
 
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
-pub use self::call::Call;
-pub use self::identity::{Caller, Unnamed};
-pub use self::project::Project;
-use crate::rules::diagnostics::{self, Diagnostic, Location, config_file};
-use crate::rules::error::{Error, Kind, Result};
-use crate::rules::notices::Notice;
-
-pub trait Operation: DeserializeOwned + Debug {
-    const NAME: &'static str;
-    /// Whether it does nothing, and answers with ACC105, while multi-agent mode is off.
-    const MULTI_AGENT: bool = true;
-    /// Whether it may build the graph, which a resident process then has to keep current.
-    const USES_GRAPH: bool = !Self::MULTI_AGENT;
-
-    type Output: Serialize + Default;
-
-    fn run(self, call: &mut Call) -> Result<Self::Output>;
-
-    /// Whether this answer is a no, such as a refused claim.
-    fn is_refusal(_: &Self::Output) -> bool {
-        false
-    }
-}
+use crate::changes::commands::review;
+use crate::claims::call::Call;
+use crate::claims::caller::{Caller, CallerKind};
+use crate::claims::commands::{claim, forget, init, log, membership, owner, release};
+use crate::claims::operation::Operation;
+use crate::claims::rules::notices::Notice;
+use crate::common::diagnostics::{Diagnostic, Location};
+use crate::common::error::{Error, FailureKind, Result};
+use crate::config::config_file;
+use crate::conflicts::commands::{diff, list};
+use crate::graph::commands::{context, graph, impact};
+use crate::project::Project;
+use crate::runner::run::{control, logs, spawn, waves};
+use crate::runner::{integrate, resolve};
+use crate::tasks::commands;
+use crate::tasks::commands::{approve, brief, handoff, memory, plan, report, take};
 
 pub enum Outcome<T> {
     Done(T),
@@ -104,7 +61,7 @@ pub fn run<O: Operation>(operation: O, project: &Project, caller: &Caller) -> Re
     };
     let outcome = attempt(&mut call).unwrap_or_else(|error: Error| {
         // The failure undid its transaction, and with it the delivery of notices.
-        if O::MULTI_AGENT && error.kind != Kind::Ledger {
+        if O::MULTI_AGENT && error.kind != FailureKind::Ledger {
             let _ = call.read(|_, _| Ok(()));
         }
         let coded =
@@ -113,14 +70,14 @@ pub fn run<O: Operation>(operation: O, project: &Project, caller: &Caller) -> Re
         Outcome::Failed(error)
     });
     // An agent has no other way to hear, so whatever it asks brings its notices.
-    if !O::MULTI_AGENT && matches!(caller.unnamed, Unnamed::Tool { .. }) {
+    if !O::MULTI_AGENT && matches!(caller.unnamed, CallerKind::Tool { .. }) {
         let _ = call.read(|_, _| Ok(()));
     }
     if caller.is_cancelled() {
         let _ = call.put_notices_back();
     }
     if !call.diagnostics.is_empty() {
-        diagnostics::finish(&project.config(), &mut call.diagnostics);
+        config_file::finish(&project.config(), &mut call.diagnostics);
     }
     Reply { outcome, diagnostics: call.diagnostics, notices: call.notices }
 }
@@ -148,43 +105,43 @@ pub trait Visitor {
 /// The operations that resident doors offer.
 pub fn each(visitor: &mut impl Visitor) {
     visitor.visit::<init::Init>();
-    visitor.visit::<claim::Claim>();
+    visitor.visit::<claim::ClaimCommand>();
     visitor.visit::<release::Release>();
     visitor.visit::<release::Renew>();
     visitor.visit::<owner::Owner>();
-    visitor.visit::<agents::Status>();
-    visitor.visit::<agents::Join>();
-    visitor.visit::<agents::Leave>();
+    visitor.visit::<board::BoardCommand>();
+    visitor.visit::<membership::Join>();
+    visitor.visit::<membership::Leave>();
     visitor.visit::<forget::Forget>();
-    visitor.visit::<agents::Inspect>();
+    visitor.visit::<board::Inspect>();
     visitor.visit::<review::Accept>();
     visitor.visit::<review::Dismiss>();
-    visitor.visit::<conflicts::Conflicts>();
+    visitor.visit::<list::Conflicts>();
     visitor.visit::<diff::Diff>();
     visitor.visit::<check::Check>();
-    visitor.visit::<graph::Graph>();
-    visitor.visit::<context::Context>();
+    visitor.visit::<graph::GraphCommand>();
+    visitor.visit::<context::ContextCommand>();
     visitor.visit::<impact::Impact>();
     visitor.visit::<log::Log>();
-    visitor.visit::<run::waves::Run>();
-    visitor.visit::<run::spawn::Spawn>();
-    visitor.visit::<run::control::Stop>();
-    visitor.visit::<run::logs::Logs>();
+    visitor.visit::<waves::RunCommand>();
+    visitor.visit::<spawn::Spawn>();
+    visitor.visit::<control::StopCommand>();
+    visitor.visit::<logs::Logs>();
     visitor.visit::<integrate::Integrate>();
     visitor.visit::<resolve::Resolve>();
 
     visitor.visit::<plan::Plan>();
-    visitor.visit::<tasks::List>();
-    visitor.visit::<tasks::Add>();
-    visitor.visit::<tasks::approve::Approve>();
-    visitor.visit::<tasks::take::Available>();
-    visitor.visit::<tasks::take::Next>();
-    visitor.visit::<tasks::Move>();
-    visitor.visit::<tasks::Limit>();
-    visitor.visit::<tasks::brief::Brief>();
-    visitor.visit::<tasks::report::Report>();
-    visitor.visit::<tasks::handoff::Handoff>();
-    visitor.visit::<tasks::memory::Memory>();
+    visitor.visit::<commands::List>();
+    visitor.visit::<commands::Add>();
+    visitor.visit::<approve::Approve>();
+    visitor.visit::<take::Available>();
+    visitor.visit::<take::Next>();
+    visitor.visit::<commands::MoveCommand>();
+    visitor.visit::<commands::LimitCommand>();
+    visitor.visit::<brief::Brief>();
+    visitor.visit::<report::ReportCommand>();
+    visitor.visit::<handoff::HandoffCommand>();
+    visitor.visit::<memory::MemoryCommand>();
 }
 
 /// The first place that an operation's parameters name.

@@ -37,7 +37,7 @@ fn copy_dir(from: &Path, to: &Path, home: &Path) -> io::Result<()> {
 fn copy_entry(from: &Path, to: &Path) -> io::Result<()> {
     let found = from.symlink_metadata()?;
     if found.is_symlink() {
-        return super::platform::link(&fs::read_link(from)?, to);
+        return crate::platform::link(&fs::read_link(from)?, to);
     }
     if found.is_file() {
         reflink_copy::reflink_or_copy(from, to)?;

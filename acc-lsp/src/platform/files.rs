@@ -1,16 +1,19 @@
 //! Reading and writing single files.
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Write};
-use std::path::{Component, Path};
+use std::fs::File;
+use std::io::{ErrorKind, Read, Write};
+use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
 
-use super::{platform, spelling};
-use crate::rules::error::{Error, Result};
-use crate::rules::retention;
-use crate::rules::time::Time;
+use crate::common::error::{Error, Result};
+use crate::common::retention;
+use crate::common::time::Time;
+use crate::platform;
 
 /// The largest file that is rewritten. Claude Code keeps its history of projects in its settings.
 const MAX_REWRITTEN_BYTES: u64 = 64 << 20;
+
+const MAX_LINKS: usize = 40;
 
 /// Who may read a file that is new. One that is replaced keeps its permissions.
 #[derive(Clone, Copy)]
@@ -127,7 +130,7 @@ pub fn write_private(path: &Path, text: &str) -> Result<()> {
 /// written through.
 fn replace(path: &Path, bytes: &[u8], readers: Readers) -> Result<()> {
     let attempt = || -> io::Result<()> {
-        let target = spelling::resolve(&std::path::absolute(path)?, &mut 0)
+        let target = resolve(&std::path::absolute(path)?, &mut 0)
             .ok_or_else(|| io::Error::other("it is a loop of links"))?;
         let dir = target.parent().unwrap_or(&target);
         fs::create_dir_all(dir)?;
@@ -184,4 +187,25 @@ pub fn remove_old(dir: &Path) {
             let _ = fs::remove_dir_all(entry.path());
         }
     }
+}
+
+/// Like `canonicalize`, for a path that may not exist. `None` for a loop of links.
+pub fn resolve(path: &Path, links: &mut usize) -> Option<PathBuf> {
+    if let Ok(real) = dunce::canonicalize(path) {
+        return Some(real);
+    }
+    let mut real = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => drop(real.pop()),
+            Component::CurDir => {}
+            name => real.push(name),
+        }
+        if let Ok(target) = fs::read_link(&real) {
+            *links += 1;
+            real.pop();
+            real = (*links <= MAX_LINKS).then(|| resolve(&real.join(target), links))??;
+        }
+    }
+    Some(real)
 }

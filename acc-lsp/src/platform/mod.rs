@@ -1,13 +1,18 @@
 //! All that differs between operating systems.
 
+pub mod copies;
+pub mod files;
+pub mod process;
+pub mod process_tree;
 pub(crate) mod processes;
+pub mod shell;
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use etcetera::BaseStrategy;
 
-use crate::rules::error::{Error, Result};
+use crate::common::error::{Error, Result};
 
 /// Linux watches one directory at a time, so ignored ones can be left out. The others watch a
 /// whole tree for the price of one.
@@ -66,11 +71,11 @@ pub fn may_write(path: &Path) -> std::io::Result<()> {
     }
 }
 
-pub type Identity = (u64, Option<SystemTime>);
+pub type FileIdentity = (u64, Option<SystemTime>);
 
 /// Tells a file from another that later takes its name, without opening it: closing any handle
 /// to a database would drop SQLite's locks.
-pub fn identity(path: &Path) -> Option<Identity> {
+pub fn identity(path: &Path) -> Option<FileIdentity> {
     let metadata = path.metadata().ok()?;
     #[cfg(unix)]
     let inode = std::os::unix::fs::MetadataExt::ino(&metadata);

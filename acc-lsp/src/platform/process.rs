@@ -2,8 +2,9 @@
 
 use std::sync::LazyLock;
 
-use super::platform::processes::{self, Found};
-use crate::rules::records::Process;
+use super::processes;
+use super::processes::ProcessLookup;
+use crate::common::machine::Process;
 
 /// Starts every host but those of earlier versions, which began with the machine's name.
 const BY_ID: &str = "id:";
@@ -24,9 +25,9 @@ pub fn current() -> &'static Process {
 /// `None` once it is known to have ended.
 pub fn of(pid: u32) -> Option<Process> {
     match processes::look(pid) {
-        Found::Running(seen) => Some(here(pid, seen.started)),
-        Found::Unknown => Some(here(pid, 0)),
-        Found::Ended => None,
+        ProcessLookup::Running(seen) => Some(here(pid, seen.started)),
+        ProcessLookup::Unknown => Some(here(pid, 0)),
+        ProcessLookup::Ended => None,
     }
 }
 
@@ -44,9 +45,9 @@ pub fn is_running(process: &Process) -> Option<bool> {
     }
     processes::namespace().filter(|_| is_here(&process.host))?;
     match processes::look(process.pid) {
-        Found::Running(seen) => processes::is_same_start(process.started, seen.started),
-        Found::Ended => Some(false),
-        Found::Unknown => None,
+        ProcessLookup::Running(seen) => processes::is_same_start(process.started, seen.started),
+        ProcessLookup::Ended => Some(false),
+        ProcessLookup::Unknown => None,
     }
 }
 
@@ -75,7 +76,7 @@ fn lineage() -> impl Iterator<Item = (Process, String)> {
     let mut next = processes::parent();
     let step = move || {
         let pid = next?;
-        let Found::Running(seen) = processes::look(pid) else { return None };
+        let ProcessLookup::Running(seen) = processes::look(pid) else { return None };
         next = seen.parent;
         Some((here(pid, seen.started), seen.name))
     };

@@ -3,21 +3,22 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use super::platform::processes::{self, Listed, Signal};
+use super::processes;
+use super::processes::{ListedProcess, Signal};
 
 /// How long processes get to end by themselves once they are asked to.
 const GRACE: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy)]
-pub struct Family {
+pub struct ProcessTree {
     /// Not a member itself. On Linux orphans come to it, so none escapes by forking twice.
     pub supervisor: Option<u32>,
     /// The worker's first process, which leads a group.
     pub leader: Option<u32>,
 }
 
-impl Family {
-    pub fn among(self, all: &[Listed]) -> Vec<&Listed> {
+impl ProcessTree {
+    pub fn among(self, all: &[ListedProcess]) -> Vec<&ListedProcess> {
         let mut known: BTreeSet<u32> = self.supervisor.into_iter().chain(self.leader).collect();
         let mut has_grown = true;
         while std::mem::take(&mut has_grown) {

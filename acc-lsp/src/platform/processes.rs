@@ -11,7 +11,7 @@ pub(crate) use self::system::{
 };
 
 /// One of all the processes that run.
-pub struct Listed {
+pub struct ListedProcess {
     pub pid: u32,
     pub parent: u32,
     pub group: Option<u32>,
@@ -44,7 +44,7 @@ pub(crate) fn send(pid: u32, signal: Signal) {
     }
     #[cfg(windows)]
     if matches!(signal, Signal::Terminate | Signal::Kill) {
-        super::kill_group(pid);
+        crate::platform::kill_group(pid);
     }
 }
 
@@ -66,7 +66,7 @@ pub(crate) fn collect_ended(child: &mut Child) -> Option<ExitStatus> {
 /// cannot start a session.
 pub(crate) fn prepare_to_leave_terminal(command: &mut Command) {
     if cfg!(windows) {
-        super::lead_group(command);
+        crate::platform::lead_group(command);
     }
 }
 
@@ -77,15 +77,15 @@ pub(crate) fn leave_terminal() {
     let _ = rustix::process::setsid();
 }
 
-pub(crate) struct Seen {
+pub(crate) struct ProcessInfo {
     pub(crate) name: String,
     pub(crate) parent: Option<u32>,
     /// The second that the system noted at its start, which no clock moves later. 0 if it is hidden.
     pub(crate) started: u64,
 }
 
-pub(crate) enum Found {
-    Running(Seen),
+pub(crate) enum ProcessLookup {
+    Running(ProcessInfo),
     /// No process has the number, or its process has ended and nobody has waited for it yet.
     Ended,
     /// The system does not say, as in a sandbox.
@@ -94,11 +94,11 @@ pub(crate) enum Found {
 
 /// What is known of a process that could not be read. The null signal tells missing from hidden.
 #[cfg(unix)]
-fn probe(pid: u32) -> Found {
+fn probe(pid: u32) -> ProcessLookup {
     let pid = i32::try_from(pid).ok().and_then(rustix::process::Pid::from_raw);
     match pid.map(rustix::process::test_kill_process) {
-        Some(Err(rustix::io::Errno::SRCH)) => Found::Ended,
-        _ => Found::Unknown,
+        Some(Err(rustix::io::Errno::SRCH)) => ProcessLookup::Ended,
+        _ => ProcessLookup::Unknown,
     }
 }
 
@@ -108,7 +108,7 @@ mod system {
     use std::io::Read;
     use std::sync::LazyLock;
 
-    use super::{Duration, Found, Listed, Seen, probe};
+    use super::{Duration, ListedProcess, ProcessInfo, ProcessLookup, probe};
 
     const NANOS: u64 = 1_000_000_000;
 
@@ -149,24 +149,24 @@ mod system {
         Some(std::os::unix::process::parent_id())
     }
 
-    pub(crate) fn look(pid: u32) -> Found {
+    pub(crate) fn look(pid: u32) -> ProcessLookup {
         let tick = NANOS / rustix::param::clock_ticks_per_second();
-        let seen = with_stat(pid, |name, field| Seen {
+        let seen = with_stat(pid, |name, field| ProcessInfo {
             name: name.to_owned(),
             parent: Some(field(4) as u32),
             // The kernel's sum wraps too.
             started: field(22).wrapping_mul(tick).wrapping_sub(*BOOT_OFFSET as u64) / NANOS,
         });
         match seen {
-            Some(seen) => seen.map_or(Found::Ended, Found::Running),
+            Some(seen) => seen.map_or(ProcessLookup::Ended, ProcessLookup::Running),
             None => probe(pid),
         }
     }
 
-    pub(crate) fn all() -> Vec<Listed> {
+    pub(crate) fn all() -> Vec<ListedProcess> {
         let pids = fs::read_dir("/proc").into_iter().flatten().flatten();
         let listed = |pid: u32| {
-            with_stat(pid, |_, field| Listed {
+            with_stat(pid, |_, field| ListedProcess {
                 pid,
                 parent: field(4) as u32,
                 group: Some(field(5) as u32),
@@ -215,7 +215,7 @@ mod system {
         Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind,
     };
 
-    use super::{Duration, Found, Listed, Seen};
+    use super::{Duration, ListedProcess, ProcessInfo, ProcessLookup};
 
     /// These systems show a sandbox no lasting id. The ledger, which is on a local disk, stands in.
     pub(crate) fn machine() -> String {
@@ -241,25 +241,29 @@ mod system {
     }
 
     pub(crate) fn parent() -> Option<u32> {
-        let Found::Running(own) = look(std::process::id()) else { return None };
+        let ProcessLookup::Running(own) = look(std::process::id()) else { return None };
         own.parent
     }
 
-    pub(crate) fn look(pid: u32) -> Found {
+    pub(crate) fn look(pid: u32) -> ProcessLookup {
         let own = std::process::id();
-        let Some(system) = listing(&[pid, own], UpdateKind::Never) else { return Found::Unknown };
+        let Some(system) = listing(&[pid, own], UpdateKind::Never) else {
+            return ProcessLookup::Unknown;
+        };
         match system.process(Pid::from_u32(pid)) {
-            Some(found) if found.status() == ProcessStatus::Zombie => Found::Ended,
-            Some(found) => Found::Running(Seen {
+            Some(found) if found.status() == ProcessStatus::Zombie => ProcessLookup::Ended,
+            Some(found) => ProcessLookup::Running(ProcessInfo {
                 name: found.name().to_string_lossy().into_owned(),
                 parent: found.parent().map(Pid::as_u32),
                 started: found.start_time(),
             }),
             #[cfg(unix)]
-            None => super::probe(pid),
+            None => crate::platform::probe(pid),
             // Windows lists every process or, when it fails, not even this one.
             #[cfg(not(unix))]
-            None => system.process(Pid::from_u32(own)).map_or(Found::Unknown, |_| Found::Ended),
+            None => system
+                .process(Pid::from_u32(own))
+                .map_or(ProcessLookup::Unknown, |_| ProcessLookup::Ended),
         }
     }
 
@@ -272,7 +276,7 @@ mod system {
             .unwrap_or_default()
     }
 
-    pub(crate) fn all() -> Vec<Listed> {
+    pub(crate) fn all() -> Vec<ListedProcess> {
         let Ok(mut system) = System::new() else { return Vec::new() };
         let wanted = ProcessRefreshKind::nothing().without_tasks().with_memory().with_cpu();
         system.refresh_processes_specifics(ProcessesToUpdate::All, false, wanted);
@@ -288,7 +292,7 @@ mod system {
                 found.parent().map_or(0, Pid::as_u32),
                 Duration::from_millis(found.accumulated_cpu_time()),
             );
-            Listed { pid, parent, group, memory_bytes: found.memory(), cpu }
+            ListedProcess { pid, parent, group, memory_bytes: found.memory(), cpu }
         };
         system
             .processes()

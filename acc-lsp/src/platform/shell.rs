@@ -6,9 +6,9 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use super::platform;
-use crate::rules::error::{Error, Result};
-use crate::rules::time::Period;
+use crate::common::error::{Error, Result};
+use crate::common::time::Period;
+use crate::platform;
 
 /// How much of a failed command's output is quoted.
 const TAIL_BYTES: u64 = 2000;
@@ -18,7 +18,7 @@ pub type Exit = std::result::Result<(), String>;
 
 /// When a command has to end. Whatever it has started ends with it.
 #[derive(Clone, Copy)]
-pub struct Limit<'a> {
+pub struct TimeLimit<'a> {
     pub timeout: Option<Period>,
     pub is_cancelled: &'a dyn Fn() -> bool,
 }
@@ -29,13 +29,13 @@ pub fn check(
     env: &[(&str, &str)],
     timeout: Option<Period>,
 ) -> Result<Exit> {
-    let limit = timeout.map(|_| Limit { timeout, is_cancelled: &|| false });
+    let limit = timeout.map(|_| TimeLimit { timeout, is_cancelled: &|| false });
     let mut shell = platform::shell(command);
     run(shell.envs(env.iter().copied()).current_dir(dir).stdin(Stdio::null()), limit)
 }
 
 /// Runs any program to its end, or to `limit`.
-pub fn run(command: &mut Command, limit: Option<Limit>) -> Result<Exit> {
+pub fn run(command: &mut Command, limit: Option<TimeLimit>) -> Result<Exit> {
     let mut attempt = || {
         // A file, since a pipe would stay open for as long as anything that the command leaves running.
         let mut output = tempfile::tempfile()?;
@@ -44,7 +44,7 @@ pub fn run(command: &mut Command, limit: Option<Limit>) -> Result<Exit> {
         }
         let mut child = command.stdout(output.try_clone()?).stderr(output.try_clone()?).spawn()?;
         let started = Instant::now();
-        if let Some(Limit { timeout, is_cancelled }) = limit {
+        if let Some(TimeLimit { timeout, is_cancelled }) = limit {
             let is_late = || timeout.is_some_and(|limit| started.elapsed() > limit.as_duration());
             while child.try_wait()?.is_none() && !is_late() && !is_cancelled() {
                 let pause = started.elapsed() / 8;

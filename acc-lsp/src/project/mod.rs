@@ -1,72 +1,87 @@
 //! One checkout of one project, as this process has it open.
 
+pub mod scope_parser;
+
+use std::any::{Any, TypeId};
 use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use dashmap::DashMap;
+use elsa::sync::FrozenMap;
 use parking_lot::Mutex;
 
-use super::forecast::Forecasts;
-use super::indexer::Indexer;
-use crate::rules::claims;
-use crate::rules::config::{self, Config, Policy, Recorded, Stance};
-use crate::rules::diagnostics::{ConfigFile, Location};
-use crate::rules::error::Result;
-use crate::rules::records::State;
-use crate::rules::{team, yaml};
-use crate::world::files;
-use crate::world::git::Git;
-use crate::world::ledger::Ledger;
-use crate::world::site::Site;
-use crate::world::sparse::Unseen;
+use crate::claims::rules::claims;
+use crate::common::diagnostics::Location;
+use crate::common::error::{FailureKind, Result};
+use crate::common::yaml;
+use crate::config;
+use crate::config::config_file::ConfigFile;
+use crate::config::{Config, ModeSetting, Policy};
+use crate::git::Git;
+use crate::git::location::RepoLocation;
+use crate::git::sparse::SparseFiles;
+use crate::ledger::Ledger;
+use crate::ledger::rules::policy::Recorded;
+use crate::ledger::rules::records::State;
+use crate::platform::files;
 
 pub struct Project {
-    pub site: Site,
+    pub location: RepoLocation,
     pub ledger: Ledger,
     /// The text of the files that an editor has open, by path from the root.
     pub buffers: DashMap<String, Arc<str>>,
-    pub(super) indexer: Indexer,
-    pub(super) forecasts: Forecasts,
-    pub(super) unseen: Unseen,
+    /// What the features keep in memory for this project, each under a type of its own.
+    caches: FrozenMap<TypeId, Box<dyn Any + Send + Sync>>,
+    pub unseen: SparseFiles,
     /// The configs parsed last. The file is read every time, so that none can be stale.
     parsed: Mutex<Vec<Arc<Config>>>,
     person: OnceLock<String>,
 }
 
 impl Project {
-    /// See [`Site::locate`].
+    /// See [`RepoLocation::locate`].
     pub fn open(start: &Path, exact: bool) -> Result<Self> {
-        Self::at(Site::locate(start, exact)?)
+        Self::at(RepoLocation::locate(start, exact)?)
     }
 
-    pub fn at(site: Site) -> Result<Self> {
-        let ledger = Ledger::new(&site)?;
+    pub fn at(location: RepoLocation) -> Result<Self> {
+        let ledger = Ledger::new(&location)?;
         Ok(Self {
-            site,
+            location,
             ledger,
             // The default asks the system for its CPU quota, in several reads that a hook feels.
             buffers: DashMap::with_shard_amount(8),
-            indexer: Indexer::default(),
-            forecasts: Forecasts::default(),
-            unseen: Unseen::default(),
+            caches: FrozenMap::new(),
+            unseen: SparseFiles::default(),
             parsed: Mutex::default(),
             person: OnceLock::new(),
         })
     }
 
     pub fn root(&self) -> &Path {
-        self.site.root()
+        self.location.root()
     }
 
-    /// The name of the person here. Git is asked once, so that a transaction need not ask.
-    pub(super) fn person(&self) -> &str {
-        self.person.get_or_init(|| super::identity::person(self))
+    /// Returns a feature's cache, which is empty on first use.
+    pub fn cache<T: Default + Send + Sync + 'static>(&self) -> &T {
+        let id = TypeId::of::<T>();
+        let found =
+            self.caches.get(&id).unwrap_or_else(|| self.caches.insert(id, Box::<T>::default()));
+        found.downcast_ref().expect("a cache is stored under its own type")
+    }
+
+    /// Returns git's `user.name`, else the login. Git is asked once, so that a transaction need not ask.
+    pub fn person(&self) -> &str {
+        self.person.get_or_init(|| {
+            let configured = Git::at(self.root()).line(["config", "user.name"]);
+            configured.or_else(|| whoami::username().ok()).unwrap_or_else(|| "person".to_owned())
+        })
     }
 
     /// Whether the repository has asked for ACC. One that has not is left alone in the editor.
     pub fn is_configured(&self) -> bool {
-        self.site.uses_acc() || self.unseen.config(&self.site).is_some()
+        self.location.uses_acc() || self.unseen.config(&self.location).is_some()
     }
 
     /// This checkout's config as the user sees it, unsaved edits included; else the main one.
@@ -83,14 +98,15 @@ impl Project {
 
     /// The saved config of the main checkout, which holds the policy for all.
     pub fn main_config(&self) -> Arc<Config> {
-        let config = self.config_in(&self.site.main_root);
-        let committed = (!config.exists).then(|| self.unseen.config(&self.site)).flatten();
+        let config = self.config_in(&self.location.main_root);
+        let committed = (!config.exists).then(|| self.unseen.config(&self.location)).flatten();
         committed.map_or(config, |text| self.parse(Ok(text)))
     }
 
     /// Where to point at the main checkout's `config` from here.
     pub fn main_file<'a>(&'a self, config: &'a Config) -> ConfigFile<'a> {
-        let checkout = self.site.main_root.to_str().filter(|_| self.site.main_root != self.root());
+        let checkout =
+            self.location.main_root.to_str().filter(|_| self.location.main_root != self.root());
         ConfigFile { config, checkout }
     }
 
@@ -120,9 +136,17 @@ impl Project {
         })
     }
 
+    /// Returns the policy in force. A broken config with none recorded is left for ACC060 to explain.
+    pub fn usable_policy(&self) -> Result<Option<Policy>> {
+        match self.policy() {
+            Err(error) if error.kind == FailureKind::Config => Ok(None),
+            policy => policy,
+        }
+    }
+
     fn is_on_in_a_worktree(&self) -> bool {
-        self.site.trees().iter().any(|tree| {
-            matches!(self.config_in(&tree.root).stance(), Stance::Stated(policy) if policy.enabled)
+        self.location.trees().iter().any(|tree| {
+            matches!(self.config_in(&tree.root).stance(), ModeSetting::Stated(policy) if policy.enabled)
         })
     }
 
@@ -130,19 +154,11 @@ impl Project {
     /// since its worker can edit that.
     fn policy_left_behind(&self) -> Option<Policy> {
         let name = format!("@{{-1}}:./{}", config::PATH);
-        let text = Git::at(&self.site.main_root).run(["cat-file", "blob", &name]).ok()?;
+        let text = Git::at(&self.location.main_root).run(["cat-file", "blob", &name]).ok()?;
         match self.parse(Ok(text)).stance() {
-            Stance::Stated(policy) => Some(policy.clone()),
+            ModeSetting::Stated(policy) => Some(policy.clone()),
             _ => None,
         }
-    }
-
-    /// Tells those who cannot see the workers here that they still run, when that is due.
-    pub fn vouch(&self, policy: &Policy) -> Result<()> {
-        if !self.ledger.peek(policy, team::unvouched)?.is_empty() {
-            self.ledger.write(policy, team::vouch)?;
-        }
-        Ok(())
     }
 
     pub fn buffer(&self, path: &str) -> Option<Arc<str>> {

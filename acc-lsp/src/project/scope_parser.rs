@@ -7,27 +7,28 @@ use acc_analyzers::Language;
 use globset::GlobBuilder;
 use unicode_normalization::UnicodeNormalization;
 
-use super::site::Site;
-use super::{files, walk};
-use crate::rules::diagnostics::Code;
-use crate::rules::error::{Error, Result};
-use crate::rules::scope::{self, Scope};
-use crate::rules::text;
+use crate::common::diagnostics::Code;
+use crate::common::error::{Error, Result};
+use crate::common::scope::Scope;
+use crate::common::{scope, text};
+use crate::git::location::RepoLocation;
+use crate::git::walk;
+use crate::platform::files;
+use crate::platform::files::resolve;
 
 pub const MAX_SCOPES: usize = 10_000;
 const MAX_PATH_CHARS: usize = 4096;
-const MAX_LINKS: usize = 40;
 
 /// Reads paths as someone in `cwd` means them.
-pub struct Speller<'a> {
-    site: &'a Site,
+pub struct ScopeParser<'a> {
+    location: &'a RepoLocation,
     cwd: &'a Path,
     ignore_case: bool,
 }
 
-impl<'a> Speller<'a> {
-    pub fn new(site: &'a Site, cwd: &'a Path) -> Self {
-        Self { site, cwd, ignore_case: site.ignores_case() }
+impl<'a> ScopeParser<'a> {
+    pub fn new(location: &'a RepoLocation, cwd: &'a Path) -> Self {
+        Self { location, cwd, ignore_case: location.ignores_case() }
     }
 
     /// Sorted, with globs expanded and none inside another.
@@ -57,7 +58,7 @@ impl<'a> Speller<'a> {
     /// Changes and edits in another repository are not seen from this one, so no claim could guard them.
     fn refuse_nested(&self, path: &str) -> Result<()> {
         let mut above = scope::ancestors(path).skip(1).filter(|dir| *dir != scope::ROOT);
-        match above.find(|dir| self.site.root().join(dir).join(".git").exists()) {
+        match above.find(|dir| self.location.root().join(dir).join(".git").exists()) {
             Some(dir) => Err(Error::usage(format!(
                 "`{path}` is in `{dir}`, a repository of its own"
             ))
@@ -83,7 +84,7 @@ impl<'a> Speller<'a> {
         let name = written.rfind(['/', '\\']).map_or(0, |slash| slash + 1);
         let marks = written.match_indices('#').filter(|(at, _)| *at > name);
         let splits = Vec::from_iter(marks.map(|(at, _)| (&written[..at], &written[at + 1..])));
-        let exists = |path: &str| self.site.root().join(path).symlink_metadata().is_ok();
+        let exists = |path: &str| self.location.root().join(path).symlink_metadata().is_ok();
         let Some((first, _)) = splits.first() else { return Ok(None) };
         if exists(&self.path(written)?) {
             return Ok(None);
@@ -124,21 +125,21 @@ impl<'a> Speller<'a> {
         let written = text::within("path", written, MAX_PATH_CHARS)?.replace('\\', "/");
         // Paths copied from our own output start at the root, wherever the reader stands.
         let first = written.split('/').next().unwrap_or_default();
-        let from_root = !self.cwd.join(first).exists() && self.site.root().join(first).exists();
-        if from_root && first == written && self.site.root().join(first).is_file() {
+        let from_root = !self.cwd.join(first).exists() && self.location.root().join(first).exists();
+        if from_root && first == written && self.location.root().join(first).is_file() {
             return Err(Error::usage(format!(
                 "`{shown}` is a file at the root, and is not in this directory"
             ))
             .hint(format!("Write `./{shown}` for a new file here, or give the whole path.")));
         }
-        let start = if from_root { self.site.root() } else { self.cwd };
+        let start = if from_root { self.location.root() } else { self.cwd };
         let real = resolve(&as_on_disk(start, &written), &mut 0)
             .ok_or_else(|| Error::usage(format!("`{shown}` runs into a loop of links")))?;
-        let path = self.site.root_holding(&real).and_then(|root| files::relative(&root, &real));
+        let path = self.location.root_holding(&real).and_then(|root| files::relative(&root, &real));
         path.ok_or_else(|| {
             Error::refused(format!(
                 "`{shown}` is outside the project at {}",
-                self.site.root().display()
+                self.location.root().display()
             ))
             .code(Code::ACC080)
         })
@@ -146,7 +147,7 @@ impl<'a> Speller<'a> {
 
     fn expand(&self, written: &str) -> Result<Vec<String>> {
         let path = self.path(written)?;
-        let exists = |path: &str| self.site.root().join(path).symlink_metadata().is_ok();
+        let exists = |path: &str| self.location.root().join(path).symlink_metadata().is_ok();
         let path = match path.strip_suffix("/**") {
             _ if exists(&path) => return Ok(vec![path]),
             _ if path == "**" => return Ok(vec![scope::ROOT.to_owned()]),
@@ -159,7 +160,7 @@ impl<'a> Speller<'a> {
         let fixed = dirs.into_iter().rev().take_while(is_plain).last().unwrap_or(scope::ROOT);
         if fixed == path {
             return match path.split_once(':') {
-                Some((file, _)) if self.site.root().join(file).is_file() => {
+                Some((file, _)) if self.location.root().join(file).is_file() => {
                     Err(unknown_syntax(written, "lines move, so they cannot be claimed"))
                 }
                 _ => Ok(vec![path.clone()]),
@@ -177,7 +178,7 @@ impl<'a> Speller<'a> {
             .map_err(|error| unknown_syntax(written, &error.kind().to_string()))?
             .compile_matcher();
         let within = [fixed.to_owned()];
-        let listing = walk::list(&self.site.tree, &walk::Ignores::default(), Some(&within));
+        let listing = walk::list(&self.location.tree, &walk::Ignores::default(), Some(&within));
         let matched = |file: &String| scope::ancestors(file).any(|place| glob.is_match(place));
         let matches: Vec<String> = listing.files.into_iter().filter(matched).collect();
         match matches.is_empty() {
@@ -217,25 +218,4 @@ fn as_on_disk(start: &Path, written: &str) -> PathBuf {
 fn unknown_syntax(written: &str, why: &str) -> Error {
     Error::usage(format!("`{written}` is not a scope: {why}"))
         .hint("A scope is a directory, a file, a glob or a symbol, such as `src/db.rs#Pool.get`.")
-}
-
-/// Like `canonicalize`, for a path that may not exist. `None` for a loop of links.
-pub fn resolve(path: &Path, links: &mut usize) -> Option<PathBuf> {
-    if let Ok(real) = dunce::canonicalize(path) {
-        return Some(real);
-    }
-    let mut real = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => drop(real.pop()),
-            Component::CurDir => {}
-            name => real.push(name),
-        }
-        if let Ok(target) = fs::read_link(&real) {
-            *links += 1;
-            real.pop();
-            real = (*links <= MAX_LINKS).then(|| resolve(&real.join(target), links))??;
-        }
-    }
-    Some(real)
 }

@@ -5,10 +5,12 @@ use std::path::Path;
 
 use serde_json::Value as Json;
 
-use super::{Call, Unnamed};
-use crate::rules::error::{Error, Result};
-use crate::rules::yaml::{self, Document};
-use crate::world::files;
+use crate::claims::call::Call;
+use crate::claims::caller::CallerKind;
+use crate::common::error::{Error, Result};
+use crate::common::yaml;
+use crate::common::yaml::Document;
+use crate::platform::files;
 
 /// `inline` is the document as JSON, or its text. At a shell, the file `-` is standard input.
 pub fn read(
@@ -22,7 +24,7 @@ pub fn read(
         (None, Some(Json::String(text))) => (what.to_owned(), Ok(text.clone().into_bytes())),
         (None, Some(json)) => (what.to_owned(), Ok(format!("{json:#}").into_bytes())),
         (Some(file), None)
-            if file == "-" && matches!(call.caller.unnamed, Unnamed::Shell { .. }) =>
+            if file == "-" && matches!(call.caller.unnamed, CallerKind::Shell { .. }) =>
         {
             let mut bytes = Vec::new();
             (

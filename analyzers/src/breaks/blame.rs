@@ -2,16 +2,11 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{
-    Break, BreakKind, Side,
-    calls::Signature,
-    world::{Found, Touch},
-};
-use crate::{
-    Language, Revision, Spot, Symbol, SymbolKind,
-    outline::model::{Binding, Interface, Step, last, owner},
-    path,
-};
+use super::calls::Signature;
+use super::world::{Found, Touch};
+use super::{Break, BreakKind, Side};
+use crate::outline::model::{Binding, Interface, Step, last, owner};
+use crate::{Language, Revision, Spot, Symbol, SymbolKind, path};
 
 fn definitions(
     interface: &Option<std::sync::Arc<Interface>>,

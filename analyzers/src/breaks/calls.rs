@@ -1,14 +1,10 @@
 //! What a function, a constructor or a struct takes, and whether some arguments fit that.
 
-use super::{
-    names::{Thing, Want},
-    types::{Head, Type},
-    world::{Found, World},
-};
-use crate::{
-    Language, SymbolKind,
-    outline::model::{Arguments, Parameter, Passing, Step, last},
-};
+use super::names::{Thing, Want};
+use super::types::{Head, Type};
+use super::world::{Found, World};
+use crate::outline::model::{Arguments, Parameter, Passing, Step, last};
+use crate::{Language, SymbolKind};
 
 /// Parts of the names of Python's decorators that supply or replace parameters.
 const INJECTING: [&str; 9] =

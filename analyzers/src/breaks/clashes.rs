@@ -1,14 +1,10 @@
 //! When a value of one type is surely not accepted as another. Every doubt counts as accepted.
 
-use super::{
-    names::Want,
-    types::{Head, Type},
-    world::{Found, World},
-};
-use crate::{
-    Language, SymbolKind,
-    outline::model::{Ty, last},
-};
+use super::names::Want;
+use super::types::{Head, Type};
+use super::world::{Found, World};
+use crate::outline::model::{Ty, last};
+use crate::{Language, SymbolKind};
 
 const SCALARS: [&str; 4] = [Ty::INTEGER, Ty::FLOAT, Ty::BOOLEAN, Ty::TEXT];
 

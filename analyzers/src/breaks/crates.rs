@@ -2,16 +2,12 @@
 
 use std::iter;
 
-use super::{
-    names::{Place, Thing, Want},
-    world::{Found, World},
-};
-use crate::{
-    Language, SymbolKind,
-    facts::Visibility,
-    outline::model::{Step, last, owner},
-    rust::ModuleTree,
-};
+use super::names::{Place, Thing, Want};
+use super::world::{Found, World};
+use crate::facts::Visibility;
+use crate::outline::model::{Step, last, owner};
+use crate::rust::ModuleTree;
+use crate::{Language, SymbolKind};
 
 /// Ends a cycle of `#[path]` attributes.
 const MAX_ANCESTORS: usize = 32;

@@ -1,20 +1,14 @@
 //! Whether one use that works in the user's world fails in the merged one.
 
-use super::{
-    Break, BreakKind,
-    calls::{Misfit, Signature},
-    names::{Place, Thing, Want},
-    types::{Head, Type},
-    values::{Site, Stage},
-    world::{Touch, World},
-};
-use crate::{
-    Language,
-    outline::{
-        model::{Step, Ty, Use},
-        uses::literal,
-    },
-};
+use super::calls::{Misfit, Signature};
+use super::names::{Place, Thing, Want};
+use super::types::{Head, Type};
+use super::values::{Site, Stage};
+use super::world::{Touch, World};
+use super::{Break, BreakKind};
+use crate::Language;
+use crate::outline::model::{Step, Ty, Use};
+use crate::outline::uses::literal;
 
 /// One use in both worlds.
 struct Case<'a> {

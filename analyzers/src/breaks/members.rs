@@ -2,17 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::{
-    names::{Place, Thing, Want},
-    types::{Head, Type},
-    world::{Found, Touch, World},
-};
-use crate::{
-    Language, SymbolKind,
-    facts::Visibility,
-    outline::model::{Step, Ty, last, owner, qualify},
-    path,
-};
+use super::names::{Place, Thing, Want};
+use super::types::{Head, Type};
+use super::world::{Found, Touch, World};
+use crate::facts::Visibility;
+use crate::outline::model::{Step, Ty, last, owner, qualify};
+use crate::{Language, SymbolKind, path};
 
 impl<'a> World<'a> {
     /// What the code at `viewer`, inside `class`, gets under a name from any of the things.

@@ -19,11 +19,10 @@ mod world;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use self::{
-    sieve::Sieve,
-    world::{Storage, World},
-};
-use crate::{Files, Index, Language, Outlines, Revision, Spot, outline::model::Use};
+use self::sieve::Sieve;
+use self::world::{Storage, World};
+use crate::outline::model::Use;
+use crate::{Files, Index, Language, Outlines, Revision, Spot};
 
 /// One checkout's changed source files, by path.
 #[derive(Clone, Debug, Default)]

@@ -2,18 +2,13 @@
 
 use std::iter;
 
-use super::{
-    types::Type,
-    world::{Found, Touch, World},
-};
-use crate::{
-    Language, SymbolKind,
-    facts::{GLOB, Visibility},
-    link::Module,
-    outline::model::{Binding, Step, last, owner, qualify},
-    path,
-    script::WHOLE,
-};
+use super::types::Type;
+use super::world::{Found, Touch, World};
+use crate::facts::{GLOB, Visibility};
+use crate::link::Module;
+use crate::outline::model::{Binding, Step, last, owner, qualify};
+use crate::script::WHOLE;
+use crate::{Language, SymbolKind, path};
 
 /// One meaning of a name or an expression. A name with no meaning is surely missing.
 #[derive(Clone)]

@@ -3,13 +3,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Side;
-use crate::{
-    Index, Language, Revision, SymbolKind,
-    facts::{GLOB, Visibility},
-    outline::model::{Binding, Step, Ty, Use, last, owner},
-    path,
-    script::WHOLE,
-};
+use crate::facts::{GLOB, Visibility};
+use crate::outline::model::{Binding, Step, Ty, Use, last, owner};
+use crate::script::WHOLE;
+use crate::{Index, Language, Revision, SymbolKind, path};
 
 /// What one side changed in one family of languages.
 #[derive(Default)]

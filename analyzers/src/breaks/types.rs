@@ -1,14 +1,10 @@
 //! Types with their names resolved.
 
-use super::{
-    names::{Place, Thing, Want},
-    values::Site,
-    world::{Found, World},
-};
-use crate::{
-    Language, SymbolKind,
-    outline::model::{Role, Step, Ty},
-};
+use super::names::{Place, Thing, Want};
+use super::values::Site;
+use super::world::{Found, World};
+use crate::outline::model::{Role, Step, Ty};
+use crate::{Language, SymbolKind};
 
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct Type<'a> {

@@ -1,15 +1,11 @@
 //! Follows a chain step by step: from names to members, through calls, to the types of values.
 
-use super::{
-    names::{Place, Thing, Want},
-    types::{Head, Type},
-    world::{Found, World},
-};
-use crate::{
-    Language, SymbolKind,
-    outline::model::{Role, Step, Ty, owner},
-    script::WHOLE,
-};
+use super::names::{Place, Thing, Want};
+use super::types::{Head, Type};
+use super::world::{Found, World};
+use crate::outline::model::{Role, Step, Ty, owner};
+use crate::script::WHOLE;
+use crate::{Language, SymbolKind};
 
 /// Python's decorators that leave a function's result as it is annotated.
 const TRANSPARENT: [&str; 10] = [

@@ -1,21 +1,18 @@
 //! The project as one side has it, or as it is after the merge: an overlay on the viewer's index.
 
-use std::{
-    cell::{Cell, RefCell},
-    collections::BTreeMap,
-    rc::Rc,
-    sync::Arc,
-};
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use typed_arena::Arena;
 
-use super::{Ground, Side, names::Place};
-use crate::{
-    Index, Language, Revision, Symbol, facts,
-    outline::model::{Binding, Interface},
-    project::Listing,
-};
+use super::names::Place;
+use super::{Ground, Side};
+use crate::outline::model::{Binding, Interface};
+use crate::project::Listing;
+use crate::{Index, Language, Revision, Symbol, facts};
 
 /// How many lookups one use may take, and how deep they may nest.
 const FUEL: usize = 20_000;

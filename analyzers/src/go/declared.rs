@@ -4,7 +4,8 @@
 
 use memchr::memchr;
 
-use crate::{cursor::Cursor, facts::Symbol};
+use crate::cursor::Cursor;
+use crate::facts::Symbol;
 
 /// Sorted, with methods as `Type.name`. It may hold more than the file declares.
 pub(crate) fn declared(text: &[u8]) -> Vec<Symbol> {

@@ -8,12 +8,10 @@ mod uses;
 use tree_sitter::Node;
 
 pub(crate) use self::declared::declared;
-use crate::{
-    cursor::Cursor,
-    extract::{Scan, field_text},
-    facts::{Import, Name},
-    language::{Analyzer, Syntax, TestRole},
-};
+use crate::cursor::Cursor;
+use crate::extract::{Scan, field_text};
+use crate::facts::{Import, Name};
+use crate::language::{Analyzer, Syntax, TestRole};
 
 pub(crate) static ANALYZER: Analyzer = Analyzer {
     grammar: || tree_sitter_go::LANGUAGE.into(),

@@ -4,11 +4,9 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{
-    link::{self, Linker, Resolver},
-    path,
-    project::{Listing, Project},
-};
+use crate::link::{self, Linker, Resolver};
+use crate::path;
+use crate::project::{Listing, Project};
 
 pub(super) struct Modules {
     /// By the directory of their `go.mod`.

@@ -2,15 +2,11 @@
 
 use tree_sitter::Node;
 
-use crate::{
-    SymbolKind,
-    extract::children,
-    facts::{GLOB, Visibility},
-    outline::{
-        model::{Chain, Definition, Parameter, Passing, Step, Ty, last, qualify},
-        reader::{Reader, Written, child, fields, within},
-    },
-};
+use crate::SymbolKind;
+use crate::extract::children;
+use crate::facts::{GLOB, Visibility};
+use crate::outline::model::{Chain, Definition, Parameter, Passing, Step, Ty, last, qualify};
+use crate::outline::reader::{Reader, Written, child, fields, within};
 
 pub(super) fn read(reader: &mut Reader, list: Node) {
     for node in children(list) {

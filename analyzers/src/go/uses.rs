@@ -3,14 +3,10 @@
 use tree_sitter::Node;
 
 use super::symbols::{entries, generics, result, specs, ty};
-use crate::{
-    extract::children,
-    outline::{
-        model::{Arguments, Chain, Role, Step, Ty},
-        reader::{Reader, child, fields, within},
-        uses::{literal, parts, some, then},
-    },
-};
+use crate::extract::children;
+use crate::outline::model::{Arguments, Chain, Role, Step, Ty};
+use crate::outline::reader::{Reader, child, fields, within};
+use crate::outline::uses::{literal, parts, some, then};
 
 pub(super) fn read(reader: &mut Reader, root: Node) {
     all(reader, root);

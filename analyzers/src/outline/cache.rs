@@ -5,11 +5,10 @@ use std::sync::Arc;
 use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
 
-use super::{Outline, model::Interface};
-use crate::{
-    facts::{Symbol, hash},
-    go,
-};
+use super::Outline;
+use super::model::Interface;
+use crate::facts::{Symbol, hash};
+use crate::go;
 
 /// With more files than this a cache starts afresh.
 const MAX_FILES: usize = 1024;

@@ -5,11 +5,10 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Revision, Symbol, SymbolKind,
-    model::{Interface, Step, last, owner},
-};
-use crate::{Language, facts::Visibility};
+use super::model::{Interface, Step, last, owner};
+use super::{Revision, Symbol, SymbolKind};
+use crate::Language;
+use crate::facts::Visibility;
 
 /// An export of the base that is gone, hidden, or has another signature.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

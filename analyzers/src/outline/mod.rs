@@ -13,16 +13,18 @@ mod signature;
 mod stored;
 pub(crate) mod uses;
 
-use std::{ops::Range, sync::Arc};
+use std::ops::Range;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::{cache::Outlines, exports::Altered, revision::Revision};
-use self::{
-    model::{Definition, Interface, Use, is_default},
-    reader::Reader,
-};
-use crate::{Language, extract::is_binary};
+pub use self::cache::Outlines;
+pub use self::exports::Altered;
+use self::model::{Definition, Interface, Use, is_default};
+use self::reader::Reader;
+pub use self::revision::Revision;
+use crate::Language;
+use crate::extract::is_binary;
 
 /// The size past which a file has no outline. A parse of that much takes about a second.
 pub const MAX_OUTLINE_BYTES: usize = 4 << 20;

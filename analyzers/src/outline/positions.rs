@@ -1,6 +1,7 @@
 //! Byte offsets to lines and characters, in time that does not grow with the length of a line.
 
-use std::{iter, ops::Range};
+use std::iter;
+use std::ops::Range;
 
 use memchr::memchr_iter;
 

@@ -1,24 +1,21 @@
 //! One file being outlined: a language's passes report to the [`Reader`] what they find.
 
-use std::{ops::Range, sync::Arc};
+use std::ops::Range;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use tree_sitter::{Node, Parser, Point, Tree};
 
-use super::{
-    Outline, Spot, Symbol, SymbolKind,
-    model::{Binding, Chain, Definition, Interface, Step, Ty, qualify},
-    positions::Positions,
-    signature::signature,
-    uses::Uses,
-};
-use crate::{
-    Language,
-    cursor::BOM,
-    extract::MAX_NESTING,
-    facts::{Import, Visibility},
-    parse::{Fuel, above},
-};
+use super::model::{Binding, Chain, Definition, Interface, Step, Ty, qualify};
+use super::positions::Positions;
+use super::signature::signature;
+use super::uses::Uses;
+use super::{Outline, Spot, Symbol, SymbolKind};
+use crate::Language;
+use crate::cursor::BOM;
+use crate::extract::MAX_NESTING;
+use crate::facts::{Import, Visibility};
+use crate::parse::{Fuel, above};
 
 /// Longer names are skipped, so that members cannot multiply the size of a file.
 const MAX_NAME_BYTES: usize = 512;

@@ -1,15 +1,15 @@
 //! What one checkout did to one file, in a form that is small enough to store on every edit.
 
-use std::{collections::BTreeSet, ops::Range, sync::Arc};
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Outline, Symbol,
-    model::{Binding, Interface, Use},
-    stored::Stored,
-};
+use super::model::{Binding, Interface, Use};
+use super::stored::Stored;
+use super::{Outline, Symbol};
 
 /// A file before and after a checkout's changes: its signatures, its imports and the uses that are
 /// new. It holds no body, comment or value of a literal.

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use base64::{Engine, prelude::BASE64_STANDARD};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Revision, Symbol,
-    model::{Binding, Interface, Use, is_default},
-};
+use super::model::{Binding, Interface, Use, is_default};
+use super::{Revision, Symbol};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]

@@ -1,17 +1,18 @@
 //! What the languages' passes over uses share: they walk expressions, and build each one's chain
 //! from those of its parts.
 
-use std::{mem, ops::Range};
+use std::mem;
+use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tree_sitter::Node;
 
-use super::{
-    Spot,
-    model::{Arguments, Chain, Interface, Role, Step, Ty, Use, last},
-    reader::{Reader, stable_hash},
-};
-use crate::{Language, cursor::is_word, extract, facts::GLOB};
+use super::Spot;
+use super::model::{Arguments, Chain, Interface, Role, Step, Ty, Use, last};
+use super::reader::{Reader, stable_hash};
+use crate::cursor::is_word;
+use crate::facts::GLOB;
+use crate::{Language, extract};
 
 /// Longer chains are unknown.
 const MAX_STEPS: usize = 16;

@@ -6,10 +6,8 @@ mod symbols;
 mod syntax;
 mod uses;
 
-use crate::{
-    language::{Analyzer, Syntax, TestRole},
-    path,
-};
+use crate::language::{Analyzer, Syntax, TestRole};
+use crate::path;
 
 pub(crate) static ANALYZER: Analyzer = Analyzer {
     grammar: || tree_sitter_python::LANGUAGE.into(),

@@ -1,17 +1,16 @@
 //! Dotted module names to files.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::roots::{self, Projects};
-use crate::{
-    facts::{Import, Name},
-    link::{Linker, Module, Resolver},
-    path,
-    project::{Listing, Project, Tree},
-    reexports::{self, Barrels, Modules, Target},
-};
+use crate::facts::{Import, Name};
+use crate::link::{Linker, Module, Resolver};
+use crate::path;
+use crate::project::{Listing, Project, Tree};
+use crate::reexports::{self, Barrels, Modules, Target};
 
 pub(super) struct SearchPath {
     /// The file of each module, by its path without extension or `__init__`.

@@ -1,13 +1,12 @@
 //! The directories that each Python project puts on the module search path.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use toml::Value;
 
-use crate::{
-    path,
-    project::{Project, toml_at},
-};
+use crate::path;
+use crate::project::{Project, toml_at};
 
 /// Settings in `pyproject.toml` whose values are search roots.
 const ROOT_KEYS: [&str; 10] = [

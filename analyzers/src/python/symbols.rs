@@ -2,15 +2,11 @@
 
 use tree_sitter::Node;
 
-use crate::{
-    SymbolKind,
-    extract::children,
-    facts::{Import, Name, Visibility},
-    outline::{
-        model::{Chain, Definition, Parameter, Passing, Step, Ty, last, qualify},
-        reader::{Reader, Written, child, within},
-    },
-};
+use crate::SymbolKind;
+use crate::extract::children;
+use crate::facts::{Import, Name, Visibility};
+use crate::outline::model::{Chain, Definition, Parameter, Passing, Step, Ty, last, qualify};
+use crate::outline::reader::{Reader, Written, child, within};
 
 pub(super) fn read(reader: &mut Reader, root: Node) {
     block(reader, root, "");

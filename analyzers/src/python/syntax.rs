@@ -3,11 +3,9 @@
 use memchr::memchr2;
 use tree_sitter::Node;
 
-use crate::{
-    cursor::{ByteSet, Cursor, is_word},
-    extract::{MAX_NESTING, Scan, TOO_DEEP, children, field_text, text_of},
-    facts::{Import, Name, Site, Visibility},
-};
+use crate::cursor::{ByteSet, Cursor, is_word};
+use crate::extract::{MAX_NESTING, Scan, TOO_DEEP, children, field_text, text_of};
+use crate::facts::{Import, Name, Site, Visibility};
 
 /// What hides code, and what a statement can follow.
 static STOPS: ByteSet = ByteSet::of(b"\n;:#'\"\\");

@@ -4,15 +4,11 @@ use rustc_hash::FxHashMap;
 use tree_sitter::Node;
 
 use super::symbols::{bound, decorators, generics, parameter_name, public, ty};
-use crate::{
-    SymbolKind,
-    extract::children,
-    outline::{
-        model::{Arguments, Chain, Definition, Role, Step, Ty, qualify},
-        reader::{Reader, child, fields, within},
-        uses::{parts, some, then},
-    },
-};
+use crate::SymbolKind;
+use crate::extract::children;
+use crate::outline::model::{Arguments, Chain, Definition, Role, Step, Ty, qualify};
+use crate::outline::reader::{Reader, child, fields, within};
+use crate::outline::uses::{parts, some, then};
 
 pub(super) fn read(reader: &mut Reader, root: Node) {
     all(reader, root);

@@ -1,13 +1,12 @@
 //! What Cargo manifests say about crate roots and dependencies within the project.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use toml::Value;
 
-use crate::{
-    path,
-    project::{Project, Tree, toml_at},
-};
+use crate::path;
+use crate::project::{Project, Tree, toml_at};
 
 pub(super) struct Package {
     /// The library's name in code, and its root file.

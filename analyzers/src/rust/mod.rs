@@ -14,10 +14,8 @@ mod types;
 mod uses;
 
 pub(crate) use self::modules::ModuleTree;
-use crate::{
-    language::{Analyzer, Syntax, TestRole},
-    path,
-};
+use crate::language::{Analyzer, Syntax, TestRole};
+use crate::path;
 
 pub(crate) static ANALYZER: Analyzer = Analyzer {
     grammar: || tree_sitter_rust::LANGUAGE.into(),

@@ -2,22 +2,16 @@
 //!
 //! A file has one place: if several crates declare it, the first does, and libraries go first.
 
-use std::{
-    collections::{BTreeMap, VecDeque},
-    sync::Arc,
-};
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{
-    cargo::{self, Package},
-    resolve::Hubs,
-};
-use crate::{
-    facts::{Form, Import, Visibility},
-    path,
-    project::{Listing, Project, Tree},
-};
+use super::cargo::{self, Package};
+use super::resolve::Hubs;
+use crate::facts::{Form, Import, Visibility};
+use crate::path;
+use crate::project::{Listing, Project, Tree};
 
 pub(super) type ModuleId = usize;
 

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::modules::{ModuleTree, children_dir, is_entry, module_file, owners, package_for};
-use crate::{path, project::Listing};
+use crate::path;
+use crate::project::Listing;
 
 impl ModuleTree {
     /// The file of the item `mod name;` in an inline module of `file`. `location` is its `path`

@@ -3,14 +3,10 @@
 use tree_sitter::Node;
 
 use super::uses::{path, value};
-use crate::{
-    extract::children,
-    outline::{
-        model::{Arguments, Chain, Role, Step, Ty},
-        reader::Reader,
-        uses::{some, then},
-    },
-};
+use crate::extract::children;
+use crate::outline::model::{Arguments, Chain, Role, Step, Ty};
+use crate::outline::reader::Reader;
+use crate::outline::uses::{some, then};
 
 /// Declares the names in a pattern that matches `subject`.
 pub(super) fn bind(reader: &mut Reader, pattern: Option<Node>, subject: Chain) -> Option<()> {

@@ -2,11 +2,9 @@
 
 use tree_sitter::Node;
 
-use crate::{
-    extract::{children, field_text, text_of},
-    facts::{Form, GLOB, Import, Name, Site, Visibility},
-    parse,
-};
+use crate::extract::{children, field_text, text_of};
+use crate::facts::{Form, GLOB, Import, Name, Site, Visibility};
+use crate::parse;
 
 /// Every leaf repeats its prefix, so this bounds the memory that one statement can take.
 const MAX_PATH_BYTES: usize = 1024;

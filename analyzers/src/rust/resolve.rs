@@ -3,18 +3,17 @@
 //! Where `cfg` gives a name several meanings all of them count, except that a dormant one counts
 //! only if there is no other.
 
-use std::{collections::BTreeSet, iter};
+use std::collections::BTreeSet;
+use std::iter;
 
 use dashmap::DashMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::modules::{ModuleId, ModuleTree};
-use crate::{
-    facts::{Form, GLOB, Import, Scope, Site, Symbol, Visibility},
-    link::{Key, Linker, Module, Resolver},
-    path,
-    project::Listing,
-};
+use crate::facts::{Form, GLOB, Import, Scope, Site, Symbol, Visibility};
+use crate::link::{Key, Linker, Module, Resolver};
+use crate::path;
+use crate::project::Listing;
 
 /// How many re-exports and globs one path is followed through.
 const MAX_DEPTH: usize = 64;

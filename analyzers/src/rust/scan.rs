@@ -6,11 +6,9 @@ use memchr::{memchr, memmem};
 use rustc_hash::FxHashSet;
 
 use super::cfg;
-use crate::{
-    cursor::{BlockComments, Cursor, is_word},
-    extract::{MAX_NESTING, Scan, TOO_DEEP},
-    facts::{Form, Scope},
-};
+use crate::cursor::{BlockComments, Cursor, is_word};
+use crate::extract::{MAX_NESTING, Scan, TOO_DEEP};
+use crate::facts::{Form, Scope};
 
 pub(super) fn scan(scan: &mut Scan) -> Result<(), &'static str> {
     let cursor = Cursor { block_comments: BlockComments::Nested, ..Cursor::new(scan.text) };

@@ -2,20 +2,13 @@
 
 use tree_sitter::Node;
 
-use super::{
-    read::{locations, visibility},
-    types::{self, ty},
-};
-use crate::{
-    SymbolKind,
-    extract::children,
-    facts::{Form, Import, Visibility},
-    outline::{
-        model::{self, Chain, Definition, Parameter, Ty, qualify},
-        reader::{Reader, Written, child, fields, within},
-    },
-    parse,
-};
+use super::read::{locations, visibility};
+use super::types::{self, ty};
+use crate::extract::children;
+use crate::facts::{Form, Import, Visibility};
+use crate::outline::model::{self, Chain, Definition, Parameter, Ty, qualify};
+use crate::outline::reader::{Reader, Written, child, fields, within};
+use crate::{SymbolKind, parse};
 
 /// What holds the items that are being read.
 #[derive(Copy, Clone, Default)]

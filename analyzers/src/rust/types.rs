@@ -2,13 +2,9 @@
 
 use tree_sitter::Node;
 
-use crate::{
-    extract::children,
-    outline::{
-        model::Ty,
-        reader::{Reader, child, within},
-    },
-};
+use crate::extract::children;
+use crate::outline::model::Ty;
+use crate::outline::reader::{Reader, child, within};
 
 pub(super) fn ty(reader: &mut Reader, node: Option<Node>) -> Ty {
     let Some(node) = node else { return Ty::default() };

@@ -2,19 +2,13 @@
 
 use tree_sitter::Node;
 
-use super::{
-    patterns::bind,
-    symbols::{is_self, target},
-    types::{self, ty},
-};
-use crate::{
-    extract::children,
-    outline::{
-        model::{Arguments, Chain, Role, Step, Ty, qualify},
-        reader::{Reader, child, within},
-        uses::{literal, parts, some, then},
-    },
-};
+use super::patterns::bind;
+use super::symbols::{is_self, target};
+use super::types::{self, ty};
+use crate::extract::children;
+use crate::outline::model::{Arguments, Chain, Role, Step, Ty, qualify};
+use crate::outline::reader::{Reader, child, within};
+use crate::outline::uses::{literal, parts, some, then};
 
 /// Functions and methods whose result takes the type that is needed.
 const ADAPTIVE: &str =

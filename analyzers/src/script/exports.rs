@@ -3,15 +3,11 @@
 use tree_sitter::Node;
 
 use super::symbols::{declaration, define, object};
-use crate::{
-    SymbolKind,
-    extract::children,
-    facts::{Form, GLOB, Import, Name, Visibility},
-    outline::{
-        model::{Chain, Definition, Step},
-        reader::{Reader, Written, child},
-    },
-};
+use crate::SymbolKind;
+use crate::extract::children;
+use crate::facts::{Form, GLOB, Import, Name, Visibility};
+use crate::outline::model::{Chain, Definition, Step};
+use crate::outline::reader::{Reader, Written, child};
 
 /// The export that stands for the module itself, after `module.exports = a` or `export = a`.
 pub(crate) const WHOLE: &str = "export=";

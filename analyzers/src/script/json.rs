@@ -1,7 +1,8 @@
 //! The JSON of `package.json` and `tsconfig.json`.
 
 use indexmap::IndexMap;
-use serde::{Deserialize, de::IgnoredAny};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use crate::project::Project;
 

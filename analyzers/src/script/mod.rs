@@ -16,10 +16,8 @@ mod types;
 mod uses;
 
 pub(crate) use self::exports::WHOLE;
-use crate::{
-    language::{Analyzer, Syntax, TestRole},
-    path,
-};
+use crate::language::{Analyzer, Syntax, TestRole};
+use crate::path;
 
 pub(crate) static ANALYZER: Analyzer = Analyzer {
     // Import statements hold no JSX, so this one grammar reads every dialect.

@@ -6,11 +6,10 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use rustc_hash::FxHashMap;
 use saphyr_parser::{Event, Parser};
 
-use super::{
-    json::Json,
-    subpaths::{self, Conditions},
-};
-use crate::{path, project::Project};
+use super::json::Json;
+use super::subpaths::{self, Conditions};
+use crate::path;
+use crate::project::Project;
 
 const DEPENDENCY_KINDS: [&str; 4] =
     ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];

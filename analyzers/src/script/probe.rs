@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::{
-    path,
-    project::{Listing, Tree},
-};
+use crate::path;
+use crate::project::{Listing, Tree};
 
 /// The last three are found by Node and by bundlers, not by the compiler.
 const IMPLIED: [&str; 8] = [".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mjs", ".mts", ".json"];

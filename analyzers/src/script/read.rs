@@ -2,10 +2,8 @@
 
 use tree_sitter::Node;
 
-use crate::{
-    extract::{children, text_of},
-    facts::{Form, GLOB, Import, Name, Site, Visibility},
-};
+use crate::extract::{children, text_of};
+use crate::facts::{Form, GLOB, Import, Name, Site, Visibility};
 
 pub(super) fn read(node: Node, text: &[u8], imports: &mut Vec<Import>) -> bool {
     let import = match node.kind() {

@@ -1,23 +1,20 @@
 //! Module specifiers to files.
 
-use std::{iter, sync::Arc};
+use std::iter;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{
-    json::Json,
-    packages::{Package, Packages},
-    probe::{self, Probe},
-    subpaths::{self, Conditions},
-    tsconfig::{Config, Configs},
-};
-use crate::{
-    facts::{Form, Import, Name},
-    link::{Linker, Module, Resolver},
-    path,
-    project::{Listing, Project, Tree},
-    reexports::{self, Barrels, Modules, Target},
-};
+use super::json::Json;
+use super::packages::{Package, Packages};
+use super::probe::{self, Probe};
+use super::subpaths::{self, Conditions};
+use super::tsconfig::{Config, Configs};
+use crate::facts::{Form, Import, Name};
+use crate::link::{Linker, Module, Resolver};
+use crate::path;
+use crate::project::{Listing, Project, Tree};
+use crate::reexports::{self, Barrels, Modules, Target};
 
 /// Where bundlers usually write, and read; no manifest records that.
 const OUTPUT_DIRS: [&str; 14] = [

@@ -5,12 +5,10 @@ use std::ops::Range;
 
 use memchr::{memchr3, memmem};
 
-use crate::{
-    Language,
-    cursor::{BlockComments, ByteSet, Cursor, is_word},
-    extract::Scan,
-    facts::Form,
-};
+use crate::Language;
+use crate::cursor::{BlockComments, ByteSet, Cursor, is_word};
+use crate::extract::Scan;
+use crate::facts::Form;
 
 /// `p` and `q` are the rarest letters that `import`, `export` and `require` can be found by.
 static STOPS: ByteSet = ByteSet::of(b"/'\"`{}pq");

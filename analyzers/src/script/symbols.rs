@@ -2,20 +2,13 @@
 
 use tree_sitter::Node;
 
-use super::{
-    exports::{common_export, export, imports, required},
-    types::{self, ty},
-};
-use crate::{
-    SymbolKind,
-    extract::children,
-    facts::Visibility,
-    outline::{
-        model::{Definition, Step, Ty, qualify},
-        reader::{Reader, Written, child, fields, within},
-    },
-    parse,
-};
+use super::exports::{common_export, export, imports, required};
+use super::types::{self, ty};
+use crate::extract::children;
+use crate::facts::Visibility;
+use crate::outline::model::{Definition, Step, Ty, qualify};
+use crate::outline::reader::{Reader, Written, child, fields, within};
+use crate::{SymbolKind, parse};
 
 pub(super) fn read(reader: &mut Reader, list: Node) {
     // In a declaration of a namespace everything is exported.

@@ -1,11 +1,15 @@
 //! The settings of `tsconfig.json` and `jsconfig.json` that bear on resolution.
 
-use std::{collections::BTreeMap, rc::Rc, sync::Arc};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{json::Json, packages::Packages};
-use crate::{path, project::Project};
+use super::json::Json;
+use super::packages::Packages;
+use crate::path;
+use crate::project::Project;
 
 /// How long a chain of `extends` may be.
 const MAX_DEPTH: usize = 32;

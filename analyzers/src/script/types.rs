@@ -2,14 +2,10 @@
 
 use tree_sitter::Node;
 
-use crate::{
-    Language,
-    extract::children,
-    outline::{
-        model::{Definition, Parameter, Passing, Ty},
-        reader::{Reader, child, within},
-    },
-};
+use crate::Language;
+use crate::extract::children;
+use crate::outline::model::{Definition, Parameter, Passing, Ty};
+use crate::outline::reader::{Reader, child, within};
 
 pub(super) fn ty(reader: &mut Reader, node: Option<Node>) -> Ty {
     let Some(mut node) = node else { return Ty::default() };

@@ -2,21 +2,15 @@
 
 use tree_sitter::Node;
 
-use super::{
-    exports::{required, target},
-    symbols::{is_class, is_function, pattern_names},
-    types::{generics, ty},
-};
-use crate::{
-    Language, SymbolKind,
-    extract::children,
-    facts::Visibility,
-    outline::{
-        model::{Arguments, Chain, Definition, Role, Step, Ty, qualify},
-        reader::{Reader, child, within},
-        uses::{literal, parts, some, then},
-    },
-};
+use super::exports::{required, target};
+use super::symbols::{is_class, is_function, pattern_names};
+use super::types::{generics, ty};
+use crate::extract::children;
+use crate::facts::Visibility;
+use crate::outline::model::{Arguments, Chain, Definition, Role, Step, Ty, qualify};
+use crate::outline::reader::{Reader, child, within};
+use crate::outline::uses::{literal, parts, some, then};
+use crate::{Language, SymbolKind};
 
 pub(super) fn read(reader: &mut Reader, root: Node) {
     all(reader, root);

@@ -1,10 +1,8 @@
 //! Two branches of a project that is written inline.
 
-use std::{
-    cell::{OnceCell, RefCell},
-    collections::{BTreeMap, BTreeSet},
-    io,
-};
+use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
 
 use acc_analyzers::{
     BreakKind, Detail, Files, Forecast, Ground, Index, Language, Need, Outline, Outlines, Revision,

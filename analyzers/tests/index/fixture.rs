@@ -1,6 +1,8 @@
 //! Projects written inline, with the edges expected of them.
 
-use std::{collections::BTreeMap, io, sync::Mutex};
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::Mutex;
 
 use acc_analyzers::{Detail, EdgeKind, Files, Index, Language};
 

@@ -1,9 +1,11 @@
 //! An updated index equals a rebuilt one, and reads only what changed.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use acc_analyzers::{Change, Delta, Detail, Edge, Index};
-use proptest::{prelude::*, test_runner::RngSeed};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
 use crate::fixture::Project;
 

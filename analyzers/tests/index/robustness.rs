@@ -1,12 +1,11 @@
 //! Positions, and input that is broken or extreme.
 
 use acc_analyzers::{Detail, Index, Language, is_test};
-use proptest::{prelude::*, sample::select};
+use proptest::prelude::*;
+use proptest::sample::select;
 
-use crate::{
-    fixture::{Project, targets},
-    incremental::seeded,
-};
+use crate::fixture::{Project, targets};
+use crate::incremental::seeded;
 
 const SOURCES: [&str; 4] = ["lib.rs", "m.js", "m.py", "m.go"];
 

@@ -1,8 +1,7 @@
 //! What the lasting servers and the ledger hold, and whether it grows.
 
-use std::fmt;
-use std::fs;
 use std::time::Duration;
+use std::{fmt, fs};
 
 use acc_tests::{Editor, watches};
 use rusqlite::{Connection, OpenFlags};

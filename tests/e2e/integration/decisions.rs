@@ -132,3 +132,26 @@ fn a_task_that_gave_way_starts_only_once_the_base_has_the_other_change() {
     run_job(&main, &worker).ok();
     assert!(noted(&main, "seen").lines().nth(1).unwrap().contains("width"));
 }
+
+#[test]
+fn a_discarded_addition_stays_out_when_it_is_reworded() {
+    let main = shop();
+    let (ada, bob) = (main.worktree("ada"), main.worktree("bob"));
+    ada.write(POOL, ada.read(POOL) + "// Ada\n");
+    bob.write(POOL, bob.read(POOL) + "// Bob\n");
+    let id = each(&main.acc("conflicts").ok()["conflicts"], "id").remove(0);
+    main.acc(&format!("resolve {id} --strategy discard --side bob")).ok();
+    bob.replace(POOL, "Bob", "Bobby");
+    assert_held(&main.acc("integrate worker:bob").exits(1), &["bob"], "discarded");
+}
+
+#[test]
+fn a_decision_ends_with_its_conflict_although_another_checkout_is_not_examined() {
+    let (main, _ada, bob, id) = collision();
+    main.worktree("cy").git(&["bisect", "start"]);
+    main.acc(&format!("resolve {id} --strategy sequentialize")).ok();
+    bob.git(&["restore", "."]);
+    assert_eq!(states(&main), [""; 0]);
+    bob.replace(LOGIN, "= 2", "= 24");
+    assert_eq!(states(&main), ["open"]);
+}

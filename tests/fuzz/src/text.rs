@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use acc_lsp::readers::yaml::{self, Document};
 use acc_lsp::readers::{
-    Config, Contract, Draft, Lines, Site, Speller, assist, files, files_in_command, handoff, scope,
-    spec, undoing, unified,
+    Config, Contract, Draft, Lines, RepoLocation, ScopeParser, assist, files, files_in_command,
+    handoff, scope, spec, undoing, unified,
 };
 
 use crate::{dice, less_a_line};
@@ -13,9 +13,10 @@ use crate::{dice, less_a_line};
 /// Each line is a scope, read in the current directory. None leads out of the project, and none
 /// of a request's overlaps another.
 pub(crate) fn scope(input: &[u8]) {
-    static SITE: LazyLock<Site> = LazyLock::new(|| Site::locate(".".as_ref(), true).unwrap());
+    static SITE: LazyLock<RepoLocation> =
+        LazyLock::new(|| RepoLocation::locate(".".as_ref(), true).unwrap());
     let written = Vec::from_iter(String::from_utf8_lossy(input).lines().take(8).map(String::from));
-    let Ok(scopes) = Speller::new(&SITE, SITE.root()).scopes(&written) else { return };
+    let Ok(scopes) = ScopeParser::new(&SITE, SITE.root()).scopes(&written) else { return };
     for (at, one) in scopes.iter().enumerate() {
         assert_eq!(scope::join(scope::ROOT, &one.path).as_ref(), Some(&one.path));
         assert!(scopes[..at].iter().all(|other| !other.overlaps(one)), "{scopes:?}");

@@ -1,22 +1,23 @@
 //! From an agent's own ids to its worker, and one hook's way into the ledger as that worker.
 
-use super::Event;
-use crate::ops::Call;
-use crate::ops::call::Actor;
-use crate::rules::checkouts::Checkout;
-use crate::rules::error::Result;
-use crate::rules::records::{Process, State};
-use crate::rules::sessions::{self, Kind, Session};
-use crate::rules::workers::{self, Worker};
-use crate::rules::{notices, rank, text};
-use crate::world::process;
+use super::HookEvent;
+use crate::claims::call::{Actor, Call};
+use crate::claims::rules::checkouts::Checkout;
+use crate::claims::rules::sessions::{Session, SessionKind};
+use crate::claims::rules::workers::Worker;
+use crate::claims::rules::{notices, rank, sessions, workers};
+use crate::common::error::Result;
+use crate::common::machine::Process;
+use crate::common::text;
+use crate::ledger::rules::records::State;
+use crate::platform::process;
 
 #[derive(Clone, Debug)]
 pub struct Agent {
     /// The start of its workers' names, such as `claude`.
     pub stem: &'static str,
     pub session: String,
-    pub sub: Option<Sub>,
+    pub sub: Option<SubAgent>,
     /// Whether this session takes over from one that has just ended, as after `/clear`.
     pub continues: bool,
     /// Whether its process hosts many conversations and outlives them.
@@ -24,7 +25,7 @@ pub struct Agent {
 }
 
 #[derive(Clone, Debug)]
-pub struct Sub {
+pub struct SubAgent {
     pub id: String,
     /// The kind of sub-agent, such as `Explore`.
     pub kind: Option<String>,
@@ -55,7 +56,7 @@ impl Agent {
 }
 
 /// The agent or sub-agent of one hook, inside a transaction.
-pub(super) struct At {
+pub(super) struct ActingAgent {
     pub(super) session: Session,
     pub(super) worker: Worker,
     pub(super) checkout: Checkout,
@@ -64,23 +65,23 @@ pub(super) struct At {
     pub(super) said: Vec<String>,
 }
 
-pub(super) struct Visit<'a> {
+pub(super) struct HookCall<'a> {
     pub(super) call: Call<'a>,
-    event: &'a Event,
+    event: &'a HookEvent,
     pub(super) said: Vec<String>,
     /// Why this sub-agent cannot be a worker (ACC103).
     pub(super) too_deep: Option<String>,
 }
 
-impl<'a> Visit<'a> {
-    pub(super) fn new(call: Call<'a>, event: &'a Event) -> Self {
+impl<'a> HookCall<'a> {
+    pub(super) fn new(call: Call<'a>, event: &'a HookEvent) -> Self {
         Self { call, event, said: Vec::new(), too_deep: None }
     }
 
     /// Runs `write` as the agent's worker. `None` for a sub-agent that is nested too deep.
     pub(super) fn write<T>(
         &mut self,
-        write: impl FnOnce(&mut State, &mut At) -> Result<T>,
+        write: impl FnOnce(&mut State, &mut ActingAgent) -> Result<T>,
     ) -> Result<Option<T>> {
         let (event, mut done) = (self.event, None);
         self.call.write(|state, actor| {
@@ -94,7 +95,7 @@ impl<'a> Visit<'a> {
                 return Ok(());
             };
             let (worker, checkout) = (state.linked(session.worker)?, actor.checkout.clone());
-            let mut at = At {
+            let mut at = ActingAgent {
                 session: session.clone(),
                 worker,
                 checkout,
@@ -142,11 +143,13 @@ fn arrive(state: &mut State, agent: &Agent, actor: &Actor) -> Result<Option<Sess
     if known.is_none() {
         let earlier =
             process::starter().map(|own| sessions::predecessor(state, own, agent.continues));
-        if let Some(ended) = earlier.transpose()?.flatten().filter(|old| old.kind == Kind::Ended) {
+        if let Some(ended) =
+            earlier.transpose()?.flatten().filter(|old| old.kind == SessionKind::Ended)
+        {
             state.delete(&ended)?;
         }
     }
-    let fresh = Session::new(agent.main_key(), Kind::Main, actor.worker.id, &agent.session);
+    let fresh = Session::new(agent.main_key(), SessionKind::Main, actor.worker.id, &agent.session);
     let home = agent.sub.is_none().then_some(&actor.checkout);
     let main = renew(state, known.clone(), fresh, None, home)?;
     if known.is_none() {
@@ -175,7 +178,7 @@ fn arrive(state: &mut State, agent: &Agent, actor: &Actor) -> Result<Option<Sess
         }
     };
     state.cause.worker = Some(worker.name);
-    let fresh = Session::new(agent.key(), Kind::Sub, worker.id, &sub.id);
+    let fresh = Session::new(agent.key(), SessionKind::Sub, worker.id, &sub.id);
     renew(state, known, fresh, main.agent(), Some(&actor.checkout)).map(Some)
 }
 
@@ -201,7 +204,7 @@ fn renew(
         workers::move_to(state, &worker, checkout.id)?;
     }
     // The process outlives a sub-agent, whose end may not be reported, and so keeps no lease of one.
-    let keeper = session.agent().filter(|_| session.kind != Kind::Sub);
+    let keeper = session.agent().filter(|_| session.kind != SessionKind::Sub);
     if let Some(agent) = keeper.filter(|agent| !worker.processes.contains(agent)) {
         workers::attach(state, worker.id, agent, true)?;
     }

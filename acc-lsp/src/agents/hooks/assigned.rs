@@ -1,14 +1,14 @@
 //! An edit that would leave the agent's assignment.
 
-use super::agent::At;
-use super::{Edited, sharing};
-use crate::ops::Project;
-use crate::rules::assignment::Assignment;
-use crate::rules::breach;
-use crate::rules::changes::{self, Interface};
-use crate::rules::error::Result;
-use crate::rules::lines::Lines;
-use crate::rules::records::State;
+use super::agent::ActingAgent;
+use super::{EditedFile, sharing};
+use crate::changes::rules::changes::StoredRevision;
+use crate::changes::rules::{assignment_violations, changes};
+use crate::claims::rules::assignment::Assignment;
+use crate::common::error::Result;
+use crate::common::lines::Lines;
+use crate::ledger::rules::records::State;
+use crate::project::Project;
 
 const UNTOLD: &str = "only some of its lines are yours, and it cannot be told which this edit \
     changes. Read the file again, and replace a text that occurs in it exactly once";
@@ -17,8 +17,8 @@ const UNTOLD: &str = "only some of its lines are yours, and it cannot be told wh
 pub(super) fn denial(
     project: &Project,
     state: &State,
-    at: &At,
-    edited: &[&Edited],
+    at: &ActingAgent,
+    edited: &[&EditedFile],
 ) -> Result<Option<String>> {
     let Some(assignment) = Assignment::of(state, &at.worker)? else { return Ok(None) };
     for (path, draft) in edited.iter().filter(|(path, _)| assignment.minds(path)) {
@@ -30,10 +30,10 @@ pub(super) fn denial(
                 let all = Lines::of(texts[0]).all_marks(&Lines::of(texts[1]));
                 let mut why = None;
                 let earlier =
-                    state.get::<Interface>(changes::key(file.0, path))?.map(|it| it.revision);
+                    state.get::<StoredRevision>(changes::key(file.0, path))?.map(|it| it.revision);
                 for (objection, marks) in assignment.to_texts(state.policy, path, earlier, texts) {
                     let marks = marks.as_ref().unwrap_or(&all);
-                    if !breach::takes_back(state, file, at.worker.id, marks)? {
+                    if !assignment_violations::takes_back(state, file, at.worker.id, marks)? {
                         why = why.or(Some(objection.why));
                     }
                 }

@@ -2,20 +2,23 @@
 
 use std::collections::BTreeSet;
 
-use super::agent::{At, Visit};
-use crate::ops::{Project, committed};
-use crate::rules::assignment::Assignment;
-use crate::rules::claims::{self, Claim, Held, Mode};
-use crate::rules::error::Result;
-use crate::rules::records::{Label, State};
-use crate::rules::scope::{self, ROOT};
-use crate::rules::{graph, text, workers};
-use crate::world::files;
+use super::agent::{ActingAgent, HookCall};
+use crate::claims::committed;
+use crate::claims::rules::assignment::Assignment;
+use crate::claims::rules::claims::{Claim, Held, Mode};
+use crate::claims::rules::{claims, workers};
+use crate::common::error::Result;
+use crate::common::scope::ROOT;
+use crate::common::{scope, text};
+use crate::graph::rules::graph;
+use crate::ledger::rules::records::{Label, State};
+use crate::platform::files;
+use crate::project::Project;
 
 /// How many other workers are named.
 const MAX_LISTED: usize = 8;
 
-pub(super) fn start(visit: &mut Visit) -> Result<()> {
+pub(super) fn start(visit: &mut HookCall) -> Result<()> {
     committed::release_for(&mut visit.call)?;
     visit.write(|state, at| {
         at.said.push(format!(
@@ -49,7 +52,12 @@ let mut held = claims::all(state)?;
 /// Says who else is at work in the functionality of `path`, once for each of them.
 ///
 /// This runs on every edit, so a claim is read only if its label leaves open that it is news.
-pub(super) fn neighbours(project: &Project, state: &State, at: &mut At, path: &str) -> Result<()> {
+pub(super) fn neighbours(
+    project: &Project,
+    state: &State,
+    at: &mut ActingAgent,
+    path: &str,
+) -> Result<()> {
     if !at.can_tell {
         return Ok(());
     }

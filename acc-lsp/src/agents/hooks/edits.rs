@@ -3,30 +3,34 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::agent::{At, Visit};
-use super::sharing::{self, Denial};
-use super::{Edited, assigned, briefing};
-use crate::ops::{committed, resolving};
-use crate::rules::changes::Version;
-use crate::rules::claims::{self, Decision, Held, Obstacle, OnConflict, Request, Terms};
-use crate::rules::error::Result;
-use crate::rules::lines::Lines;
-use crate::rules::records::State;
-use crate::rules::scope::Scope;
-use crate::rules::sessions::merging;
-use crate::rules::sessions::taken::{self, Taken};
-use crate::rules::{changes, text, workers};
-use crate::world::git::Git;
-use crate::world::{conflicted, files, survey};
+use super::agent::{ActingAgent, HookCall};
+use super::sharing::Denial;
+use super::{EditedFile, assigned, briefing, sharing};
+use crate::changes::rules::changes::ParsedFile;
+use crate::changes::rules::{changes, merging};
+use crate::changes::{conflicted, merge_resolutions, scan};
+use crate::claims::committed;
+use crate::claims::rules::claims::{Decision, Held, Obstacle, OnConflict, Request, Terms};
+use crate::claims::rules::sessions::taken;
+use crate::claims::rules::sessions::taken::Taken;
+use crate::claims::rules::{claims, workers};
+use crate::common::error::Result;
+use crate::common::lines::Lines;
+use crate::common::scope::Scope;
+use crate::common::text;
+use crate::git::Git;
+use crate::ledger::rules::records::State;
+use crate::platform::files;
 
 /// How long an edit waits for another agent's write to the same file, and how often it looks.
 const PATIENCE: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(25);
 
 /// Takes all the files or none. Returns the reason if it is none.
-pub(super) fn before(visit: &mut Visit, edited: &[Edited]) -> Result<Option<String>> {
-    let speller = visit.call.speller();
-    let scopes: Vec<Scope> = edited.iter().map(|(path, _)| speller.scope(path.clone())).collect();
+pub(super) fn before(visit: &mut HookCall, edited: &[EditedFile]) -> Result<Option<String>> {
+    let scope_parser = visit.call.scope_parser();
+    let scopes: Vec<Scope> =
+        edited.iter().map(|(path, _)| scope_parser.scope(path.clone())).collect();
     let mut denial = attempt(visit, &scopes, edited)?;
     if denial.is_some() {
         committed::release_within(&mut visit.call, &scopes)?;
@@ -40,13 +44,17 @@ pub(super) fn before(visit: &mut Visit, edited: &[Edited]) -> Result<Option<Stri
     Ok(denial.map(|it| it.reason).or(visit.too_deep.take()).map(|reason| text::plain(&reason)))
 }
 
-fn attempt(visit: &mut Visit, scopes: &[Scope], edited: &[Edited]) -> Result<Option<Denial>> {
+fn attempt(
+    visit: &mut HookCall,
+    scopes: &[Scope],
+    edited: &[EditedFile],
+) -> Result<Option<Denial>> {
     let project = visit.call.project;
     let lines = recordable(project.root(), scopes.iter().map(|scope| &scope.path));
     let look =
         |scope: &Scope| (files::stamp(&project.root().join(&scope.path)), lines(&scope.path));
     let mut seen: Vec<_> = scopes.iter().map(|scope| (look(scope), None)).collect();
-    let in_conflict = conflicted::paths(&project.site.tree)?;
+    let in_conflict = conflicted::paths(&project.location.tree)?;
     let refusal = visit.write(|state, at| {
         let (me, here) = (at.worker.id, at.checkout.id);
         let mut resolved = Vec::new();
@@ -136,10 +144,10 @@ fn recordable<'a>(
     paths: impl Iterator<Item = &'a String>,
 ) -> impl Fn(&String) -> Lines {
     let ignored: Vec<&String> = paths.filter(|path| Git::at(root).ignores(path)).collect();
-    move |path| if ignored.contains(&path) { Lines::default() } else { survey::lines(root, path) }
+    move |path| if ignored.contains(&path) { Lines::default() } else { scan::lines(root, path) }
 }
 
-fn denial(state: &State, at: &At, request: &Request, held: &[Held]) -> Result<String> {
+fn denial(state: &State, at: &ActingAgent, request: &Request, held: &[Held]) -> Result<String> {
     let reasons: Vec<String> = held.iter().take(3).map(|held| held.describe(state.now)).collect();
     let first = &held[0];
     let until = match (first.claim.terms.automatic, first.holder.person) {
@@ -170,12 +178,12 @@ fn denial(state: &State, at: &At, request: &Request, held: &[Held]) -> Result<St
     ))
 }
 
-pub(super) fn after(visit: &mut Visit, paths: &[String]) -> Result<()> {
+pub(super) fn after(visit: &mut HookCall, paths: &[String]) -> Result<()> {
     let project = visit.call.project;
     let written: Vec<_> = paths.iter().map(recordable(project.root(), paths.iter())).collect();
-    let heads = Vec::from_iter(paths.iter().map(|it| survey::committed_lines(project.root(), it)));
+    let heads = Vec::from_iter(paths.iter().map(|it| scan::committed_lines(project.root(), it)));
     let mut judged = Vec::from_iter(paths);
-    resolving::excuse(project, &visit.call.enabled_policy()?, &mut judged, |path| path)?;
+    merge_resolutions::excuse(project, &visit.call.enabled_policy()?, &mut judged, |path| path)?;
     visit.write(|state, at| {
         for ((path, after), head) in paths.iter().zip(&written).zip(&heads) {
             let Some(mut taken) = taken::by(state, &at.session, at.checkout.id, path)? else {
@@ -189,10 +197,10 @@ pub(super) fn after(visit: &mut Visit, paths: &[String]) -> Result<()> {
                 // Only a claim on a symbol is worth a parse.
                 let is_divided =
                     claims::covering(state, path)?.iter().any(|it| it.claim.divides_file());
-                let parsed = is_divided.then(|| survey::version(project.root(), path));
+                let parsed = is_divided.then(|| scan::version(project.root(), path));
                 let parsed = parsed.filter(|it| it.lines == *after).and_then(|it| it.layout);
                 let [before, after] = [(lines, layout), (after.clone(), parsed)]
-                    .map(|(lines, layout)| Version { lines, layout, ..Version::default() });
+                    .map(|(lines, layout)| ParsedFile { lines, layout, ..ParsedFile::default() });
                 changes::record_edit(
                     state,
                     &at.checkout,

@@ -1,16 +1,17 @@
 //! After an edit: tells the agent of each conflict that its checkout has come to have a part in,
 //! whichever side caused it.
 
-use super::agent::Visit;
-use crate::ops::conflicts::{self, ConflictView};
-use crate::ops::forecast::Patience;
-use crate::ops::summaries;
-use crate::rules::diagnostics::Code;
-use crate::rules::error::Result;
+use super::agent::HookCall;
+use crate::changes::summaries;
+use crate::common::diagnostics::Code;
+use crate::common::error::Result;
+use crate::conflicts::commands::list;
+use crate::conflicts::commands::list::ConflictView;
+use crate::conflicts::forecasts::GraphWait;
 
 const MAX_TOLD: usize = 5;
 
-pub(super) fn tell(visit: &mut Visit, paths: &[String], can_tell: bool) -> Result<()> {
+pub(super) fn tell(visit: &mut HookCall, paths: &[String], can_tell: bool) -> Result<()> {
     let (project, policy) = (visit.call.project, visit.call.enabled_policy()?);
     summaries::refresh_written(project, &policy, paths)?;
     if !can_tell {
@@ -19,7 +20,7 @@ pub(super) fn tell(visit: &mut Visit, paths: &[String], can_tell: bool) -> Resul
     let mut open = project.ledger.read(&policy, |state| {
         let here = visit.call.caller.look(project, state)?.checkout_id();
         here.map_or(Ok(Vec::new()), |here| {
-            conflicts::open(project, state, Some(here), Patience::IfLikely)
+            list::open(project, state, Some(here), GraphWait::IfLikely)
         })
     })?;
     // The holder has a notice of that, and the other side was refused.

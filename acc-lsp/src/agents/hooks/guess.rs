@@ -2,16 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::ops::{Project, check};
-use crate::world::walk::{self, Ignores};
+use crate::git::walk;
+use crate::git::walk::Ignores;
+use crate::project::Project;
 
 /// The files nearest to `cwd` whose paths end in `written`, or else `written` itself. Gemini CLI
 /// searches so, and after its hook has run.
 pub fn by_ending(cwd: &Path, written: &Path) -> Vec<PathBuf> {
     let search = || {
         let project = Project::open(cwd, false).ok()?;
-        check::usable_policy(&project).ok()??;
-        let files = walk::list(&project.site.tree, &Ignores::default(), None).files;
+        project.usable_policy().ok()??;
+        let files = walk::list(&project.location.tree, &Ignores::default(), None).files;
         let is_like = |path: &PathBuf| {
             path.file_name() == written.file_name()
                 && path.to_string_lossy().ends_with(&*written.to_string_lossy())

@@ -2,17 +2,22 @@
 
 use std::io::ErrorKind;
 
-use super::agent::At;
-use crate::ops::Project;
-use crate::rules::changes::{self, Version};
-use crate::rules::claims::{self, Held};
-use crate::rules::draft::{self, Draft};
-use crate::rules::error::Result;
-use crate::rules::layout::{self, Layout};
-use crate::rules::records::State;
-use crate::rules::sessions::taken::{self, Taken};
-use crate::rules::workers;
-use crate::world::{files, survey};
+use super::agent::ActingAgent;
+use crate::agents::rules::draft;
+use crate::agents::rules::draft::Draft;
+use crate::changes::rules::changes;
+use crate::changes::rules::changes::ParsedFile;
+use crate::changes::scan;
+use crate::claims::rules::claims::Held;
+use crate::claims::rules::sessions::taken;
+use crate::claims::rules::sessions::taken::Taken;
+use crate::claims::rules::{claims, workers};
+use crate::common::error::Result;
+use crate::common::layout;
+use crate::common::layout::Layout;
+use crate::ledger::rules::records::State;
+use crate::platform::files;
+use crate::project::Project;
 
 pub(super) struct Denial {
     pub(super) reason: String,
@@ -26,7 +31,7 @@ pub(super) struct Denial {
 pub(super) fn judge(
     project: &Project,
     state: &State,
-    at: &At,
+    at: &ActingAgent,
     (path, draft): (&str, &Draft),
     held: &[Held],
 ) -> Result<std::result::Result<Option<Layout>, Denial>> {
@@ -61,7 +66,7 @@ pub(super) fn judge(
     }
 
     let text = text_of(project, path);
-    let mut before = Version::of(path, text.as_deref().unwrap_or_default().as_bytes());
+    let mut before = ParsedFile::of(path, text.as_deref().unwrap_or_default().as_bytes());
     before.layout = changes::layout_of(state, here, path, before.page())?;
     let symbols_against = |is_touched: &dyn Fn(&str) -> bool| {
         claims::against_where(state, path, Some(here), Some(me), |scope| {
@@ -95,7 +100,7 @@ pub(super) fn judge(
         );
         return deny(why, false);
     }
-    let after = Version::of(path, drafted.as_bytes());
+    let after = ParsedFile::of(path, drafted.as_bytes());
     let touched = |symbol: &str| layout::touched(before.page(), after.page(), symbol);
     if let Some(held) = symbols_against(&|symbol| !touched(symbol).is_empty())?.first() {
         let why = format!(
@@ -134,7 +139,7 @@ pub(super) fn judge(
 
 /// A file that is not there is empty. `None` if it cannot be read as text.
 pub(super) fn text_of(project: &Project, path: &str) -> Option<String> {
-    match files::read_text_within(project.root(), path, survey::MAX_BYTES) {
+    match files::read_text_within(project.root(), path, scan::MAX_BYTES) {
         Err(error) if error.kind() == ErrorKind::NotFound => Some(String::new()),
         read => read.ok(),
     }

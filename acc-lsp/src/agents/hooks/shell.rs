@@ -3,33 +3,40 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::agent::{At, Visit};
-use crate::ops::{Project, committed, resolving, summaries};
-use crate::rules::error::Result;
-use crate::rules::notices::{self, NoticeKind};
-use crate::rules::records::State;
-use crate::rules::scope::{self, Scope};
-use crate::rules::sessions::command::Intent;
-use crate::rules::sessions::errands::{self, Cause, Errand, Shell, Snapshot};
-use crate::rules::sessions::merging::Merger;
-use crate::rules::sessions::taken::Taken;
-use crate::rules::trespass::Trespass;
-use crate::rules::{claims, text, workers};
-use crate::world::site::Site;
-use crate::world::walk::{self, Ignores};
-use crate::world::{files, rescue, spelling, survey};
+use super::agent::{ActingAgent, HookCall};
+use crate::agents::rescue;
+use crate::agents::rules::shell_command::Intent;
+use crate::changes::rules::claim_violations::ClaimViolation;
+use crate::changes::rules::merging::Merger;
+use crate::changes::{merge_resolutions, scan, summaries};
+use crate::claims::committed;
+use crate::claims::rules::notices::NoticeKind;
+use crate::claims::rules::sessions::taken::Taken;
+use crate::claims::rules::sessions::tool_calls;
+use crate::claims::rules::sessions::tool_calls::{ChangeAuthor, HeldFiles, PendingToolCall, Shell};
+use crate::claims::rules::{claims, notices, workers};
+use crate::common::error::Result;
+use crate::common::scope::Scope;
+use crate::common::{scope, text};
+use crate::git::location::RepoLocation;
+use crate::git::walk;
+use crate::git::walk::Ignores;
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::State;
+use crate::platform::files;
+use crate::project::Project;
 
 /// Up to this many files are compared by content, so that a rewrite to the same text is no change.
 const MAX_READ: usize = 200;
 const MAX_NAMED: usize = 10;
 
-pub(super) fn before(visit: &mut Visit, call: &str, command: &str, cwd: &Path) -> Result<()> {
+pub(super) fn before(visit: &mut HookCall, call: &str, command: &str, cwd: &Path) -> Result<()> {
     let (project, intent) = (visit.call.project, Intent::of(command, cwd));
     let aims = aims_in(project, &intent);
     let found = visit.write(|state, at| {
         let (worker, checkout) = (at.worker.id, at.checkout.id);
         let shell = Shell { worker, checkout, aims: aims.clone() };
-        errands::begin(state, &at.session, call, Some((command, shell)))?;
+        tool_calls::begin(state, &at.session, call, Some((command, shell)))?;
         if intent.merges {
             state.put(&Merger { checkout, worker })?;
         }
@@ -43,7 +50,7 @@ pub(super) fn before(visit: &mut Visit, call: &str, command: &str, cwd: &Path) -
                 symbols.extend(scope.symbol.is_some().then_some(scope));
             }
         }
-        Ok((errands::key(&at.session.key, call), Vec::from_iter(scopes), symbols))
+        Ok((tool_calls::key(&at.session.key, call), Vec::from_iter(scopes), symbols))
     })?;
     let Some((id, scopes, symbols)) = found.filter(|(_, scopes, _)| !scopes.is_empty()) else {
         return Ok(());
@@ -51,18 +58,17 @@ pub(super) fn before(visit: &mut Visit, call: &str, command: &str, cwd: &Path) -
     let listed = files_within(project, &scopes);
     let at_stake = Vec::from_iter(listed.iter().filter(|path| scope::any_contains(&aims, path)));
     let rescued =
-        (!at_stake.is_empty()).then(|| rescue::copy(&project.site, &at_stake)).transpose();
+        (!at_stake.is_empty()).then(|| rescue::copy(&project.location, &at_stake)).transpose();
     let is_read = listed.len() <= MAX_READ;
     let fingerprint = |path: String| {
         let stamp = files::stamp(&project.root().join(&path));
-        let hash =
-            if is_read { survey::lines(project.root(), &path).hash() } else { String::new() };
+        let hash = if is_read { scan::lines(project.root(), &path).hash() } else { String::new() };
         (path, format!("{stamp} {hash}"))
     };
     let files = listed.into_iter().map(fingerprint).collect();
     let symbols = hashes_of(project, symbols);
     let snapshot =
-        Snapshot { id, scopes, files, symbols, rescued: rescued.as_ref().ok().cloned().flatten() };
+        HeldFiles { id, scopes, files, symbols, rescued: rescued.as_ref().ok().cloned().flatten() };
     project.ledger.keep(&visit.call.enabled_policy()?, &snapshot)?;
     rescued.map(drop)
 }
@@ -70,42 +76,43 @@ pub(super) fn before(visit: &mut Visit, call: &str, command: &str, cwd: &Path) -
 /// Returns what the command sets out to overwrite in this checkout, from its root.
 fn aims_in(project: &Project, intent: &Intent) -> Vec<String> {
     let root = project.root();
-    let checkouts = intent.discards_in.iter().filter_map(|dir| Some(Site::around(dir)?.tree.root));
-    let paths = intent.paths.iter().filter_map(|path| spelling::resolve(path, &mut 0));
+    let checkouts =
+        intent.discards_in.iter().filter_map(|dir| Some(RepoLocation::around(dir)?.tree.root));
+    let paths = intent.paths.iter().filter_map(|path| files::resolve(path, &mut 0));
     let within =
         |path: PathBuf| files::relative(root, if root.starts_with(&path) { root } else { &path });
     checkouts.filter(|other| other == root).chain(paths).filter_map(within).collect()
 }
 
-pub(super) fn after(visit: &mut Visit, call: &str) -> Result<()> {
+pub(super) fn after(visit: &mut HookCall, call: &str) -> Result<()> {
     let (project, policy) = (visit.call.project, visit.call.enabled_policy()?);
     let begun = project.ledger.peek(&policy, |state| {
         let Some(session) = visit.session(state)? else { return Ok(None) };
-        let id = errands::key(&session.key, call);
-        Ok(state.get::<Errand>(&id)?.zip(state.get::<Snapshot>(&id)?))
+        let id = tool_calls::key(&session.key, call);
+        Ok(state.get::<PendingToolCall>(&id)?.zip(state.get::<HeldFiles>(&id)?))
     })?;
     match begun {
-        Some((errand, snapshot)) => compare(visit, &errand, snapshot)?,
+        Some((tool_call, snapshot)) => compare(visit, &tool_call, snapshot)?,
         None => committed::release(project, &policy)?,
     }
     // Only now, since an open command shows that a file was discarded by its own holder.
-    visit.write(|state, at| errands::finish(state, &at.session, call)).map(drop)
+    visit.write(|state, at| tool_calls::finish(state, &at.session, call)).map(drop)
 }
 
 /// The held files that changed in one way.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Finding<'a> {
+struct ChangedHeldFiles<'a> {
     holder: workers::WorkerId,
-    cause: Cause,
+    cause: ChangeAuthor,
     /// Where their copies are, if uncommitted work in them was wiped.
     rescued: Option<&'a Path>,
 }
 
-fn compare(visit: &mut Visit, errand: &Errand, snapshot: Snapshot) -> Result<()> {
+fn compare(visit: &mut HookCall, tool_call: &PendingToolCall, snapshot: HeldFiles) -> Result<()> {
     let (project, policy) = (visit.call.project, visit.call.enabled_policy()?);
     let (symbols, rescued) = (snapshot.symbols.clone(), snapshot.rescued.clone());
     let mut changed = changed_since(project, snapshot);
-    resolving::excuse(project, &policy, &mut changed, |path| path)?;
+    merge_resolutions::excuse(project, &policy, &mut changed, |path| path)?;
     let is_wiped = |path: &&String| rescued.iter().any(|dir| has_lost_work(project, dir, path));
     let wiped = BTreeSet::from_iter(changed.iter().filter(is_wiped));
     rescued.iter().filter(|_| wiped.is_empty()).for_each(|dir| rescue::discard(dir));
@@ -114,23 +121,22 @@ fn compare(visit: &mut Visit, errand: &Errand, snapshot: Snapshot) -> Result<()>
     }
     let root = project.root();
     let is_clean =
-        |path: &&&String| survey::committed_lines(root, path) == Some(survey::lines(root, path));
+        |path: &&&String| scan::committed_lines(root, path) == Some(scan::lines(root, path));
     let cleaned = Vec::from_iter(wiped.iter().filter(is_clean));
     visit.write(|state, at| {
         cleaned.iter().try_for_each(|path| keep_claims(project, state, at, path))
     })?;
-    let look = (project.site.tree.clone(), Some(changed.clone()));
+    let look = (project.location.tree.clone(), Some(changed.clone()));
     summaries::refresh(project, &policy, &summaries::base(project, &policy), &[look])?;
 
     let now = hashes_of(project, symbols.iter().map(|(scope, _)| scope.clone()).collect());
     let is_touched = |symbol: &Scope| now.iter().any(|it| it.0 == *symbol && !symbols.contains(it));
     visit.write(|state, at| {
         let (me, here) = (at.worker.id, at.checkout.id);
-        let mut found = BTreeMap::<Finding, (claims::Held, BTreeSet<&String>)>::new();
+        let mut found = BTreeMap::<ChangedHeldFiles, (claims::Held, BTreeSet<&String>)>::new();
         for path in &changed {
             // The holder may have edited its file meanwhile, and then its own hooks know.
-            let (hash, is_wiped) =
-                (survey::lines(project.root(), path).hash(), wiped.contains(path));
+            let (hash, is_wiped) = (scan::lines(project.root(), path).hash(), wiped.contains(path));
             let mut taken = state.at::<Taken>(path)?;
             taken.retain(|taken| taken.checkout == here && taken.worker != me);
             let is_editing = |it: &Taken| it.before.is_some() && it.is_recent(state) && !is_wiped;
@@ -146,13 +152,13 @@ fn compare(visit: &mut Visit, errand: &Errand, snapshot: Snapshot) -> Result<()>
             for held in claims {
                 let is_home = held.claim.terms.checkout.is_none_or(|home| home == here);
                 // Away from the holder's checkout the summary knows work from a pull or a switch.
-                let offends =
-                    is_home || state.at::<Trespass>(path)?.iter().any(|open| open.checkout == here);
+                let offends = is_home
+                    || state.at::<ClaimViolation>(path)?.iter().any(|open| open.checkout == here);
                 let (holder, rescued) =
                     (held.holder.id, rescued.as_deref().filter(|_| is_wiped && is_home));
-                let cause = errand.cause(path, holder, is_wiped);
-                if offends && cause != Cause::Another {
-                    let finding = Finding { holder, cause, rescued };
+                let cause = tool_call.cause(path, holder, is_wiped);
+                if offends && cause != ChangeAuthor::Another {
+                    let finding = ChangedHeldFiles { holder, cause, rescued };
                     found.entry(finding).or_insert((held, BTreeSet::new())).1.insert(path);
                 }
             }
@@ -169,14 +175,14 @@ fn compare(visit: &mut Visit, errand: &Errand, snapshot: Snapshot) -> Result<()>
 fn has_lost_work(project: &Project, rescued: &Path, path: &str) -> bool {
     let root = project.root();
     rescued.join(path).exists() && {
-        let (copy, now) = (survey::lines(rescued, path), survey::lines(root, path));
-        let work = survey::committed_lines(root, path).unwrap_or_default().all_marks(&copy);
+        let (copy, now) = (scan::lines(rescued, path), scan::lines(root, path));
+        let work = scan::committed_lines(root, path).unwrap_or_default().all_marks(&copy);
         copy.all_marks(&now).iter().any(|mark| work.contains(&-mark))
     }
 }
 
 /// Keeps a wiped file from passing for a committed one, so that it stays held.
-fn keep_claims(project: &Project, state: &mut State, at: &At, path: &str) -> Result<()> {
+fn keep_claims(project: &Project, state: &mut State, at: &ActingAgent, path: &str) -> Result<()> {
     let wiped = Some(files::stamp(&project.root().join(path)));
     for taken in state.at::<Taken>(path)? {
         if taken.checkout == at.checkout.id && taken.worker != at.worker.id {
@@ -188,8 +194,8 @@ fn keep_claims(project: &Project, state: &mut State, at: &At, path: &str) -> Res
 
 fn tell(
     state: &mut State,
-    at: &mut At,
-    finding: &Finding,
+    at: &mut ActingAgent,
+    finding: &ChangedHeldFiles,
     held: &claims::Held,
     paths: &BTreeSet<&String>,
 ) -> Result<()> {
@@ -202,7 +208,7 @@ fn tell(
     });
     let loss = loss.unwrap_or_default();
     let (advice, news) = match finding.cause {
-        Cause::Command => (
+        ChangeAuthor::Command => (
             "Undo only your own change, without discarding theirs, and tell the user.",
             format!(
                 "{listed} changed while `{}` ran a shell command that writes there.",
@@ -219,8 +225,8 @@ fn tell(
     {
         notices::tell(state, finding.holder, NoticeKind::Trespass, first, format!("{news}{loss}"))?;
         // The event would otherwise stand under the name of this agent.
-        let named = state.cause.worker.take_if(|_| finding.cause != Cause::Command);
-        state.log("shell_change", news + &loss)?;
+        let named = state.cause.worker.take_if(|_| finding.cause != ChangeAuthor::Command);
+        state.log(EventKind::ShellChange, news + &loss)?;
         state.cause.worker = state.cause.worker.take().or(named);
     }
     Ok(())
@@ -231,7 +237,7 @@ fn hashes_of(project: &Project, symbols: Vec<Scope>) -> Vec<(Scope, String)> {
     let mut hashes = Vec::new();
     for of_file in symbols.chunk_by(|a, b| a.path == b.path) {
         let path = &of_file[0].path;
-        let version = survey::version(project.root(), path);
+        let version = scan::version(project.root(), path);
         let hash = |symbol: &str| version.page().text_of(symbol).hash();
         hashes
             .extend(of_file.iter().filter_map(|it| Some((it.clone(), hash(it.symbol.as_ref()?)))));
@@ -245,16 +251,16 @@ fn files_within(project: &Project, scopes: &[String]) -> Vec<String> {
         scopes.iter().cloned().partition(|scope| project.root().join(scope).is_dir());
     files.retain(|path| project.root().join(path).symlink_metadata().is_ok());
     if !dirs.is_empty() {
-        files.extend(walk::list(&project.site.tree, &Ignores::default(), Some(&dirs)).files);
+        files.extend(walk::list(&project.location.tree, &Ignores::default(), Some(&dirs)).files);
     }
     files
 }
 
-fn changed_since(project: &Project, Snapshot { scopes, mut files, .. }: Snapshot) -> Vec<String> {
+fn changed_since(project: &Project, HeldFiles { scopes, mut files, .. }: HeldFiles) -> Vec<String> {
     let differs = |path: &String, fingerprint: &str| {
         let (stamp, hash) = fingerprint.split_once(' ').unwrap_or_default();
         files::stamp(&project.root().join(path)) != stamp
-            && survey::lines(project.root(), path).hash() != hash
+            && scan::lines(project.root(), path).hash() != hash
     };
     let mut changed = BTreeSet::from_iter(files_within(project, &scopes));
     changed.retain(|path| files.remove(path).is_none_or(|fingerprint| differs(path, &fingerprint)));

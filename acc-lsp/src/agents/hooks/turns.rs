@@ -2,18 +2,18 @@
 
 use std::path::PathBuf;
 
-use super::Event;
-use super::agent::Visit;
-use crate::ops::committed;
-use crate::rules::error::Result;
-use crate::rules::sessions::taken::{self, Taken};
-use crate::rules::sessions::{self, Session, errands};
-use crate::rules::workers;
-use crate::world::{files, spelling};
+use super::HookEvent;
+use super::agent::HookCall;
+use crate::claims::committed;
+use crate::claims::rules::sessions::taken::Taken;
+use crate::claims::rules::sessions::{Session, taken, tool_calls};
+use crate::claims::rules::{sessions, workers};
+use crate::common::error::Result;
+use crate::platform::files;
 
-pub(super) fn idle(visit: &mut Visit, event: &Event) -> Result<()> {
+pub(super) fn idle(visit: &mut HookCall, event: &HookEvent) -> Result<()> {
     visit.write(|state, at| {
-        errands::clear(state, &at.session)?;
+        tool_calls::clear(state, &at.session)?;
         sessions::reap(state)?;
         // An edit that failed or was declined will not come now, so a clean file is given back.
         for taken in state.owned_by::<Taken>(&at.session.key)? {
@@ -33,10 +33,10 @@ pub(super) fn idle(visit: &mut Visit, event: &Event) -> Result<()> {
 
 /// Any other session of the agent's process may be the one that has ended. The files that it is
 /// said to have edited are given back, and the rest are left to their leases.
-pub(super) fn returned(visit: &mut Visit, event: &Event, edited: &[PathBuf]) -> Result<()> {
+pub(super) fn returned(visit: &mut HookCall, event: &HookEvent, edited: &[PathBuf]) -> Result<()> {
     let root = visit.call.project.root();
     let place =
-        |path: &PathBuf| files::relative(root, &spelling::resolve(&event.cwd.join(path), &mut 0)?);
+        |path: &PathBuf| files::relative(root, &files::resolve(&event.cwd.join(path), &mut 0)?);
     let edited: Vec<String> = edited.iter().filter_map(place).collect();
     visit.write(|state, at| {
         let Some(host) = at.session.agent() else { return Ok(()) };

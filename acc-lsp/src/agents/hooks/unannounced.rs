@@ -1,22 +1,24 @@
 //! An edit that is reported with no hook before it, as when that hook timed out. Inside another's
 //! claim, or outside its assignment, it must still have its author.
 
-use super::agent::Visit;
-use crate::rules::assignment::Assignment;
-use crate::rules::changes::{self, Content, Version};
-use crate::rules::error::Result;
-use crate::rules::records::State;
-use crate::rules::scope::Scope;
-use crate::rules::sessions::taken;
-use crate::rules::workers::Worker;
-use crate::rules::{checkouts, claims, layout};
-use crate::world::git::Git;
-use crate::world::survey;
+use super::agent::HookCall;
+use crate::changes::rules::changes;
+use crate::changes::rules::changes::{Content, ParsedFile};
+use crate::changes::scan;
+use crate::claims::rules::assignment::Assignment;
+use crate::claims::rules::sessions::taken;
+use crate::claims::rules::workers::Worker;
+use crate::claims::rules::{checkouts, claims};
+use crate::common::error::Result;
+use crate::common::layout;
+use crate::common::scope::Scope;
+use crate::git::Git;
+use crate::ledger::rules::records::State;
 
-pub(super) fn record(visit: &mut Visit, path: &str) -> Result<()> {
+pub(super) fn record(visit: &mut HookCall, path: &str) -> Result<()> {
     let (project, policy) = (visit.call.project, visit.call.enabled_policy()?);
     let is_announced = project.ledger.peek(&policy, |state| {
-        let here = checkouts::named(state, &project.site.tree.name)?;
+        let here = checkouts::named(state, &project.location.tree.name)?;
         let Some((session, here)) = visit.session(state)?.zip(here) else { return Ok(false) };
         Ok(taken::by(state, &session, here.id, path)?.is_some_and(|taken| taken.before.is_some()))
     })?;
@@ -31,8 +33,8 @@ pub(super) fn record(visit: &mut Visit, path: &str) -> Result<()> {
         return Ok(());
     }
     let (committed, new) =
-        (survey::committed_lines(project.root(), path), survey::version(project.root(), path));
-    let new = Version { outline: None, ..new };
+        (scan::committed_lines(project.root(), path), scan::version(project.root(), path));
+    let new = ParsedFile { outline: None, ..new };
     visit.write(|state, at| {
         // Nobody saw the file just before, so the last version that was seen stands in.
         let seen = state.get::<Content>(changes::key(at.checkout.id, path))?;
@@ -40,7 +42,7 @@ pub(super) fn record(visit: &mut Visit, path: &str) -> Result<()> {
         let Some((lines, layout)) = before.filter(|(lines, _)| *lines != new.lines) else {
             return Ok(());
         };
-        let old = Version { lines, layout, ..Version::default() };
+        let old = ParsedFile { lines, layout, ..ParsedFile::default() };
         let is_touched = |scope: &Scope| {
             scope.symbol.iter().any(|it| !layout::touched(old.page(), new.page(), it).is_empty())
         };

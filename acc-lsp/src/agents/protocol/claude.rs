@@ -2,10 +2,10 @@
 
 use serde_json::{Value as Json, json};
 
-use super::payload::{Payload, Report, Tool, When};
-use crate::ops::hook::{Step, Verdict};
+use super::payload::{HookReport, Payload, ToolEffect, When};
+use crate::agents::hooks::{HookStep, HookVerdict};
 
-pub(super) fn read(payload: &Payload) -> Option<Report> {
+pub(super) fn read(payload: &Payload) -> Option<HookReport> {
     // Cursor runs Claude Code's hooks beside its own. One agent must not become two workers.
     if payload.text("cursor_version").is_some() {
         return None;
@@ -13,43 +13,43 @@ pub(super) fn read(payload: &Payload) -> Option<Report> {
     report(payload, "claude", tool)
 }
 
-fn tool(payload: &Payload) -> Option<Tool> {
+fn tool(payload: &Payload) -> Option<ToolEffect> {
     match payload.tool() {
         "Edit" | "MultiEdit" | "Write" => payload.edit(&["file_path"]),
         "NotebookEdit" => payload.edit(&["notebook_path"]),
         "Bash" | "PowerShell" => payload.shell(),
-        name => name.starts_with("mcp__acc__").then_some(Tool::Ours),
+        name => name.starts_with("mcp__acc__").then_some(ToolEffect::Ours),
     }
 }
 
 pub(super) fn report(
     payload: &Payload,
     stem: &'static str,
-    tool: fn(&Payload) -> Option<Tool>,
-) -> Option<Report> {
+    tool: fn(&Payload) -> Option<ToolEffect>,
+) -> Option<HookReport> {
     let agent = payload.agent(stem)?;
     let (can_tell, steps) = match payload.event() {
-        "SessionStart" | "SubagentStart" => (true, vec![Step::Start]),
+        "SessionStart" | "SubagentStart" => (true, vec![HookStep::Start]),
         "PreToolUse" => (true, payload.steps(When::Before, tool(payload)?)),
         "PostToolUse" | "PostToolUseFailure" => (true, payload.steps(When::After, tool(payload)?)),
-        "Stop" | "StopFailure" => (false, vec![Step::Idle]),
+        "Stop" | "StopFailure" => (false, vec![HookStep::Idle]),
         // A turn that the user interrupts has no `Stop`, and is known to be over by the next one.
-        "UserPromptSubmit" => (true, vec![Step::Idle]),
+        "UserPromptSubmit" => (true, vec![HookStep::Idle]),
         // Without the sub-agent's id this would end its parent.
-        "SubagentStop" if agent.sub.is_some() => (false, vec![Step::End]),
-        "SessionEnd" => (false, vec![Step::End]),
+        "SubagentStop" if agent.sub.is_some() => (false, vec![HookStep::End]),
+        "SessionEnd" => (false, vec![HookStep::End]),
         _ => return None,
     };
     Some(payload.report(agent, can_tell, steps))
 }
 
 /// A pass carries no decision, since `allow` would skip the user's permission prompt.
-pub(super) fn write(payload: &Payload, verdict: Verdict) -> Option<Json> {
+pub(super) fn write(payload: &Payload, verdict: HookVerdict) -> Option<Json> {
     let mut output = match verdict {
-        Verdict::Deny(reason) => {
+        HookVerdict::Deny(reason) => {
             json!({ "permissionDecision": "deny", "permissionDecisionReason": reason })
         }
-        Verdict::Pass(text) => json!({ "additionalContext": text? }),
+        HookVerdict::Pass(text) => json!({ "additionalContext": text? }),
     };
     output["hookEventName"] = json!(payload.event());
     Some(json!({ "hookSpecificOutput": output }))

@@ -2,22 +2,25 @@
 
 use serde_json::{Value as Json, json};
 
-use super::payload::{Payload, Report, Tool, When};
-use crate::ops::hook::{Agent, Step, Verdict};
+use super::payload::{HookReport, Payload, ToolEffect, When};
+use crate::agents::hooks::{Agent, HookStep, HookVerdict};
 
-pub(super) fn read(payload: &Payload) -> Option<Report> {
+pub(super) fn read(payload: &Payload) -> Option<HookReport> {
     let (can_tell, steps) = match payload.event() {
-        "sessionStart" => (true, vec![Step::Start]),
+        "sessionStart" => (true, vec![HookStep::Start]),
         "preToolUse" => (false, payload.steps(When::Before, tool(payload)?)),
         "postToolUse" => (true, payload.steps(When::After, tool(payload)?)),
         "postToolUseFailure" => (false, payload.steps(When::After, tool(payload)?)),
         // A sub-agent has a conversation of its own, and nothing says which.
         "subagentStop" => {
             let edited = payload.0["modified_files"].as_array().into_iter().flatten();
-            (false, vec![Step::Returned(edited.filter_map(Json::as_str).map(Into::into).collect())])
+            (
+                false,
+                vec![HookStep::Returned(edited.filter_map(Json::as_str).map(Into::into).collect())],
+            )
         }
-        "stop" => (false, vec![Step::Idle]),
-        "sessionEnd" => (false, vec![Step::End]),
+        "stop" => (false, vec![HookStep::Idle]),
+        "sessionEnd" => (false, vec![HookStep::End]),
         _ => return None,
     };
     let session = payload.text("conversation_id").or(payload.text("session_id"))?.to_owned();
@@ -25,23 +28,23 @@ pub(super) fn read(payload: &Payload) -> Option<Report> {
         Agent { stem: "cursor", session, sub: None, continues: false, shares_process: true };
     // A user's hooks run in `~/.cursor`, and `cwd` is often empty.
     let cwd = payload.text("cwd").or(payload.0["workspace_roots"][0].as_str()).unwrap_or(".");
-    Some(Report { agent, cwd: cwd.into(), can_tell, steps })
+    Some(HookReport { agent, cwd: cwd.into(), can_tell, steps })
 }
 
-fn tool(payload: &Payload) -> Option<Tool> {
+fn tool(payload: &Payload) -> Option<ToolEffect> {
     match payload.tool() {
         "Write" | "Delete" => payload.edit(&["file_path", "path"]),
         "Shell" => payload.shell(),
         // The server's name is not given.
-        name => name.starts_with("MCP:").then_some(Tool::Ours),
+        name => name.starts_with("MCP:").then_some(ToolEffect::Ours),
     }
 }
 
-pub(super) fn write(_: &Payload, verdict: Verdict) -> Option<Json> {
+pub(super) fn write(_: &Payload, verdict: HookVerdict) -> Option<Json> {
     Some(match verdict {
-        Verdict::Deny(reason) => {
+        HookVerdict::Deny(reason) => {
             json!({ "permission": "deny", "agent_message": reason, "user_message": reason })
         }
-        Verdict::Pass(text) => json!({ "additional_context": text? }),
+        HookVerdict::Pass(text) => json!({ "additional_context": text? }),
     })
 }

@@ -5,30 +5,30 @@ use std::path::Path;
 use serde_json::{Value as Json, json};
 
 use super::claude;
-use super::payload::{Payload, Report, Tool, When};
-use crate::ops::hook::{Step, Verdict, guess};
+use super::payload::{HookReport, Payload, ToolEffect, When};
+use crate::agents::hooks::{HookStep, HookVerdict, guess};
 
-pub(super) fn read(payload: &Payload) -> Option<Report> {
+pub(super) fn read(payload: &Payload) -> Option<HookReport> {
     let (can_tell, steps) = match payload.event() {
-        "SessionStart" => (true, vec![Step::Start]),
+        "SessionStart" => (true, vec![HookStep::Start]),
         "BeforeTool" => (false, payload.steps(When::Before, tool(payload)?)),
         "AfterTool" => (true, payload.steps(When::After, tool(payload)?)),
-        "AfterAgent" => (false, vec![Step::Idle]),
-        "SessionEnd" => (false, vec![Step::End]),
+        "AfterAgent" => (false, vec![HookStep::Idle]),
+        "SessionEnd" => (false, vec![HookStep::End]),
         _ => return None,
     };
     Some(payload.report(payload.agent("gemini")?, can_tell, steps))
 }
 
-fn tool(payload: &Payload) -> Option<Tool> {
+fn tool(payload: &Payload) -> Option<ToolEffect> {
     match payload.tool() {
-        "write_file" => Some(Tool::Edit(vec![(path(payload)?.into(), payload.draft())])),
+        "write_file" => Some(ToolEffect::Edit(vec![(path(payload)?.into(), payload.draft())])),
         "replace" => {
             let paths = guess::by_ending(payload.cwd(), path(payload)?);
-            Some(Tool::Edit(paths.into_iter().map(|path| (path, payload.draft())).collect()))
+            Some(ToolEffect::Edit(paths.into_iter().map(|path| (path, payload.draft())).collect()))
         }
         "run_shell_command" => payload.shell(),
-        name => name.starts_with("mcp_acc_").then_some(Tool::Ours),
+        name => name.starts_with("mcp_acc_").then_some(ToolEffect::Ours),
     }
 }
 
@@ -40,9 +40,9 @@ fn path(payload: &Payload) -> Option<&Path> {
     Some(mentioned.map_or(written, |path| path.trim_start_matches('/')).as_ref())
 }
 
-pub(super) fn write(payload: &Payload, verdict: Verdict) -> Option<Json> {
+pub(super) fn write(payload: &Payload, verdict: HookVerdict) -> Option<Json> {
     match verdict {
-        Verdict::Deny(reason) => Some(json!({ "decision": "deny", "reason": reason })),
+        HookVerdict::Deny(reason) => Some(json!({ "decision": "deny", "reason": reason })),
         pass => claude::write(payload, pass),
     }
 }

@@ -11,13 +11,15 @@ mod opencode;
 pub mod patch;
 mod payload;
 
-use std::io::{self, Read, Write};
+use std::io;
+use std::io::{Read, Write};
 
 use serde_json::Value as Json;
 
-use self::payload::{Payload, Report};
-use crate::ops::hook::{self, Verdict};
-use crate::rules::text::plain;
+use self::payload::{HookReport, Payload};
+use super::hooks;
+use super::hooks::HookVerdict;
+use crate::common::text::plain;
 
 /// A payload holds the whole text of a written file, and at times the old text too.
 const MAX_PAYLOAD_BYTES: u64 = 64 << 20;
@@ -32,12 +34,12 @@ pub enum Protocol {
 }
 
 /// `None` for an event or a tool that is not ours to judge.
-type Reader = fn(&Payload) -> Option<Report>;
+type PayloadReader = fn(&Payload) -> Option<HookReport>;
 /// `None` to print nothing.
-type Writer = fn(&Payload, Verdict) -> Option<Json>;
+type Writer = fn(&Payload, HookVerdict) -> Option<Json>;
 
 impl Protocol {
-    fn translation(self) -> (Reader, Writer) {
+    fn translation(self) -> (PayloadReader, Writer) {
         match self {
             Self::ClaudeCode => (claude::read, claude::write),
             Self::Codex => (codex::read, claude::write),
@@ -70,12 +72,12 @@ fn answer(protocol: Protocol, worker: Option<String>) -> io::Result<Option<Json>
     let Some(report) = read(&payload) else { return Ok(None) };
     let mut said = Vec::new();
     for event in report.events(worker, payload.has_failed()) {
-        match hook::decide(&event) {
-            Verdict::Pass(text) => said.extend(text),
+        match hooks::decide(&event) {
+            HookVerdict::Pass(text) => said.extend(text),
             denial => return Ok(write(&payload, denial)),
         }
     }
-    Ok(write(&payload, Verdict::Pass((!said.is_empty()).then(|| said.join("\n")))))
+    Ok(write(&payload, HookVerdict::Pass((!said.is_empty()).then(|| said.join("\n")))))
 }
 
 fn input() -> io::Result<Vec<u8>> {

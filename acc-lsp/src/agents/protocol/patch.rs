@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::ops::hook::Target;
-use crate::rules::draft::Draft;
+use crate::agents::hooks::EditTarget;
+use crate::agents::rules::draft::Draft;
 
 const BEGIN: &str = "*** Begin Patch";
 const END: &str = "*** End Patch";
@@ -13,8 +13,8 @@ const UPDATE: &str = "*** Update File:";
 const MOVE: &str = "*** Move to:";
 
 /// Every file that is added, updated or deleted, and both ends of a move.
-pub fn files(patch: &str) -> Vec<Target> {
-    let (mut files, mut in_update, mut has_ended) = (Vec::<Target>::new(), false, false);
+pub fn files(patch: &str) -> Vec<EditTarget> {
+    let (mut files, mut in_update, mut has_ended) = (Vec::<EditTarget>::new(), false, false);
     for line in patch.lines() {
         // A header may be indented, except in an update, where a space begins a line of context.
         let line = if in_update { line } else { line.trim_start() };
@@ -46,7 +46,7 @@ pub fn files(patch: &str) -> Vec<Target> {
 
 /// The same for each patch that a shell command hands to `apply_patch`, as in
 /// `cd src && apply_patch <<'EOF'`.
-pub fn files_in_command(command: &str) -> Vec<Target> {
+pub fn files_in_command(command: &str) -> Vec<EditTarget> {
     let (mut found, mut dir, mut rest) = (Vec::new(), PathBuf::new(), command);
     while let Some((script, after)) = rest.split_once(BEGIN) {
         let (patch, after) = after.split_once(&format!("\n{END}")).unwrap_or((after, ""));

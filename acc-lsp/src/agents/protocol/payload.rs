@@ -5,24 +5,24 @@ use std::path::{Path, PathBuf};
 use serde_json::Value as Json;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::ops::hook::{Agent, Event, Step, Sub, Target};
-use crate::rules::draft::{Draft, Replacement};
+use crate::agents::hooks::{Agent, EditTarget, HookEvent, HookStep, SubAgent};
+use crate::agents::rules::draft::{Draft, Replacement};
 
 pub(super) struct Payload(pub(super) Json);
 
 /// A payload, in words that no agent owns.
-pub(super) struct Report {
+pub(super) struct HookReport {
     pub(super) agent: Agent,
     pub(super) cwd: PathBuf,
     pub(super) can_tell: bool,
-    pub(super) steps: Vec<Step>,
+    pub(super) steps: Vec<HookStep>,
 }
 
 /// What one tool call does.
-pub(super) enum Tool {
-    Edit(Vec<Target>),
+pub(super) enum ToolEffect {
+    Edit(Vec<EditTarget>),
     /// A command, and the files that it is known to edit.
-    Shell(String, Vec<Target>),
+    Shell(String, Vec<EditTarget>),
     /// One of our MCP tools.
     Ours,
 }
@@ -71,8 +71,8 @@ impl Payload {
             .find_map(|name| self.0["tool_input"][name].as_str().filter(|it| !it.is_empty()))
     }
 
-    pub(super) fn edit(&self, path_names: &[&str]) -> Option<Tool> {
-        Some(Tool::Edit(vec![(self.argument(path_names)?.into(), self.draft())]))
+    pub(super) fn edit(&self, path_names: &[&str]) -> Option<ToolEffect> {
+        Some(ToolEffect::Edit(vec![(self.argument(path_names)?.into(), self.draft())]))
     }
 
     /// What a tool that edits one file makes of it, under any agent's names for the arguments.
@@ -96,8 +96,8 @@ impl Payload {
         replacements.map(Draft::Replacements).or_else(whole).unwrap_or(Draft::Unknown)
     }
 
-    pub(super) fn shell(&self) -> Option<Tool> {
-        Some(Tool::Shell(self.argument(&["command"])?.to_owned(), Vec::new()))
+    pub(super) fn shell(&self) -> Option<ToolEffect> {
+        Some(ToolEffect::Shell(self.argument(&["command"])?.to_owned(), Vec::new()))
     }
 
     /// The agent of `session_id`, and its sub-agent if there is an `agent_id`.
@@ -106,33 +106,33 @@ impl Payload {
         Some(Agent {
             stem,
             session: self.text("session_id")?.to_owned(),
-            sub: self.text("agent_id").map(|id| Sub { id: id.to_owned(), kind }),
+            sub: self.text("agent_id").map(|id| SubAgent { id: id.to_owned(), kind }),
             continues: self.text("source") == Some("clear"),
             shares_process: false,
         })
     }
 
-    pub(super) fn report(&self, agent: Agent, can_tell: bool, steps: Vec<Step>) -> Report {
-        Report { agent, cwd: self.cwd().into(), can_tell, steps }
+    pub(super) fn report(&self, agent: Agent, can_tell: bool, steps: Vec<HookStep>) -> HookReport {
+        HookReport { agent, cwd: self.cwd().into(), can_tell, steps }
     }
 
-    pub(super) fn steps(&self, when: When, tool: Tool) -> Vec<Step> {
-        let edit = |paths: Vec<Target>| {
+    pub(super) fn steps(&self, when: When, tool: ToolEffect) -> Vec<HookStep> {
+        let edit = |paths: Vec<EditTarget>| {
             (!paths.is_empty()).then_some(match when {
-                When::Before => Step::BeforeEdit(paths),
-                When::After => Step::AfterEdit(paths),
+                When::Before => HookStep::BeforeEdit(paths),
+                When::After => HookStep::AfterEdit(paths),
             })
         };
         let (first, second) = match (tool, when, self.call()) {
-            (Tool::Edit(paths), ..) => (edit(paths), None),
-            (Tool::Shell(command, paths), When::Before, call) => {
-                (edit(paths), Some(Step::BeforeShell { call, command }))
+            (ToolEffect::Edit(paths), ..) => (edit(paths), None),
+            (ToolEffect::Shell(command, paths), When::Before, call) => {
+                (edit(paths), Some(HookStep::BeforeShell { call, command }))
             }
-            (Tool::Shell(_, paths), When::After, call) => {
-                (edit(paths), Some(Step::AfterShell { call }))
+            (ToolEffect::Shell(_, paths), When::After, call) => {
+                (edit(paths), Some(HookStep::AfterShell { call }))
             }
-            (Tool::Ours, When::Before, call) => (None, Some(Step::BeforeTool { call })),
-            (Tool::Ours, When::After, call) => (None, Some(Step::AfterTool { call })),
+            (ToolEffect::Ours, When::Before, call) => (None, Some(HookStep::BeforeTool { call })),
+            (ToolEffect::Ours, When::After, call) => (None, Some(HookStep::AfterTool { call })),
         };
         first.into_iter().chain(second).collect()
     }
@@ -146,15 +146,15 @@ impl Payload {
     }
 }
 
-impl Report {
+impl HookReport {
     pub(super) fn events(
         self,
         worker: Option<String>,
         has_failed: bool,
-    ) -> impl Iterator<Item = Event> {
+    ) -> impl Iterator<Item = HookEvent> {
         let Self { agent, cwd, can_tell, steps } = self;
         let cwd = std::path::absolute(&cwd).unwrap_or(cwd);
-        steps.into_iter().map(move |step| Event {
+        steps.into_iter().map(move |step| HookEvent {
             agent: agent.clone(),
             worker: worker.clone(),
             cwd: cwd.clone(),

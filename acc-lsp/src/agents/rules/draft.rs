@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::lines::{Hunk, Lines, Marks};
+use crate::common::lines::{Hunk, Lines, Marks};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Draft {

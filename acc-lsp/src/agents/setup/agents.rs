@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use super::hooks::{Hooks, Shape};
 use super::plugin::Plugin;
 use super::servers::{JsonServer, TomlServer};
-use super::{Level, Parts, Target};
-use crate::rules::error::{Error, Result};
+use super::{Level, Parts, SetupTarget};
+use crate::common::error::{Error, Result};
 
 /// The parts of one file stand together.
-pub(super) fn parts(target: Target, level: Level, root: &Path) -> Result<Parts> {
+pub(super) fn parts(target: SetupTarget, level: Level, root: &Path) -> Result<Parts> {
     let variable = |name| named_dir(name).filter(|_| level == Level::User);
     let top = match level {
         Level::Project => root.to_owned(),
@@ -22,8 +22,8 @@ pub(super) fn parts(target: Target, level: Level, root: &Path) -> Result<Parts> 
     };
     Ok(match target {
         // Its hooks are no part of a settings file.
-        Target::Git => Vec::new(),
-        Target::ClaudeCode => {
+        SetupTarget::Git => Vec::new(),
+        SetupTarget::ClaudeCode => {
             let moved = variable("CLAUDE_CONFIG_DIR");
             let servers = match level {
                 Level::User => moved.as_ref().unwrap_or(&top).join(".claude.json"),
@@ -46,7 +46,7 @@ pub(super) fn parts(target: Target, level: Level, root: &Path) -> Result<Parts> 
             let settings = moved.unwrap_or(top.join(".claude")).join("settings.json");
             vec![(settings, hooks), (servers, Box::new(JsonServer::Common))]
         }
-        Target::Codex => {
+        SetupTarget::Codex => {
             let dir = variable("CODEX_HOME").unwrap_or(top.join(".codex"));
             let hooks = hooks(
                 Shape::Grouped,
@@ -56,7 +56,7 @@ pub(super) fn parts(target: Target, level: Level, root: &Path) -> Result<Parts> 
             );
             vec![(dir.join("hooks.json"), hooks), (dir.join("config.toml"), Box::new(TomlServer))]
         }
-        Target::Cursor => {
+        SetupTarget::Cursor => {
             let dir = top.join(".cursor");
             let hooks = hooks(
                 Shape::Flat,
@@ -69,7 +69,7 @@ pub(super) fn parts(target: Target, level: Level, root: &Path) -> Result<Parts> 
                 (dir.join("mcp.json"), Box::new(JsonServer::Common)),
             ]
         }
-        Target::Gemini => {
+        SetupTarget::Gemini => {
             let settings = variable("GEMINI_CLI_HOME").unwrap_or(top).join(".gemini/settings.json");
             let hooks = hooks(
                 Shape::Grouped,
@@ -79,7 +79,7 @@ pub(super) fn parts(target: Target, level: Level, root: &Path) -> Result<Parts> 
             );
             vec![(settings.clone(), hooks), (settings, Box::new(JsonServer::Gemini))]
         }
-        Target::Opencode => {
+        SetupTarget::Opencode => {
             let shared = variable("XDG_CONFIG_HOME").unwrap_or(top.join(".config"));
             let own = variable("OPENCODE_CONFIG_DIR").unwrap_or(shared.join("opencode"));
             let (dir, config_dir) = match level {
@@ -112,9 +112,9 @@ pub(super) fn anchors(root: &Path) -> Vec<PathBuf> {
     variables.map(named_dir).into_iter().chain(fixed).flatten().collect()
 }
 
-pub(super) fn next_step(target: Target) -> &'static str {
+pub(super) fn next_step(target: SetupTarget) -> &'static str {
     match target {
-        Target::Codex => {
+        SetupTarget::Codex => {
             "Restart Codex and trust the new hooks with /hooks: until then it skips them."
         }
         _ => "Restart the agent, so that it reads its settings again.",

@@ -3,10 +3,10 @@
 use jsonc_parser::cst::{CstArray, CstInputValue, CstObject};
 use serde_json::{Value as Json, json};
 
-use super::{Edited, Part, Target, json, program};
+use super::{EditedSettings, SettingsPart, SetupTarget, json, program};
 
 pub(super) struct Hooks {
-    pub(super) target: Target,
+    pub(super) target: SetupTarget,
     pub(super) shape: Shape,
     /// Matches the tools that `doors::hook` translates.
     pub(super) tools: &'static str,
@@ -23,7 +23,7 @@ pub(super) enum Shape {
 }
 
 /// One of our commands in the settings.
-struct Found {
+struct InstalledHook {
     event: String,
     /// What has the matcher. In the flat shape it is the handler.
     entry: CstObject,
@@ -35,7 +35,7 @@ impl Hooks {
     /// What follows the program in a command.
     fn arguments(&self) -> String {
         // Gemini CLI takes a shell's "command not found" for a denial, of every edit.
-        let end = if self.target == Target::Gemini { "; exit 0" } else { "" };
+        let end = if self.target == SetupTarget::Gemini { "; exit 0" } else { "" };
         format!(" hook {}{end}", self.target)
     }
 
@@ -45,7 +45,7 @@ impl Hooks {
         words.pop().filter(|program| words.is_empty() && program::is_ours(program))
     }
 
-    fn find(&self, root: &CstObject) -> Edited<Vec<Found>> {
+    fn find(&self, root: &CstObject) -> EditedSettings<Vec<InstalledHook>> {
         let events = json::property(root, "hooks")?.and_then(|hooks| hooks.object_value());
         let mut found = Vec::new();
         for event in events.iter().flat_map(CstObject::properties) {
@@ -56,7 +56,7 @@ impl Hooks {
                 };
                 found.extend(handlers.into_iter().filter_map(|handler| {
                     let program = self.program_of(&json::get(&handler, "command"))?;
-                    Some(Found {
+                    Some(InstalledHook {
                         event: event.decoded_name()?,
                         entry: entry.clone(),
                         handler,
@@ -80,12 +80,12 @@ impl Hooks {
     }
 }
 
-impl Part for Hooks {
-    fn program(&self, text: &str) -> Edited<Option<String>> {
+impl SettingsPart for Hooks {
+    fn program(&self, text: &str) -> EditedSettings<Option<String>> {
         json::edit(text, |root| self.find(root)).map(|(_, mut all)| all.pop().map(|it| it.program))
     }
 
-    fn install(&self, text: &str, program: &str) -> Edited<String> {
+    fn install(&self, text: &str, program: &str) -> EditedSettings<String> {
         let word = shlex::try_quote(program).map_err(|error| error.to_string())?;
         let command = format!("{word}{}", self.arguments());
         let install = |root: &CstObject| {
@@ -96,7 +96,7 @@ impl Part for Hooks {
             let of_tools = self.tool_events.iter().map(|event| (*event, Some(self.tools)));
             for (event, matcher) in of_tools.chain(self.other_events.iter().map(|it| (*it, None))) {
                 let entries = json::array(&hooks, event)?;
-                let fits = |found: &Found| {
+                let fits = |found: &InstalledHook| {
                     found.event == event && json::get(&found.entry, "matcher") == json!(matcher)
                 };
                 // One that is there keeps its place, and what the user has added, such as a timeout.
@@ -114,7 +114,7 @@ impl Part for Hooks {
         json::edit(text, install).map(|(text, ())| text)
     }
 
-    fn remove(&self, text: &str) -> Edited<String> {
+    fn remove(&self, text: &str) -> EditedSettings<String> {
         json::shrink(text, |root| {
             let removed = self.find(root)?.into_iter().map(|found| found.remove(root)).count();
             if let ([only], Shape::Flat) = (&root.properties()[..], self.shape)
@@ -127,7 +127,7 @@ impl Part for Hooks {
     }
 }
 
-impl Found {
+impl InstalledHook {
     /// Whatever held nothing else goes with it.
     fn remove(self, root: &CstObject) {
         let has_company = objects(self.entry.array_value("hooks")).len() > 1;

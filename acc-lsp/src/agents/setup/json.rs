@@ -4,7 +4,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value as Json;
 
-use super::Edited;
+use super::EditedSettings;
 
 /// Comments and trailing commas, which some agents take, and nothing that none does.
 const SYNTAX: ParseOptions = ParseOptions {
@@ -23,8 +23,8 @@ const SYNTAX: ParseOptions = ParseOptions {
 /// Runs `change` on the outermost object. Returns the new text, and what `change` gave.
 pub(super) fn edit<T>(
     text: &str,
-    change: impl FnOnce(&CstObject) -> Edited<T>,
-) -> Edited<(String, T)> {
+    change: impl FnOnce(&CstObject) -> EditedSettings<T>,
+) -> EditedSettings<(String, T)> {
     let root = CstRootNode::parse(text, &SYNTAX).map_err(|error| error.to_string())?;
     let output = change(&root.object_value_or_create().ok_or("it is not a JSON object")?)?;
     Ok((root.to_string(), output))
@@ -33,8 +33,8 @@ pub(super) fn edit<T>(
 /// The same for a `change` that removes, and says whether it did. Empty if nothing is left.
 pub(super) fn shrink(
     text: &str,
-    change: impl FnOnce(&CstObject) -> Edited<bool>,
-) -> Edited<String> {
+    change: impl FnOnce(&CstObject) -> EditedSettings<bool>,
+) -> EditedSettings<String> {
     Ok(match edit(text, change)? {
         (_, false) => text.to_owned(),
         (new, true) if is_hollow(&new) => String::new(),
@@ -43,7 +43,7 @@ pub(super) fn shrink(
 }
 
 /// A key that is there twice is refused: agents read the last, and people look at the first.
-pub(super) fn property(object: &CstObject, key: &str) -> Edited<Option<CstObjectProp>> {
+pub(super) fn property(object: &CstObject, key: &str) -> EditedSettings<Option<CstObjectProp>> {
     let mut found = object.properties();
     found.retain(|property| property.decoded_name().as_deref() == Some(key));
     match found.len() {
@@ -53,13 +53,13 @@ pub(super) fn property(object: &CstObject, key: &str) -> Edited<Option<CstObject
 }
 
 /// The object under `key`, made if it is missing.
-pub(super) fn object(parent: &CstObject, key: &str) -> Edited<CstObject> {
+pub(super) fn object(parent: &CstObject, key: &str) -> EditedSettings<CstObject> {
     property(parent, key)?;
     parent.object_value_or_create(key).ok_or_else(|| format!("`{key}` is not an object"))
 }
 
 /// The array under `key`, made if it is missing.
-pub(super) fn array(parent: &CstObject, key: &str) -> Edited<CstArray> {
+pub(super) fn array(parent: &CstObject, key: &str) -> EditedSettings<CstArray> {
     property(parent, key)?;
     parent.array_value_or_create(key).ok_or_else(|| format!("`{key}` is not an array"))
 }

@@ -1,6 +1,6 @@
 //! `setup`: put our hooks and MCP server into a tool's settings, or take them out.
 //!
-//! A target is a list of [`Part`]s, each the piece of one file that is ours. Every file is worked
+//! A target is a list of [`SettingsPart`]s, each the piece of one file that is ours. Every file is worked
 //! out before any is written, so a broken one leaves them all untouched.
 
 mod agents;
@@ -19,11 +19,13 @@ use imara_diff::{Algorithm, Diff, InternedInput};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Operation, Project};
-use crate::rules::diagnostics::Code;
-use crate::rules::error::{Error, Kind, Result};
-use crate::world::files::Readers;
-use crate::world::{files, spelling};
+use crate::claims::call::Call;
+use crate::claims::operation::Operation;
+use crate::common::diagnostics::Code;
+use crate::common::error::{Error, FailureKind, Result};
+use crate::platform::files;
+use crate::platform::files::Readers;
+use crate::project::Project;
 
 const BOM: &str = "\u{feff}";
 
@@ -32,7 +34,7 @@ const BOM: &str = "\u{feff}";
 #[serde(deny_unknown_fields)]
 pub struct Setup {
     /// What to set up
-    pub target: Target,
+    pub target: SetupTarget,
     /// Write this repository's settings instead of the user's
     #[arg(long)]
     #[serde(default)]
@@ -49,7 +51,7 @@ pub struct Setup {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum Target {
+pub enum SetupTarget {
     ClaudeCode,
     Codex,
     Cursor,
@@ -59,7 +61,7 @@ pub enum Target {
     Git,
 }
 
-impl fmt::Display for Target {
+impl fmt::Display for SetupTarget {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.to_possible_value().map_or(Ok(()), |value| f.write_str(value.get_name()))
     }
@@ -102,17 +104,17 @@ pub enum Health {
 
 /// Our piece of one file. The text of a missing file is empty, and a file left empty is deleted.
 /// An error is the reason why the text cannot be edited.
-trait Part {
+trait SettingsPart {
     /// The program that our piece runs, if it is there.
-    fn program(&self, text: &str) -> Edited<Option<String>>;
-    fn install(&self, text: &str, program: &str) -> Edited<String>;
-    fn remove(&self, text: &str) -> Edited<String>;
+    fn program(&self, text: &str) -> EditedSettings<Option<String>>;
+    fn install(&self, text: &str, program: &str) -> EditedSettings<String>;
+    fn remove(&self, text: &str) -> EditedSettings<String>;
 }
 
-type Edited<T> = std::result::Result<T, String>;
-type Parts = Vec<(PathBuf, Box<dyn Part>)>;
+type EditedSettings<T> = std::result::Result<T, String>;
+type Parts = Vec<(PathBuf, Box<dyn SettingsPart>)>;
 
-struct File {
+struct SettingsFile {
     path: PathBuf,
     bom: &'static str,
     before: String,
@@ -125,7 +127,7 @@ impl Operation for Setup {
     type Output = Installed;
 
     fn run(self, call: &mut Call) -> Result<Installed> {
-        if self.target == Target::Git {
+        if self.target == SetupTarget::Git {
             return git::run(&self, call.project);
         }
         let level = if self.project { Level::Project } else { Level::User };
@@ -160,15 +162,15 @@ impl Setup {
         format!("{} {state} for {whose}", self.target)
     }
 
-    fn plan(&self, project: &Project, level: Level) -> Result<Vec<File>> {
-        let (program, mut files) = (program::for_settings(level)?, Vec::<File>::new());
+    fn plan(&self, project: &Project, level: Level) -> Result<Vec<SettingsFile>> {
+        let (program, mut files) = (program::for_settings(level)?, Vec::<SettingsFile>::new());
         for (path, part) in agents::parts(self.target, level, project.root())? {
             if level == Level::Project && !is_within(project.root(), &path) {
                 let message = format!("{} is a link out of the project", path.display());
                 return Err(Error::refused(message).code(Code::ACC080));
             }
             let earlier = files.pop_if(|file| file.path == path);
-            let mut file = earlier.map_or_else(|| File::read(&path), Ok)?;
+            let mut file = earlier.map_or_else(|| SettingsFile::read(&path), Ok)?;
             let edited = match self.remove {
                 true => part.remove(&file.after),
                 false => part.install(&file.after, &program),
@@ -193,8 +195,8 @@ impl Setup {
 }
 
 /// Whether `target` is set up at `level`, wholly, and with a program that is there.
-pub fn health(project: &Project, target: Target, level: Level) -> Health {
-    if target == Target::Git {
+pub fn health(project: &Project, target: SetupTarget, level: Level) -> Health {
+    if target == SetupTarget::Git {
         return git::health(project);
     }
     // In the home directory, the project's files are the user's.
@@ -205,7 +207,7 @@ pub fn health(project: &Project, target: Target, level: Level) -> Health {
     let look = || {
         let (mut is_present, mut faults) = (false, Vec::new());
         for (path, part) in agents::parts(target, level, project.root())? {
-            let (text, shown) = (File::read(&path)?.before, path.display());
+            let (text, shown) = (SettingsFile::read(&path)?.before, path.display());
             let program = part.program(&text).map_err(|why| unusable(&path, why))?;
             is_present |= program.is_some();
             faults.extend(match program {
@@ -225,7 +227,7 @@ pub fn health(project: &Project, target: Target, level: Level) -> Health {
     look().unwrap_or_else(|error: Error| Health::Unsound(error.message))
 }
 
-impl File {
+impl SettingsFile {
     fn read(path: &Path) -> Result<Self> {
         let bytes = files::read_if_present(path)?.unwrap_or_default();
         let text =
@@ -281,10 +283,10 @@ impl File {
 }
 
 fn is_within(root: &Path, path: &Path) -> bool {
-    spelling::resolve(path, &mut 0).is_some_and(|real| real.starts_with(root))
+    files::resolve(path, &mut 0).is_some_and(|real| real.starts_with(root))
 }
 
 fn unusable(path: &Path, why: String) -> Error {
-    Error::new(Kind::Config, format!("Cannot edit {}: {why}", path.display()))
+    Error::new(FailureKind::Config, format!("Cannot edit {}: {why}", path.display()))
         .hint("Nothing was changed. Mend the file, and run this again.")
 }

@@ -4,7 +4,7 @@ use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 
 use super::Level;
-use crate::rules::error::{Error, Result};
+use crate::common::error::{Error, Result};
 
 pub(super) const NAME: &str = "acc-lsp";
 

@@ -4,7 +4,7 @@ use jsonc_parser::cst::CstObject;
 use serde_json::{Value as Json, json};
 use toml_edit::{Array, DocumentMut, Item, Table};
 
-use super::{Edited, Part, json, program};
+use super::{EditedSettings, SettingsPart, json, program};
 
 const NAME: &str = "acc";
 const TAKEN: &str = "it has another MCP server named `acc`";
@@ -44,7 +44,7 @@ impl JsonServer {
     }
 
     /// The objects from the root to the servers, which are made if they are missing.
-    fn way(&self, root: &CstObject) -> Edited<(Vec<CstObject>, CstObject)> {
+    fn way(&self, root: &CstObject) -> EditedSettings<(Vec<CstObject>, CstObject)> {
         let (mut parents, mut servers) = (Vec::new(), root.clone());
         for key in self.keys(root) {
             let inner = json::object(&servers, key)?;
@@ -60,12 +60,12 @@ fn program_in(servers: &CstObject) -> Option<String> {
     program::is_ours(program).then(|| program.to_owned())
 }
 
-impl Part for JsonServer {
-    fn program(&self, text: &str) -> Edited<Option<String>> {
+impl SettingsPart for JsonServer {
+    fn program(&self, text: &str) -> EditedSettings<Option<String>> {
         json::edit(text, |root| Ok(program_in(&self.way(root)?.1))).map(|(_, program)| program)
     }
 
-    fn install(&self, text: &str, program: &str) -> Edited<String> {
+    fn install(&self, text: &str, program: &str) -> EditedSettings<String> {
         let install = |root: &CstObject| {
             let (_, servers) = self.way(root)?;
             if servers.get(NAME).is_some() && program_in(&servers).is_none() {
@@ -90,7 +90,7 @@ impl Part for JsonServer {
         json::edit(text, install).map(|(text, ())| text)
     }
 
-    fn remove(&self, text: &str) -> Edited<String> {
+    fn remove(&self, text: &str) -> EditedSettings<String> {
         json::shrink(text, |root| {
             let (keys, (parents, servers)) = (self.keys(root), self.way(root)?);
             let ours = json::property(&servers, NAME)?.filter(|_| program_in(&servers).is_some());
@@ -107,14 +107,14 @@ pub(super) struct TomlServer;
 
 const SERVERS: &str = "mcp_servers";
 
-impl Part for TomlServer {
-    fn program(&self, text: &str) -> Edited<Option<String>> {
+impl SettingsPart for TomlServer {
+    fn program(&self, text: &str) -> EditedSettings<Option<String>> {
         let document = parse(text)?;
         let command = document.get(SERVERS).and_then(|all| all.get(NAME)?.get("command")?.as_str());
         Ok(command.filter(|command| program::is_ours(command)).map(str::to_owned))
     }
 
-    fn install(&self, text: &str, program: &str) -> Edited<String> {
+    fn install(&self, text: &str, program: &str) -> EditedSettings<String> {
         let (mut document, old) = (parse(text)?, self.program(text)?);
         let mut implicit = Table::new();
         implicit.set_implicit(true);
@@ -156,7 +156,7 @@ impl Part for TomlServer {
         })
     }
 
-    fn remove(&self, text: &str) -> Edited<String> {
+    fn remove(&self, text: &str) -> EditedSettings<String> {
         if self.program(text)?.is_none() {
             return Ok(text.to_owned());
         }
@@ -172,7 +172,7 @@ impl Part for TomlServer {
     }
 }
 
-fn parse(text: &str) -> Edited<DocumentMut> {
+fn parse(text: &str) -> EditedSettings<DocumentMut> {
     text.parse().map_err(|error: toml_edit::TomlError| {
         let before = text.get(..error.span().unwrap_or_default().start).unwrap_or_default();
         format!("{} on line {}", error.message(), before.split('\n').count())

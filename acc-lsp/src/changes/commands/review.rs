@@ -3,13 +3,16 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Operation};
-use crate::rules::error::{Error, Result};
-use crate::rules::records::Filter;
-use crate::rules::scope::Scope;
-use crate::rules::trespass::{self, Trespass};
-use crate::rules::workers::TooDeep;
-use crate::rules::{breach, guard, text};
+use crate::changes::rules::claim_violations::ClaimViolation;
+use crate::changes::rules::{assignment_violations, claim_violations, guard};
+use crate::claims::call::Call;
+use crate::claims::operation::Operation;
+use crate::claims::rules::workers::TooDeep;
+use crate::common::error::{Error, Result};
+use crate::common::scope::Scope;
+use crate::common::text;
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::Filter;
 
 /// Let another's edit inside your claim stand (ACC102), or as a coordinator, one outside its
 /// assignment (ACC109)
@@ -38,21 +41,21 @@ impl Operation for Accept {
     fn run(self, call: &mut Call) -> Result<Closed> {
         let within = match (&self.path, self.id) {
             (None, None) => return Err(Error::usage("Name a path or an id to accept")),
-            (path, _) => call.speller().place(path.as_deref().unwrap_or("."))?,
+            (path, _) => call.scope_parser().place(path.as_deref().unwrap_or("."))?,
         };
-        let is_within = |open: &Trespass| {
+        let is_within = |open: &ClaimViolation| {
             let symbol = open.symbol.clone().map(|(name, _)| name);
             within.contains(&Scope { path: open.path.clone(), symbol, ..within.clone() })
         };
         if self.id.is_none() {
-            call.survey()?;
+            call.scan()?;
         }
         call.write(|state, actor| {
-            let mut open: Vec<Trespass> = state.find(Filter::All)?;
+            let mut open: Vec<ClaimViolation> = state.find(Filter::All)?;
             open.retain(|open| self.id.map_or(is_within(open), |id| id == open.id));
             let mut refused = guard::refused(state)?;
             refused.retain(|offer| self.id.is_none() && within.covers(&offer.path));
-            let mut breaches = breach::open(state)?;
+            let mut breaches = assignment_violations::open(state)?;
             breaches.retain(|it| self.id.map_or(within.covers(&it.path), |id| id == it.id));
             let (me, holders) = (actor.worker.id, open.iter().map(|open| open.holder));
             let mut holders = holders.chain(refused.iter().map(|offer| offer.holder));
@@ -65,9 +68,12 @@ impl Operation for Accept {
                 return Err(Error::refused("There is no such edit to accept")
                     .hint("`acc-lsp check` lists them as ACC102 and ACC109."));
             }
-            open.iter().try_for_each(|open| trespass::accept(state, open, &actor.worker))?;
+            open.iter()
+                .try_for_each(|open| claim_violations::accept(state, open, &actor.worker))?;
             refused.iter().try_for_each(|offer| guard::accept(state, offer, &actor.worker))?;
-            breaches.iter().try_for_each(|it| breach::accept(state, it, &actor.worker))?;
+            breaches
+                .iter()
+                .try_for_each(|it| assignment_violations::accept(state, it, &actor.worker))?;
             let paths = open
                 .into_iter()
                 .map(|open| open.path)
@@ -103,7 +109,7 @@ impl Operation for Dismiss {
             refusals.iter().try_for_each(|refusal| state.delete(refusal))?;
             let closed: Vec<String> = refusals.into_iter().map(|refusal| refusal.name).collect();
             let message = format!("Dismissed the refusal of {}", text::list(&closed));
-            state.log("dismissed", message.clone())?;
+            state.log(EventKind::Dismissed, message.clone())?;
             Ok(Closed { closed, message })
         })
     }

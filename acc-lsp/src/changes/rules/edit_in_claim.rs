@@ -2,17 +2,19 @@
 
 use serde_json::json;
 
-use super::{Code, Diagnostic, Fix, Location, Range};
-use crate::rules::changes::{self, Content};
-use crate::rules::checkouts::{Checkout, CheckoutId};
-use crate::rules::error::Result;
-use crate::rules::lines::{Hunk, follow};
-use crate::rules::records::{Filter, State};
-use crate::rules::trespass::{Baseline, Trespass};
-use crate::rules::workers::{self, WorkerId};
+use super::changes;
+use super::changes::Content;
+use super::claim_violations::{Baseline, ClaimViolation};
+use crate::claims::rules::checkouts::{Checkout, CheckoutId};
+use crate::claims::rules::workers;
+use crate::claims::rules::workers::WorkerId;
+use crate::common::diagnostics::{Code, Diagnostic, Fix, Location, Range};
+use crate::common::error::Result;
+use crate::common::lines::{Hunk, follow};
+use crate::ledger::rules::records::{Filter, State};
 
 /// A generated file can differ in thousands of places; the first of them make the point.
-pub(super) const MAX_HUNKS: usize = 100;
+pub const MAX_HUNKS: usize = 100;
 
 /// What `viewer` sees from checkout `here`: changes made there, changes inside claims made from
 /// there, and changes inside the viewer's own claims.
@@ -22,7 +24,9 @@ pub fn check(
     viewer: Option<WorkerId>,
 ) -> Result<Vec<Diagnostic>> {
     let mut found = Vec::new();
-    for trespass in state.find::<Trespass>(Filter::All)?.into_iter().filter(|open| !open.is_away) {
+    for trespass in
+        state.find::<ClaimViolation>(Filter::All)?.into_iter().filter(|open| !open.is_away)
+    {
         let is_here = Some(trespass.checkout) == here;
         if is_here || (here.is_some() && trespass.home == here) || viewer == Some(trespass.holder) {
             found.extend(describe(state, &trespass, here, viewer)?);
@@ -33,11 +37,11 @@ pub fn check(
 
 fn describe(
     state: &State,
-    trespass: &Trespass,
+    trespass: &ClaimViolation,
     here: Option<CheckoutId>,
     viewer: Option<WorkerId>,
 ) -> Result<Vec<Diagnostic>> {
-    let Trespass { path, scope, .. } = trespass;
+    let ClaimViolation { path, scope, .. } = trespass;
     let checkout: Checkout = state.linked(trespass.checkout)?;
     let holder = workers::name_of(state, trespass.holder)?;
     let writer = trespass.author.or(checkout.worker);
@@ -82,7 +86,11 @@ fn describe(
 
 /// How the lines of a trespass have moved in another checkout's copy. They are found again through
 /// the version that both sides started from.
-pub fn shift(state: &State, trespass: &Trespass, to: Option<CheckoutId>) -> Result<Vec<Hunk>> {
+pub fn shift(
+    state: &State,
+    trespass: &ClaimViolation,
+    to: Option<CheckoutId>,
+) -> Result<Vec<Hunk>> {
     let other = to.filter(|id| *id != trespass.checkout);
     let own = other.map(|id| state.get::<Content>(changes::key(id, &trespass.path)));
     match own.transpose()?.flatten() {

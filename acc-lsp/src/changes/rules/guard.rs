@@ -8,14 +8,16 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::changes;
-use super::checkouts::{Checkout, CheckoutId};
-use super::claims::Held;
-use super::error::Result;
-use super::layout;
-use super::lines::{Lines, Marks};
-use super::records::{Filter, Record, State};
-use super::time::{Period, Time};
-use super::workers::{self, Worker, WorkerId};
+use crate::claims::rules::checkouts::{Checkout, CheckoutId};
+use crate::claims::rules::claims::Held;
+use crate::claims::rules::workers;
+use crate::claims::rules::workers::{Worker, WorkerId};
+use crate::common::error::Result;
+use crate::common::layout;
+use crate::common::lines::{Lines, Marks};
+use crate::common::time::{Period, Time};
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::{Filter, Record, State};
 
 /// How long an acceptance lasts, and how long a refused change can be accepted.
 const MEMORY: Period = Period::seconds(7 * 24 * 3600);
@@ -25,7 +27,7 @@ pub const COORDINATORS: WorkerId = 0;
 
 /// A file as git stores it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Version {
+pub struct GitVersion {
     pub mode: String,
     pub id: String,
 }
@@ -35,8 +37,8 @@ pub struct Version {
 pub struct Staged {
     pub path: String,
     /// `None` where there is no such file.
-    pub old: Option<Version>,
-    pub new: Option<Version>,
+    pub old: Option<GitVersion>,
+    pub new: Option<GitVersion>,
     /// For a submodule, or a file past the size limit, the text is its id.
     pub old_text: Vec<u8>,
     pub new_text: Vec<u8>,
@@ -44,13 +46,13 @@ pub struct Staged {
 
 /// What some work did to one file.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Work {
+pub struct FileWork {
     pub marks: Marks,
     /// What it made of the file; `None` if it deleted it.
-    pub versions: BTreeSet<Option<Version>>,
+    pub versions: BTreeSet<Option<GitVersion>>,
 }
 
-impl Work {
+impl FileWork {
     pub fn add(&mut self, other: &Self) {
         self.marks.extend(&other.marks);
         self.versions.extend(other.versions.iter().cloned());
@@ -73,7 +75,7 @@ impl Staged {
         let Some(symbol) = symbol else {
             return Lines::of(texts[0]).all_marks(&Lines::of(texts[1]));
         };
-        let [old, new] = texts.map(|text| changes::Version::of(&self.path, text));
+        let [old, new] = texts.map(|text| changes::ParsedFile::of(&self.path, text));
         let hunks = layout::touched(old.page(), new.page(), symbol);
         hunks.iter().flat_map(|hunk| old.lines.marks(&new.lines, hunk)).collect()
     }
@@ -89,7 +91,7 @@ impl Staged {
     }
 
     /// Whether the commit does nothing to the file, or to `symbol`, that `allowed` did not.
-    pub fn is_within(&self, allowed: &Work, symbol: Option<&str>) -> bool {
+    pub fn is_within(&self, allowed: &FileWork, symbol: Option<&str>) -> bool {
         if allowed.versions.contains(&self.new) {
             return true;
         }
@@ -136,7 +138,7 @@ pub struct Offer {
     pub path: String,
     /// Where its commit was refused; `None` once it is accepted, which holds in every checkout.
     refused_in: Option<CheckoutId>,
-    work: Work,
+    work: FileWork,
     at: Time,
 }
 
@@ -153,13 +155,13 @@ fn key(holder: WorkerId, refused_in: Option<CheckoutId>, path: &str) -> String {
     format!("{holder}:{}:{path}", refused_in.unwrap_or(0))
 }
 
-pub fn accepted(state: &State, holder: WorkerId, path: &str) -> Result<Work> {
+pub fn accepted(state: &State, holder: WorkerId, path: &str) -> Result<FileWork> {
     let found = state.get::<Offer>(key(holder, None, path))?;
     Ok(found.filter(|it| state.now < it.at + MEMORY).map(|it| it.work).unwrap_or_default())
 }
 
 /// Lets `work` be committed inside the claim of `holder`.
-pub fn allow(state: &mut State, holder: WorkerId, path: &str, mut work: Work) -> Result<()> {
+pub fn allow(state: &mut State, holder: WorkerId, path: &str, mut work: FileWork) -> Result<()> {
     work.add(&accepted(state, holder, path)?);
     state.put(&Offer { holder, path: path.to_owned(), refused_in: None, work, at: state.now })
 }
@@ -173,7 +175,7 @@ pub fn refuse(
     file: &Staged,
 ) -> Result<()> {
     let path = file.path.clone();
-    let work = Work { marks: file.marks(None), versions: [file.new.clone()].into() };
+    let work = FileWork { marks: file.marks(None), versions: [file.new.clone()].into() };
     state.put(&Offer { holder, path, refused_in: Some(checkout), work, at: state.now })
 }
 
@@ -192,7 +194,7 @@ pub fn forget_old(state: &mut State) -> Result<()> {
 }
 
 pub fn accept(state: &mut State, offer: &Offer, by: &Worker) -> Result<()> {
-    super::trespass::may_accept(state, offer.holder, &offer.path, by)?;
+    crate::changes::rules::claim_violations::may_accept(state, offer.holder, &offer.path, by)?;
     state.delete(offer)?;
     allow(state, offer.holder, &offer.path, offer.work.clone())?;
     let place = match offer.holder {
@@ -200,5 +202,5 @@ pub fn accept(state: &mut State, offer: &Offer, by: &Worker) -> Result<()> {
         holder => format!("inside the claim of `{}`", workers::name_of(state, holder)?),
     };
     let what = format!("The refused commit of `{}` {place}", offer.path);
-    state.log("commit_accepted", format!("{what} was accepted by `{}`", by.name))
+    state.log(EventKind::CommitAccepted, format!("{what} was accepted by `{}`", by.name))
 }

@@ -2,13 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::rules::checkouts::CheckoutId;
-use crate::rules::claims::{self, Held};
-use crate::rules::error::Result;
-use crate::rules::guard::{self, COORDINATORS, Work};
-use crate::rules::lines::Marks;
-use crate::rules::records::{Record, State};
-use crate::rules::workers::{self, WorkerId};
+use super::guard;
+use super::guard::{COORDINATORS, FileWork};
+use crate::claims::rules::checkouts::CheckoutId;
+use crate::claims::rules::claims::Held;
+use crate::claims::rules::workers::WorkerId;
+use crate::claims::rules::{claims, workers};
+use crate::common::error::Result;
+use crate::common::lines::Marks;
+use crate::ledger::rules::records::{Record, State};
 
 /// The worker whose shell last ran a merge or the like in a checkout.
 #[derive(Serialize, Deserialize)]
@@ -47,7 +49,12 @@ pub fn may_resolve(
 pub fn excuse(state: &mut State, path: &str, marks: &Marks) -> Result<()> {
     let holders = claims::covering(state, path)?.into_iter().map(|held| held.holder.id);
     for holder in holders.chain([COORDINATORS]) {
-        guard::allow(state, holder, path, Work { marks: marks.clone(), ..Work::default() })?;
+        guard::allow(
+            state,
+            holder,
+            path,
+            FileWork { marks: marks.clone(), ..FileWork::default() },
+        )?;
     }
     Ok(())
 }

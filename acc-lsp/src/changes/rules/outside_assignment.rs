@@ -2,15 +2,16 @@
 
 use serde_json::json;
 
-use super::trespassing_edit::MAX_HUNKS;
-use super::{Code, Diagnostic, Fix, Location, Range};
-use crate::rules::breach;
-use crate::rules::changes::{self, Change};
-use crate::rules::checkouts::{Checkout, CheckoutId};
-use crate::rules::error::Result;
-use crate::rules::lines::follow;
-use crate::rules::records::State;
-use crate::rules::workers::{self, WorkerId};
+use super::changes::Change;
+use super::edit_in_claim::MAX_HUNKS;
+use super::{assignment_violations, changes};
+use crate::claims::rules::checkouts::{Checkout, CheckoutId};
+use crate::claims::rules::workers;
+use crate::claims::rules::workers::WorkerId;
+use crate::common::diagnostics::{Code, Diagnostic, Fix, Location, Range};
+use crate::common::error::Result;
+use crate::common::lines::follow;
+use crate::ledger::rules::records::State;
 
 /// What `viewer` sees from checkout `here`: changes made there, its own, and all if it `oversees`.
 pub fn check(
@@ -19,7 +20,7 @@ pub fn check(
     viewer: Option<WorkerId>,
     oversees: impl FnOnce() -> Result<bool>,
 ) -> Result<Vec<Diagnostic>> {
-    let (mut open, mut found) = (breach::open(state)?, Vec::new());
+    let (mut open, mut found) = (assignment_violations::open(state)?, Vec::new());
     if !open.is_empty() && !oversees()? {
         open.retain(|breach| Some(breach.checkout) == here || Some(breach.worker) == viewer);
     }

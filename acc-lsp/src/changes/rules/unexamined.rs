@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::checkouts::{Checkout, CheckoutId};
-use super::error::Result;
-use super::jobs;
-use super::records::{Filter, Record, State, keyed_by};
+use crate::claims::rules::checkouts::{Checkout, CheckoutId};
+use crate::claims::rules::jobs;
+use crate::common::error::Result;
+use crate::ledger::rules::records::{Filter, Record, State, keyed_by};
 
 #[derive(Serialize, Deserialize)]
 struct Gap {

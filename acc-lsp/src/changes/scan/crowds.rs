@@ -3,14 +3,14 @@
 
 use std::collections::BTreeMap;
 
-use super::status::Entry;
-use crate::rules::{scope, text};
+use super::status::BlobIds;
+use crate::common::{scope, text};
 
 /// The most new files that a checkout's summary takes.
 pub(super) const MAX_NEW_FILES: usize = 5000;
 
 /// Drops the new files of the most crowded folders until few enough are left, and says which.
-pub(super) fn thin_out(entries: &mut BTreeMap<String, Entry>) -> Option<String> {
+pub(super) fn thin_out(entries: &mut BTreeMap<String, BlobIds>) -> Option<String> {
     let (mut dropped, before) = (Vec::new(), entries.len());
     loop {
         let new = entries.iter().filter(|(_, entry)| entry.base.is_none());

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::MAX_BYTES;
-use crate::rules::changes::Version;
-use crate::rules::error::Result;
-use crate::rules::lines::Lines;
-use crate::rules::time::Time;
-use crate::world::files;
-use crate::world::git::{Blob, Git};
-use crate::world::site::Tree;
+use crate::changes::rules::changes::ParsedFile;
+use crate::common::error::Result;
+use crate::common::lines::Lines;
+use crate::common::time::Time;
+use crate::git::location::Worktree;
+use crate::git::{Blob, Git};
+use crate::platform::files;
 
 /// A file as it is on disk; no lines if it is not there.
 pub fn lines(root: &Path, path: &str) -> Lines {
@@ -33,13 +33,13 @@ pub fn committed_lines(root: &Path, path: &str) -> Option<Lines> {
 }
 
 /// The same with its symbols.
-pub fn version(root: &Path, path: &str) -> Version {
-    Version::of(path, &OnDisk::look(root, path).bytes().unwrap_or_default())
+pub fn version(root: &Path, path: &str) -> ParsedFile {
+    ParsedFile::of(path, &OnDisk::look(root, path).bytes().unwrap_or_default())
 }
 
 /// Those of `paths` that are as `HEAD` has them. Git is asked only about files that were last
 /// written before something happened in it.
-pub fn committed(tree: &Tree, mut paths: Vec<String>) -> Result<Vec<String>> {
+pub fn committed(tree: &Worktree, mut paths: Vec<String>) -> Result<Vec<String>> {
     let Some(git_dir) = &tree.git_dir else { return Ok(Vec::new()) };
     let stirred = ["index", "logs/HEAD"].map(|name| OnDisk::look(git_dir, name));
     let stirred = stirred.iter().filter(|file| file.exists).map(|file| file.modified_at).max();

@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::status::MAX_PATHSPECS;
-use crate::rules::lines::Lines;
-use crate::world::git::Git;
+use crate::common::lines::Lines;
+use crate::git::Git;
 
 /// The changed files of one look. Git is asked about them once, and only if one has CRLF.
 pub(super) struct Endings<'a> {

@@ -5,16 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use acc_analyzers::{Language, Outline, Revision};
 
 use super::endings::Endings;
-use super::history::{self, Commit};
-use super::status::{Entry, Position};
-use super::{MAX_BYTES, disk};
-use crate::rules::changes::{Sighting, Status};
-use crate::rules::error::Result;
-use crate::rules::layout::Layout;
-use crate::rules::lines::Lines;
-use crate::rules::merge;
-use crate::rules::time::Time;
-use crate::world::git::{Blob, Git};
+use super::history::Commit;
+use super::status::{BlobIds, HistoryPosition};
+use super::{MAX_BYTES, disk, history};
+use crate::changes::rules::changes::{ChangeStatus, ScannedFile};
+use crate::common::error::Result;
+use crate::common::layout::Layout;
+use crate::common::lines::Lines;
+use crate::common::merge;
+use crate::common::time::Time;
+use crate::git::{Blob, Git};
 
 /// The file as the checkout or branch has it now.
 pub(super) struct Current {
@@ -24,14 +24,14 @@ pub(super) struct Current {
     pub(super) touched_at: Time,
 }
 
-pub(super) fn sight(
+pub(super) fn scan_file(
     path: &str,
-    entry: &Entry,
+    entry: &BlobIds,
     current: &Current,
     commits: &[Commit],
     versions: &Versions,
-    position: &Position,
-) -> Sighting {
+    position: &HistoryPosition,
+) -> ScannedFile {
     let (base, exists) = (versions.lines(entry.base.as_deref()), current.bytes.is_some());
     let lines = Lines::of(current.bytes.as_deref().unwrap_or_default());
     let sides = [versions.bytes(entry.base.as_deref()), current.bytes.as_deref()];
@@ -54,9 +54,9 @@ pub(super) fn sight(
         {
             None
         }
-        (false, true) => Some(Status::Added),
-        (true, true) => Some(Status::Modified),
-        (true, false) => Some(Status::Deleted),
+        (false, true) => Some(ChangeStatus::Added),
+        (true, true) => Some(ChangeStatus::Modified),
+        (true, false) => Some(ChangeStatus::Deleted),
     };
 
     let mut made_at = BTreeMap::new();
@@ -78,12 +78,12 @@ pub(super) fn sight(
     }
     made_at.extend(uncommitted.into_iter().map(|mark| (mark, current.touched_at)));
 
-    let unchanged = Sighting {
+    let unchanged = ScannedFile {
         path: path.to_owned(),
         base: lines.clone(),
         lines,
         made_at,
-        ..Sighting::default()
+        ..ScannedFile::default()
     };
     let Some(status) = status else { return unchanged };
     let version =
@@ -93,7 +93,7 @@ pub(super) fn sight(
         lines.map(|line| line.len().try_into().unwrap_or(u16::MAX)).collect()
     };
     let (revision, layout) = revision(path, sides).unzip();
-    Sighting {
+    ScannedFile {
         status: Some(status),
         base: base.clone(),
         endings,
@@ -118,8 +118,8 @@ fn revision(path: &str, sides: [Option<&[u8]>; 2]) -> Option<(Revision, Layout)>
 /// The names of the versions that a pull or merge under way may have brought in.
 fn incoming<'a>(
     path: &'a str,
-    entry: &'a Entry,
-    position: &'a Position,
+    entry: &'a BlobIds,
+    position: &'a HistoryPosition,
 ) -> impl Iterator<Item = Option<String>> + 'a {
     let others = position.incoming.iter().map(move |commit| Some(format!("{commit}:./{path}")));
     entry.tips.iter().cloned().chain(others)
@@ -139,8 +139,8 @@ pub(super) struct Versions<'a> {
 impl<'a> Versions<'a> {
     pub(super) fn read(
         git: Git<'a>,
-        position: &Position,
-        files: &[(&'a String, &Entry)],
+        position: &HistoryPosition,
+        files: &[(&'a String, &BlobIds)],
         commits: &BTreeMap<String, Vec<Commit>>,
     ) -> Result<Self> {
         let ends = files.iter().flat_map(|(_, entry)| [&entry.base, &entry.head]);

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::status::{MAX_PATHSPECS, Position, raw_diff};
-use crate::rules::error::Result;
-use crate::rules::time::Time;
-use crate::world::git::Git;
+use super::status::{HistoryPosition, MAX_PATHSPECS, raw_diff};
+use crate::common::error::Result;
+use crate::common::time::Time;
+use crate::git::Git;
 
 pub(super) const MAX_COMMITS_PER_FILE: usize = 32;
 
@@ -23,7 +23,7 @@ pub(super) struct Commit {
 /// For each of `paths`, its latest commits since the fork, oldest first.
 pub(super) fn of(
     git: Git,
-    position: &Position,
+    position: &HistoryPosition,
     paths: BTreeSet<&str>,
 ) -> Result<BTreeMap<String, Vec<Commit>>> {
     let (Some(head), Some(fork)) = (&position.head, &position.fork) else {

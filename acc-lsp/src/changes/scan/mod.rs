@@ -4,9 +4,9 @@
 mod crowds;
 mod disk;
 mod endings;
+pub mod file;
 mod history;
 mod sides;
-mod sight;
 pub mod staged;
 mod status;
 
@@ -18,19 +18,19 @@ use rayon::prelude::*;
 
 use self::disk::{OnDisk, is_busy};
 pub use self::disk::{committed, committed_lines, lines, version};
+use self::file::{Current, Versions, scan_file};
 use self::history::Commit;
 pub use self::sides::sides;
-use self::sight::{Current, Versions, sight};
 pub use self::status::Base;
-use self::status::{Entry, Position};
-use super::git::Git;
-use super::platform;
-use super::site::{Site, Tree};
-use crate::rules::changes::{Code, Sighting, Span, Status};
-use crate::rules::checkouts::MAIN;
-use crate::rules::error::Result;
-use crate::rules::scope;
-use crate::rules::time::Time;
+use self::status::{BlobIds, HistoryPosition};
+use super::rules::changes::{ChangeStatus, Code, ScannedFile, Span};
+use crate::claims::rules::checkouts::MAIN;
+use crate::common::error::Result;
+use crate::common::scope;
+use crate::common::time::Time;
+use crate::git::Git;
+use crate::git::location::{RepoLocation, Worktree};
+use crate::platform;
 
 /// A larger file is followed as a whole, not by its lines.
 pub const MAX_BYTES: u64 = 4 << 20;
@@ -40,11 +40,11 @@ const BATCH: usize = 500;
 
 /// The files of a checkout that the ledger knows, with the stamp of the last look at each.
 /// They are looked at even if git finds them unchanged.
-pub type Known = BTreeMap<String, String>;
+pub type KnownStamps = BTreeMap<String, String>;
 
-pub struct Survey {
+pub struct Scan {
     /// Of the files that differ from what is known.
-    pub sightings: Vec<Sighting>,
+    pub scanned_files: Vec<ScannedFile>,
     /// The files that the base has changed since the checkout left it, and the commits in which it
     /// did, if all of it was looked at.
     pub behind: Option<(Vec<String>, Vec<Span>)>,
@@ -54,7 +54,7 @@ pub struct Survey {
 
 /// How much of a checkout to look at.
 #[derive(Clone, Copy)]
-pub enum Reach<'a> {
+pub enum ScanRange<'a> {
     Whole,
     /// What lies at or below these paths.
     Within(&'a [String]),
@@ -62,7 +62,7 @@ pub enum Reach<'a> {
     Written(&'a [String]),
 }
 
-impl<'a> Reach<'a> {
+impl<'a> ScanRange<'a> {
     pub fn paths(self) -> Option<&'a [String]> {
         match self {
             Self::Whole => None,
@@ -73,14 +73,14 @@ impl<'a> Reach<'a> {
 
 /// Looks at a checkout. `None` while git is at work there: what it holds then is nobody's change.
 /// With `reads_code`, comments are told from code.
-pub fn survey(
-    site: &Site,
-    tree: &Tree,
+pub fn scan(
+    location: &RepoLocation,
+    tree: &Worktree,
     base: &Base,
-    known: &Known,
-    reach: Reach,
+    known: &KnownStamps,
+    reach: ScanRange,
     reads_code: bool,
-) -> Result<Option<Survey>> {
+) -> Result<Option<Scan>> {
     let read_at = Time::from(SystemTime::now());
     let (git, root, within) = (Git::at(&tree.root), &tree.root, reach.paths());
     let is_asked =
@@ -88,23 +88,23 @@ pub fn survey(
     let (position, mut entries) = match &tree.git_dir {
         Some(git_dir) if is_busy(git_dir) => return Ok(None),
         Some(_)
-            if let Reach::Written(paths) = reach
+            if let ScanRange::Written(paths) = reach
                 && let Some(found) = status::written(git, root, base, paths)? =>
         {
             found
         }
-        Some(_) => status::changed(git, &site.prefix, base, within)?,
+        Some(_) => status::changed(git, &location.prefix, base, within)?,
         None => Default::default(),
     };
     entries.retain(|path, _| is_asked(path));
     // A crowd may arrive a few files at a time.
     let arrived =
         entries.iter().filter(|(path, it)| it.base.is_none() && !known.contains_key(*path)).count();
-    if matches!(reach, Reach::Within(_))
+    if matches!(reach, ScanRange::Within(_))
         && arrived > 0
         && known.len() + arrived > crowds::MAX_NEW_FILES
     {
-        return survey(site, tree, base, known, Reach::Whole, reads_code);
+        return scan(location, tree, base, known, ScanRange::Whole, reads_code);
     }
     let is_copy = tree.git_dir.is_none() && tree.name != MAIN;
     let gap =
@@ -117,56 +117,63 @@ pub fn survey(
 
     let unchanged = |path: &String| {
         let (lines, modified_at) = (lines(root, path), OnDisk::look(root, path).modified_at);
-        Sighting {
+        ScannedFile {
             path: path.clone(),
             base: lines.clone(),
             lines,
             modified_at,
             read_at,
-            ..Sighting::default()
+            ..ScannedFile::default()
         }
     };
     let gone = known.keys().filter(|path| is_asked(path) && !entries.contains_key(*path));
-    let mut sightings: Vec<Sighting> = gone.map(unchanged).collect();
+    let mut scanned_files: Vec<ScannedFile> = gone.map(unchanged).collect();
 
     let vanished = |path: &str| {
         let missing = scope::ancestors(path).skip(1).take_while(|dir| is_hollow(&root.join(dir)));
         missing.last().map(str::to_owned)
     };
-    let stamp = |file: &OnDisk, path: &str, entry: &Entry| {
+    let stamp = |file: &OnDisk, path: &str, entry: &BlobIds| {
         let vanished = if file.exists { None } else { vanished(path) };
         format!("{}:{}:{}", entry.stamp(&position), file.stamp(), vanished.unwrap_or_default())
     };
     entries.retain(|path, entry| {
         known.get(path) != Some(&stamp(&OnDisk::look(root, path), path, entry))
     });
-    sightings.extend(sight_all(git, &position, &entries, |path, entry, commits, versions| {
-        let file = OnDisk::look(root, path);
-        let (stamp, bytes) = (stamp(&file, path, entry), file.bytes());
-        // Asked again, since the file may have been written between the look and the reading.
-        let modified_at = OnDisk::look(root, path).modified_at;
-        // A file that was moved here keeps the date of its last write.
-        let moved_at = platform::moved_at(&file.path).filter(|_| entry.base.is_none());
-        let current = Current {
-            bytes,
-            touched_at: modified_at.max(moved_at.map(Time::from).unwrap_or_default()),
-        };
-        let seen = sight(path, entry, &current, commits, versions, &position);
-        let vanished = if seen.status == Some(Status::Deleted) { vanished(path) } else { None };
-        let sides = [versions.bytes(entry.base.as_deref()), current.bytes.as_deref()];
-        let code = sides
-            .map(|bytes| reads_code.then(|| Code::of(path, bytes.unwrap_or_default())).flatten());
-        Sighting { code, vanished, modified_at, stamp, read_at, ..seen }
-    })?);
+    scanned_files.extend(scan_files(
+        git,
+        &position,
+        &entries,
+        |path, entry, commits, versions| {
+            let file = OnDisk::look(root, path);
+            let (stamp, bytes) = (stamp(&file, path, entry), file.bytes());
+            // Asked again, since the file may have been written between the look and the reading.
+            let modified_at = OnDisk::look(root, path).modified_at;
+            // A file that was moved here keeps the date of its last write.
+            let moved_at = platform::moved_at(&file.path).filter(|_| entry.base.is_none());
+            let current = Current {
+                bytes,
+                touched_at: modified_at.max(moved_at.map(Time::from).unwrap_or_default()),
+            };
+            let seen = scan_file(path, entry, &current, commits, versions, &position);
+            let vanished =
+                if seen.status == Some(ChangeStatus::Deleted) { vanished(path) } else { None };
+            let sides = [versions.bytes(entry.base.as_deref()), current.bytes.as_deref()];
+            let code = sides.map(|bytes| {
+                reads_code.then(|| Code::of(path, bytes.unwrap_or_default())).flatten()
+            });
+            ScannedFile { code, vanished, modified_at, stamp, read_at, ..seen }
+        },
+    )?);
 
     let has_moved = |git_dir: &Path| {
         is_busy(git_dir)
-            || (!sightings.is_empty()
+            || (!scanned_files.is_empty()
                 && git.line(["rev-parse", "-q", "--verify", "HEAD"]) != position.head)
     };
     let is_sound = !tree.git_dir.as_deref().is_some_and(has_moved);
-    Ok(is_sound.then(|| Survey {
-        sightings,
+    Ok(is_sound.then(|| Scan {
+        scanned_files,
         gap,
         behind: within.is_none().then_some((position.behind, position.spans)),
     }))
@@ -181,50 +188,56 @@ fn is_hollow(dir: &Path) -> bool {
 }
 
 /// The same for a branch that no checkout has. `None` if there is no such branch.
-pub fn survey_branch(
-    site: &Site,
+pub fn scan_branch(
+    location: &RepoLocation,
     branch: &str,
     base: &Base,
-    known: &Known,
-) -> Result<Option<Vec<Sighting>>> {
-    let (git, read_at) = (Git::at(&site.main_root), Time::from(SystemTime::now()));
+    known: &KnownStamps,
+) -> Result<Option<Vec<ScannedFile>>> {
+    let (git, read_at) = (Git::at(&location.main_root), Time::from(SystemTime::now()));
     let Some((position, mut entries)) = status::on_branch(git, branch, base)? else {
         return Ok(None);
     };
     let gone = known.keys().filter(|path| !entries.contains_key(*path));
-    let mut sightings: Vec<Sighting> =
-        gone.map(|path| Sighting { path: path.clone(), read_at, ..Sighting::default() }).collect();
+    let mut scanned_files: Vec<ScannedFile> = gone
+        .map(|path| ScannedFile { path: path.clone(), read_at, ..ScannedFile::default() })
+        .collect();
     entries.retain(|path, entry| known.get(path) != Some(&entry.stamp(&position)));
-    sightings.extend(sight_all(git, &position, &entries, |path, entry, commits, versions| {
-        let modified_at = commits.last().map(|commit| commit.latest).unwrap_or_default();
-        let current = Current {
-            bytes: versions.bytes(entry.head.as_deref()).map(Vec::from),
-            touched_at: modified_at,
-        };
-        Sighting {
-            modified_at,
-            stamp: entry.stamp(&position),
-            read_at,
-            ..sight(path, entry, &current, commits, versions, &position)
-        }
-    })?);
-    Ok(Some(sightings))
+    scanned_files.extend(scan_files(
+        git,
+        &position,
+        &entries,
+        |path, entry, commits, versions| {
+            let modified_at = commits.last().map(|commit| commit.latest).unwrap_or_default();
+            let current = Current {
+                bytes: versions.bytes(entry.head.as_deref()).map(Vec::from),
+                touched_at: modified_at,
+            };
+            ScannedFile {
+                modified_at,
+                stamp: entry.stamp(&position),
+                read_at,
+                ..scan_file(path, entry, &current, commits, versions, &position)
+            }
+        },
+    )?);
+    Ok(Some(scanned_files))
 }
 
-fn sight_all(
+fn scan_files(
     git: Git,
-    position: &Position,
-    entries: &BTreeMap<String, Entry>,
-    look: impl Fn(&str, &Entry, &[Commit], &Versions) -> Sighting + Sync,
-) -> Result<Vec<Sighting>> {
+    position: &HistoryPosition,
+    entries: &BTreeMap<String, BlobIds>,
+    look: impl Fn(&str, &BlobIds, &[Commit], &Versions) -> ScannedFile + Sync,
+) -> Result<Vec<ScannedFile>> {
     let committed = entries.iter().filter(|(_, entry)| entry.base != entry.head);
     let commits = history::of(git, position, committed.map(|(path, _)| path.as_str()).collect())?;
-    let mut sightings = Vec::new();
+    let mut scanned_files = Vec::new();
     for batch in Vec::from_iter(entries).chunks(BATCH) {
         let versions = Versions::read(git, position, batch, &commits)?;
-        sightings.par_extend(batch.par_iter().map(|(path, entry)| {
+        scanned_files.par_extend(batch.par_iter().map(|(path, entry)| {
             look(path, entry, commits.get(*path).map_or(&[][..], Vec::as_slice), &versions)
         }));
     }
-    Ok(sightings)
+    Ok(scanned_files)
 }

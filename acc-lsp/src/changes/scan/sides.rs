@@ -1,20 +1,25 @@
 //! The text behind one change, which the ledger does not keep.
 
-use super::disk::{self, OnDisk};
-use super::{Base, MAX_BYTES, status};
-use crate::rules::error::Result;
-use crate::world::git::{Blob, Git};
-use crate::world::site::{Site, Tree};
+use super::disk::OnDisk;
+use super::{Base, MAX_BYTES, disk, status};
+use crate::common::error::Result;
+use crate::git::location::{RepoLocation, Worktree};
+use crate::git::{Blob, Git};
 
 /// A file where a checkout left the base, and on its disk now; `None` where it does not exist.
-pub fn sides(site: &Site, tree: &Tree, base: &Base, path: &str) -> Result<[Option<Vec<u8>>; 2]> {
+pub fn sides(
+    location: &RepoLocation,
+    tree: &Worktree,
+    base: &Base,
+    path: &str,
+) -> Result<[Option<Vec<u8>>; 2]> {
     let (git, file) = (Git::at(&tree.root), OnDisk::look(&tree.root, path));
     // To git, a file behind a linked directory is not there.
     let dir = file.path.parent().and_then(|dir| dunce::canonicalize(dir).ok());
     let now = dir.filter(|dir| dir.starts_with(&tree.root)).and_then(|_| file.bytes());
     let entry = match tree.git_dir {
         Some(_) => {
-            status::changed(git, &site.prefix, base, Some(&[path.to_owned()]))?.1.remove(path)
+            status::changed(git, &location.prefix, base, Some(&[path.to_owned()]))?.1.remove(path)
         }
         None => None,
     };

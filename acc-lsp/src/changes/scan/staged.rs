@@ -5,17 +5,17 @@ use std::path::Path;
 
 use super::MAX_BYTES;
 use super::history::MAX_COMMITS_PER_FILE;
-use super::status::{MAX_PATHSPECS, Step, raw_steps};
-use crate::rules::error::Result;
-use crate::rules::guard::{Staged, Version, Work};
-use crate::rules::lines::Lines;
-use crate::world::git::{Blob, Git};
+use super::status::{MAX_PATHSPECS, RawChange, raw_steps};
+use crate::changes::rules::guard::{FileWork, GitVersion, Staged};
+use crate::common::error::Result;
+use crate::common::lines::Lines;
+use crate::git::{Blob, Git};
 
 const RAW: [&str; 6] =
     ["--raw", "-z", "--no-abbrev", "--no-renames", "--relative", "--ignore-submodules=none"];
 
 /// What some commits did, by path.
-pub type Works = BTreeMap<String, Work>;
+pub type Works = BTreeMap<String, FileWork>;
 
 pub fn commit_of(git: Git, name: &str) -> Option<String> {
     git.line(["rev-parse", "-q", "--verify", name])
@@ -29,7 +29,7 @@ pub fn files(git: Git, index: Option<&Path>) -> Result<Vec<Staged>> {
     let mut command = git.command(["diff-index", "--cached", "--ita-invisible-in-index"]);
     command.args(RAW).args(["--diff-filter=u", parent.trim(), "--"]);
     command.envs(index.map(|index| ("GIT_INDEX_FILE", index)));
-    let staged = |Step { path, old, new }| {
+    let staged = |RawChange { path, old, new }| {
         let (old_text, new_text) = Default::default();
         Staged { path: String::from(path), old, new, old_text, new_text }
     };
@@ -40,7 +40,7 @@ pub fn read_texts(git: Git, files: &mut [&mut Staged]) -> Result<()> {
     let mut texts = BTreeMap::new();
     let versions = files.iter().flat_map(|file| [&file.old, &file.new]);
     read(git, versions, |id, text| drop(texts.insert(id.to_owned(), text)))?;
-    let text = |version: &Option<Version>| {
+    let text = |version: &Option<GitVersion>| {
         version.as_ref().and_then(|version| texts.get(&version.id)).cloned().unwrap_or_default()
     };
     for file in files {
@@ -50,12 +50,12 @@ pub fn read_texts(git: Git, files: &mut [&mut Staged]) -> Result<()> {
 }
 
 /// Questions about what commits did to a few files.
-pub struct Past<'a> {
+pub struct CommitHistory<'a> {
     pub git: Git<'a>,
     pub paths: BTreeSet<&'a str>,
 }
 
-impl Past<'_> {
+impl CommitHistory<'_> {
     /// What a merge, a squash or a cherry-pick from `tip` can bring to `head`.
     pub fn brought(&self, tip: &str, head: Option<&str>) -> Result<Works> {
         let not_head = head.map(|head| format!("^{head}"));
@@ -84,7 +84,7 @@ impl Past<'_> {
     }
 
     fn works(&self, raw: &str) -> Result<Works> {
-        let mut by_path = BTreeMap::<&str, Vec<Step>>::new();
+        let mut by_path = BTreeMap::<&str, Vec<RawChange>>::new();
         for step in raw_steps(raw).into_iter().filter(|step| self.paths.contains(step.path)) {
             by_path.entry(step.path).or_default().push(step);
         }
@@ -92,11 +92,11 @@ impl Past<'_> {
         let (mut lines, none) = (BTreeMap::new(), Lines::default());
         let versions = by_path.values().flatten().flat_map(|step| [&step.old, &step.new]);
         read(self.git, versions, |id, text| drop(lines.insert(id.to_owned(), Lines::of(&text))))?;
-        let lines_of = |version: &Option<Version>| {
+        let lines_of = |version: &Option<GitVersion>| {
             version.as_ref().and_then(|version| lines.get(&version.id)).unwrap_or(&none)
         };
         let mut works = Works::new();
-        for Step { path, old, new } in by_path.into_values().flatten() {
+        for RawChange { path, old, new } in by_path.into_values().flatten() {
             let work = works.entry(path.to_owned()).or_default();
             work.marks.extend(lines_of(&old).all_marks(lines_of(&new)));
             work.versions.insert(new);
@@ -108,7 +108,7 @@ impl Past<'_> {
 /// Gives `each` the id and the text of every version. The id stands in for a text that cannot be had.
 fn read<'a>(
     git: Git,
-    versions: impl Iterator<Item = &'a Option<Version>>,
+    versions: impl Iterator<Item = &'a Option<GitVersion>>,
     mut each: impl FnMut(&str, Vec<u8>),
 ) -> Result<()> {
     let ids: BTreeSet<String> = versions.flatten().map(|version| version.id.clone()).collect();

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::rules::changes::Span;
-use crate::rules::error::Result;
-use crate::rules::guard::Version;
-use crate::world::files;
-use crate::world::git::Git;
+use crate::changes::rules::changes::Span;
+use crate::changes::rules::guard::GitVersion;
+use crate::common::error::Result;
+use crate::git::Git;
+use crate::platform::files;
 
 /// Past this many paths, asking about all files is cheaper than naming them.
 pub(super) const MAX_PATHSPECS: usize = 64;
@@ -57,7 +57,7 @@ impl Base {
 
 /// Where a checkout stands in history.
 #[derive(Debug, Default)]
-pub(super) struct Position {
+pub(super) struct HistoryPosition {
     pub(super) head: Option<String>,
     /// The last commit that it shares with the base.
     pub(super) fork: Option<String>,
@@ -71,7 +71,7 @@ pub(super) struct Position {
     pub(super) spans: Vec<Span>,
 }
 
-impl Position {
+impl HistoryPosition {
     fn find_incoming(&mut self, git: Git, may_have_upstream: bool) {
         let others = may_have_upstream.then_some("@{upstream}").into_iter().chain(["MERGE_HEAD"]);
         let others = others.filter_map(|name| git.line(["rev-parse", "-q", "--verify", name]));
@@ -82,7 +82,7 @@ impl Position {
 
 /// The ids of a file's content; `None` where it does not exist.
 #[derive(Debug, Default)]
-pub(super) struct Entry {
+pub(super) struct BlobIds {
     /// At the fork.
     pub(super) base: Option<String>,
     pub(super) head: Option<String>,
@@ -90,9 +90,9 @@ pub(super) struct Entry {
     pub(super) tips: Vec<Option<String>>,
 }
 
-impl Entry {
+impl BlobIds {
     /// Rewriting a commit changes what two branches share, even if it changes no file.
-    pub(super) fn stamp(&self, position: &Position) -> String {
+    pub(super) fn stamp(&self, position: &HistoryPosition) -> String {
         let commit = Some(&position.head).filter(|_| self.base != self.head);
         let ids = [&self.base, &self.head].into_iter().chain(&self.tips).chain(commit);
         ids.map(|id| id.as_deref().map_or("", |id| &id[..12])).collect::<Vec<_>>().join(":")
@@ -104,7 +104,7 @@ pub(super) fn changed(
     prefix: &Path,
     base: &Base,
     within: Option<&[String]>,
-) -> Result<(Position, BTreeMap<String, Entry>)> {
+) -> Result<(HistoryPosition, BTreeMap<String, BlobIds>)> {
     let everything = [".".to_owned()];
     let paths = within.filter(|paths| paths.len() <= MAX_PATHSPECS).unwrap_or(&everything);
     let paths = || paths.iter().map(String::as_str);
@@ -112,7 +112,8 @@ pub(super) fn changed(
                    --untracked-files=all --ignore-submodules=all --";
     let status = git.run(options.split_whitespace().chain(paths()))?;
 
-    let (mut position, mut entries) = (Position::default(), BTreeMap::<String, Entry>::new());
+    let (mut position, mut entries) =
+        (HistoryPosition::default(), BTreeMap::<String, BlobIds>::new());
     let mut has_upstream = false;
     for line in status.split('\0') {
         let fields = |count| line.splitn(count, ' ').collect::<Vec<_>>();
@@ -136,7 +137,7 @@ pub(super) fn changed(
         if let Some(path) =
             files::relative(prefix, Path::new(path)).filter(|path| !path.contains('\n'))
         {
-            entries.entry(path).or_insert(Entry { base: head.clone(), head, tips: Vec::new() });
+            entries.entry(path).or_insert(BlobIds { base: head.clone(), head, tips: Vec::new() });
         }
     }
 
@@ -155,7 +156,7 @@ pub(super) fn written(
     root: &Path,
     base: &Base,
     paths: &[String],
-) -> Result<Option<(Position, BTreeMap<String, Entry>)>> {
+) -> Result<Option<(HistoryPosition, BTreeMap<String, BlobIds>)>> {
     let paths = Vec::from_iter(paths.iter().map(String::as_str));
     let is_plain = |path: &&str| {
         !path.contains('\n') && root.join(path).symlink_metadata().is_ok_and(|it| it.is_file())
@@ -177,10 +178,11 @@ pub(super) fn written(
             return Ok(None);
         }
         if head.as_deref() != Some(now) {
-            entries.insert(path.to_string(), Entry { base: head.clone(), head, tips: Vec::new() });
+            entries
+                .insert(path.to_string(), BlobIds { base: head.clone(), head, tips: Vec::new() });
         }
     }
-    let mut position = Position { head: Some(head), ..Position::default() };
+    let mut position = HistoryPosition { head: Some(head), ..HistoryPosition::default() };
     compare_with_base(git, base, &paths, &mut position, &mut entries)?;
     position.find_incoming(git, true);
     Ok(Some((position, entries)))
@@ -191,13 +193,13 @@ pub(super) fn on_branch(
     git: Git,
     branch: &str,
     base: &Base,
-) -> Result<Option<(Position, BTreeMap<String, Entry>)>> {
+) -> Result<Option<(HistoryPosition, BTreeMap<String, BlobIds>)>> {
     let Some(head) = git.line(["rev-parse", "-q", "--verify", &format!("refs/heads/{branch}")])
     else {
         return Ok(None);
     };
     let (mut position, mut entries) =
-        (Position { head: Some(head), ..Position::default() }, BTreeMap::new());
+        (HistoryPosition { head: Some(head), ..HistoryPosition::default() }, BTreeMap::new());
     compare_with_base(git, base, &["."], &mut position, &mut entries)?;
     Ok(Some((position, entries)))
 }
@@ -207,8 +209,8 @@ fn compare_with_base(
     git: Git,
     base: &Base,
     paths: &[&str],
-    position: &mut Position,
-    entries: &mut BTreeMap<String, Entry>,
+    position: &mut HistoryPosition,
+    entries: &mut BTreeMap<String, BlobIds>,
 ) -> Result<()> {
     let Some(head) = position.head.clone() else { return Ok(()) };
     let fork = match base.tips.contains(&head) {
@@ -226,7 +228,7 @@ fn compare_with_base(
     };
     if fork != head {
         for (path, base, head) in raw_diff(&between(&fork, &head)?) {
-            entries.insert(path.to_owned(), Entry { base, head, tips: Vec::new() });
+            entries.insert(path.to_owned(), BlobIds { base, head, tips: Vec::new() });
         }
     }
     for tip in base.tips.iter().filter(|tip| is_related && **tip != fork) {
@@ -253,22 +255,26 @@ fn compare_with_base(
 }
 
 /// One entry of `--raw -z` output.
-pub(super) struct Step<'a> {
+pub(super) struct RawChange<'a> {
     pub(super) path: &'a str,
-    pub(super) old: Option<Version>,
-    pub(super) new: Option<Version>,
+    pub(super) old: Option<GitVersion>,
+    pub(super) new: Option<GitVersion>,
 }
 
-pub(super) fn raw_steps(raw: &str) -> Vec<Step<'_>> {
+pub(super) fn raw_steps(raw: &str) -> Vec<RawChange<'_>> {
     let version = |mode: &str, id| {
-        Some(Version { mode: mode.trim_start_matches(':').to_owned(), id: object(id)? })
+        Some(GitVersion { mode: mode.trim_start_matches(':').to_owned(), id: object(id)? })
     };
     let mut fields = raw.split('\0');
     let mut steps = Vec::new();
     while let (Some(header), Some(path)) = (fields.next(), fields.next()) {
         if let [old_mode, new_mode, old, new, _] = header.split_whitespace().collect::<Vec<_>>()[..]
         {
-            steps.push(Step { path, old: version(old_mode, old), new: version(new_mode, new) });
+            steps.push(RawChange {
+                path,
+                old: version(old_mode, old),
+                new: version(new_mode, new),
+            });
         }
     }
     steps
@@ -276,12 +282,12 @@ pub(super) fn raw_steps(raw: &str) -> Vec<Step<'_>> {
 
 /// The files in `--raw -z` output, with their old and new ids. Submodules are left out.
 pub(super) fn raw_diff(raw: &str) -> Vec<(&str, Option<String>, Option<String>)> {
-    let is_file = |Step { path, old, new }: &Step| {
+    let is_file = |RawChange { path, old, new }: &RawChange| {
         !path.contains('\n') && old.iter().chain(new).all(|version| version.mode != "160000")
     };
-    let id = |version: Option<Version>| version.map(|version| version.id);
+    let id = |version: Option<GitVersion>| version.map(|version| version.id);
     let files = raw_steps(raw).into_iter().filter(is_file);
-    files.map(|Step { path, old, new }| (path, id(old), id(new))).collect()
+    files.map(|RawChange { path, old, new }| (path, id(old), id(new))).collect()
 }
 
 fn object(id: &str) -> Option<String> {

@@ -4,9 +4,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::release::Released;
-use super::{Call, Operation};
-use crate::rules::error::{Error, Result};
-use crate::rules::{team, text};
+use crate::claims::call::Call;
+use crate::claims::operation::Operation;
+use crate::claims::rules::team;
+use crate::common::error::{Error, Result};
+use crate::common::text;
+use crate::ledger::rules::events::EventKind;
 
 /// Remove a machine's workers, claims and change summaries from a team's ledger
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
@@ -33,7 +36,7 @@ impl Operation for Forget {
             let name = self.machine.as_ref().map_or("this machine".into(), |it| format!("`{it}`"));
             let message =
                 format!("Forgot {name}, releasing {}", text::count(released.len(), "claim"));
-            state.log("forgotten", message.clone())?;
+            state.log(EventKind::Forgotten, message.clone())?;
             Ok(Released { released, message, ..Released::default() })
         })
     }

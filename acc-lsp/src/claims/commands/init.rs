@@ -3,13 +3,15 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Operation};
-use crate::rules::config::{self, Config};
-use crate::rules::diagnostics::Code;
-use crate::rules::error::{Error, Result};
-use crate::world::files::Readers;
-use crate::world::git::Git;
-use crate::world::{files, spelling};
+use crate::claims::call::Call;
+use crate::claims::operation::Operation;
+use crate::common::diagnostics::Code;
+use crate::common::error::{Error, Result};
+use crate::config;
+use crate::config::Config;
+use crate::git::Git;
+use crate::platform::files;
+use crate::platform::files::Readers;
 
 /// Turn multi-agent mode on, keeping whatever the config already says
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
@@ -32,9 +34,9 @@ impl Operation for Init {
 
     fn run(self, call: &mut Call) -> Result<Initialised> {
         let project = call.project;
-        let (root, has_git) = (&project.site.main_root, project.site.common_dir.is_some());
+        let (root, has_git) = (&project.location.main_root, project.location.common_dir.is_some());
         let path = root.join(config::PATH);
-        if !spelling::resolve(&path, &mut 0).is_some_and(|real| real.starts_with(root)) {
+        if !files::resolve(&path, &mut 0).is_some_and(|real| real.starts_with(root)) {
             return Err(Error::refused(format!("{} is a link out of the project", config::PATH))
                 .code(Code::ACC080));
         }
@@ -47,7 +49,7 @@ impl Operation for Init {
         }
         let policy = Config::parse(Ok(text)).settings.multi_agent;
         // Recorded at once, so that a slip in the very next edit of the file cannot turn it off.
-        project.ledger.write(&policy, super::call::record_policy)?;
+        project.ledger.write(&policy, crate::ledger::rules::policy::record_policy)?;
         let (path, state) = (path.display().to_string(), if changed { "now" } else { "already" });
         let message = format!("Multi-agent mode is {state} on in {path}");
         Ok(Initialised { path, changed, base: policy.base, message })

@@ -3,9 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Operation};
-use crate::rules::error::Result;
-use crate::rules::records::{Event, State};
+use crate::claims::call::Call;
+use crate::claims::operation::Operation;
+use crate::common::error::Result;
+use crate::ledger::rules::events::{Event, EventKind};
+use crate::ledger::rules::records::State;
 
 /// Show the ledger's latest events
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
@@ -28,7 +30,7 @@ pub struct Events {
 pub struct EventView {
     pub seq: u64,
     pub at: String,
-    pub kind: String,
+    pub kind: EventKind,
     /// Whose request caused it; nobody's for what was noticed in a checkout.
     pub worker: Option<String>,
     pub as_coordinator: bool,

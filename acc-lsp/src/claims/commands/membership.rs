@@ -3,12 +3,13 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::ops::release::Released;
-use crate::ops::views::WorkerView;
-use crate::ops::{Call, Operation};
-use crate::rules::diagnostics::limits;
-use crate::rules::error::{Error, Result};
-use crate::rules::{rank, text, workers};
+use super::release::Released;
+use crate::claims::call::Call;
+use crate::claims::operation::Operation;
+use crate::claims::rules::{limits, rank, workers};
+use crate::claims::views::WorkerView;
+use crate::common::error::{Error, Result};
+use crate::common::text;
 
 /// Add a worker, or give one a parent or a role
 #[derive(Debug, clap::Args, Deserialize, JsonSchema)]
@@ -120,7 +121,7 @@ fn prepare_role(call: &mut Call, name: &str, role: &str) -> Result<()> {
         Err(Error::refused(format!("You may not give `{}` the role `{role}`", worker.name))
             .hint(hint))
     })?;
-    if is_change { call.survey() } else { Ok(()) }
+    if is_change { call.scan() } else { Ok(()) }
 }
 
 /// Remove a worker and release its claims
@@ -146,7 +147,7 @@ impl Operation for Leave {
             call.caller.name = caller.name.or(is_nobody.then(|| name.clone()));
         }
         // What it and its children wrote is judged while they are still a family.
-        call.survey()?;
+        call.scan()?;
         let may_remove = call.require_coordinator("remove another worker");
         call.write(|state, actor| {
             let worker = match &self.name {

@@ -3,13 +3,13 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::call::Viewer;
-use super::views::{ClaimView, WaitingView};
-use super::{Call, Operation};
-use crate::rules::claims;
-use crate::rules::error::Result;
-use crate::rules::records::State;
-use crate::rules::scope::Scope;
+use crate::claims::call::{Call, Viewer};
+use crate::claims::operation::Operation;
+use crate::claims::rules::claims;
+use crate::claims::views::{ClaimView, WaitingView};
+use crate::common::error::Result;
+use crate::common::scope::Scope;
+use crate::ledger::rules::records::State;
 
 /// Show who holds a file, a directory or a symbol
 #[derive(Debug, clap::Args, Deserialize, JsonSchema)]
@@ -45,9 +45,9 @@ impl Operation for Owner {
     type Output = Ownership;
 
     fn run(self, call: &mut Call) -> Result<Ownership> {
-        let scope = call.speller().place(&self.path)?;
-        super::committed::release_within(call, std::slice::from_ref(&scope))?;
-        super::renames::look_for(call)?;
+        let scope = call.scope_parser().place(&self.path)?;
+        crate::claims::committed::release_within(call, std::slice::from_ref(&scope))?;
+        crate::changes::renames::look_for(call)?;
         call.read(|state, viewer| of(state, viewer, &scope))
     }
 }

@@ -3,13 +3,14 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::views::ClaimView;
-use super::{Call, Operation};
-use crate::rules::claims;
-use crate::rules::error::{Error, Result};
-use crate::rules::scope::Scope;
-use crate::rules::time::Period;
-use crate::rules::{sessions, text};
+use crate::claims::call::Call;
+use crate::claims::operation::Operation;
+use crate::claims::rules::{claims, sessions};
+use crate::claims::views::ClaimView;
+use crate::common::error::{Error, Result};
+use crate::common::scope::Scope;
+use crate::common::text;
+use crate::common::time::Period;
 
 /// Give back claims, or places in the queue
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
@@ -34,9 +35,12 @@ impl Operation for Release {
     type Output = Released;
 
     fn run(self, call: &mut Call) -> Result<Released> {
-        let mut scopes = call.speller().scopes(&self.scopes)?;
-        let named: Vec<Scope> =
-            self.scopes.iter().filter_map(|written| call.speller().place(written).ok()).collect();
+        let mut scopes = call.scope_parser().scopes(&self.scopes)?;
+        let named: Vec<Scope> = self
+            .scopes
+            .iter()
+            .filter_map(|written| call.scope_parser().place(written).ok())
+            .collect();
         call.write(|state, actor| {
             let worker = &actor.worker;
             let is_all = scopes.is_empty();
@@ -110,7 +114,7 @@ impl Operation for Renew {
     type Output = Renewed;
 
     fn run(self, call: &mut Call) -> Result<Renewed> {
-        let scopes = call.speller().scopes(&self.scopes)?;
+        let scopes = call.scope_parser().scopes(&self.scopes)?;
         call.write(|state, actor| {
             claims::renew(state, &actor.worker, &scopes, self.lease)?;
             Ok(Renewed {

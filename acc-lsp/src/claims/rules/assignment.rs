@@ -6,18 +6,20 @@ use std::collections::BTreeSet;
 use acc_analyzers::{Language, Revision};
 use serde::{Deserialize, Serialize};
 
-use super::changes::{Meaning, Version};
-use super::config::{Policy, Role};
-use super::error::Result;
-use super::layout::{self, Page};
-use super::lines::{Hunk, Marks};
-use super::records::State;
-use super::roles::{Domain, Pattern};
-use super::scope::Scope;
-use super::tasks::{self, Task};
-use super::text;
-use super::time::Time;
-use super::workers::{self, Worker};
+use super::workers;
+use super::workers::Worker;
+use crate::changes::rules::changes::{Meaning, ParsedFile};
+use crate::common::error::Result;
+use crate::common::layout::FileVersion;
+use crate::common::lines::{Hunk, Marks};
+use crate::common::scope::Scope;
+use crate::common::time::Time;
+use crate::common::{layout, text};
+use crate::config::roles::{Domain, Pattern};
+use crate::config::{Policy, Role};
+use crate::ledger::rules::records::State;
+use crate::tasks::rules::tasks;
+use crate::tasks::rules::tasks::Task;
 
 /// The limits on one worker.
 pub struct Assignment {
@@ -31,7 +33,7 @@ pub struct Assignment {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Limit {
+pub enum Restriction {
     CoordinatorFile,
     ReadOnly,
     Task,
@@ -42,7 +44,7 @@ pub enum Limit {
     Promise,
 }
 
-impl Limit {
+impl Restriction {
     /// Whether any change to the file goes against it.
     pub fn bars_file(self) -> bool {
         !matches!(self, Self::Symbols | Self::Comments | Self::Promise)
@@ -51,7 +53,7 @@ impl Limit {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Objection {
-    pub limit: Limit,
+    pub limit: Restriction,
     /// A clause about the file: "it is outside role `docs`".
     pub why: String,
     /// For a promise, the export that was not kept.
@@ -59,12 +61,12 @@ pub struct Objection {
 }
 
 /// An objection, and the lines that it is to. With none, it is to all that changed.
-pub type Finding = (Objection, Option<Marks>);
+pub type LineObjection = (Objection, Option<Marks>);
 
 /// A file before and after a change.
-pub type Step<'a> = [(Page<'a>, &'a Meaning); 2];
+pub type VersionPair<'a> = [(FileVersion<'a>, &'a Meaning); 2];
 
-fn objection(limit: Limit, why: String) -> Objection {
+fn objection(limit: Restriction, why: String) -> Objection {
     Objection { limit, why, symbol: None }
 }
 
@@ -117,7 +119,7 @@ impl Assignment {
 
     /// Why no change at all may be made to a file.
     pub fn to_file(&self, path: &str) -> Option<Objection> {
-        self.to_place(path).filter(|found| found.limit != Limit::Comments)
+        self.to_place(path).filter(|found| found.limit != Restriction::Comments)
     }
 
     /// Whether some change to a file could be objected to.
@@ -163,7 +165,11 @@ impl Assignment {
     }
 
     /// All that is wrong with one change to a file. What was not read for the step passes.
-    pub fn to_step(&self, path: &str, [(before, was), (after, is)]: Step) -> Vec<Finding> {
+    pub fn to_step(
+        &self,
+        path: &str,
+        [(before, was), (after, is)]: VersionPair,
+    ) -> Vec<LineObjection> {
         let marks = |hunks: &[Hunk]| -> Marks {
             hunks.iter().flat_map(|hunk| before.lines.marks(after.lines, hunk)).collect()
         };
@@ -191,7 +197,7 @@ impl Assignment {
                 let why =
                     format!("task `{}` promised to keep the signature of `{name}`", task.name());
                 let objection =
-                    Objection { limit: Limit::Promise, why, symbol: Some(name.clone()) };
+                    Objection { limit: Restriction::Promise, why, symbol: Some(name.clone()) };
                 found.push((objection, some(marks(&layout::touched(before, after, name)))));
             }
         }
@@ -207,14 +213,14 @@ impl Assignment {
         path: &str,
         earlier: Option<Revision>,
         texts: [&[u8]; 2],
-    ) -> Vec<Finding> {
+    ) -> Vec<LineObjection> {
         if let Some(barred) = self.to_file(path) {
             return vec![(barred, None)];
         }
-        let [old, new] = texts.map(|text| Version::under(policy, path, text));
+        let [old, new] = texts.map(|text| ParsedFile::under(policy, path, text));
         let start = old.outline.as_ref();
         let first = earlier.map_or_else(|| Revision::between(start, start), |it| it.advance(start));
-        let meaning = |version: &Version, revision: &Revision| Meaning {
+        let meaning = |version: &ParsedFile, revision: &Revision| Meaning {
             code: version.code.clone(),
             altered: revision.altered_exports(path),
         };
@@ -254,19 +260,19 @@ impl Assignment {
         let (name, role) = self.role.as_ref().map(|(name, role)| (name.as_str(), role)).unzip();
         let name = name.unwrap_or_default();
         let (limit, why) = if !self.unreserved.contains(path) {
-            (Limit::CoordinatorFile, "only a coordinator changes that file".to_owned())
+            (Restriction::CoordinatorFile, "only a coordinator changes that file".to_owned())
         } else if self.is_artifact(path) {
             return None;
         } else if self.is_read_only() {
-            (Limit::ReadOnly, format!("role `{name}` is read-only"))
+            (Restriction::ReadOnly, format!("role `{name}` is read-only"))
         } else if !self.tasks.is_empty() && !self.bounds().any(|own| own.covers(path)) {
-            (Limit::Task, format!("that is outside {}", self.task_names()))
+            (Restriction::Task, format!("that is outside {}", self.task_names()))
         } else if self.domain.contains(path) {
             return None;
         } else if role.is_some_and(|role| role.comments_elsewhere) && Language::of(path).is_some() {
-            (Limit::Comments, format!("role `{name}` may change only comments there"))
+            (Restriction::Comments, format!("role `{name}` may change only comments there"))
         } else {
-            (Limit::Domain, format!("that is outside role `{name}`"))
+            (Restriction::Domain, format!("that is outside role `{name}`"))
         };
         Some(objection(limit, why))
     }
@@ -294,7 +300,7 @@ impl Assignment {
 
     fn outside_symbols(&self, path: &str) -> Objection {
         let (tasks, symbols) = (self.task_names(), text::list(self.symbols_in(path)));
-        objection(Limit::Symbols, format!("{tasks} has only {symbols} there"))
+        objection(Restriction::Symbols, format!("{tasks} has only {symbols} there"))
     }
 
     /// The task that has promised to keep the exports of a file.

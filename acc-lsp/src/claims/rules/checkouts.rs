@@ -2,18 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::changes;
-use super::claims::{self, Claim, Waiting};
-use super::error::Result;
+use super::claims::{Claim, Waiting};
 use super::notices::NoticeKind;
-use super::records::{Filter, Record, State};
-use super::team::Machine;
-use super::workers::{self, WorkerId};
+use super::workers::WorkerId;
+use super::{claims, workers};
+use crate::changes::rules::changes;
+pub use crate::common::checkout::MAIN;
+use crate::common::error::Result;
+use crate::common::machine::Machine;
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::{Filter, Record, State};
 
 pub type CheckoutId = u64;
-
-/// What the ledger calls the main checkout. No linked worktree can have this name.
-pub const MAIN: &str = ".";
 
 /// Starts the name of a parked branch, which no worktree's name can.
 const PARKED: &str = "refs/heads/";
@@ -188,5 +188,5 @@ pub fn remove(state: &mut State, checkout: &Checkout) -> Result<()> {
     changes::forget(state, checkout.id)?;
     park(state, checkout)?;
     state.delete(checkout)?;
-    state.log("checkout_removed", format!("{label} was removed"))
+    state.log(EventKind::CheckoutRemoved, format!("{label} was removed"))
 }

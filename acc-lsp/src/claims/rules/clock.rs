@@ -2,14 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::claims::{self, Claim, Waiting};
-use super::error::Result;
-use super::notices::{self, NoticeKind};
-use super::records::{Filter, Record, State};
-use super::tasks::Task;
-use super::time::{Period, Time};
-use super::workers::{self, WorkerId};
-use super::{jobs, scope};
+use super::claims::{Claim, Waiting};
+use super::notices::NoticeKind;
+use super::workers::WorkerId;
+use super::{claims, jobs, notices, workers};
+use crate::common::error::Result;
+use crate::common::scope;
+use crate::common::time::{Period, Time};
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::{Filter, Record, State};
+use crate::tasks::rules::tasks::Task;
 
 /// A smaller step back is not noticed. It costs no more than that much of a lease.
 const SLACK: Period = Period::seconds(5);
@@ -53,14 +55,14 @@ pub fn follow(state: &mut State, was_used: impl FnOnce() -> bool) -> Result<()> 
             state.put(&Clock { latest: now, ..clock })?;
             set_back(state)?;
             let news = format!("The clock was set back by {}", clock.latest - now);
-            state.log("clock", format!("{news}; leases and timeouts count from now"))
+            state.log(EventKind::Clock, format!("{news}; leases and timeouts count from now"))
         }
         Some(_) => Ok(()),
     }
 }
 
 /// Notes that a worker is seen now.
-pub(super) fn tick(state: &mut State) -> Result<()> {
+pub fn tick(state: &mut State) -> Result<()> {
     match state.get::<Clock>(Clock::ID)? {
         Some(clock) if clock.latest + SLACK < state.now => {
             state.put(&Clock { latest: state.now, ..clock })
@@ -70,7 +72,7 @@ pub(super) fn tick(state: &mut State) -> Result<()> {
 }
 
 /// Tells a worker who joins of a lost ledger, for as long as a claim in it could have lasted.
-pub(super) fn tell_of_loss(state: &mut State, worker: WorkerId) -> Result<()> {
+pub fn tell_of_loss(state: &mut State, worker: WorkerId) -> Result<()> {
     let is_recent = |clock: &Clock| state.now < clock.born + state.policy.lease;
     let Some(Clock { born, is_successor: true, .. }) = state.get(Clock::ID)?.filter(is_recent)
     else {

@@ -1,91 +1,21 @@
 //! A worker's stay in a place that acc-lsp made for it, from its start until its work is
 //! integrated or set aside.
 
-pub mod ending;
-pub mod enlist;
-
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::config::Policy;
-use super::diagnostics::Code;
-use super::error::{Error, Result};
-use super::records::{Filter, Process, Record, State};
-use super::time::Time;
 use super::workers::WorkerId;
-use super::{scope, text};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Mode {
-    #[default]
-    GitWorktree,
-    Branch,
-    Directory,
-    Snapshot,
-    Process,
-}
-
-impl Mode {
-    pub const ALL: [Self; 5] =
-        [Self::GitWorktree, Self::Branch, Self::Directory, Self::Snapshot, Self::Process];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::GitWorktree => "git_worktree",
-            Self::Branch => "branch",
-            Self::Directory => "directory",
-            Self::Snapshot => "snapshot",
-            Self::Process => "process",
-        }
-    }
-
-    pub fn usable(has_git: bool) -> Vec<&'static str> {
-        Self::ALL.into_iter().filter(|mode| has_git || !mode.has_branch()).map(Self::name).collect()
-    }
-
-    /// The error says what is wrong, as the rest of a sentence. It is ACC100, not a broken config.
-    pub fn read(written: &str, has_git: bool) -> std::result::Result<Self, &'static str> {
-        let name = written.trim().to_lowercase().replace('-', "_");
-        match Self::ALL.into_iter().find(|mode| mode.name() == name).ok_or("is unknown")? {
-            mode if mode.has_branch() && !has_git => {
-                Err("needs git, and this is not a git repository")
-            }
-            mode => Ok(mode),
-        }
-    }
-
-    pub fn of(policy: &Policy, has_git: bool) -> Result<Self> {
-        let written = &policy.isolation_mode;
-        // Nobody chose it: a project that has not turned multi-agent mode on has the default.
-        if !has_git && !policy.enabled && written == Self::default().name() {
-            return Ok(Self::Directory);
-        }
-        Self::read(written, has_git).map_err(|why| {
-            Error::refused(format!("Isolation mode `{}` {why}", text::shorten(written, 40)))
-                .code(Code::ACC100)
-                .hint(format!("Use one of {}.", Self::usable(has_git).join(", ")))
-        })
-    }
-
-    /// Whether workers work in the main checkout itself.
-    pub fn is_shared(self) -> bool {
-        matches!(self, Self::Branch | Self::Process)
-    }
-
-    pub fn is_copy(self) -> bool {
-        matches!(self, Self::Directory | Self::Snapshot)
-    }
-
-    pub fn has_branch(self) -> bool {
-        matches!(self, Self::GitWorktree | Self::Branch)
-    }
-}
+use crate::common::error::Result;
+use crate::common::machine::Process;
+use crate::common::time::Time;
+use crate::common::{scope, text};
+use crate::config::isolation::IsolationMode;
+use crate::ledger::rules::records::{Filter, Record, State};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Place {
-    pub mode: Mode,
+pub struct JobWorkspace {
+    pub mode: IsolationMode,
     /// Unique among places; the name of its directory if it has one of its own.
     pub slug: String,
     /// The top of the directory that the worker works in.
@@ -106,7 +36,7 @@ pub struct Place {
     pub artifacts: Option<String>,
 }
 
-impl Place {
+impl JobWorkspace {
     /// Returns the commit from which the work of all the task's phases is counted.
     pub fn origin(&self) -> &str {
         self.origin.as_deref().unwrap_or(&self.start)
@@ -150,7 +80,7 @@ pub enum Stage {
 
 /// Why a worker is to be stopped.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Stop {
+pub struct StopReason {
     pub why: String,
     /// Whether the task has failed by it, or may simply be done again.
     pub fails: bool,
@@ -164,7 +94,7 @@ pub struct Job {
     pub task: Option<String>,
     /// The machine whose files and processes these are.
     pub host: String,
-    pub place: Place,
+    pub place: JobWorkspace,
     pub command: Vec<String>,
     pub log: String,
     pub brief: String,
@@ -177,7 +107,7 @@ pub struct Job {
     /// The timeout counts from here.
     #[serde(default)]
     pub child_started_at: Time,
-    pub stop: Option<Stop>,
+    pub stop: Option<StopReason>,
     pub started_at: Time,
     pub deadline: Option<Time>,
     /// What its place held when its worker started.

@@ -2,17 +2,19 @@
 
 use serde_json::json;
 
-use super::{Code, ConfigFile, Diagnostic, Fix};
-use crate::rules::config::Policy;
-use crate::rules::error::Result;
-use crate::rules::jobs::Mode;
-use crate::rules::records::{Filter, State};
-use crate::rules::text;
-use crate::rules::workers::{self, TooDeep};
+use super::workers;
+use super::workers::TooDeep;
+use crate::common::diagnostics::{Code, Diagnostic, Fix};
+use crate::common::error::Result;
+use crate::common::text;
+use crate::config::Policy;
+use crate::config::config_file::ConfigFile;
+use crate::config::isolation::IsolationMode;
+use crate::ledger::rules::records::{Filter, State};
 
 pub fn isolation(file: ConfigFile, policy: &Policy, has_git: bool) -> Option<Diagnostic> {
-    let why = Mode::read(&policy.isolation_mode, has_git).err()?;
-    let (mode, usable) = (policy.isolation_mode.to_lowercase(), Mode::usable(has_git));
+    let why = IsolationMode::read(&policy.isolation_mode, has_git).err()?;
+    let (mode, usable) = (policy.isolation_mode.to_lowercase(), IsolationMode::usable(has_git));
     let shown = text::shorten(&policy.isolation_mode, 40);
     let message = format!("Isolation mode `{shown}` {why}; use one of {}", usable.join(", "));
     let location = file.setting(&["multi_agent", "isolation_mode"]);

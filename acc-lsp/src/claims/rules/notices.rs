@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::error::Result;
-use super::records::{Filter, Record, State};
-use super::retention;
-use super::time::Time;
 use super::workers::{Worker, WorkerId};
+use crate::common::error::Result;
+use crate::common::retention;
+use crate::common::time::Time;
+use crate::ledger::rules::records::{Filter, Record, State};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -81,9 +81,9 @@ pub fn take(state: &mut State, worker: WorkerId) -> Result<Vec<Notice>> {
 }
 
 /// Drops the old notices of workers who have left.
-pub(super) fn forget_undeliverable(state: &mut State) -> Result<()> {
+pub fn forget_undeliverable(state: &mut State) -> Result<()> {
     for unread in state.find::<Unread>(Filter::All)? {
-        if retention::is_old(state, unread.at) && state.linked::<Worker>(unread.worker)?.left {
+        if retention::is_old(unread.at, state.now) && state.linked::<Worker>(unread.worker)?.left {
             state.delete(&unread)?;
         }
     }

@@ -1,12 +1,14 @@
 //! Who is a coordinator, and over whom.
 
 use super::assignment::Assignment;
-use super::config::Policy;
-use super::error::{Error, Result};
-use super::records::{Filter, State};
-use super::sessions::{Kind, Session};
-use super::text;
-use super::workers::{self, Worker, WorkerId};
+use super::sessions::{Session, SessionKind};
+use super::workers;
+use super::workers::{Worker, WorkerId};
+use crate::common::error::{Error, Result};
+use crate::common::text;
+use crate::config::Policy;
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::{Filter, State};
 
 impl Policy {
     /// A configured role decides. A worker with none keeps the rank that it was given, as by `run`.
@@ -58,7 +60,7 @@ pub fn give_role(state: &mut State, worker: Worker, role: &str) -> Result<Worker
     let worker = workers::update(state, worker.id, |worker| {
         (worker.role, worker.assigned_at) = (Some(role.to_owned()), now);
     })?;
-    state.log("role", format!("`{}` has the role `{role}`", worker.name))?;
+    state.log(EventKind::Role, format!("`{}` has the role `{role}`", worker.name))?;
     follow_config(state, worker)
 }
 
@@ -76,6 +78,7 @@ pub fn may_give_role(state: &State, by: &Worker, to: &Worker, role: &str) -> Res
 
 /// Whether hooks know a worker as an agent or a sub-agent.
 pub fn is_hooked(state: &State, id: WorkerId) -> Result<bool> {
-    let is_its = |it: &Session| it.worker == id && matches!(it.kind, Kind::Main | Kind::Sub);
+    let is_its =
+        |it: &Session| it.worker == id && matches!(it.kind, SessionKind::Main | SessionKind::Sub);
     Ok(state.find::<Session>(Filter::All)?.iter().any(is_its))
 }

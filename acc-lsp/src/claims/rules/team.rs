@@ -3,29 +3,13 @@
 //! Every other rule sees it from one clone: that clone's workers and checkouts have their plain
 //! names, and all others carry their machine's.
 
-mod moving;
-mod project;
-mod sharing;
-
-use serde::{Deserialize, Serialize};
-
-pub use self::moving::{Belongings, move_in};
-pub use self::project::project_id;
-pub use self::sharing::{Way, is_protected, is_shared};
-use super::changes::Edition;
-use super::checkouts::{self, Checkout};
-use super::error::{Error, Result};
-use super::records::{Filter, State};
-use super::time::Period;
-use super::workers::{self, Worker};
-
-/// One clone of the repository, with all its worktrees.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Machine {
-    pub id: String,
-    /// In lower case. It may change, and need not be unique.
-    pub name: String,
-}
+use super::checkouts::Checkout;
+use super::workers::Worker;
+use super::{checkouts, workers};
+use crate::common::error::{Error, Result};
+use crate::common::machine::Machine;
+use crate::common::time::Period;
+use crate::ledger::rules::records::{Filter, State};
 
 /// Whether a worker's name ends in `@` and the name of another machine.
 pub fn is_at_another_machine(state: &State, name: &str) -> Result<bool> {
@@ -42,15 +26,15 @@ pub fn shareable(state: &State, reason: &str) -> String {
 }
 
 /// Renews the leases of the workers whose processes run here, which no other machine or sandbox can see.
-pub fn vouch(state: &mut State) -> Result<()> {
-    for worker in unvouched(state)? {
-        workers::vouch_for(state, &worker)?;
+pub fn heartbeat(state: &mut State) -> Result<()> {
+    for worker in heartbeat_due(state)? {
+        workers::heartbeat_for(state, &worker)?;
     }
     Ok(())
 }
 
 /// Those among them that have used up a third of a lease.
-pub fn unvouched(state: &State) -> Result<Vec<Worker>> {
+pub fn heartbeat_due(state: &State) -> Result<Vec<Worker>> {
     let mut due = workers::present(state)?;
     due.retain(|worker| {
         let is_due =
@@ -58,23 +42,6 @@ pub fn unvouched(state: &State) -> Result<Vec<Worker>> {
         worker.shortest_lease.is_some_and(is_due) && worker.is_running(state)
     });
     Ok(due)
-}
-
-/// Drops the checkouts of clones that have gone without a word, as containers do.
-pub fn forget_abandoned(state: &mut State) -> Result<()> {
-    const SILENCE: Period = Period::seconds(30 * 24 * 3600);
-    let mut away: Vec<Checkout> = state.find(Filter::All)?;
-    away.retain(|checkout| checkout.machine.is_some());
-    let present = if away.is_empty() { Vec::new() } else { workers::present(state)? };
-    for checkout in away {
-        let own = present.iter().filter(|worker| worker.checkout == Some(checkout.id));
-        let written = state.get::<Edition>(checkout.id)?.map(|edition| edition.at);
-        let last = own.map(|worker| worker.last_seen).chain(written).max();
-        if last.is_some_and(|last| last + SILENCE < state.now) {
-            checkouts::remove(state, &checkout)?;
-        }
-    }
-    Ok(())
 }
 
 /// Removes the workers and checkouts of the machine called `name`, or else those of this clone.

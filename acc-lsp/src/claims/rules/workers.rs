@@ -3,13 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::checkouts::{Checkout, CheckoutId};
-use super::error::{Error, Result};
-use super::notices::{self, NoticeKind};
-use super::records::{Filter, Process, Record, State};
-use super::team::Machine;
-use super::text;
-use super::time::{Period, Time};
-use super::{claims, clock};
+use super::notices::NoticeKind;
+use super::{claims, clock, notices};
+use crate::common::error::{Error, Result};
+use crate::common::machine::{Machine, Process};
+use crate::common::text;
+use crate::common::time::{Period, Time};
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::{Filter, Record, State};
 
 pub type WorkerId = u64;
 
@@ -150,7 +151,7 @@ pub fn enrol(state: &mut State, name: &str) -> Result<Worker> {
     // A name at another machine is for that one to enrol.
     let away = match &known {
         Some(worker) => worker.machine.is_some(),
-        None => super::team::is_at_another_machine(state, name)?,
+        None => crate::claims::rules::team::is_at_another_machine(state, name)?,
     };
     if away {
         return Err(unknown(name));
@@ -159,7 +160,7 @@ pub fn enrol(state: &mut State, name: &str) -> Result<Worker> {
     let (last_seen, assigned_at) = (state.now, state.now);
     let worker = Worker { id, name: name.to_owned(), last_seen, assigned_at, ..Worker::default() };
     state.put(&worker)?;
-    state.log("joined", format!("`{name}` joined"))?;
+    state.log(EventKind::Joined, format!("`{name}` joined"))?;
     clock::tick(state)?;
     clock::tell_of_loss(state, id)?;
     Ok(worker)
@@ -202,7 +203,7 @@ pub fn stir(state: &mut State, id: WorkerId, at: Time) -> Result<Worker> {
 }
 
 /// Records that a worker still runs, for machines that cannot see its process. That is no activity.
-pub fn vouch_for(state: &mut State, worker: &Worker) -> Result<()> {
+pub fn heartbeat_for(state: &mut State, worker: &Worker) -> Result<()> {
     stir(state, worker.id, state.now)?;
     let idle_since = worker.idle_since.or(Some(worker.last_seen));
     update(state, worker.id, |worker| worker.idle_since = idle_since).map(drop)
@@ -271,7 +272,10 @@ pub fn set_parent(
     let attempt = TooDeep { name: name.to_owned(), parent: parent.id, depth };
     if depth > state.policy.max_depth {
         state.put(&attempt)?;
-        state.log("too_deep", format!("`{name}` was refused as a child of `{}`", parent.name))?;
+        state.log(
+            EventKind::TooDeep,
+            format!("`{name}` was refused as a child of `{}`", parent.name),
+        )?;
         return Ok(Err(attempt));
     }
     state.delete(&attempt)?;
@@ -313,6 +317,6 @@ pub fn leave(state: &mut State, worker: &Worker, by: &Worker) -> Result<Vec<Stri
         }
     }
     update(state, worker.id, |worker| (worker.left, worker.parent) = (true, None))?;
-    state.log("left", format!("`{}` left", worker.name))?;
+    state.log(EventKind::Left, format!("`{}` left", worker.name))?;
     Ok(released)
 }

@@ -1,27 +1,12 @@
 //! Diagnostics, computed once for every door.
 
 mod codes;
-pub mod coming_conflict;
-pub mod config_file;
-mod contracts;
-pub mod findings;
-pub mod forbidden;
-mod imports;
-pub mod layout;
-pub mod limits;
-pub mod missing_changes;
-pub mod outside_assignment;
-pub mod overdue_task;
-pub mod resolving;
-pub mod trespassing_edit;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 pub use self::codes::Code;
-use super::config::{self, Config};
-use super::yaml;
 
 #[derive(
     Clone,
@@ -195,46 +180,4 @@ impl Diagnostic {
         self.fixes.push(fix);
         self
     }
-}
-
-/// A config file, and the checkout that it is in if that is not the one being checked.
-#[derive(Clone, Copy)]
-pub struct ConfigFile<'a> {
-    pub config: &'a Config,
-    pub checkout: Option<&'a str>,
-}
-
-impl ConfigFile<'_> {
-    pub fn at(&self, span: &std::ops::Range<usize>) -> Location {
-        self.within(Range::of_bytes(&self.config.text, span))
-    }
-
-    fn within(&self, range: Range) -> Location {
-        let checkout = self.checkout.map(str::to_owned);
-        Location { checkout, ..Location::new(config::PATH, Some(range)) }
-    }
-
-    pub fn setting(&self, keys: &[&str]) -> Location {
-        self.at(&self.config.root.locate(keys))
-    }
-
-    /// A fix that gives a `multi_agent` setting a new value.
-    fn set(&self, key: &str, value: impl ToString) -> Fix {
-        let (config, value) = (self.config, value.to_string());
-        let (span, new) = yaml::set(&config.text, &config.root, &["multi_agent", key], &value);
-        Fix::replace(format!("Set {key} to {value}"), self.at(&span), new)
-    }
-}
-
-/// Applies `warn_only` and puts diagnostics in their one order.
-pub fn finish(config: &Config, diagnostics: &mut [Diagnostic]) {
-    let lowered = &config.settings.diagnostics.warn_only;
-    for diagnostic in diagnostics.iter_mut().filter(|found| found.severity == Severity::Error) {
-        if lowered.iter().any(|code| code.parse() == Ok(diagnostic.code)) {
-            diagnostic.canonical_severity = Some(Severity::Error);
-            diagnostic.severity = Severity::Warn;
-        }
-    }
-    diagnostics
-        .sort_by(|a, b| (&a.location, a.code, &a.message).cmp(&(&b.location, b.code, &b.message)));
 }

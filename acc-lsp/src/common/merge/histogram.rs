@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, InternedInput, Token};
 
-use crate::rules::lines::{Hunk, Lines};
+use crate::common::lines::{Hunk, Lines};
 
 /// A line that occurs more often than this is no anchor.
 const MAX_OCCURRENCES: usize = 64;

@@ -9,10 +9,10 @@ use std::ops::Range;
 use super::lines::{Hunk, Lines, touches};
 
 /// A stretch that both sides changed, in different ways: its lines in each of their versions.
-pub type Clash = [Range<u32>; 2];
+pub type MergeConflict = [Range<u32>; 2];
 
 /// The merged file, or where it cannot be merged.
-pub fn merge(base: &Lines, sides: [&Lines; 2]) -> Result<Lines, Vec<Clash>> {
+pub fn merge(base: &Lines, sides: [&Lines; 2]) -> Result<Lines, Vec<MergeConflict>> {
     let edits = sides.map(|side| histogram::diff(base, side));
     let mut all: Vec<(usize, &Hunk)> =
         (0..2).flat_map(|side| edits[side].iter().map(move |hunk| (side, hunk))).collect();

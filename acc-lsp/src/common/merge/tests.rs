@@ -15,7 +15,7 @@ fn file(letters: &str) -> Lines {
     letters.chars().map(u32::from).collect()
 }
 
-fn merged(base: &str, ours: &str, theirs: &str) -> Result<Lines, Vec<Clash>> {
+fn merged(base: &str, ours: &str, theirs: &str) -> Result<Lines, Vec<MergeConflict>> {
     merge(&file(base), [&file(ours), &file(theirs)])
 }
 

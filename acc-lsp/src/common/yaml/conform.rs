@@ -11,8 +11,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value as Json, json};
 
 use super::{Node, Value};
-use crate::rules::text;
-use crate::rules::time::Period;
+use crate::common::text;
+use crate::common::time::Period;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ProblemKind {

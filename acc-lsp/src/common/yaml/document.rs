@@ -7,7 +7,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value as Json;
 
 use super::Node;
-use crate::rules::error::{Error, Kind, Result};
+use crate::common::error::{Error, FailureKind, Result};
 
 pub struct Document {
     /// What errors call it.
@@ -20,14 +20,14 @@ impl Document {
     pub fn parse(name: &str, text: String) -> Result<Self> {
         let text = json_as_yaml(unfenced(text));
         let mut document = Self { name: name.to_owned(), text, root: Node::default() };
-        document.root = super::parse(&document.text)
+        document.root = crate::common::yaml::parse(&document.text)
             .map_err(|problem| document.error(&problem.span, problem.message))?;
         Ok(document)
     }
 
     /// One of its nodes as a type. An unknown key is an error too: it may be a slip for one that matters.
     pub fn read<T: DeserializeOwned + Default>(&self, node: &Node, schema: &Json) -> Result<T> {
-        let (value, problems) = super::read(node, schema);
+        let (value, problems) = crate::common::yaml::read(node, schema);
         let Some(problem) = problems.first() else { return Ok(value) };
         let error = self.error(&problem.span, &problem.message);
         Err(match problem.message.ends_with("expected a single value") {
@@ -41,7 +41,7 @@ impl Document {
     pub fn error(&self, span: &Range<usize>, message: impl Display) -> Error {
         let line =
             1 + self.text.as_bytes()[..span.start].iter().filter(|byte| **byte == b'\n').count();
-        Error::new(Kind::Config, format!("{}:{line}: {message}", self.name))
+        Error::new(FailureKind::Config, format!("{}:{line}: {message}", self.name))
     }
 }
 

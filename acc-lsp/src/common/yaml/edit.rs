@@ -82,8 +82,8 @@ pub fn set(text: &str, root: &Node, keys: &[&str], value: &str) -> (Range<usize>
 
 #[cfg(test)]
 mod tests {
-    use super::super::parse;
     use super::*;
+    use crate::common::yaml::parse;
 
     #[test]
     fn a_value_is_set_in_every_shape_of_file() {

@@ -3,15 +3,20 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Operation, summaries};
-use crate::rules::changes::Status;
-use crate::rules::checkouts::Checkout;
-use crate::rules::diagnostics::Range;
-use crate::rules::error::{Error, Result};
-use crate::rules::forecast::elsewhere::{self, Changer};
-use crate::rules::records::{Filter, State};
-use crate::rules::{patch, workers};
-use crate::world::{files, survey};
+use crate::changes::rules::changes::ChangeStatus;
+use crate::changes::rules::unexamined;
+use crate::changes::{scan, summaries};
+use crate::claims::call::Call;
+use crate::claims::operation::Operation;
+use crate::claims::rules::checkouts::Checkout;
+use crate::claims::rules::workers;
+use crate::common::diagnostics::Range;
+use crate::common::error::{Error, Result};
+use crate::common::patch;
+use crate::conflicts::rules::forecast::elsewhere;
+use crate::conflicts::rules::forecast::elsewhere::Changer;
+use crate::ledger::rules::records::{Filter, State};
+use crate::platform::files;
 
 /// Show what other checkouts are changing in a file
 #[derive(Debug, clap::Args, Deserialize, JsonSchema)]
@@ -45,7 +50,7 @@ pub struct DiffView {
     pub branch: Option<String>,
     /// Whose it is: "`ada` in worktree `auth`".
     pub title: String,
-    pub status: Status,
+    pub status: ChangeStatus,
     /// Where a `deleted` file lives on. `text` is then that file's.
     pub moved_to: Option<String>,
     pub unsaved: bool,
@@ -62,14 +67,14 @@ impl Operation for Diff {
     type Output = Diffs;
 
     fn run(self, call: &mut Call) -> Result<Diffs> {
-        let (project, path) = (call.project, call.speller().path(&self.path)?);
+        let (project, path) = (call.project, call.scope_parser().path(&self.path)?);
         if project.root().join(&path).is_dir() {
             return Err(Error::usage(format!("`{path}` is a directory")).hint(
                 "Name a file. `acc-lsp agents inspect NAME` lists a worker's changed files.",
             ));
         }
         if !self.cached {
-            call.survey()?;
+            call.scan()?;
         }
         let changers = call.read(|state, viewer| {
             let mut changers = elsewhere::changers(state, &path)?;
@@ -81,24 +86,28 @@ impl Operation for Diff {
             changers.into_iter().map(with_move).collect::<Result<Vec<_>>>()
         })?;
         let (base, trees) =
-            (summaries::base(project, &call.enabled_policy()?), project.site.trees());
+            (summaries::base(project, &call.enabled_policy()?), project.location.trees());
         let mut diffs = Vec::new();
         for (moved_to, changer) in changers {
             let tree = trees.iter().find(|it| it.name == changer.checkout.name && it.root.exists());
             if let Some(tree) = tree {
-                let mut sides = survey::sides(&project.site, tree, &base, &path)?;
+                let mut sides = scan::sides(&project.location, tree, &base, &path)?;
                 if let Some(moved_to) = &moved_to {
-                    [_, sides[1]] = survey::sides(&project.site, tree, &base, moved_to)?;
+                    [_, sides[1]] = scan::sides(&project.location, tree, &base, moved_to)?;
                 }
                 diffs.push(DiffView::of(changer, &path, moved_to, sides));
             } else if changer.checkout.machine.is_some() {
                 diffs.push(DiffView::of(changer, &path, moved_to, [None, None]));
             }
         }
-        let message = diffs.is_empty().then(|| match &self.of {
-            Some(name) => format!("`{name}` has no change to `{path}`"),
-            None => format!("No other checkout is changing `{path}`"),
+        let gaps = call.read(|state, _| unexamined::all(state))?;
+        let known = if gaps.is_empty() { "" } else { ", as far as is known" };
+        let none = diffs.is_empty().then(|| match &self.of {
+            Some(name) => format!("`{name}` has no change to `{path}`{known}"),
+            None => format!("No other checkout is changing `{path}`{known}"),
         });
+        let remarks = none.into_iter().chain(gaps.into_iter().map(|gap| gap.message));
+        let message = remarks.reduce(|all, next| format!("{all}. {next}"));
         Ok(Diffs { path, diffs, message })
     }
 }

@@ -4,22 +4,29 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::forecast::Patience;
-use super::{Call, Operation, Project, Unnamed};
-use crate::rules::changes::{self, Change};
-use crate::rules::checkouts::{Checkout, CheckoutId};
-use crate::rules::config::{Policy, Strategy};
-use crate::rules::diagnostics::{Code, Range, coming_conflict, trespassing_edit};
-use crate::rules::error::Result;
-use crate::rules::forecast::{Conflict, Spot};
-use crate::rules::lines::{Hunk, follow};
-use crate::rules::records::{Filter, State};
-use crate::rules::resolutions::{self, Clash, Decided, Extent, Standing};
-use crate::rules::trespass::{self, Trespass};
-use crate::rules::unexamined::{self, Unexamined};
-use crate::rules::workers::{self, WorkerId};
-use crate::rules::{jobs, text};
-use crate::world::repo::Repo;
+use crate::changes::rules::changes::Change;
+use crate::changes::rules::claim_violations::ClaimViolation;
+use crate::changes::rules::unexamined::Unexamined;
+use crate::changes::rules::{changes, claim_violations, edit_in_claim, unexamined};
+use crate::claims::call::Call;
+use crate::claims::caller::CallerKind;
+use crate::claims::operation::Operation;
+use crate::claims::rules::checkouts::{Checkout, CheckoutId};
+use crate::claims::rules::workers::WorkerId;
+use crate::claims::rules::{jobs, workers};
+use crate::common::diagnostics::{Code, Range};
+use crate::common::error::Result;
+use crate::common::lines::{Hunk, follow};
+use crate::common::text;
+use crate::config::{Policy, Strategy};
+use crate::conflicts::forecasts;
+use crate::conflicts::forecasts::GraphWait;
+use crate::conflicts::rules::decisions::{ConflictDecision, ConflictState, Extent, FailedMerge};
+use crate::conflicts::rules::forecast::{Conflict, ConflictPlace};
+use crate::conflicts::rules::{coming_conflict, decisions};
+use crate::git::repo::Repo;
+use crate::ledger::rules::records::{Filter, State};
+use crate::project::Project;
 
 /// The kind of a conflict that integration ran into, and no forecast saw.
 pub const UNMERGED: &str = "unmerged";
@@ -37,7 +44,7 @@ pub struct Conflicts {
 }
 
 #[derive(Debug, Default, Serialize)]
-pub struct Open {
+pub struct ConflictList {
     pub conflicts: Vec<ConflictView>,
     /// The checkouts that may have more.
     pub unexamined: Vec<Unexamined>,
@@ -57,7 +64,7 @@ pub struct ConflictView {
     pub sides: [SideView; 2],
     /// What `conflict_policy` proposes.
     pub strategy: Strategy,
-    pub state: Standing,
+    pub state: ConflictState,
     /// What was decided, unless it is open. `resolve ID --undo` withdraws that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decision: Option<String>,
@@ -72,27 +79,27 @@ pub struct SideView {
     pub checkout: Option<String>,
     /// Another machine's ends in `@` and that machine's name.
     pub branch: Option<String>,
-    pub places: Vec<Spot>,
+    pub places: Vec<ConflictPlace>,
     /// Its part in the conflict: "deletes this file".
     pub does: String,
 }
 
 impl Operation for Conflicts {
     const NAME: &'static str = "conflicts";
-    type Output = Open;
+    type Output = ConflictList;
 
-    fn run(self, call: &mut Call) -> Result<Open> {
+    fn run(self, call: &mut Call) -> Result<ConflictList> {
         if !self.cached {
-            call.survey()?;
+            call.scan()?;
             forget_ended(call.project, &call.enabled_policy()?)?;
         }
         let here = call.read(|_, viewer| Ok(viewer.checkout_id()))?;
         let (project, party) = (call.project, here.filter(|_| self.mine));
         // A board must not wait for the index. The editor is told when that is there, and asks again.
-        let is_board = self.cached && matches!(call.caller.unnamed, Unnamed::Person(_));
-        let patience = if is_board { Patience::IfReady } else { Patience::Wait };
+        let is_board = self.cached && matches!(call.caller.unnamed, CallerKind::Person(_));
+        let patience = if is_board { GraphWait::IfReady } else { GraphWait::Wait };
         project.ledger.read(&call.enabled_policy()?, |state| {
-            Ok(Open {
+            Ok(ConflictList {
                 conflicts: open(project, state, party, patience)?,
                 unexamined: unexamined::all(state)?,
             })
@@ -104,25 +111,25 @@ impl Operation for Conflicts {
 /// the failed merges of branches that have since been changed, merged or deleted.
 pub fn forget_ended(project: &Project, policy: &Policy) -> Result<()> {
     let (decided, landed, mut clashes) = project.ledger.read(policy, |state| {
-        let (mut decided, mut landed) = (state.find::<Decided>(Filter::All)?, Vec::new());
+        let (mut decided, mut landed) = (state.find::<ConflictDecision>(Filter::All)?, Vec::new());
         // What cannot be seen now may collide still.
-        if !decided.is_empty() && unexamined::all(state)?.is_empty() {
-            let lasting = open(project, state, None, Patience::Wait)?;
+        let gaps = unexamined::all(state)?;
+        decided.retain(|it| gaps.iter().all(|gap| !it.roots.contains(&gap.checkout)));
+        if !decided.is_empty() {
+            let lasting = open(project, state, None, GraphWait::Wait)?;
             for it in &decided {
-                let Some(trespass) = state.get::<Trespass>(&it.conflict)? else { continue };
+                let Some(trespass) = state.get::<ClaimViolation>(&it.conflict)? else { continue };
                 let change =
                     state.get::<Change>(changes::key(trespass.checkout, &trespass.path))?;
                 landed.extend((change.is_none() && !trespass.is_away).then_some(trespass));
             }
             decided.retain(|it| lasting.iter().all(|conflict| conflict.id != it.conflict));
-        } else {
-            decided.clear();
         }
-        Ok((decided, landed, state.find::<Clash>(Filter::All)?))
+        Ok((decided, landed, state.find::<FailedMerge>(Filter::All)?))
     })?;
     if !clashes.is_empty() {
-        let repo = Repo::open(&project.site)?;
-        clashes.retain(|Clash { branch, commit, base, .. }| {
+        let repo = Repo::open(&project.location)?;
+        clashes.retain(|FailedMerge { branch, commit, base, .. }| {
             branch.as_ref().is_some_and(|branch| !repo.is_ancestor(branch, commit))
                 || repo.is_ancestor(commit, base)
         });
@@ -132,7 +139,9 @@ pub fn forget_ended(project: &Project, policy: &Policy) -> Result<()> {
     }
     project.ledger.write(policy, |state| {
         decided.iter().try_for_each(|it| state.delete(it))?;
-        landed.iter().try_for_each(|it| trespass::close(state, it, "has reached the base"))?;
+        landed
+            .iter()
+            .try_for_each(|it| claim_violations::close(state, it, "has reached the base"))?;
         clashes.iter().try_for_each(|it| state.delete(it))
     })
 }
@@ -142,10 +151,10 @@ pub fn open(
     project: &Project,
     state: &State,
     party: Option<CheckoutId>,
-    patience: Patience,
+    patience: GraphWait,
 ) -> Result<Vec<ConflictView>> {
     let (mut found, kept) = (Vec::new(), jobs::kept(state)?);
-    for trespass in state.find::<Trespass>(Filter::All)?.iter().filter(|open| !open.is_away) {
+    for trespass in state.find::<ClaimViolation>(Filter::All)?.iter().filter(|open| !open.is_away) {
         // One between two pieces of work stands in nobody's way once either is out of the running.
         let holder = jobs::latest_of(state, &workers::name_of(state, trespass.holder)?)?;
         let root = state.linked::<Checkout>(trespass.checkout)?.root;
@@ -157,14 +166,14 @@ pub fn open(
             found.push(ConflictView::of_trespass(state, trespass)?);
         }
     }
-    for conflict in project.conflicts(state, party, patience)? {
+    for conflict in forecasts::conflicts(project, state, party, patience)? {
         found.push(ConflictView::of(state, &conflict)?);
     }
-    for clash in state.find::<Clash>(Filter::All)?.iter().filter(|_| party.is_none()) {
+    for clash in state.find::<FailedMerge>(Filter::All)?.iter().filter(|_| party.is_none()) {
         found.push(ConflictView::of_clash(state, clash));
     }
     for conflict in &mut found {
-        if let Some(decided) = Decided::on(state, &conflict.id, &conflict.extent)? {
+        if let Some(decided) = ConflictDecision::on(state, &conflict.id, &conflict.extent)? {
             (conflict.state, conflict.decision) = (decided.state, Some(decided.effect));
         }
     }
@@ -191,15 +200,16 @@ impl ConflictView {
                 SideView::of(state, Some(second.checkout), None, second.spots.clone(), other)?,
             ],
             strategy: state.policy.conflict_policy,
-            state: Standing::Open,
+            state: ConflictState::Open,
             decision: None,
             extent: conflict.extent(),
         })
     }
 
-    fn of_clash(state: &State, clash: &Clash) -> Self {
-        let Clash { name, worker, checkout, branch, base, paths, .. } = clash.clone();
-        let places = paths.iter().map(|path| Spot { path: path.clone(), range: None }).collect();
+    fn of_clash(state: &State, clash: &FailedMerge) -> Self {
+        let FailedMerge { name, worker, checkout, branch, base, paths, .. } = clash.clone();
+        let places =
+            paths.iter().map(|path| ConflictPlace { path: path.clone(), range: None }).collect();
         Self {
             id: clash.conflict_id(),
             code: Code::ACC106,
@@ -220,20 +230,20 @@ impl ConflictView {
                 SideView { worker, checkout, branch, places, does: "cannot be merged".into() },
             ],
             strategy: state.policy.conflict_policy,
-            state: Standing::Open,
+            state: ConflictState::Open,
             decision: None,
             extent: Extent::new(),
         }
     }
 
-    fn of_trespass(state: &State, trespass: &Trespass) -> Result<Self> {
-        let Trespass { path, scope, hunks, .. } = trespass;
-        let shift = trespassing_edit::shift(state, trespass, trespass.home)?;
+    fn of_trespass(state: &State, trespass: &ClaimViolation) -> Result<Self> {
+        let ClaimViolation { path, scope, hunks, .. } = trespass;
+        let shift = edit_in_claim::shift(state, trespass, trespass.home)?;
         let spots = |checkout: Option<CheckoutId>| {
             let spot = |hunk: &Hunk| {
                 let is_there = checkout == Some(trespass.checkout);
                 let lines = if is_there { hunk.new.clone() } else { follow(&shift, &hunk.old) };
-                Spot { path: path.clone(), range: Some(Range::of_lines(&lines)) }
+                ConflictPlace { path: path.clone(), range: Some(Range::of_lines(&lines)) }
             };
             hunks.iter().take(100).map(spot).collect()
         };
@@ -258,9 +268,9 @@ impl ConflictView {
             what: json!({ "kind": "trespass" }),
             sides,
             strategy: state.policy.conflict_policy,
-            state: Standing::Open,
+            state: ConflictState::Open,
             decision: None,
-            extent: resolutions::extent_of(trespass),
+            extent: decisions::extent_of(trespass),
         })
     }
 }
@@ -270,7 +280,7 @@ impl SideView {
         state: &State,
         checkout: Option<CheckoutId>,
         worker: Option<WorkerId>,
-        places: Vec<Spot>,
+        places: Vec<ConflictPlace>,
         does: String,
     ) -> Result<Self> {
         let checkout = checkout.map(|id| state.get::<Checkout>(id)).transpose()?.flatten();

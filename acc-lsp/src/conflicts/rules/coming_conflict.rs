@@ -2,12 +2,12 @@
 
 use serde_json::json;
 
-use super::{Diagnostic, Location};
-use crate::rules::checkouts::{Checkout, CheckoutId};
-use crate::rules::error::Result;
-use crate::rules::forecast::{Conflict, Kind, Spot};
-use crate::rules::records::State;
-use crate::rules::text;
+use super::forecast::{Conflict, ConflictKind, ConflictPlace};
+use crate::claims::rules::checkouts::{Checkout, CheckoutId};
+use crate::common::diagnostics::{Diagnostic, Location};
+use crate::common::error::Result;
+use crate::common::text;
+use crate::ledger::rules::records::State;
 
 const MAX_RELATED: usize = 20;
 
@@ -27,11 +27,11 @@ pub fn describe(state: &State, conflict: &Conflict, here: CheckoutId) -> Result<
     detail["branch"] = json!(checkout.branch);
 
     let (remark, pairs_up) = match (&conflict.kind, side) {
-        (Kind::Interface(_), 0) => ("A use of the old form", false),
-        (Kind::Interface(_), _) => ("The change", false),
+        (ConflictKind::Interface(_), 0) => ("A use of the old form", false),
+        (ConflictKind::Interface(_), _) => ("The change", false),
         _ => ("The other side", own.spots.len() == other.spots.len()),
     };
-    let diagnose = |(at, spot): (usize, &Spot)| {
+    let diagnose = |(at, spot): (usize, &ConflictPlace)| {
         let location = Location::new(&spot.path, spot.range);
         let diagnostic =
             Diagnostic::new(conflict.code(), location, &message).detail(detail.clone());
@@ -49,28 +49,30 @@ pub fn describe(state: &State, conflict: &Conflict, here: CheckoutId) -> Result<
 pub fn message(conflict: &Conflict, [one, other]: &[String; 2]) -> String {
     let [first, second] = [0, 1].map(|side| &conflict.parties[side].spots[0].path);
     let what = match &conflict.kind {
-        Kind::Interface(_) => {
+        ConflictKind::Interface(_) => {
             let [change, uses] = deeds(conflict);
             return format!("Will break when merged: {one} {change}, and {other} {uses}");
         }
-        Kind::Content if first == second => {
+        ConflictKind::Content if first == second => {
             format!("{one} and {other} change the same lines of `{first}`")
         }
-        Kind::Content => format!(
+        ConflictKind::Content => format!(
             "{one} and {other} change the same lines of `{second}`, which the first moves to `{first}`"
         ),
-        Kind::BothAdded => format!("{one} and {other} both add `{first}`, with different content"),
-        Kind::DeleteModify => format!("{one} deletes `{first}`, and {other} changes it"),
-        Kind::RenameDelete => {
+        ConflictKind::BothAdded => {
+            format!("{one} and {other} both add `{first}`, with different content")
+        }
+        ConflictKind::DeleteModify => format!("{one} deletes `{first}`, and {other} changes it"),
+        ConflictKind::RenameDelete => {
             format!("{one} moves `{second}` to `{first}`, and {other} deletes it")
         }
-        Kind::BothRenamed => {
+        ConflictKind::BothRenamed => {
             format!("{one} moves a file to `{first}`, and {other} moves it to `{second}`")
         }
-        Kind::FileDirectory => {
+        ConflictKind::FileDirectory => {
             format!("{one} has a file `{first}`, and {other} has a directory there")
         }
-        Kind::MovedDirectory => {
+        ConflictKind::MovedDirectory => {
             format!("{one} moves away the directory in which {other} adds `{second}`")
         }
     };
@@ -80,17 +82,17 @@ pub fn message(conflict: &Conflict, [one, other]: &[String; 2]) -> String {
 /// What each party does, in words that follow its name and place.
 pub fn deeds(conflict: &Conflict) -> [String; 2] {
     let deeds = match &conflict.kind {
-        Kind::Interface(interface) => {
+        ConflictKind::Interface(interface) => {
             let uses = text::count(conflict.parties[1].spots.len(), "use");
             return [interface.describe(), format!("adds {uses} of the old form")];
         }
-        Kind::Content => ["changes these lines", "changes the same lines"],
-        Kind::BothAdded => ["adds this file", "adds it with other content"],
-        Kind::DeleteModify => ["deletes this file", "changes it"],
-        Kind::RenameDelete => ["moves a file here", "deletes it"],
-        Kind::BothRenamed => ["moves a file here", "moves the same file here"],
-        Kind::FileDirectory => ["has a file here", "needs a directory there"],
-        Kind::MovedDirectory => ["moves a directory", "adds a file to the old one"],
+        ConflictKind::Content => ["changes these lines", "changes the same lines"],
+        ConflictKind::BothAdded => ["adds this file", "adds it with other content"],
+        ConflictKind::DeleteModify => ["deletes this file", "changes it"],
+        ConflictKind::RenameDelete => ["moves a file here", "deletes it"],
+        ConflictKind::BothRenamed => ["moves a file here", "moves the same file here"],
+        ConflictKind::FileDirectory => ["has a file here", "needs a directory there"],
+        ConflictKind::MovedDirectory => ["moves a directory", "adds a file to the old one"],
     };
     deeds.map(String::from)
 }

@@ -4,20 +4,21 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::changes::{self, Change};
-use super::config::Strategy;
-use super::diagnostics::Diagnostic;
-use super::error::Result;
-use super::lines::Marks;
-use super::records::{Filter, Record, State, keyed_by};
-use super::time::Time;
-use super::trespass::Trespass;
-use super::{checkouts, jobs};
+use crate::changes::rules::changes;
+use crate::changes::rules::changes::Change;
+use crate::changes::rules::claim_violations::ClaimViolation;
+use crate::claims::rules::{checkouts, jobs};
+use crate::common::diagnostics::Diagnostic;
+use crate::common::error::Result;
+use crate::common::lines::Marks;
+use crate::common::time::Time;
+use crate::config::Strategy;
+use crate::ledger::rules::records::{Filter, Record, State, keyed_by};
 
 /// Work that git could not merge into the base. No forecast sees copies or bare branches, so this
 /// is how theirs becomes a conflict.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Clash {
+pub struct FailedMerge {
     /// What `integrate` calls the work.
     pub name: String,
     pub worker: Option<String>,
@@ -28,24 +29,27 @@ pub struct Clash {
     pub paths: Vec<String>,
 }
 
-impl Clash {
+impl FailedMerge {
     pub fn conflict_id(&self) -> String {
-        super::forecast::id_of(&format!("{} {}", self.name, self.commit))
+        crate::conflicts::rules::forecast::id_of(&format!("{} {}", self.name, self.commit))
     }
 }
 
 /// A decision on a conflict. It hides nothing: the conflict is listed for as long as the code collides.
 #[derive(Serialize, Deserialize)]
-pub struct Decided {
+pub struct ConflictDecision {
     pub conflict: String,
     #[serde(default)]
-    pub state: Standing,
+    pub state: ConflictState,
     /// What follows from it, as a clause.
     #[serde(default)]
     pub effect: String,
     /// The collision that it saw.
     #[serde(default)]
     pub extent: Extent,
+    /// The roots of the two sides' checkouts.
+    #[serde(default)]
+    pub roots: Vec<String>,
 }
 
 /// What sets one collision apart from another of the same two sides in the same file.
@@ -53,7 +57,7 @@ pub type Extent = BTreeSet<String>;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Standing {
+pub enum ConflictState {
     #[default]
     Open,
     /// One side waits for the other to go in.
@@ -64,7 +68,7 @@ pub enum Standing {
     Reassigned,
 }
 
-impl Standing {
+impl ConflictState {
     pub fn after(strategy: Strategy) -> Self {
         match strategy {
             Strategy::Sequentialize => Self::Waiting,
@@ -76,11 +80,11 @@ impl Standing {
     }
 }
 
-impl Decided {
+impl ConflictDecision {
     /// Returns the decision on the conflict `id`, unless the collision has since gone beyond it.
     pub fn on(state: &State, id: &str, extent: &Extent) -> Result<Option<Self>> {
         let found = state.get::<Self>(id)?;
-        Ok(found.filter(|it| it.state != Standing::Open && extent.is_subset(&it.extent)))
+        Ok(found.filter(|it| it.state != ConflictState::Open && extent.is_subset(&it.extent)))
     }
 
     /// Adds itself to a diagnostic of its conflict.
@@ -95,8 +99,8 @@ pub fn undo(state: &mut State, id: &str) -> Result<bool> {
     let mut holds = state.find::<Hold>(Filter::All)?;
     holds.retain(|hold| hold.conflict == id);
     holds.iter().try_for_each(|hold| state.delete(hold))?;
-    let was_decided = state.get::<Decided>(id)?.is_some();
-    state.delete_by_id::<Decided>(id)?;
+    let was_decided = state.get::<ConflictDecision>(id)?.is_some();
+    state.delete_by_id::<ConflictDecision>(id)?;
     Ok(was_decided || !holds.is_empty())
 }
 
@@ -175,20 +179,20 @@ pub struct Landing {
 }
 
 keyed_by! {
-    Clash: "clash" name,
-    Decided: "decided" conflict,
+    FailedMerge: "clash" name,
+    ConflictDecision: "decided" conflict,
     Landing: "landing" task,
 }
 
 /// Returns the extent of an edit inside a claim.
-pub fn extent_of(trespass: &Trespass) -> Extent {
+pub fn extent_of(trespass: &ClaimViolation) -> Extent {
     trespass.hunks.iter().map(|hunk| hunk.old.start.to_string()).collect()
 }
 
 /// Ends what stood against some work, and what waited for it, now that `commit` has it. `name` is
-/// what a [`Clash`] knows it by, and `work` what a [`Hold`] does.
+/// what a [`FailedMerge`] knows it by, and `work` what a [`Hold`] does.
 pub fn note_merged(state: &mut State, name: &str, work: &str, commit: &str) -> Result<()> {
-    state.delete_by_id::<Clash>(name)?;
+    state.delete_by_id::<FailedMerge>(name)?;
     for hold in state.find::<Hold>(Filter::All)? {
         match &hold.until {
             _ if hold.work == work => state.delete(&hold)?,

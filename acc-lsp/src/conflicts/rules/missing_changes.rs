@@ -2,12 +2,12 @@
 
 use serde_json::json;
 
-use super::{Code, Diagnostic, Location, Range};
-use crate::rules::claims::Held;
-use crate::rules::error::Result;
-use crate::rules::forecast::lacking::Lack;
-use crate::rules::records::State;
-use crate::rules::text;
+use super::forecast::lacking::Lack;
+use crate::claims::rules::claims::Held;
+use crate::common::diagnostics::{Code, Diagnostic, Location, Range};
+use crate::common::error::Result;
+use crate::common::text;
+use crate::ledger::rules::records::State;
 
 /// Past this many files in one claim, the rest add nothing.
 const MAX_FILES: usize = 50;

@@ -3,8 +3,8 @@
 
 use serde_json::{Value as Json, json};
 
-use super::{Code, Diagnostic, Fix};
-use crate::rules::config::Strategy;
+use crate::common::diagnostics::{Code, Diagnostic, Fix};
+use crate::config::Strategy;
 
 /// The policy's strategy, then one entry that asks for any of them. Once it is decided, to undo that.
 pub fn offers(diagnostic: &Diagnostic, policy: Strategy) -> Vec<Fix> {

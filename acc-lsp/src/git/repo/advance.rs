@@ -12,15 +12,16 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use super::{Difference, Repo, command_inside, feed, split};
-use crate::rules::error::{Error, Result};
-use crate::rules::scope;
-use crate::world::{copies, files, shell, site};
+use crate::common::error::{Error, Result};
+use crate::common::scope;
+use crate::git::location;
+use crate::platform::{copies, files, shell};
 
 /// How long a command of the user's gets to let go of the index, and ours to take its locks.
 const PATIENCE: Duration = Duration::from_secs(5);
 
 /// Why a branch stays where it is.
-pub enum Stay {
+pub enum NotMoved {
     /// Someone has committed to it meanwhile.
     Moved,
     Obstacles(Vec<String>),
@@ -28,7 +29,7 @@ pub enum Stay {
 
 /// A move of a checked-out branch, as its note has it.
 #[derive(Default, Serialize, Deserialize)]
-struct Move {
+struct BranchMove {
     top: PathBuf,
     branch: String,
     old: String,
@@ -54,17 +55,17 @@ impl Repo {
         branch: &str,
         [old, new]: [&str; 2],
         top: Option<&Path>,
-    ) -> Result<Option<Stay>> {
+    ) -> Result<Option<NotMoved>> {
         // Outside git, this also stages the directory as it is now.
         if self.base(Some(branch))?.1 != old {
-            return Ok(Some(Stay::Moved));
+            return Ok(Some(NotMoved::Moved));
         }
         let name = format!("refs/heads/{branch}");
         let update_ref = || self.run(&["update-ref", "-m", "merge: acc-lsp", &name, new, old]);
         let Some(top) = top else { return update_ref().map(|_| None) };
-        let plan = Move { branch: branch.to_owned(), ..self.plan_move(old, new, top)? };
+        let plan = BranchMove { branch: branch.to_owned(), ..self.plan_move(old, new, top)? };
         if !plan.obstacles.is_empty() {
-            return Ok(Some(Stay::Obstacles(plan.obstacles)));
+            return Ok(Some(NotMoved::Obstacles(plan.obstacles)));
         }
         let (index, started) = (self.index_in(top), Instant::now());
         while index.with_added_extension("lock").exists() && started.elapsed() < PATIENCE {
@@ -95,7 +96,7 @@ impl Repo {
             // A `post-merge` hook may have committed.
             Some(tip) if self.is_ancestor(new, &tip) => Ok(None),
             Some(tip) if tip == old && outcome.is_err() => outcome.map(|()| None),
-            _ => Ok(Some(Stay::Moved)),
+            _ => Ok(Some(NotMoved::Moved)),
         }
     }
 
@@ -108,7 +109,7 @@ impl Repo {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
             read => read.map_err(|error| failed(&error))?,
         };
-        let plan: Move = serde_json::from_slice(&text).map_err(|error| failed(&error))?;
+        let plan: BranchMove = serde_json::from_slice(&text).map_err(|error| failed(&error))?;
         let _git_has_ended = lock(&note)?;
         let (index, date) =
             (self.index_in(&plan.top), |path: &Path| path.metadata().ok()?.modified().ok());
@@ -132,9 +133,13 @@ impl Repo {
     }
 
     /// Puts back what git has written, unless the branch has moved. What was edited since stays.
-    fn undo(&self, Move { top, branch, old, new, written, staged, .. }: &Move) -> Result<bool> {
+    fn undo(
+        &self,
+        BranchMove { top, branch, old, new, written, staged, .. }: &BranchMove,
+    ) -> Result<bool> {
         let has_branch = self.is_private
-            || site::git_dir_of(top).and_then(|it| site::head_branch(&it)).as_ref() == Some(branch);
+            || location::git_dir_of(top).and_then(|it| location::head_branch(&it)).as_ref()
+                == Some(branch);
         if !has_branch || self.tip_of(branch).as_ref() != Some(old) {
             return Ok(false);
         }
@@ -162,7 +167,7 @@ impl Repo {
         feed(self.on(top, &index, &restore), &Vec::from_iter(restored)).map(|_| true)
     }
 
-    fn plan_move(&self, old: &str, new: &str, top: &Path) -> Result<Move> {
+    fn plan_move(&self, old: &str, new: &str, top: &Path) -> Result<BranchMove> {
         let differences = self.differences(old, new)?;
         let changed: BTreeSet<&str> = differences.iter().map(|it| &*it.path).collect();
         let (on_disk, index) =
@@ -170,8 +175,12 @@ impl Repo {
         let (in_index, tagged) = (index.entries()?, split(&index.run(&["ls-files", "-t", "-z"])?));
         let sparse = BTreeSet::from_iter(tagged.iter().filter_map(|it| it.strip_prefix("S ")));
 
-        let mut plan =
-            Move { top: top.into(), old: old.into(), new: new.into(), ..Move::default() };
+        let mut plan = BranchMove {
+            top: top.into(),
+            old: old.into(),
+            new: new.into(),
+            ..BranchMove::default()
+        };
         for difference @ Difference { path, old, new } in &differences {
             let (found, staged) = (on_disk.get(path), in_index.get(path));
             let is_known = |entry: Option<&String>| entry == old.as_ref() || entry == new.as_ref();

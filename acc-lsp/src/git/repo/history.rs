@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Repo, split};
-use crate::rules::error::Result;
+use crate::common::error::Result;
 
 /// Ends the message of a commit that was made only to collect files.
 const COLLECTED: &str = "Collected-by: acc-lsp";

@@ -5,13 +5,13 @@ use std::fs;
 use std::path::Path;
 
 use super::{Repo, split};
-use crate::rules::error::{Error, Result};
-use crate::rules::scope;
-use crate::world::git::{Blob, Git};
+use crate::common::error::{Error, Result};
+use crate::common::scope;
+use crate::git::{Blob, Git};
 
 impl Repo {
     /// Returns those of `paths`, files in `top`, that `commits` or the main checkout would ignore.
-    pub(super) fn ignored<'a>(
+    pub fn ignored<'a>(
         &self,
         top: &Path,
         commits: &[&str],
@@ -54,7 +54,7 @@ impl Repo {
     }
 
     /// Returns those of `paths` that the rules in the directory `top` ignore.
-    pub(super) fn ignored_in<'a>(
+    pub fn ignored_in<'a>(
         &self,
         top: &Path,
         paths: impl Iterator<Item = &'a String>,
@@ -67,7 +67,7 @@ impl Repo {
         let args = ["check-ignore", "--no-index", "--stdin", "-z"];
         let mut command = self.on(top, Path::new(""), &args);
         command.env_remove("GIT_LITERAL_PATHSPECS");
-        let listed = split(&super::ask(command, Some(input.as_bytes()))?);
+        let listed = split(&crate::git::repo::ask(command, Some(input.as_bytes()))?);
         Ok(listed.iter().map(|path| path[2..].trim_end_matches('/').to_owned()).collect())
     }
 }

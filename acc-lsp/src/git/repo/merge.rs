@@ -1,7 +1,7 @@
 //! Comparing and merging commits.
 
 use super::{Repo, ask, split};
-use crate::rules::error::{Error, Result};
+use crate::common::error::{Error, Result};
 
 /// One file that differs between two trees: its mode and id on each side.
 #[derive(Clone, Debug)]
@@ -13,7 +13,7 @@ pub struct Difference {
 
 impl Difference {
     /// Returns the line for `update-index --index-info` that makes the path as it was.
-    pub(super) fn old_entry(&self) -> String {
+    pub fn old_entry(&self) -> String {
         let new = self.new.as_deref().and_then(|entry| entry.split(' ').nth(1)).unwrap_or_default();
         format!("{}\t{}", self.old.clone().unwrap_or_else(|| format!("0 {new}")), self.path)
     }
@@ -46,12 +46,12 @@ impl Repo {
     ) -> Result<(String, Option<Vec<String>>)> {
         let mut command = self.command(["-c", &format!("attr.tree={base}"), "merge-tree"]);
         command.args(["--write-tree", "--name-only", "--no-messages", "-z", ours, theirs]);
-        let output = super::output(&mut command, None)?;
+        let output = crate::git::repo::output(&mut command, None)?;
         let mut fields = split(&String::from_utf8_lossy(&output.stdout)).into_iter();
         match (output.status.code(), fields.next()) {
             (Some(0), Some(tree)) => Ok((tree, None)),
             (Some(1), Some(tree)) => Ok((tree, Some(fields.collect()))),
-            _ => Err(super::failed(&command, &output)),
+            _ => Err(crate::git::repo::failed(&command, &output)),
         }
     }
 
@@ -93,7 +93,7 @@ impl Repo {
         Some(fork).filter(|fork| !fork.is_empty()).ok_or_else(unrelated)
     }
 
-    pub(super) fn differences_since(&self, base: &str, commit: &str) -> Result<Vec<Difference>> {
+    pub fn differences_since(&self, base: &str, commit: &str) -> Result<Vec<Difference>> {
         self.differences(&self.fork(base, commit)?, commit)
     }
 

@@ -10,24 +10,23 @@ mod ignored;
 mod merge;
 mod snapshot;
 mod unfinished;
-mod view;
 
 use std::ffi::OsStr;
-use std::fs;
-use std::io::{self, Seek, Write};
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::OnceLock;
+use std::{fs, io};
 
-pub use self::advance::Stay;
+pub use self::advance::NotMoved;
 pub use self::merge::{Difference, Merged};
 pub use self::snapshot::{Selection, Snapshot};
 pub use self::unfinished::{operation_in, suspended_branch, unfinished};
-pub use self::view::View;
-use super::git::Git;
-use super::site::{self, COPY_MARK, Site};
-use super::{files, platform};
-use crate::rules::error::{Error, Result};
+use super::location::{COPY_MARK, RepoLocation};
+use super::{Git, location};
+use crate::common::error::{Error, Result};
+use crate::platform;
+use crate::platform::files;
 
 /// The branch of the private repository. Each of its commits is the directory at some moment.
 const PRIVATE_BASE: &str = "directory";
@@ -47,19 +46,21 @@ pub struct Repo {
 }
 
 impl Repo {
-    pub fn open(site: &Site) -> Result<Self> {
-        let scratch = site.state_dir()?.join("work");
-        let shared = site.common_dir.as_ref().map_or(scratch.clone(), |dir| dir.join("acc/work"));
+    pub fn open(location: &RepoLocation) -> Result<Self> {
+        let scratch = location.state_dir()?.join("work");
+        let shared =
+            location.common_dir.as_ref().map_or(scratch.clone(), |dir| dir.join("acc/work"));
         for dir in [&scratch, &shared] {
             fs::create_dir_all(dir)
                 .map_err(|error| Error::io(format!("create {}", dir.display()), error))?;
         }
-        let prefix = files::relative(Path::new(""), &site.prefix).filter(|prefix| prefix != ".");
+        let prefix =
+            files::relative(Path::new(""), &location.prefix).filter(|prefix| prefix != ".");
         let repo = Self {
-            git_dir: site.common_dir.clone().unwrap_or_else(|| scratch.join("git")),
-            top: site.top_of(&site.main_root).to_owned(),
+            git_dir: location.common_dir.clone().unwrap_or_else(|| scratch.join("git")),
+            top: location.top_of(&location.main_root).to_owned(),
             prefix: prefix.map(|prefix| prefix + "/").unwrap_or_default(),
-            is_private: site.common_dir.is_none(),
+            is_private: location.common_dir.is_none(),
             scratch,
             shared,
             has_identity: OnceLock::new(),
@@ -99,12 +100,16 @@ impl Repo {
         format!("{}{name}", self.prefix.replace('/', "+"))
     }
 
+    pub fn git_dir(&self) -> &Path {
+        &self.git_dir
+    }
+
     pub fn scratch(&self, name: &str) -> PathBuf {
         self.scratch.join(name)
     }
 
     /// In a group of its own: git that is killed with us would leave its locks behind.
-    pub(super) fn command<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Command {
+    pub fn command<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Command {
         let mut command = self.attached(args);
         platform::lead_group(&mut command);
         command
@@ -117,7 +122,7 @@ impl Repo {
     }
 
     /// A command on the files in `dir`, through an index that is not the user's.
-    pub(super) fn on(&self, dir: &Path, index: &Path, args: &[&str]) -> Command {
+    pub fn on(&self, dir: &Path, index: &Path, args: &[&str]) -> Command {
         let mut command = self
             .command(["-c", "core.splitIndex=false", "-c", "core.bare=false"].iter().chain(args));
         command.current_dir(dir).env("GIT_WORK_TREE", dir).env("GIT_INDEX_FILE", index);
@@ -128,7 +133,7 @@ impl Repo {
 
     /// Returns the git directory of the checkout at `top`, if that is one of this repository.
     pub fn git_dir_in(&self, top: &Path) -> Option<PathBuf> {
-        site::git_dir_of(top).filter(|git_dir| site::common_dir_of(git_dir) == self.git_dir)
+        location::git_dir_of(top).filter(|git_dir| location::common_dir_of(git_dir) == self.git_dir)
     }
 
     /// Returns the index of a checkout, or outside git, that of the project's directory.
@@ -279,12 +284,12 @@ pub fn split(listed: &str) -> Vec<String> {
     listed.split('\0').filter(|field| !field.is_empty()).map(str::to_owned).collect()
 }
 
-pub(super) fn remove_lock(locked: &Path) {
+pub fn remove_lock(locked: &Path) {
     let _ = fs::remove_file(locked.with_added_extension("lock"));
 }
 
 /// Returns what a command that must succeed has printed, without the last line break.
-pub(super) fn finish(command: Command, input: Option<&[u8]>) -> Result<String> {
+pub fn finish(command: Command, input: Option<&[u8]>) -> Result<String> {
     answer(command, input, &[0])
 }
 

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::{Difference, Repo, finish, split};
-use crate::rules::error::Result;
-use crate::rules::scope;
-use crate::world::site::COPY_MARK;
+use crate::common::error::Result;
+use crate::common::scope;
+use crate::git::location::COPY_MARK;
 
 /// Among more new files than this, none is tried for a moved one.
 const MAX_MOVED: usize = 1000;
@@ -95,25 +95,25 @@ impl Repo {
     }
 
     /// Returns a scratch index for the files in `top`, which starts as a copy of `seed` if that exists.
-    pub(super) fn draft<'a>(&'a self, top: &'a Path, seed: &Path) -> Result<Draft<'a>> {
+    pub fn draft<'a>(&'a self, top: &'a Path, seed: &Path) -> Result<ScratchIndex<'a>> {
         let dir = self.private_dir()?;
         let file = dir.path().join("index");
         if copy_index(seed, &file).is_err() {
             let _ = fs::remove_file(&file);
         }
-        Ok(Draft { repo: self, top, file, _dir: dir })
+        Ok(ScratchIndex { repo: self, top, file, _dir: dir })
     }
 }
 
-pub(super) struct Draft<'a> {
+pub struct ScratchIndex<'a> {
     repo: &'a Repo,
     top: &'a Path,
     file: PathBuf,
     _dir: tempfile::TempDir,
 }
 
-impl Draft<'_> {
-    pub(super) fn run(&self, args: &[&str]) -> Result<String> {
+impl ScratchIndex<'_> {
+    pub fn run(&self, args: &[&str]) -> Result<String> {
         finish(self.repo.on(self.top, &self.file, args), None)
     }
 
@@ -145,16 +145,16 @@ impl Draft<'_> {
     }
 
     /// Runs `update-index` with `options` on each of `paths`.
-    pub(super) fn update(&self, options: &[&str], paths: &[String]) -> Result<()> {
+    pub fn update(&self, options: &[&str], paths: &[String]) -> Result<()> {
         self.feed(&[&["update-index"], options, &["-z", "--stdin"]].concat(), paths)
     }
 
-    pub(super) fn feed(&self, args: &[&str], lines: &[String]) -> Result<()> {
-        super::feed(self.repo.on(self.top, &self.file, args), lines).map(drop)
+    pub fn feed(&self, args: &[&str], lines: &[String]) -> Result<()> {
+        crate::git::repo::feed(self.repo.on(self.top, &self.file, args), lines).map(drop)
     }
 
     /// Returns the mode and id of each file. An unmerged one has its stage after them.
-    pub(super) fn entries(&self) -> Result<BTreeMap<String, String>> {
+    pub fn entries(&self) -> Result<BTreeMap<String, String>> {
         let listed = self.run(&["ls-files", "--stage", "-z"])?;
         let entries = listed.split('\0').filter_map(|line| line.split_once('\t'));
         Ok(entries

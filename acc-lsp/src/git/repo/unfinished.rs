@@ -4,9 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use super::{inside, split};
-use crate::rules::error::Result;
-use crate::rules::text;
-use crate::world::site;
+use crate::common::error::Result;
+use crate::common::text;
+use crate::git::location;
 
 /// The file in a git directory that shows each to be under way.
 const OPERATIONS: [(&str, &str); 8] = [
@@ -27,7 +27,7 @@ pub fn operation_in(git_dir: &Path) -> Option<&'static str> {
 
 /// Says what git has left unfinished in the checkout at `top`, as what follows its name in a sentence.
 pub fn unfinished(top: &Path) -> Result<Option<String>> {
-    let Some(git_dir) = site::git_dir_of(top) else { return Ok(None) };
+    let Some(git_dir) = location::git_dir_of(top) else { return Ok(None) };
     let operation = operation_in(&git_dir).map(|name| format!("is in the middle of {name}"));
     let listed = split(&inside(top, &["ls-files", "--unmerged", "-z"])?);
     let mut paths: Vec<&str> =

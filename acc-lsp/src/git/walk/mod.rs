@@ -5,7 +5,8 @@
 //! its walker costs a system call for each directory, and a listing is much of a cold start.
 
 use std::collections::BTreeSet;
-use std::fs::{self, FileType};
+use std::fs;
+use std::fs::FileType;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -13,8 +14,10 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 
-use super::site::{self, Tree};
-use crate::rules::scope::{self, ROOT};
+use super::location;
+use super::location::Worktree;
+use crate::common::scope;
+use crate::common::scope::ROOT;
 
 const GITIGNORE: &str = ".gitignore";
 
@@ -40,7 +43,7 @@ impl Ignores {
 
 /// Paths from the root, in no order.
 #[derive(Debug, Default)]
-pub struct Listing {
+pub struct ProjectFiles {
     pub files: Vec<String>,
     pub dirs: Vec<String>,
     /// Links that lead out of the project. They are not followed.
@@ -48,7 +51,7 @@ pub struct Listing {
 }
 
 /// Lists the project, or only what lies at or below the paths `within`.
-pub fn list(tree: &Tree, ignores: &Ignores, within: Option<&[String]>) -> Listing {
+pub fn list(tree: &Worktree, ignores: &Ignores, within: Option<&[String]>) -> ProjectFiles {
     let places = || within.into_iter().flatten().map(String::as_str);
     let wanted = within.map(|_| places().collect());
     let on_the_way = places().flat_map(scope::ancestors).collect();
@@ -56,7 +59,7 @@ pub fn list(tree: &Tree, ignores: &Ignores, within: Option<&[String]>) -> Listin
     // A pool of its own, so that a listing never queues behind the building of a graph.
     let pool = within.is_none().then(|| ThreadPoolBuilder::new().build().ok()).flatten();
 
-    let mut listing = Listing::default();
+    let mut listing = ProjectFiles::default();
     let mut level = vec![Dir { path: ROOT.to_owned(), rules: outer_rules(tree) }];
     while !level.is_empty() {
         let dirs = std::mem::take(&mut level);
@@ -90,8 +93,8 @@ struct Dir {
 
 impl Walk<'_> {
     /// What one directory adds to the listing, and the directories in it to go on with.
-    fn visit(&self, Dir { path: dir, mut rules }: Dir) -> (Listing, Vec<Dir>) {
-        let (mut found, mut below) = (Listing::default(), Vec::new());
+    fn visit(&self, Dir { path: dir, mut rules }: Dir) -> (ProjectFiles, Vec<Dir>) {
+        let (mut found, mut below) = (ProjectFiles::default(), Vec::new());
         let is_root = dir == ROOT;
         let place = if is_root { self.root.to_owned() } else { self.root.join(&dir) };
         let entries = entries(&place);
@@ -154,12 +157,12 @@ fn entries(dir: &Path) -> Vec<(String, FileType)> {
 
 /// The user's global ignore file, the repository's `info/exclude`, and each `.gitignore` from the
 /// top of the working tree down to just above the project's root.
-fn outer_rules(tree: &Tree) -> Vec<Arc<Gitignore>> {
+fn outer_rules(tree: &Worktree) -> Vec<Arc<Gitignore>> {
     let top = tree.root.ancestors().find(|dir| dir.join(".git").exists());
     let Some((git_dir, top)) = tree.git_dir.as_ref().zip(top) else { return Vec::new() };
     let above = tree.root.ancestors().skip(1).take_while(|dir| dir.starts_with(top));
     let mut rules: Vec<_> = above.map(|dir| patterns(dir, &dir.join(GITIGNORE))).collect();
-    rules.push(patterns(top, &site::common_dir_of(git_dir).join("info/exclude")));
+    rules.push(patterns(top, &location::common_dir_of(git_dir).join("info/exclude")));
     rules.push(Arc::new(GitignoreBuilder::new(top).build_global().0));
     rules.into_iter().rev().filter(|rule| !rule.is_empty()).collect()
 }

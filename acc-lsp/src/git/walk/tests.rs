@@ -1,7 +1,7 @@
 use std::process::Command;
 
 use super::*;
-use crate::world::site::Site;
+use crate::git::location::RepoLocation;
 
 const FILES: &[(&str, &str)] = &[
     (".git/info/exclude", "/app/private.py\n*.tmp\n"),
@@ -44,7 +44,7 @@ fn repository(files: &[(&str, &str)]) -> tempfile::TempDir {
 }
 
 fn files(root: &Path, within: Option<&[String]>) -> Vec<String> {
-    let tree = Site::locate(root, true).unwrap().tree;
+    let tree = RepoLocation::locate(root, true).unwrap().tree;
     let mut files = list(&tree, &Ignores::default(), within).files;
     files.sort();
     files

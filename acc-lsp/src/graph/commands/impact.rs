@@ -7,13 +7,17 @@ use acc_analyzers::is_test;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::context::{self, Constraint};
-use super::views::ClaimView;
-use super::{Call, Operation, check};
-use crate::rules::claims;
-use crate::rules::error::Result;
-use crate::rules::graph::{Graph, provenance::Provenance, reach};
-use crate::rules::scope;
+use super::context;
+use super::context::Constraint;
+use crate::claims::call::Call;
+use crate::claims::operation::Operation;
+use crate::claims::rules::claims;
+use crate::claims::views::ClaimView;
+use crate::common::error::Result;
+use crate::common::scope;
+use crate::graph::indexer;
+use crate::graph::rules::graph::provenance::Provenance;
+use crate::graph::rules::graph::{Graph, reach};
 
 const SECTIONS: [&str; 4] = ["dependents", "tests", "constraints", "workers"];
 
@@ -33,7 +37,7 @@ pub struct Impact {
 }
 
 #[derive(Debug, Default, Serialize)]
-pub struct Blast {
+pub struct ImpactReport {
     pub path: String,
     pub max_depth: u32,
     /// False if no analyzer has read anything at the path, so that having no dependents means little.
@@ -66,16 +70,16 @@ pub struct Dependent {
 impl Operation for Impact {
     const NAME: &'static str = "impact";
     const MULTI_AGENT: bool = false;
-    type Output = Blast;
+    type Output = ImpactReport;
 
-    fn run(self, call: &mut Call) -> Result<Blast> {
-        let place = call.speller().place(&self.path)?;
+    fn run(self, call: &mut Call) -> Result<ImpactReport> {
+        let place = call.scope_parser().place(&self.path)?;
         let path = call.existing_path(&call.project.root().join(place.path).to_string_lossy())?;
         let included = context::choose(&self.include, &SECTIONS)?;
         let is_wanted = |section| included.is_empty() || included.contains(&section);
-        let mut blast = blast(&call.project.graph(), path, self.max_depth.unwrap_or(3));
+        let mut blast = blast(&indexer::graph(call.project), path, self.max_depth.unwrap_or(3));
 
-        if let Some(policy) = check::usable_policy(call.project)?.filter(|_| is_wanted("workers")) {
+        if let Some(policy) = call.project.usable_policy()?.filter(|_| is_wanted("workers")) {
             let places: BTreeSet<&str> = blast
                 .dependents
                 .iter()
@@ -83,7 +87,7 @@ impl Operation for Impact {
                 .collect();
             let declaring = blast.dependents.iter().filter(|dependent| dependent.through.is_none());
             let declaring: Vec<&str> = declaring.map(|dependent| &*dependent.path).collect();
-            let scope = call.speller().scope(blast.path.clone());
+            let scope = call.scope_parser().scope(blast.path.clone());
             blast.workers = call.project.ledger.read(&policy, |state| {
                 let mut held = claims::all(state)?;
                 held.retain(|held| {
@@ -102,7 +106,7 @@ impl Operation for Impact {
     }
 }
 
-fn blast(graph: &Graph, path: String, max_depth: u32) -> Blast {
+fn blast(graph: &Graph, path: String, max_depth: u32) -> ImpactReport {
     let changed = reach::files_at(graph, &path);
     let (reached, reaches_further) = reach::dependents(graph, &changed, max_depth);
     let tests = reach::tests(graph, &changed, &reached);
@@ -142,7 +146,7 @@ fn blast(graph: &Graph, path: String, max_depth: u32) -> Blast {
     let bound: BTreeSet<&str> =
         inner.chain(dependents.iter().map(|dependent| &*dependent.functionality)).collect();
     let constraints = context::constraints(graph, [own].into_iter().chain(bound));
-    Blast {
+    ImpactReport {
         max_depth,
         is_analysed: changed.iter().any(|file| graph.index.is_source(file)),
         total: dependents.len(),

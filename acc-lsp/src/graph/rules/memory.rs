@@ -1,9 +1,9 @@
 //! `.acc-memory.md`: notes that workers leave for each other. They never yield edges or owners.
 
-use super::config::TimestampFormat;
-use super::scope;
-use super::text::plain;
-use super::time::Time;
+use crate::common::scope;
+use crate::common::text::plain;
+use crate::common::time::Time;
+use crate::config::TimestampFormat;
 
 pub const FILE_NAME: &str = ".acc-memory.md";
 

@@ -8,11 +8,11 @@ use std::cell::RefCell;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::config::Policy;
-use super::error::{Error, Kind, Result};
-use super::scope::{self, Scope};
-use super::team::Machine;
-use super::time::{Skew, Time};
+use crate::common::error::{Error, FailureKind, Result};
+use crate::common::scope;
+use crate::common::scope::Scope;
+use crate::common::time::{Skew, Time};
+use crate::config::Policy;
 
 /// A kind of thing that the ledger keeps. Besides its id it has up to two indexed keys.
 pub trait Record: Serialize + DeserializeOwned {
@@ -44,7 +44,10 @@ macro_rules! keyed_by {
         })*
     };
 }
-pub(super) use keyed_by;
+pub(crate) use keyed_by;
+
+use crate::common::machine::Process;
+use crate::ledger::rules::events::{Event, EventKind, RequestInfo};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Filter<'a> {
@@ -86,43 +89,6 @@ pub trait Records {
     fn events(&self, cursor: u64, limit: usize) -> Result<Vec<(u64, String)>>;
 }
 
-/// A process on some machine. The start time tells it from a later one with the same pid.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Process {
-    /// Where its number counts: a machine and, on Linux, a namespace.
-    pub host: String,
-    pub pid: u32,
-    /// 0 if the system did not say.
-    pub started: u64,
-    /// Set if it works in another clone.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub machine: Option<Machine>,
-}
-
-impl Process {
-    pub fn key(&self) -> String {
-        format!("{} {} {}", self.host, self.pid, self.started)
-    }
-}
-
-/// Who did what, when and why.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Event {
-    pub at: Time,
-    pub kind: String,
-    pub message: String,
-    #[serde(flatten)]
-    pub cause: Cause,
-}
-
-/// The request that a transaction serves.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Cause {
-    pub worker: Option<String>,
-    pub as_coordinator: bool,
-    pub request_id: String,
-}
-
 pub struct State<'a> {
     records: &'a dyn Records,
     /// The ledger's clock at the start of the transaction.
@@ -133,7 +99,7 @@ pub struct State<'a> {
     /// Why this is only the last known state, if it is. `now` is then the time of that.
     pub stale: Option<String>,
     pub policy: &'a Policy,
-    pub cause: Cause,
+    pub cause: RequestInfo,
     is_running: fn(&Process) -> Option<bool>,
     /// Its answers so far. Hundreds of claims may hang on one process.
     running: RefCell<Vec<(Process, Option<bool>)>>,
@@ -164,7 +130,7 @@ impl<'a> State<'a> {
     }
 
     /// For records that move between ledgers unread.
-    pub(super) fn records(&self) -> &dyn Records {
+    pub fn records(&self) -> &dyn Records {
         self.records
     }
 
@@ -285,10 +251,10 @@ impl<'a> State<'a> {
         Ok(last)
     }
 
-    pub fn log(&mut self, kind: &str, message: String) -> Result<()> {
+    pub fn log(&mut self, kind: EventKind, message: String) -> Result<()> {
         self.changed = true;
         let cause = self.cause.clone();
-        self.records.append(&encode(&Event { at: self.now, kind: kind.into(), message, cause })?)
+        self.records.append(&encode(&Event { at: self.now, kind, message, cause })?)
     }
 
     pub fn events(&self, cursor: u64, limit: usize) -> Result<Vec<(u64, Event)>> {
@@ -298,9 +264,9 @@ impl<'a> State<'a> {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Counter {
-    pub(super) kind: String,
-    pub(super) last: u64,
+pub struct Counter {
+    pub kind: String,
+    pub last: u64,
 }
 
 impl Record for Counter {
@@ -313,7 +279,7 @@ impl Record for Counter {
 }
 
 pub fn encode(value: &impl Serialize) -> Result<String> {
-    serde_json::to_string(value).map_err(|error| Error::new(Kind::Bug, error.to_string()))
+    serde_json::to_string(value).map_err(|error| Error::new(FailureKind::Bug, error.to_string()))
 }
 
 pub fn decode<T: DeserializeOwned>(kind: &str, body: &str) -> Result<T> {
@@ -321,5 +287,5 @@ pub fn decode<T: DeserializeOwned>(kind: &str, body: &str) -> Result<T> {
 }
 
 fn damaged(kind: &str, cause: impl std::fmt::Display) -> Error {
-    Error::new(Kind::Ledger, format!("A {kind} record in the ledger is damaged: {cause}"))
+    Error::new(FailureKind::Ledger, format!("A {kind} record in the ledger is damaged: {cause}"))
 }

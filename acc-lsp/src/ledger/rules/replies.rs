@@ -3,12 +3,12 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::error::{Error, Result};
 use super::records::{Record, State, decode, encode};
-use super::time::Time;
+use crate::common::error::{Error, Result};
+use crate::common::time::Time;
 
 #[derive(Serialize, Deserialize)]
-struct Reply {
+struct StoredReply {
     id: String,
     at: Time,
     /// A hash of what was asked.
@@ -16,7 +16,7 @@ struct Reply {
     answer: String,
 }
 
-impl Record for Reply {
+impl Record for StoredReply {
     const KIND: &'static str = "reply";
     const QUIET: bool = true;
 
@@ -40,17 +40,17 @@ pub fn once<T: Serialize + DeserializeOwned>(
     request: u64,
     write: impl FnOnce(&mut State) -> Result<T>,
 ) -> Result<T> {
-    if let Some(reply) = state.get::<Reply>(&id)? {
+    if let Some(reply) = state.get::<StoredReply>(&id)? {
         return match reply.request == request {
             true => decode("reply", &reply.answer),
             false => Err(Error::usage("This request id was already used for another request")),
         };
     }
     // Answers are filed under three days in rotation, and tomorrow's place is cleared today.
-    for old in state.owned_by::<Reply>((day(state.now) + 1) % 3)? {
+    for old in state.owned_by::<StoredReply>((day(state.now) + 1) % 3)? {
         state.delete(&old)?;
     }
     let answer = write(state)?;
-    state.put(&Reply { id, at: state.now, request, answer: encode(&answer)? })?;
+    state.put(&StoredReply { id, at: state.now, request, answer: encode(&answer)? })?;
     Ok(answer)
 }

@@ -2,9 +2,9 @@
 
 use serde_json::{Value as Json, json};
 
-use super::Machine;
-use crate::rules::error::Result;
-use crate::rules::records::{Row, decode, encode};
+use super::records::{Row, decode, encode};
+use crate::common::error::Result;
+use crate::common::machine::Machine;
 
 /// The kind under which an event is translated.
 const EVENT: &str = "event";
@@ -64,12 +64,12 @@ fn marked_fields(kind: &str) -> &'static [(&'static str, &'static str)] {
 
 /// The database holds every record as other machines see it.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Way {
+pub enum SyncDirection {
     Out,
     In,
 }
 
-impl Way {
+impl SyncDirection {
     pub fn row(self, here: &Machine, kind: &str, mut row: Row) -> Result<Row> {
         let Some(body) = self.translate(here, kind, &row.body)? else { return Ok(row) };
         if ["worker", "checkout"].contains(&kind) {
@@ -158,14 +158,14 @@ mod tests {
             let body = json!({ "name": name, "processes": [{ "host": "h", "pid": 1 }] });
             let place = Some(name.to_lowercase());
             let row = Row { id: "1".into(), place, owner: None, body: body.to_string() };
-            let pass = |way: Way, machine, row| way.row(machine, "worker", row).unwrap();
+            let pass = |way: SyncDirection, machine, row| way.row(machine, "worker", row).unwrap();
 
-            let abroad = pass(Way::In, &there, pass(Way::Out, &here, row.clone()));
+            let abroad = pass(SyncDirection::In, &there, pass(SyncDirection::Out, &here, row.clone()));
             let seen: Json = decode("", &abroad.body).unwrap();
             prop_assert_eq!(&seen["name"], &json!(format!("{name}@{host}")));
             prop_assert_eq!(&seen["processes"][0]["machine"]["id"], "1");
             let renamed = machine("1", "renamed");
-            prop_assert_eq!(pass(Way::In, &renamed, pass(Way::Out, &there, abroad)), row);
+            prop_assert_eq!(pass(SyncDirection::In, &renamed, pass(SyncDirection::Out, &there, abroad)), row);
         }
     }
 }

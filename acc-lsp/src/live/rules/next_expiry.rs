@@ -2,18 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use super::{Held, sort_out};
-use crate::rules::diagnostics::overdue_task;
-use crate::rules::error::Result;
-use crate::rules::records::{Filter, Process, Record, State};
-use crate::rules::time::{Period, Time};
+use crate::claims::rules::claims::{Held, sort_out};
+use crate::common::error::Result;
+use crate::common::machine::Process;
+use crate::common::time::{Period, Time};
+use crate::ledger::rules::records::{Filter, Record, State};
+use crate::tasks::rules::overdue_task;
 
 /// The end of a lease, in which its time left is shown in seconds.
 const COUNTDOWN: Period = Period::seconds(60);
 
 /// Reading it takes all the claims, and checking it takes none.
 #[derive(Default)]
-pub struct Outlook {
+pub struct NextExpiry {
     from: Time,
     /// [`COUNTDOWN`] before this, a lease starts its countdown or a task runs over its time.
     until: Time,
@@ -23,7 +24,7 @@ pub struct Outlook {
     lapsed: BTreeSet<String>,
 }
 
-impl Outlook {
+impl NextExpiry {
     pub fn of(state: &State) -> Result<Self> {
         let (held, lapsed) = sort_out(state, state.find(Filter::All)?)?;
         let (mut until, mut processes) = (Time(u64::MAX), Vec::new());

@@ -7,22 +7,24 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Machine;
-use crate::rules::breach::Breach;
-use crate::rules::claims::{self, Claim, Request, Waiting};
-use crate::rules::error::Result;
-use crate::rules::jobs::Job;
-use crate::rules::notices::NoticeKind;
-use crate::rules::records::{Counter, Record, Row, State, decode, keyed_by};
-use crate::rules::tasks::discoveries::Discovery;
-use crate::rules::tasks::handoff::Handoff;
-use crate::rules::tasks::{Limit, Status, Task};
-use crate::rules::trespass::{Baseline, Trespass};
-use crate::rules::workers::Worker;
+use crate::changes::rules::assignment_violations::AssignmentViolation;
+use crate::changes::rules::claim_violations::{Baseline, ClaimViolation};
+use crate::claims::rules::claims;
+use crate::claims::rules::claims::{Claim, Request, Waiting};
+use crate::claims::rules::jobs::Job;
+use crate::claims::rules::notices::NoticeKind;
+use crate::claims::rules::workers::Worker;
+use crate::common::error::Result;
+use crate::common::machine::Machine;
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::{Counter, Record, Row, State, decode, keyed_by};
+use crate::tasks::rules::tasks::discoveries::Discovery;
+use crate::tasks::rules::tasks::handoff::Handoff;
+use crate::tasks::rules::tasks::{ConcurrencyLimit, Task, TaskStatus};
 
 /// All of a ledger.
 #[derive(Default)]
-pub struct Belongings {
+pub struct LedgerContents {
     /// By kind.
     pub rows: BTreeMap<String, Vec<Row>>,
     pub events: Vec<String>,
@@ -30,15 +32,15 @@ pub struct Belongings {
 
 /// A ledger that has been brought in, should its file outlive that.
 #[derive(Serialize, Deserialize)]
-struct Moved {
+struct MovedLedger {
     hash: String,
 }
 
 keyed_by! {
-    Moved: "moved" hash,
+    MovedLedger: "moved" hash,
 }
 
-impl Belongings {
+impl LedgerContents {
     fn take<T: Record>(&mut self) -> Result<Vec<T>> {
         let rows = self.rows.remove(T::KIND).unwrap_or_default();
         rows.iter().map(|row| decode(T::KIND, &row.body)).collect()
@@ -53,11 +55,11 @@ impl Belongings {
     }
 }
 
-pub fn move_in(state: &mut State, here: &Machine, mut own: Belongings) -> Result<()> {
+pub fn move_in(state: &mut State, here: &Machine, mut own: LedgerContents) -> Result<()> {
     let Some(first) = own.events.first() else { return Ok(()) };
     let hash = xxhash_rust::xxh3::xxh3_128(format!("{first}{}", own.events.len()).as_bytes());
-    let moved = Moved { hash: format!("{hash:032x}") };
-    if state.get::<Moved>(&moved.hash)?.is_some() {
+    let moved = MovedLedger { hash: format!("{hash:032x}") };
+    if state.get::<MovedLedger>(&moved.hash)?.is_some() {
         return Ok(());
     }
     state.put(&moved)?;
@@ -67,15 +69,15 @@ pub fn move_in(state: &mut State, here: &Machine, mut own: Belongings) -> Result
     let mut taken = BTreeMap::new();
     for Counter { kind, last } in own.take()? {
         let theirs = state.get::<Counter>(&kind)?.map_or(0, |counter| counter.last);
-        let is_short = [Trespass::KIND, Handoff::KIND, Discovery::KIND].contains(&&*kind);
+        let is_short = [ClaimViolation::KIND, Handoff::KIND, Discovery::KIND].contains(&&*kind);
         let last = if is_short { last + theirs } else { last.max(theirs) };
         state.put(&Counter { kind: kind.clone(), last })?;
         taken.insert(kind, theirs);
     }
     let after = |kind: &str| taken.get(kind).copied().unwrap_or(0);
-    own.bring(state, |it: &mut Trespass| it.id += after(Trespass::KIND))?;
-    own.bring(state, |it: &mut Baseline| it.trespass += after(Trespass::KIND))?;
-    own.bring(state, |it: &mut Breach| it.id += after(Trespass::KIND))?;
+    own.bring(state, |it: &mut ClaimViolation| it.id += after(ClaimViolation::KIND))?;
+    own.bring(state, |it: &mut Baseline| it.trespass += after(ClaimViolation::KIND))?;
+    own.bring(state, |it: &mut AssignmentViolation| it.id += after(ClaimViolation::KIND))?;
 
     let renamed = bring_tasks(state, here, own.take()?)?;
     let follow = |task: &mut Option<String>| task.iter_mut().for_each(|id| rename(&renamed, id));
@@ -93,11 +95,11 @@ pub fn move_in(state: &mut State, here: &Machine, mut own: Belongings) -> Result
     own.bring(state, |it: &mut Worker| it.last_seen = skew.to_ledger(it.last_seen))?;
     let mut held: Vec<Claim> = own.take()?;
     // One clone's lowered limit is not the team's.
-    own.take::<Limit>()?;
+    own.take::<ConcurrencyLimit>()?;
     for (kind, rows) in own.rows {
         rows.into_iter().try_for_each(|row| state.records().put(&kind, row))?;
     }
-    state.log("moved", "The local ledger moved into the team's".to_owned())?;
+    state.log(EventKind::Moved, "The local ledger moved into the team's".to_owned())?;
     for claim in &mut held {
         follow(&mut claim.terms.task);
         claim.renewed_at = skew.to_ledger(claim.renewed_at);
@@ -131,7 +133,7 @@ fn bring_tasks(
     here: &Machine,
     all: Vec<Task>,
 ) -> Result<BTreeMap<String, String>> {
-    let is_untouched = |task: &Task| task.status == Status::Ready && task.attempts == 0;
+    let is_untouched = |task: &Task| task.status == TaskStatus::Ready && task.attempts == 0;
     let (mut renamed, mut kept) = (BTreeMap::new(), Vec::new());
     for task in all {
         match state.get::<Task>(task.id())? {
@@ -141,7 +143,7 @@ fn bring_tasks(
                 let new = format!("{}-{}", task.name(), here.name);
                 let news =
                     format!("The team has another `{}`, so this task is `{new}`", task.name());
-                state.log("task_renamed", news)?;
+                state.log(EventKind::TaskRenamed, news)?;
                 renamed.insert(task.id(), new);
             }
             None => {}

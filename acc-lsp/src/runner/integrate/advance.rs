@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use super::trial;
-use crate::ops::run::Yard;
-use crate::rules::error::{Error, Result};
-use crate::world::repo;
+use crate::common::error::{Error, Result};
+use crate::git::repo;
+use crate::runner::run::Yard;
 
 impl Yard<'_> {
     /// Returns the top of the checkout that has `branch`. It is an error if git is at work there,
@@ -14,11 +14,11 @@ impl Yard<'_> {
         if self.repo.is_private {
             return Ok(Some(self.repo.top.clone()));
         }
-        let site = &self.project.site;
-        for tree in site.trees().into_iter().filter(|tree| tree.root.exists()) {
+        let location = &self.project.location;
+        for tree in location.trees().into_iter().filter(|tree| tree.root.exists()) {
             let suspended = || repo::suspended_branch(tree.git_dir.as_ref()?);
             if tree.branch().or_else(suspended).as_deref() == Some(branch) {
-                let top = site.top_of(&tree.root);
+                let top = location.top_of(&tree.root);
                 return match repo::unfinished(top)? {
                     None => Ok(Some(top.to_owned())),
                     Some(what) => {

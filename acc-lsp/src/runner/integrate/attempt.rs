@@ -1,23 +1,27 @@
 //! One try at a base that stands still: which parts are held back, and the rest merged and tested.
 
 use super::inspect::Inspector;
-use super::parts::{self, Part};
-use super::trial::{self, Passed, Trial};
-use super::{Held, Integrated, Request, Work, outcome};
-use crate::ops::conflicts::ConflictView;
-use crate::ops::forecast::Patience;
-use crate::ops::run::Yard;
-use crate::ops::{conflicts, summaries};
-use crate::rules::diagnostics::Code;
-use crate::rules::error::Result;
-use crate::rules::records::State;
-use crate::rules::resolutions::{Clash, Hold, Landing, Standing, Until};
-use crate::rules::{blame, changes, checkouts, text, unexamined};
-use crate::world::repo::Stay;
+use super::parts::Part;
+use super::trial::{Passed, Trial};
+use super::{HeldWork, Integrated, IntegrationRequest, MergedWork, outcome, parts, trial};
+use crate::changes::rules::{changes, unexamined};
+use crate::changes::summaries;
+use crate::claims::rules::checkouts;
+use crate::common::diagnostics::Code;
+use crate::common::error::Result;
+use crate::common::text;
+use crate::conflicts::commands::list;
+use crate::conflicts::commands::list::ConflictView;
+use crate::conflicts::forecasts::GraphWait;
+use crate::conflicts::rules::decisions::{ConflictState, FailedMerge, Hold, Landing, Until};
+use crate::git::repo::NotMoved;
+use crate::ledger::rules::records::State;
+use crate::runner::rules::blame;
+use crate::runner::run::Yard;
 
 pub(super) struct Attempt<'a> {
     yard: &'a Yard<'a>,
-    request: &'a Request<'a>,
+    request: &'a IntegrationRequest<'a>,
     /// Whether the commits that are made for the base are signed.
     sign: bool,
     /// Those that are not held.
@@ -28,7 +32,7 @@ pub(super) struct Attempt<'a> {
 impl<'a> Attempt<'a> {
     pub(super) fn new(
         yard: &'a Yard<'a>,
-        request: &'a Request<'a>,
+        request: &'a IntegrationRequest<'a>,
         parts: &[Part],
         result: Integrated,
     ) -> Self {
@@ -90,8 +94,8 @@ impl<'a> Attempt<'a> {
         let branch = &self.result.base;
         match yard.repo.advance(branch, [&base, &passed.commit], yard.holder(branch)?.as_deref())? {
             None => self.result.after = passed.commit,
-            Some(Stay::Moved) => return Ok(false),
-            Some(Stay::Obstacles(paths)) => {
+            Some(NotMoved::Moved) => return Ok(false),
+            Some(NotMoved::Obstacles(paths)) => {
                 for part in self.parts.clone() {
                     self.hold(&part, uncommitted(&paths), Vec::new(), false);
                 }
@@ -103,7 +107,13 @@ impl<'a> Attempt<'a> {
     fn hold(&mut self, part: &Part, reason: String, conflicts: Vec<String>, blamed: bool) {
         self.parts.retain(|other| other.name != part.name);
         let task = part.task.as_ref().map(|task| task.name().to_owned());
-        self.result.held.push(Held { name: part.name.clone(), task, reason, conflicts, blamed });
+        self.result.held.push(HeldWork {
+            name: part.name.clone(),
+            task,
+            reason,
+            conflicts,
+            blamed,
+        });
     }
 
     /// Holds the parts that are unfinished, that have an open conflict, or that a decision has gone
@@ -112,7 +122,7 @@ impl<'a> Attempt<'a> {
         let yard = self.yard;
         if self.parts.iter().any(|part| part.checkout.is_some() || part.worker.is_some()) {
             summaries::refresh_all(yard.project, &yard.policy)?;
-            conflicts::forget_ended(yard.project, &yard.policy)?;
+            list::forget_ended(yard.project, &yard.policy)?;
             self.result.unexamined = yard.read(unexamined::all)?;
             // A started worker's copy is compared with the rest by merging it.
             let jobs = yard.jobs()?;
@@ -123,13 +133,12 @@ impl<'a> Attempt<'a> {
         }
         let is_in =
             |part: &Part, conflict: &ConflictView| conflict.sides.iter().any(|it| part.is_side(it));
-        let mut open = Vec::new();
-        for conflict in
-            yard.read(|state| conflicts::open(yard.project, state, None, Patience::Wait))?
-        {
+        let (mut open, mut decided) = (Vec::new(), Vec::new());
+        for conflict in yard.read(|state| list::open(yard.project, state, None, GraphWait::Wait))? {
+            decided.extend((conflict.state != ConflictState::Open).then(|| conflict.id.clone()));
             // Whether git can merge into the base is about to be asked afresh.
-            if conflict.what["kind"] != conflicts::UNMERGED
-                && conflict.state == Standing::Open
+            if conflict.what["kind"] != list::UNMERGED
+                && conflict.state == ConflictState::Open
                 && self.parts.iter().any(|part| is_in(part, &conflict))
                 && self.is_in_the_work(&conflict)?
             {
@@ -141,7 +150,9 @@ impl<'a> Attempt<'a> {
             if let Some(first) = own.first() {
                 let reason = format!("conflict {} is open: {}", first.id, first.message);
                 self.hold(&part, reason, own.iter().map(|it| it.id.clone()).collect(), false);
-            } else if let Some(reason) = self.decided_against(&part)?.or(part.objection.clone()) {
+            } else if let Some(reason) =
+                self.decided_against(&part, &decided)?.or(part.objection.clone())
+            {
                 self.hold(&part, reason, Vec::new(), false);
             }
         }
@@ -174,8 +185,9 @@ impl<'a> Attempt<'a> {
         })
     }
 
-    /// Why a decision still keeps `part` out, if one does.
-    fn decided_against(&self, part: &Part) -> Result<Option<String>> {
+    /// Why a decision still keeps `part` out, if one does. `listed` are the decided conflicts
+    /// whose code still collides.
+    fn decided_against(&self, part: &Part, listed: &[String]) -> Result<Option<String>> {
         let yard = self.yard;
         let lacks = |commit: &str| !yard.repo.is_ancestor(commit, &part.commit);
         let behind = format!(
@@ -184,7 +196,9 @@ impl<'a> Attempt<'a> {
         );
         for hold in yard.read(|state| state.owned_by::<Hold>(part.key()))? {
             let why = match hold.until {
-                Until::Without { path, marks } if part.has_any(yard, &path, &marks)? => {
+                Until::Without { path, marks }
+                    if listed.contains(&hold.conflict) || part.has_any(yard, &path, &marks)? =>
+                {
                     format!("its change to `{path}` was discarded, and it still has that")
                 }
                 Until::Changed(tree) if part.is_still(yard, &tree)? => {
@@ -241,7 +255,7 @@ impl<'a> Attempt<'a> {
     fn hold_unmerged(&mut self, part: &Part, paths: Vec<String>) -> Result<()> {
         let Part { name, worker, checkout, branch, commit, .. } = part.clone();
         let base = self.result.base.clone();
-        let clash = Clash { name, worker, checkout, branch, commit, base, paths };
+        let clash = FailedMerge { name, worker, checkout, branch, commit, base, paths };
         let (id, paths) = (clash.conflict_id(), text::list(&clash.paths));
         let reason = format!("git cannot merge its changes to {paths} (conflict {id})");
         self.hold(part, reason, vec![id], false);
@@ -249,7 +263,8 @@ impl<'a> Attempt<'a> {
     }
 
     pub(super) fn conclude(self, all: &[Part]) -> Result<Integrated> {
-        let Self { yard, request: &Request { is_dry, .. }, parts, mut result, .. } = self;
+        let Self { yard, request: &IntegrationRequest { is_dry, .. }, parts, mut result, .. } =
+            self;
         result.jobs = all.iter().filter_map(|part| part.job.clone()).collect();
         result.merged = parts.iter().map(|part| part.name.clone()).collect();
         let mut landings = Vec::new();
@@ -259,7 +274,7 @@ impl<'a> Attempt<'a> {
             let (files, commits) =
                 (Vec::from_iter(files), yard.repo.subjects(&since, &part.landing)?);
             result.warnings.extend(part.strays(yard, &files)?);
-            result.work.push(Work { name: part.name.clone(), commits, files });
+            result.work.push(MergedWork { name: part.name.clone(), commits, files });
             if let Some(task) = &part.task {
                 // Work that the base had already was not merged.
                 let is_merged = yard.repo.is_ancestor(&part.landing, &result.after);

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
-use crate::ops::run::Yard;
-use crate::rules::error::{Error, Result};
-use crate::world::repo::{inside, split};
-use crate::world::site::INTEGRATION;
-use crate::world::{copies, isolation};
+use crate::common::error::{Error, Result};
+use crate::git::location::INTEGRATION;
+use crate::git::repo::{inside, split};
+use crate::platform::copies;
+use crate::runner::run::Yard;
+use crate::runner::workspaces;
 
 pub(super) struct TestCheckout {
     pub(super) top: PathBuf,
@@ -22,13 +23,13 @@ impl TestCheckout {
     pub(super) fn open(yard: &Yard, commit: &str) -> Result<Self> {
         let isolation = yard.isolation();
         let home = isolation.home(yard.policy.workers_dir.as_deref());
-        let top = isolation::make_home(&home, &yard.repo.top)?.join(INTEGRATION);
+        let top = workspaces::make_home(&home, &yard.repo.top)?.join(INTEGRATION);
         let mut this = Self { top, commit: commit.to_owned(), prepared: BTreeSet::new() };
         if yard.repo.git_dir_in(&this.top).is_none() || this.reset().is_err() {
             yard.remove_integration_checkout()?;
             isolation.add_worktree(&this.top, None, commit)?;
         } else {
-            isolation::run_post_checkout(&this.top, commit);
+            workspaces::run_post_checkout(&this.top, commit);
         }
         this.keep_new_files().map(|()| this)
     }
@@ -88,7 +89,7 @@ impl TestCheckout {
         let args = ["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching"];
         let listed = split(&inside(&self.top, &args)?);
         let ignored = listed.iter().filter_map(|line| line.strip_prefix("!! "));
-        let ignored = ignored.filter(|path| !isolation::is_cache(&self.top.join(path)));
+        let ignored = ignored.filter(|path| !workspaces::is_cache(&self.top.join(path)));
         let new = listed.iter().filter_map(|line| line.strip_prefix("?? "));
         Ok(new.chain(ignored).map(String::from).collect())
     }

@@ -7,14 +7,14 @@ use std::path::PathBuf;
 
 use acc_analyzers::{Files, MAX_FILE_BYTES};
 
-use super::{Repo, finish};
-use crate::rules::error::Result;
-use crate::rules::graph::Disk;
-use crate::rules::scope;
-use crate::world::git::{Blob, Git};
-use crate::world::{files, sparse};
+use crate::common::error::Result;
+use crate::common::scope;
+use crate::git::repo::{Repo, finish};
+use crate::git::{Blob, Git, sparse};
+use crate::graph::rules::graph::Disk;
+use crate::platform::files;
 
-pub struct View {
+pub struct CommitFiles {
     root: PathBuf,
     /// From the project's root.
     pub paths: BTreeSet<String>,
@@ -22,50 +22,50 @@ pub struct View {
     apart: BTreeMap<String, Option<Vec<u8>>>,
 }
 
-impl Repo {
-    pub fn view(&self, commit: &str) -> Result<View> {
-        let index = self.index_in(&self.top);
-        let listed = self.run(&["ls-tree", "-r", "-z", "--full-tree", commit])?;
+impl CommitFiles {
+    pub fn of(repo: &Repo, commit: &str) -> Result<Self> {
+        let index = repo.index_in(&repo.top);
+        let listed = repo.run(&["ls-tree", "-r", "-z", "--full-tree", commit])?;
         let regular = listed
             .split('\0')
             .filter(|line| line.starts_with("100"))
             .filter_map(|line| line.split_once('\t'));
         let paths = regular
-            .filter_map(|(_, path)| path.strip_prefix(&self.prefix))
+            .filter_map(|(_, path)| path.strip_prefix(&repo.prefix))
             .map(str::to_owned)
             .collect();
-        let mut view = View { root: self.top.join(&self.prefix), paths, apart: BTreeMap::new() };
+        let mut view = Self { root: repo.top.join(&repo.prefix), paths, apart: BTreeMap::new() };
         let differing =
-            finish(self.on(&self.top, &index, &["diff-index", "--name-only", "-z", commit]), None)?;
+            finish(repo.on(&repo.top, &index, &["diff-index", "--name-only", "-z", commit]), None)?;
         let all = listed.split('\0').filter_map(|line| Some(line.split_once('\t')?.1));
-        let unseen = sparse::left_out(&self.top, all)?;
+        let unseen = sparse::left_out(&repo.top, all)?;
         let differing: Vec<String> =
             differing.split('\0').chain(unseen).map(str::to_owned).collect();
-        self.show(&mut view, commit, &self.in_project(&differing))?;
+        view.show(repo, commit, &repo.in_project(&differing))?;
         Ok(view)
     }
 
     /// Makes `paths` of a view read as `commit` has them.
-    pub fn show(&self, view: &mut View, commit: &str, paths: &[String]) -> Result<()> {
+    pub fn show(&mut self, repo: &Repo, commit: &str, paths: &[String]) -> Result<()> {
         let paths: Vec<&String> =
             paths.iter().filter(|path| !path.is_empty() && !path.contains('\n')).collect();
         let names: Vec<String> =
-            paths.iter().map(|path| format!("{commit}:{}{path}", self.prefix)).collect();
+            paths.iter().map(|path| format!("{commit}:{}{path}", repo.prefix)).collect();
         let mut paths = paths.into_iter();
-        Git::at(&self.git_dir).blobs(&names, MAX_FILE_BYTES, |_, blob| {
+        Git::at(repo.git_dir()).blobs(&names, MAX_FILE_BYTES, |_, blob| {
             let Some(path) = paths.next() else { return };
             let bytes = if let Blob::Bytes(bytes) = blob { Some(bytes) } else { None };
             let _ = if bytes.is_some() {
-                view.paths.insert(path.clone())
+                self.paths.insert(path.clone())
             } else {
-                view.paths.remove(path)
+                self.paths.remove(path)
             };
-            view.apart.insert(path.clone(), bytes);
+            self.apart.insert(path.clone(), bytes);
         })
     }
 }
 
-impl Files for View {
+impl Files for CommitFiles {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         match self.apart.get(path) {
             _ if !self.paths.contains(path) => Err(io::ErrorKind::NotFound.into()),
@@ -75,7 +75,7 @@ impl Files for View {
     }
 }
 
-impl Disk for View {
+impl Disk for CommitFiles {
     /// Also true of what git ignores, as it is in a checkout.
     fn exists(&self, path: &str) -> bool {
         let below = format!("{path}/");

@@ -6,31 +6,34 @@ use std::sync::Arc;
 
 use acc_analyzers::{Change, Files};
 
-use crate::ops::run::Yard;
-use crate::rules::config::{self, Config};
-use crate::rules::diagnostics::findings::{Findings, Subject};
-use crate::rules::diagnostics::{self, ConfigFile, Diagnostic, Severity, config_file};
-use crate::rules::error::Result;
-use crate::rules::graph::reach::{self, TestSelection};
-use crate::rules::graph::{Graph, Touched};
-use crate::rules::{memory, scope};
-use crate::world::files;
-use crate::world::repo::View;
-use crate::world::walk::Ignores;
+use super::commit_files::CommitFiles;
+use crate::common::diagnostics::{Diagnostic, Severity};
+use crate::common::error::Result;
+use crate::common::scope;
+use crate::config;
+use crate::config::config_file::ConfigFile;
+use crate::config::{Config, config_file};
+use crate::git::walk::Ignores;
+use crate::graph::rules::diagnostics::{GraphDiagnostics, Subject};
+use crate::graph::rules::graph::reach::TestSelection;
+use crate::graph::rules::graph::{Graph, Touched, reach};
+use crate::graph::rules::memory;
+use crate::platform::files;
+use crate::runner::run::Yard;
 
 pub(super) struct Inspector {
     /// The rules are the base's, so that no worker can loosen those that it is judged by.
     config: Arc<Config>,
-    view: View,
+    view: CommitFiles,
     graph: Graph,
-    findings: Findings,
+    findings: GraphDiagnostics,
     commit: String,
     old_errors: BTreeSet<String>,
 }
 
 impl Inspector {
     pub(super) fn new(yard: &Yard, base: &str) -> Result<Self> {
-        let (config, view) = (yard.project.main_config(), yard.repo.view(base)?);
+        let (config, view) = (yard.project.main_config(), CommitFiles::of(&yard.repo, base)?);
         let ignores = Ignores::new(&config.settings.ignore);
         let paths = view.paths.iter().filter(|path| !ignores.covers(path)).cloned().collect();
         let graph = Graph::build(paths, &view, &config.languages());
@@ -38,7 +41,7 @@ impl Inspector {
             config,
             view,
             graph,
-            findings: Findings::default(),
+            findings: GraphDiagnostics::default(),
             commit: base.to_owned(),
             old_errors: BTreeSet::new(),
         };
@@ -50,7 +53,7 @@ impl Inspector {
     pub(super) fn new_errors(&mut self, yard: &Yard, commit: &str) -> Result<Vec<String>> {
         let differences = yard.repo.differences(&self.commit, commit)?;
         let paths = yard.repo.in_project(differences.iter().map(|difference| &difference.path));
-        yard.repo.show(&mut self.view, commit, &paths)?;
+        self.view.show(&yard.repo, commit, &paths)?;
         let ignores = Ignores::new(&self.config.settings.ignore);
         let change = |path: String| {
             if self.view.paths.contains(&path) {
@@ -90,7 +93,7 @@ impl Inspector {
         let mut problems = own
             .map(|own| config_file::problems(ConfigFile { config: &own, checkout: None }))
             .unwrap_or_default();
-        diagnostics::finish(&self.config, &mut problems);
+        config_file::finish(&self.config, &mut problems);
         let describe = |found: &Diagnostic| {
             format!("{} in {}: {}", found.code, found.location.path, found.message)
         };
@@ -124,7 +127,7 @@ impl Inspector {
             );
             found.extend(
                 scope::join(home, memory::FILE_NAME)
-                    .filter(|path| yard.project.site.main_root.join(path).exists()),
+                    .filter(|path| yard.project.location.main_root.join(path).exists()),
             );
         }
         Vec::from_iter(found)

@@ -3,6 +3,7 @@
 mod advance;
 mod attempt;
 mod checkout;
+pub mod commit_files;
 mod inspect;
 mod names;
 mod outcome;
@@ -17,13 +18,15 @@ use serde::{Deserialize, Serialize};
 use self::attempt::Attempt;
 pub use self::names::WORKER;
 pub use self::parts::waiting;
-pub use self::trial::INTEGRATING;
-use super::run::{self, Kept, Yard};
-use super::{Call, Caller, Operation};
-use crate::rules::error::{Error, Result};
-use crate::rules::jobs::Job;
-use crate::rules::time::Time;
-use crate::rules::unexamined::Unexamined;
+use super::run;
+use super::run::{Kept, Yard};
+use crate::changes::rules::unexamined::Unexamined;
+use crate::claims::call::Call;
+use crate::claims::caller::Caller;
+use crate::claims::operation::Operation;
+use crate::claims::rules::jobs::Job;
+use crate::common::error::{Error, Result};
+use crate::common::time::Time;
 
 /// How often it starts again because someone has committed to the base meanwhile.
 const MAX_TRIES: usize = 3;
@@ -50,8 +53,8 @@ pub struct Integrated {
     pub after: String,
     pub merged: Vec<String>,
     /// What each of those brings.
-    pub work: Vec<Work>,
-    pub held: Vec<Held>,
+    pub work: Vec<MergedWork>,
+    pub held: Vec<HeldWork>,
     pub kept: Vec<Kept>,
     /// The checkouts that may have conflicts with this work which nobody has seen.
     pub unexamined: Vec<Unexamined>,
@@ -67,7 +70,7 @@ pub struct Integrated {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Work {
+pub struct MergedWork {
     pub name: String,
     /// The subjects of its commits, oldest first.
     pub commits: Vec<String>,
@@ -77,7 +80,7 @@ pub struct Work {
 
 /// Work that stays where it is.
 #[derive(Clone, Debug, Serialize)]
-pub struct Held {
+pub struct HeldWork {
     pub name: String,
     pub task: Option<String>,
     pub reason: String,
@@ -98,7 +101,8 @@ impl Operation for Integrate {
             yard.reap()?;
         }
         let (caller, names, is_dry) = (&call.caller, &self.names, self.dry_run);
-        let mut result = integrate(&yard, &Request { caller, names, is_dry, deadline: None })?;
+        let mut result =
+            integrate(&yard, &IntegrationRequest { caller, names, is_dry, deadline: None })?;
         if self.names.is_empty() && result.merged.is_empty() && result.held.is_empty() {
             result.message += " from `run` or `agents spawn`. Name any other worker or branch.";
         }
@@ -114,7 +118,7 @@ impl Operation for Integrate {
     }
 }
 
-pub struct Request<'a> {
+pub struct IntegrationRequest<'a> {
     pub caller: &'a Caller,
     pub names: &'a [String],
     pub is_dry: bool,
@@ -122,7 +126,7 @@ pub struct Request<'a> {
     pub deadline: Option<Time>,
 }
 
-impl Request<'_> {
+impl IntegrationRequest<'_> {
     /// Fails once commands may no longer run.
     fn go_on(&self) -> Result<()> {
         let is_late = self.deadline.is_some_and(|end| Time::from(SystemTime::now()) > end);
@@ -136,7 +140,7 @@ impl Request<'_> {
     }
 }
 
-pub fn integrate(yard: &Yard, request: &Request) -> Result<Integrated> {
+pub fn integrate(yard: &Yard, request: &IntegrationRequest) -> Result<Integrated> {
     let _one_at_a_time = yard.repo.lock("integrate")?;
     let mut warnings = Vec::new();
     if !request.is_dry && yard.repo.undo_killed_move()? {

@@ -5,14 +5,16 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::parts::{self, Part};
-use crate::ops::run::Yard;
-use crate::ops::summaries;
-use crate::rules::checkouts::Checkout;
-use crate::rules::error::{Error, Result};
-use crate::rules::jobs::{self, Job, Stage};
-use crate::rules::{text, workers};
-use crate::world::process;
+use super::parts;
+use super::parts::Part;
+use crate::changes::summaries;
+use crate::claims::rules::checkouts::Checkout;
+use crate::claims::rules::jobs::{Job, Stage};
+use crate::claims::rules::{jobs, workers};
+use crate::common::error::{Error, Result};
+use crate::common::text;
+use crate::platform::process;
+use crate::runner::run::Yard;
 
 /// Before a name, says that it is a worker's or a task's. No branch has a colon in its name.
 pub const WORKER: &str = "worker:";
@@ -87,7 +89,7 @@ fn named(yard: &Yard, jobs: &[Job], given: &str, may_collect: bool) -> Result<Pa
             .map(|it| (worker, it)))
     })?;
     // Until a worker joins there, a worktree's worker is named after it.
-    let mut trees = yard.project.site.trees().into_iter();
+    let mut trees = yard.project.location.trees().into_iter();
     let own =
         trees.find(|tree| worker.is_none() && !is_branch && name != given && tree.name == name);
     if let Some(tree) = own.filter(|tree| jobs.iter().all(|job| job.root() != tree.root)) {

@@ -2,12 +2,15 @@
 
 use super::Integrated;
 use super::parts::Part;
-use crate::rules::error::Result;
-use crate::rules::jobs::{self, Stage};
-use crate::rules::records::State;
-use crate::rules::tasks::flow::{self, Target};
-use crate::rules::tasks::{self, Status};
-use crate::rules::{resolutions, team};
+use crate::claims::rules::jobs::Stage;
+use crate::claims::rules::{jobs, team};
+use crate::common::error::Result;
+use crate::conflicts::rules::decisions;
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::State;
+use crate::tasks::rules::tasks;
+use crate::tasks::rules::tasks::flow::TaskTarget;
+use crate::tasks::rules::tasks::{TaskStatus, flow};
 
 pub(super) fn record(state: &mut State, parts: &[Part], result: &Integrated) -> Result<()> {
     for part in parts {
@@ -27,19 +30,24 @@ pub(super) fn record(state: &mut State, parts: &[Part], result: &Integrated) -> 
         match (held, &mut task) {
             (Some(held), Some(task)) if held.blamed => {
                 let reason = team::shareable(state, &held.reason);
-                flow::shift(state, task, &Target::End(Status::Failed), false, Some(reason))?
+                flow::shift(state, task, &TaskTarget::End(TaskStatus::Failed), false, Some(reason))?
             }
             (Some(held), _) => {
                 let reason = team::shareable(state, &held.reason);
-                state.log("held", format!("`{}` is not integrated: {reason}", part.name))?
+                state
+                    .log(EventKind::Held, format!("`{}` is not integrated: {reason}", part.name))?
             }
             (None, task) => {
-                if let Some(task) = task.as_mut().filter(|task| task.status != Status::Done) {
-                    flow::shift(state, task, &Target::End(Status::Done), false, None)?;
+                if let Some(task) = task.as_mut().filter(|task| task.status != TaskStatus::Done) {
+                    flow::shift(state, task, &TaskTarget::End(TaskStatus::Done), false, None)?;
                 }
-                resolutions::note_merged(state, &part.name, part.key(), &result.after)?;
+                decisions::note_merged(state, &part.name, part.key(), &result.after)?;
             }
         }
     }
-    if result.merged.is_empty() { Ok(()) } else { state.log("integrated", result.message.clone()) }
+    if result.merged.is_empty() {
+        Ok(())
+    } else {
+        state.log(EventKind::Integrated, result.message.clone())
+    }
 }

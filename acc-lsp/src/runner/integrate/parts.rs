@@ -4,22 +4,24 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::names::WORKER;
-use crate::ops::conflicts::SideView;
-use crate::ops::run::Yard;
-use crate::rules::assignment::Assignment;
-use crate::rules::checkouts::{self, Checkout};
-use crate::rules::claims::{self, Mode};
-use crate::rules::error::{Error, Result};
-use crate::rules::jobs::{self, Job, Stage};
-use crate::rules::lines::{Lines, Marks};
-use crate::rules::records::State;
-use crate::rules::tasks::flow::Target;
-use crate::rules::tasks::{self, Status, Task, approval};
-use crate::rules::workers::{self, Worker};
-use crate::rules::{scope, text};
-use crate::world::git::{Blob, Git};
-use crate::world::repo::{self, Merged, Selection, inside};
-use crate::world::survey;
+use crate::changes::scan;
+use crate::claims::rules::assignment::Assignment;
+use crate::claims::rules::checkouts::Checkout;
+use crate::claims::rules::claims::Mode;
+use crate::claims::rules::jobs::{Job, Stage};
+use crate::claims::rules::workers::Worker;
+use crate::claims::rules::{checkouts, claims, jobs, workers};
+use crate::common::error::{Error, Result};
+use crate::common::lines::{Lines, Marks};
+use crate::common::{scope, text};
+use crate::conflicts::commands::list::SideView;
+use crate::git::repo::{Merged, Selection, inside};
+use crate::git::{Blob, Git, repo};
+use crate::ledger::rules::records::State;
+use crate::runner::run::Yard;
+use crate::tasks::rules::tasks;
+use crate::tasks::rules::tasks::flow::TaskTarget;
+use crate::tasks::rules::tasks::{Task, TaskStatus, approval};
 
 #[derive(Clone, Debug, Default)]
 pub struct Part {
@@ -80,7 +82,7 @@ impl Part {
     pub fn versions(&self, yard: &Yard, path: &str) -> Result<[Lines; 2]> {
         let commits = [yard.repo.fork(&yard.base()?, &self.commit)?, self.commit.clone()];
         let (names, mut found) = (commits.map(|commit| format!("{commit}:./{path}")), Vec::new());
-        Git::at(&yard.project.site.main_root).blobs(&names, survey::MAX_BYTES, |_, blob| {
+        Git::at(&yard.project.location.main_root).blobs(&names, scan::MAX_BYTES, |_, blob| {
             found.push(match blob {
                 Blob::Missing => Lines::default(),
                 Blob::Huge(id) => Lines::of(id.as_bytes()),
@@ -134,7 +136,7 @@ impl Part {
 pub fn waiting(yard: &Yard) -> Result<Vec<Job>> {
     let mut found = Vec::new();
     for job in yard.jobs()? {
-        let is_done = task_of(yard, &job)?.map(|task| task.status == Status::Done);
+        let is_done = task_of(yard, &job)?.map(|task| task.status == TaskStatus::Done);
         if matches!(
             (job.stage, is_done),
             (Stage::Finished, None | Some(true)) | (Stage::Lent, Some(true))
@@ -153,12 +155,12 @@ fn task_of(yard: &Yard, job: &Job) -> Result<Option<Task>> {
 pub fn of_job(yard: &Yard, job: &Job, may_collect: bool) -> Result<Part> {
     let mut job = yard.collect_again(job, may_collect && job.stage != Stage::Lent)?;
     let task = task_of(yard, &job)?;
-    let open = task.as_ref().filter(|task| task.status != Status::Done);
+    let open = task.as_ref().filter(|task| task.status != TaskStatus::Done);
     let is_idle = open.is_some() && job.work.as_deref() == Some(job.place.origin());
     let idle = is_idle.then(|| "it changed nothing and handed nothing off".to_owned());
-    let next = open.map(|task| Target::named(&yard.policy, task, None)).transpose()?;
+    let next = open.map(|task| TaskTarget::named(&yard.policy, task, None)).transpose()?;
     let warning = match (open, next) {
-        (Some(task), Some(Target::Phase(next))) => {
+        (Some(task), Some(TaskTarget::Phase(next))) => {
             Some(format!("Task `{}` has not been through phase `{next}`", task.name()))
         }
         _ => None,
@@ -194,13 +196,14 @@ pub fn of_branch(yard: &Yard, name: &str) -> Result<Option<Part>> {
     let branch = name.strip_prefix("refs/heads/").unwrap_or(name);
     let tip = yard.repo.tip_of(branch);
     let Some(commit) = tip.clone().or_else(|| yard.repo.resolve(name)) else { return Ok(None) };
-    let mut trees = yard.project.site.trees().into_iter().filter(|tree| tree.root.exists());
+    let mut trees = yard.project.location.trees().into_iter().filter(|tree| tree.root.exists());
     let tree = trees.find(|tree| tip.is_some() && tree.branch().as_deref() == Some(branch));
     let folder = tree.as_ref().map(|tree| tree.name.clone()).filter(|name| name != checkouts::MAIN);
     let checkout = tree.map(|tree| tree.root.to_string_lossy().into_owned());
     let (mut warning, (base_branch, base)) = (None, yard.repo.base(yard.policy.base.as_deref())?);
     if let Some(root) = checkout.as_ref().filter(|_| branch != base_branch)
-        && !inside(yard.project.site.top_of(root.as_ref()), &["status", "--porcelain"])?.is_empty()
+        && !inside(yard.project.location.top_of(root.as_ref()), &["status", "--porcelain"])?
+            .is_empty()
     {
         let worker = yard.read(|state| {
             let worker = checkouts::at_root(state, root)?.and_then(|checkout| checkout.worker);
@@ -285,7 +288,8 @@ fn uncommitted(
     scopes: Option<&[String]>,
     message: &str,
 ) -> Result<Part> {
-    let (repo, top, base) = (&yard.repo, yard.project.site.top_of(Path::new(root)), yard.base()?);
+    let (repo, top, base) =
+        (&yard.repo, yard.project.location.top_of(Path::new(root)), yard.base()?);
     let head = if repo.is_private { base.clone() } else { inside(top, &["rev-parse", "HEAD"])? };
     let (index, rules) = (&repo.index_in(top), &[&*base]);
     let now =

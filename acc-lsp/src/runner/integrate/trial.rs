@@ -4,35 +4,36 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::Request;
+use super::IntegrationRequest;
 use super::checkout::TestCheckout;
 use super::inspect::Inspector;
 use super::parts::Part;
-use crate::ops::run::Yard;
-use crate::rules::error::Result;
-use crate::rules::graph::reach::TestSelection;
-use crate::rules::text;
-use crate::rules::time::Period;
-use crate::world::git::Git;
-use crate::world::shell::{self, Exit, Limit};
-use crate::world::{files, platform};
+use crate::common::error::Result;
+use crate::common::text;
+use crate::common::time::Period;
+use crate::conflicts::commands::guard::INTEGRATING;
+use crate::git::Git;
+use crate::graph::rules::graph::reach::TestSelection;
+use crate::platform;
+use crate::platform::shell::{Exit, TimeLimit};
+use crate::platform::{files, shell};
+use crate::runner::run::Yard;
 
 /// Outside `refs/heads`, where the name could be that of someone's own branch.
 pub(super) const BRANCH: &str = "refs/acc/integration";
-/// Tells the commit guard that what is staged is the workers' own work, already judged.
-pub const INTEGRATING: &str = "ACC_INTEGRATING";
 /// Linux refuses to start a program with a longer variable.
 const MAX_VARIABLE_BYTES: usize = 100_000;
 
-pub(super) struct Merged {
+pub(super) struct MergedParts {
     pub(super) commit: String,
     /// The parts that are not in it, by their places, with the paths that git could not merge.
     pub(super) clashes: Vec<(usize, Vec<String>)>,
 }
 
 /// Makes one merge commit for each part, with no checkout.
-pub(super) fn merge(yard: &Yard, base: &str, parts: &[&Part], sign: bool) -> Result<Merged> {
-    let (repo, mut merged) = (&yard.repo, Merged { commit: base.to_owned(), clashes: Vec::new() });
+pub(super) fn merge(yard: &Yard, base: &str, parts: &[&Part], sign: bool) -> Result<MergedParts> {
+    let (repo, mut merged) =
+        (&yard.repo, MergedParts { commit: base.to_owned(), clashes: Vec::new() });
     let mut tree = repo.tree_of(base)?;
     for (at, Part { name, landing, worker, .. }) in parts.iter().enumerate() {
         match repo.merge(&merged.commit, landing)? {
@@ -66,7 +67,7 @@ pub(super) struct Passed {
 
 pub(super) struct Trial<'a> {
     pub(super) yard: &'a Yard<'a>,
-    pub(super) request: &'a Request<'a>,
+    pub(super) request: &'a IntegrationRequest<'a>,
     pub(super) base: &'a str,
     pub(super) inspector: Inspector,
     pub(super) sign: bool,
@@ -178,7 +179,7 @@ impl Trial<'_> {
             };
             self.request.go_on()?;
             let is_cancelled = || self.request.go_on().is_err();
-            let limit = Limit { timeout, is_cancelled: &is_cancelled };
+            let limit = TimeLimit { timeout, is_cancelled: &is_cancelled };
             if let Err(how) = shell::run(command.stdin(Stdio::null()), Some(limit))? {
                 // A command that was cut short has found no fault.
                 return self.request.go_on().map(|()| Err(format!("{what} {how}")));

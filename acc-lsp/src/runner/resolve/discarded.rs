@@ -1,12 +1,13 @@
 //! The lines of a side that a decision has left out. They keep that side out for as long as it has them.
 
-use crate::ops::conflicts::SideView;
-use crate::ops::integrate::parts::Part;
-use crate::ops::run::Yard;
-use crate::rules::changes::{self, Change, Content};
-use crate::rules::checkouts;
-use crate::rules::error::Result;
-use crate::rules::lines::{Hunk, Lines, Marks, touches};
+use crate::changes::rules::changes;
+use crate::changes::rules::changes::{Change, Content};
+use crate::claims::rules::checkouts;
+use crate::common::error::Result;
+use crate::common::lines::{Hunk, Lines, Marks, touches};
+use crate::conflicts::commands::list::SideView;
+use crate::runner::integrate::parts::Part;
+use crate::runner::run::Yard;
 
 /// Returns the marks of what `part` has changed at the places of `side`, in the first of its files.
 pub(super) fn marks(yard: &Yard, part: &Part, side: &SideView, path: &str) -> Result<Marks> {

@@ -11,17 +11,24 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::ruling::Ruling;
-use super::conflicts::{self, ConflictView};
-use super::forecast::Patience;
-use super::integrate::parts::{self, Part};
-use super::run::{self, Yard};
-use super::{Call, Operation};
-use crate::rules::config::Strategy;
-use crate::rules::error::{Error, Kind, Result};
-use crate::rules::jobs::{self, Stop};
-use crate::rules::records::State;
-use crate::rules::resolutions::{self, Until};
-use crate::rules::text;
+use super::integrate::parts;
+use super::integrate::parts::Part;
+use super::run;
+use super::run::Yard;
+use crate::claims::call::Call;
+use crate::claims::operation::Operation;
+use crate::claims::rules::jobs;
+use crate::claims::rules::jobs::StopReason;
+use crate::common::error::{Error, FailureKind, Result};
+use crate::common::text;
+use crate::config::Strategy;
+use crate::conflicts::commands::list;
+use crate::conflicts::commands::list::ConflictView;
+use crate::conflicts::forecasts::GraphWait;
+use crate::conflicts::rules::decisions;
+use crate::conflicts::rules::decisions::Until;
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::State;
 
 /// Decide a conflict, or undo that
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
@@ -65,8 +72,8 @@ impl Operation for Resolve {
             run::lead(call)?;
             return call.write(|state, _| undo(state, &self.id.trim().to_lowercase()));
         }
-        call.survey()?;
-        conflicts::forget_ended(yard.project, &yard.policy)?;
+        call.scan()?;
+        list::forget_ended(yard.project, &yard.policy)?;
         let unknown = || {
             Error::refused(format!("There is no open conflict `{}`", text::shorten(&self.id, 40)))
                 .hint("`acc-lsp conflicts` lists them.")
@@ -82,13 +89,13 @@ impl Operation for Resolve {
 }
 
 fn undo(state: &mut State, id: &str) -> Result<Resolved> {
-    if !resolutions::undo(state, id)? {
+    if !decisions::undo(state, id)? {
         return Err(Error::refused(format!("There is no decision on `{}`", text::shorten(id, 40))));
     }
     let message = format!(
         "The decision on conflict {id} is undone, and holds nothing back. Tasks and claims stay as they are"
     );
-    state.log("resolved", message.clone())?;
+    state.log(EventKind::Resolved, message.clone())?;
     Ok(Resolved { status: "undone".into(), id: id.to_owned(), message, ..Resolved::default() })
 }
 
@@ -101,9 +108,9 @@ pub fn by_policy(yard: &Yard, call: &mut Call, id: &str, tasks: &[String]) -> Re
     if sides::of(yard, &conflict)?.iter().all(is_ours) {
         match Resolve::default().decide(yard, call, &conflict) {
             // The conflict stays open, and the run goes on with its other tasks.
-            Err(error) if error.kind == Kind::Refused => {
-                yard.write(|state| state.log("held", format!("Conflict {id} stays open: {error}")))?
-            }
+            Err(error) if error.kind == FailureKind::Refused => yard.write(|state| {
+                state.log(EventKind::Held, format!("Conflict {id} stays open: {error}"))
+            })?,
             decided => drop(decided?),
         }
     }
@@ -111,7 +118,7 @@ pub fn by_policy(yard: &Yard, call: &mut Call, id: &str, tasks: &[String]) -> Re
 }
 
 fn find(yard: &Yard, id: &str) -> Result<Option<ConflictView>> {
-    let open = yard.read(|state| conflicts::open(yard.project, state, None, Patience::Wait))?;
+    let open = yard.read(|state| list::open(yard.project, state, None, GraphWait::Wait))?;
     Ok(open.into_iter().find(|conflict| conflict.id.eq_ignore_ascii_case(id.trim())))
 }
 
@@ -160,7 +167,7 @@ impl Resolve {
                 return Ok(stays(strategy, &format!("git cannot merge {}", text::list(paths))));
             }
         } else if let Some(job) = other.job.as_ref().filter(|job| job.is_at_work()) {
-            let stop = Stop { why: format!("it gave way in conflict {id}"), fails: false };
+            let stop = StopReason { why: format!("it gave way in conflict {id}"), fails: false };
             let stopped = yard.halt(std::slice::from_ref(job), &stop)?;
             other = parts::of_job(yard, &stopped[0], false).unwrap_or(other);
         }

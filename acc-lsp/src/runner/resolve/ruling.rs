@@ -1,18 +1,24 @@
 //! A decision on a conflict, and what it changes in the ledger.
 
-use crate::ops::conflicts::{ConflictView, SideView};
-use crate::ops::integrate::parts::Part;
-use crate::rules::claims::{self, OnConflict, Request, Terms};
-use crate::rules::config::Strategy;
-use crate::rules::diagnostics::Code;
-use crate::rules::error::{Error, Result};
-use crate::rules::jobs::{self, Stage};
-use crate::rules::notices::{self, NoticeKind};
-use crate::rules::records::State;
-use crate::rules::resolutions::{self, Clash, Decided, Hold, Standing, Until};
-use crate::rules::tasks::flow::{self, Target};
-use crate::rules::tasks::{self, Status};
-use crate::rules::workers::{self, Worker, WorkerId};
+use crate::claims::rules::claims::{OnConflict, Request, Terms};
+use crate::claims::rules::jobs::Stage;
+use crate::claims::rules::notices::NoticeKind;
+use crate::claims::rules::workers::{Worker, WorkerId};
+use crate::claims::rules::{claims, jobs, notices, workers};
+use crate::common::diagnostics::Code;
+use crate::common::error::{Error, Result};
+use crate::config::Strategy;
+use crate::conflicts::commands::list::{ConflictView, SideView};
+use crate::conflicts::rules::decisions;
+use crate::conflicts::rules::decisions::{
+    ConflictDecision, ConflictState, FailedMerge, Hold, Until,
+};
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::State;
+use crate::runner::integrate::parts::Part;
+use crate::tasks::rules::tasks;
+use crate::tasks::rules::tasks::flow::TaskTarget;
+use crate::tasks::rules::tasks::{TaskStatus, flow};
 
 pub(super) struct Ruling<'a> {
     pub(super) conflict: &'a ConflictView,
@@ -54,11 +60,12 @@ impl Ruling<'_> {
     pub(super) fn record(&self, state: &mut State, by: WorkerId, kept: &str) -> Result<String> {
         let (id, strategy) = (&self.conflict.id, self.strategy);
         let mut message = format!("Conflict {id} is resolved by {strategy}: {}", self.effect());
-        resolutions::undo(state, id)?;
+        decisions::undo(state, id)?;
         let (extent, effect) = (self.conflict.extent.clone(), self.effect());
-        state.put(&Decided {
+        state.put(&ConflictDecision {
             conflict: id.clone(),
-            state: Standing::after(strategy),
+            state: ConflictState::after(strategy),
+            roots: self.conflict.sides.iter().filter_map(|side| side.checkout.clone()).collect(),
             effect,
             extent,
         })?;
@@ -86,7 +93,7 @@ impl Ruling<'_> {
         } else {
             message += &format!(". {kept}");
         }
-        state.log("resolved", message.clone()).map(|()| message)
+        state.log(EventKind::Resolved, message.clone()).map(|()| message)
     }
 
     fn must_adapt(&self) -> bool {
@@ -105,7 +112,7 @@ impl Ruling<'_> {
         match (&other.job, until) {
             (Some(job), _) if other.task.is_some() || !follows => {
                 // Its commit will never be merged, so git's failure to do that is no conflict.
-                state.delete_by_id::<Clash>(&other.name)?;
+                state.delete_by_id::<FailedMerge>(&other.name)?;
                 let mut sides = self.conflict.sides.iter().filter(|side| !other.is_side(side));
                 if let Some(SideView { checkout: Some(root), places, .. }) = sides.next()
                     && *root != job.place.root
@@ -114,7 +121,7 @@ impl Ruling<'_> {
                 {
                     let path = places.first().map_or(&self.conflict.path, |it| &it.path).clone();
                     let (work, conflict) =
-                        (resolutions::task_key(task.name()), self.conflict.id.clone());
+                        (decisions::task_key(task.name()), self.conflict.id.clone());
                     state.put(&Hold {
                         work,
                         conflict,
@@ -151,17 +158,17 @@ impl Ruling<'_> {
             match (self.strategy, to) {
                 (Strategy::Discard, _) => {
                     let why = Some("its work was discarded".into());
-                    flow::shift(state, task, &Target::End(Status::Failed), false, why)?
+                    flow::shift(state, task, &TaskTarget::End(TaskStatus::Failed), false, why)?
                 }
                 (_, Some(to)) => {
                     // A task counts as done once its worker has finished, before its work is in.
                     if task.status.is_finished() {
-                        flow::shift(state, task, &Target::Retry, false, None)?;
+                        flow::shift(state, task, &TaskTarget::Retry, false, None)?;
                     }
                     flow::reassign(state, task, to)?
                 }
                 _ if self.other.job.is_some() => {
-                    flow::shift(state, task, &Target::Retry, false, Some(self.effect()))?
+                    flow::shift(state, task, &TaskTarget::Retry, false, Some(self.effect()))?
                 }
                 _ => {}
             }

@@ -1,13 +1,14 @@
 //! The two pieces of work in a conflict, and which of them goes first.
 
-use crate::ops::conflicts::{ConflictView, SideView};
-use crate::ops::integrate::parts::{self, Part};
-use crate::ops::run::Yard;
-use crate::rules::checkouts::Checkout;
-use crate::rules::claims;
-use crate::rules::diagnostics::Code;
-use crate::rules::error::Result;
-use crate::rules::records::{Filter, State};
+use crate::claims::rules::checkouts::Checkout;
+use crate::claims::rules::claims;
+use crate::common::diagnostics::Code;
+use crate::common::error::Result;
+use crate::conflicts::commands::list::{ConflictView, SideView};
+use crate::ledger::rules::records::{Filter, State};
+use crate::runner::integrate::parts;
+use crate::runner::integrate::parts::Part;
+use crate::runner::run::Yard;
 
 /// The holder's work and the other's. `None` stands for the base, or for a holder with no checkout.
 pub(super) fn of(yard: &Yard, conflict: &ConflictView) -> Result<[Option<Part>; 2]> {

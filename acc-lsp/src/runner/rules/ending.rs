@@ -1,16 +1,19 @@
 //! The end of a job: its stage, its handoff, and where its task goes next.
 
-use crate::rules::error::Result;
-use crate::rules::jobs::{self, Job, Stage, Stop};
-use crate::rules::records::State;
-use crate::rules::tasks::flow::{self, Target};
-use crate::rules::tasks::handoff::{Account, Handoff, Item, Outcome};
-use crate::rules::tasks::{self, Status, Task};
-use crate::rules::{claims, team, text};
+use crate::claims::rules::jobs::{Job, Stage, StopReason};
+use crate::claims::rules::{claims, jobs, team};
+use crate::common::error::Result;
+use crate::common::text;
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::State;
+use crate::tasks::rules::tasks;
+use crate::tasks::rules::tasks::flow::TaskTarget;
+use crate::tasks::rules::tasks::handoff::{Account, Handoff, HandoffItem, HandoffStatus};
+use crate::tasks::rules::tasks::{Task, TaskStatus, flow};
 
 /// What was found in a job's place when it ended.
 #[derive(Default)]
-pub struct Findings {
+pub struct JobFindings {
     /// The files of its work.
     pub changed: Vec<String>,
     /// Whether no phase of its task has changed a file or written an artifact.
@@ -24,8 +27,13 @@ pub struct Findings {
 }
 
 /// `end` is `None` if it ended well.
-pub fn record(state: &mut State, mut job: Job, end: Option<Stop>, found: Findings) -> Result<Job> {
-    let Findings { changed, is_empty, has_strays, committed, output } = found;
+pub fn record(
+    state: &mut State,
+    mut job: Job,
+    end: Option<StopReason>,
+    found: JobFindings,
+) -> Result<Job> {
+    let JobFindings { changed, is_empty, has_strays, committed, output } = found;
     state.cause.worker = Some(job.name.clone());
     let mut task = job.task.as_deref().map(|id| tasks::named(state, id)).transpose()?;
     let all = tasks::handoff::all(state)?;
@@ -33,18 +41,18 @@ pub fn record(state: &mut State, mut job: Job, end: Option<Stop>, found: Finding
         all.into_iter().rfind(|handoff| handoff.worker == job.name && handoff.at >= job.started_at);
     let is_due = |task: &Task| {
         let role = task.plan.spec.role.as_deref().and_then(|name| state.policy.role(name));
-        let next = Target::named(state.policy, task, None);
+        let next = TaskTarget::named(state.policy, task, None);
         (has_strays || !task.plan.scopes.is_empty())
             && role.is_none_or(|(_, role)| !role.read_only)
-            && matches!(next, Ok(Target::End(_)))
+            && matches!(next, Ok(TaskTarget::End(_)))
     };
     let failure = |why: String| (Stage::Failed, Some(why));
     // A worker's own word stands, however its process ended afterwards.
     (job.stage, job.reason) = match (&own, end, job.objection.clone()) {
-        (Some(own), ..) if own.account.status != Outcome::Done => {
+        (Some(own), ..) if own.account.status != HandoffStatus::Done => {
             failure(format!("it handed off as {:?}", own.account.status).to_lowercase())
         }
-        (None, Some(Stop { why, fails }), objection) => {
+        (None, Some(StopReason { why, fails }), objection) => {
             let why = objection.map_or(why.clone(), |objection| format!("{why}, and {objection}"));
             (if fails { Stage::Failed } else { Stage::Interrupted }, Some(why))
         }
@@ -66,10 +74,14 @@ pub fn record(state: &mut State, mut job: Job, end: Option<Stop>, found: Finding
     let mut handoff = match own {
         Some(own) => own,
         None => {
-            let status = if job.stage == Stage::Finished { Outcome::Done } else { Outcome::Failed };
+            let status = if job.stage == Stage::Finished {
+                HandoffStatus::Done
+            } else {
+                HandoffStatus::Failed
+            };
             let changes = changed
                 .iter()
-                .map(|path| Item { path: Some(path.clone()), text: String::new() })
+                .map(|path| HandoffItem { path: Some(path.clone()), text: String::new() })
                 .collect();
             let account = Account {
                 task: job.task.clone(),
@@ -101,13 +113,14 @@ pub fn record(state: &mut State, mut job: Job, end: Option<Stop>, found: Finding
 
     let is_its = |task: &&mut Task| {
         task.worker == Some(job.worker)
-            && (task.status == Status::Running || (has_handed_off && job.stage == Stage::Failed))
+            && (task.status == TaskStatus::Running
+                || (has_handed_off && job.stage == Stage::Failed))
     };
     if let Some(task) = task.as_mut().filter(is_its) {
         let target = match job.stage {
-            Stage::Finished => Target::named(state.policy, task, None)?,
-            Stage::Interrupted => Target::Retry,
-            _ => Target::End(Status::Failed),
+            Stage::Finished => TaskTarget::named(state.policy, task, None)?,
+            Stage::Interrupted => TaskTarget::Retry,
+            _ => TaskTarget::End(TaskStatus::Failed),
         };
         flow::shift(state, task, &target, false, reason.clone())?;
     }
@@ -135,6 +148,6 @@ pub fn record(state: &mut State, mut job: Job, end: Option<Stop>, found: Finding
         Stage::Failed => "failed",
         _ => "was stopped",
     };
-    state.log("job_ended", format!("`{}` {verb}, with {files} changed{how}", job.name))?;
+    state.log(EventKind::JobEnded, format!("`{}` {verb}, with {files} changed{how}", job.name))?;
     Ok(job)
 }

@@ -1,19 +1,23 @@
 //! The start of a job: who its worker is, and whether it may start now.
 
-use crate::rules::claims::Obstacle;
-use crate::rules::config::Policy;
-use crate::rules::diagnostics::Code;
-use crate::rules::error::{Error, Result};
-use crate::rules::jobs::{self, Job, Stage};
-use crate::rules::records::State;
-use crate::rules::tasks::flow::{self, Target};
-use crate::rules::tasks::take::{self, Cost};
-use crate::rules::tasks::{self, Effective, Status, Task};
-use crate::rules::workers::{self, Worker};
-use crate::rules::{rank, resolutions, text};
+use crate::claims::rules::claims::Obstacle;
+use crate::claims::rules::jobs::{Job, Stage};
+use crate::claims::rules::workers::Worker;
+use crate::claims::rules::{jobs, rank, workers};
+use crate::common::diagnostics::Code;
+use crate::common::error::{Error, Result};
+use crate::common::text;
+use crate::config::Policy;
+use crate::conflicts::rules::decisions;
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::State;
+use crate::tasks::rules::tasks;
+use crate::tasks::rules::tasks::flow::TaskTarget;
+use crate::tasks::rules::tasks::take::Cost;
+use crate::tasks::rules::tasks::{Effective, Task, TaskStatus, flow, take};
 
 /// What was asked for. Each part that is not given follows from the others.
-pub struct Order<'a> {
+pub struct StartRequest<'a> {
     pub name: Option<&'a str>,
     pub task: Option<&'a str>,
     pub role: Option<&'a str>,
@@ -24,7 +28,7 @@ pub struct Order<'a> {
 pub fn enlist(
     state: &mut State,
     parent: &Worker,
-    order: &Order,
+    order: &StartRequest,
     mut job: Job,
 ) -> Result<Result<Job>> {
     let mut task = order.task.map(|id| tasks::named(state, id)).transpose()?;
@@ -42,7 +46,7 @@ pub fn enlist(
             ))
             .hint("Run `acc-lsp integrate` first."));
         }
-        if let Some(why) = resolutions::awaited_by(state, task.name())? {
+        if let Some(why) = decisions::awaited_by(state, task.name())? {
             return Err(Error::refused(format!("Task `{}` has to wait: {why}", task.name())));
         }
         effective.model =
@@ -52,7 +56,13 @@ pub fn enlist(
         if let Cost::Unenforceable(why) | Cost::OtherModel(why) =
             take::cost(policy, task, &effective)
         {
-            flow::shift(state, task, &Target::End(Status::Returned), false, Some(why.clone()))?;
+            flow::shift(
+                state,
+                task,
+                &TaskTarget::End(TaskStatus::Returned),
+                false,
+                Some(why.clone()),
+            )?;
             return Ok(Err(Error::refused(format!(
                 "Task `{}` went back to the coordinator (strict_cost): {why}",
                 task.name()
@@ -89,7 +99,7 @@ pub fn enlist(
     };
     let live: Vec<String> =
         kept.iter().filter(|job| job.is_live()).map(|job| job.name.clone()).collect();
-    if live.len() >= tasks::Limit::in_force(state)? as usize {
+    if live.len() >= tasks::ConcurrencyLimit::in_force(state)? as usize {
         return Err(crowded(live));
     }
     if let Some(task) = &mut task {
@@ -109,7 +119,8 @@ pub fn enlist(
     job.tokens = tokens_for(policy, task.as_ref());
     job.task = task.map(|task| task.name().to_owned());
     state.put(&job)?;
-    state.log("job_started", format!("`{}` is starting in {}", job.name, job.place.root))?;
+    state
+        .log(EventKind::JobStarted, format!("`{}` is starting in {}", job.name, job.place.root))?;
     Ok(Ok(job))
 }
 
@@ -121,7 +132,12 @@ pub fn tokens_for(policy: &Policy, task: Option<&Task>) -> u64 {
 }
 
 /// The name asked for; else that of whoever the task is kept for, or its group's, or its own.
-fn name_for(state: &State, order: &Order, task: Option<&Task>, kept: &[Job]) -> Result<String> {
+fn name_for(
+    state: &State,
+    order: &StartRequest,
+    task: Option<&Task>,
+    kept: &[Job],
+) -> Result<String> {
     let is_at_work =
         |name: &str| kept.iter().any(|job| job.is_at_work() && text::same_name(&job.name, name));
     let given =

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use super::config::ResourceLimits;
+use crate::config::ResourceLimits;
 
 /// What one worker's processes use.
 #[derive(Clone, Copy, Debug, Default)]

@@ -1,10 +1,11 @@
 //! What a started worker is told.
 
 use super::Yard;
-use crate::ops::tasks::brief;
-use crate::rules::error::Result;
-use crate::rules::jobs::{self, Job, Stage};
-use crate::rules::text;
+use crate::claims::rules::jobs;
+use crate::claims::rules::jobs::{Job, Stage};
+use crate::common::error::Result;
+use crate::common::text;
+use crate::tasks::commands::brief;
 
 impl Yard<'_> {
     /// The task's brief, with the diff of an attempt that has to be done again.

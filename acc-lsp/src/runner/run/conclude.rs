@@ -7,21 +7,25 @@ use std::time::Duration;
 use rayon::prelude::*;
 
 use super::{Yard, logs};
-use crate::ops::summaries;
-use crate::rules::error::{Error, Result};
-use crate::rules::jobs::ending::{self, Findings};
-use crate::rules::jobs::{self, Job, KeptFiles, Stage, Stop};
-use crate::rules::workers::{self, Worker};
-use crate::rules::{claims, scope, tasks, text};
-use crate::world::family::Family;
-use crate::world::isolation::Collected;
-use crate::world::{platform, process};
+use crate::changes::summaries;
+use crate::claims::rules::jobs::{Job, KeptFiles, Stage, StopReason};
+use crate::claims::rules::workers::Worker;
+use crate::claims::rules::{claims, jobs, workers};
+use crate::common::error::{Error, Result};
+use crate::common::{scope, text};
+use crate::platform;
+use crate::platform::process;
+use crate::platform::process_tree::ProcessTree;
+use crate::runner::rules::ending;
+use crate::runner::rules::ending::JobFindings;
+use crate::runner::workspaces::Collected;
+use crate::tasks::rules::tasks;
 
 impl Yard<'_> {
     /// Saves what the job's place holds, and records how it ended: `None` if well.
-    pub fn conclude(&self, number: u64, end: Option<Stop>) -> Result<Job> {
+    pub fn conclude(&self, number: u64, end: Option<StopReason>) -> Result<Job> {
         let mut job: Job = self.read(|state| state.linked(number))?;
-        let mut found = Findings::default();
+        let mut found = JobFindings::default();
         match self.collect(&mut job) {
             Ok(None) => {}
             Ok(Some(collected)) => {
@@ -148,9 +152,9 @@ impl Yard<'_> {
                 .as_ref()
                 .map(|child| child.pid)
                 .filter(|pid| is_held && process::of(*pid).is_none());
-            Family { supervisor: None, leader }.end();
+            ProcessTree { supervisor: None, leader }.end();
             if !platform::is_held(job.log.as_ref()) || job.child.is_some() {
-                let killed = Stop { why: "it was killed".into(), fails: false };
+                let killed = StopReason { why: "it was killed".into(), fails: false };
                 self.conclude(job.number, job.stop.clone().or(Some(killed)))?;
             }
         }
@@ -214,7 +218,7 @@ impl Yard<'_> {
                 {
                     workers::leave(state, &worker, &worker)?;
                 }
-                summaries::drop_removed(state, &self.project.site).map(|_| job)
+                summaries::drop_removed(state, &self.project.location).map(|_| job)
             })?);
         }
         Ok(cleared)

@@ -6,11 +6,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{JobView, Yard};
-use crate::ops::{Call, Operation};
-use crate::rules::error::{Error, Result};
-use crate::rules::jobs::{self, Job, Stage};
-use crate::rules::workers;
-use crate::world::process;
+use crate::claims::call::Call;
+use crate::claims::operation::Operation;
+use crate::claims::rules::jobs::{Job, Stage};
+use crate::claims::rules::{jobs, workers};
+use crate::common::error::{Error, Result};
+use crate::platform::process;
 
 /// How long a worker whose processes cannot be seen gets to report that it has stopped.
 const UNSEEN_PATIENCE: Duration = Duration::from_secs(30);
@@ -18,7 +19,7 @@ const UNSEEN_PATIENCE: Duration = Duration::from_secs(30);
 /// Stop a worker that acc-lsp started, with all its processes. Its work is kept
 #[derive(Debug, clap::Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Stop {
+pub struct StopCommand {
     /// The worker, or its task
     pub name: String,
 }
@@ -30,14 +31,14 @@ pub struct Stopped {
     pub message: String,
 }
 
-impl Operation for Stop {
+impl Operation for StopCommand {
     const NAME: &'static str = "stop";
     const MULTI_AGENT: bool = false;
     type Output = Stopped;
 
     fn run(self, call: &mut Call) -> Result<Stopped> {
         let job = find(call, &self.name)?;
-        let yard = Yard::open(call.project, super::policy(call.project)?)?;
+        let yard = Yard::open(call.project, crate::runner::run::policy(call.project)?)?;
         if !job.is_at_work() {
             return Err(Error::refused(format!("`{}` is not running", job.name)));
         }
@@ -57,7 +58,7 @@ impl Operation for Stop {
             Ok(Some(name))
         })?;
         let why = by.map_or("it was stopped".to_owned(), |by| format!("`{by}` stopped it"));
-        let job = yard.halt(&[job], &jobs::Stop { why, fails: true })?.remove(0);
+        let job = yard.halt(&[job], &jobs::StopReason { why, fails: true })?.remove(0);
         let job = JobView::of(&job);
         let kept = job.recovery_ref.as_ref().map(|name| format!("; its work is kept under {name}"));
         Ok(Stopped {
@@ -69,7 +70,7 @@ impl Operation for Stop {
 
 impl Yard<'_> {
     /// Stops jobs, and waits until their work is saved.
-    pub fn halt(&self, jobs: &[Job], stop: &jobs::Stop) -> Result<Vec<Job>> {
+    pub fn halt(&self, jobs: &[Job], stop: &jobs::StopReason) -> Result<Vec<Job>> {
         for job in jobs {
             match job.stage {
                 Stage::Lent => drop(self.conclude(job.number, Some(stop.clone()))?),
@@ -108,7 +109,7 @@ pub(super) fn find(call: &Call, name: &str) -> Result<Job> {
     let job = call
         .project
         .ledger
-        .read(&super::policy(call.project)?, |state| jobs::latest(state, name))?;
+        .read(&crate::runner::run::policy(call.project)?, |state| jobs::latest(state, name))?;
     let job = job.ok_or_else(|| {
         Error::refused(format!("acc-lsp has started no worker `{name}`"))
             .hint("`acc-lsp agents` lists the workers.")

@@ -6,8 +6,8 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::Yard;
-use crate::rules::error::Result;
-use crate::rules::jobs::{Job, KeptFiles};
+use crate::claims::rules::jobs::{Job, KeptFiles};
+use crate::common::error::Result;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Kept {

@@ -1,13 +1,14 @@
 //! Whether the work of a task that is done is on the base now.
 
 use super::Yard;
-use crate::ops::summaries;
-use crate::rules::changes::{self, Change};
-use crate::rules::error::Result;
-use crate::rules::jobs::{Job, Stage};
-use crate::rules::records::Filter;
-use crate::rules::resolutions::Landing;
-use crate::rules::tasks::{Task, handoff};
+use crate::changes::rules::changes;
+use crate::changes::rules::changes::Change;
+use crate::changes::summaries;
+use crate::claims::rules::jobs::{Job, Stage};
+use crate::common::error::Result;
+use crate::conflicts::rules::decisions::Landing;
+use crate::ledger::rules::records::Filter;
+use crate::tasks::rules::tasks::{Task, handoff};
 
 pub(super) enum Absence {
     /// It was integrated here, and the base has lost it or is another one.

@@ -9,11 +9,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{JobView, Yard, control};
-use crate::ops::{Call, Operation};
-use crate::rules::error::{Error, Result};
-use crate::rules::jobs::Job;
-use crate::rules::text::{self, plain_with_tabs};
-use crate::world::platform;
+use crate::claims::call::Call;
+use crate::claims::operation::Operation;
+use crate::claims::rules::jobs::Job;
+use crate::common::error::{Error, Result};
+use crate::common::text;
+use crate::common::text::plain_with_tabs;
+use crate::platform;
 
 /// How long a log and its brief outlast their last write.
 const LOG_DAYS: u64 = 30;

@@ -17,16 +17,18 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 pub use self::kept::Kept;
-use super::{Call, Project};
-use crate::rules::config::Policy;
-use crate::rules::error::{Error, Result};
-use crate::rules::jobs::{self, Job, Mode, Stage};
-use crate::rules::records::State;
-use crate::rules::workers::Worker;
-use crate::rules::{claims, rank};
-use crate::world::isolation::Isolation;
-use crate::world::process;
-use crate::world::repo::Repo;
+use super::workspaces::Isolation;
+use crate::claims::call::Call;
+use crate::claims::rules::jobs::{Job, Stage};
+use crate::claims::rules::workers::Worker;
+use crate::claims::rules::{claims, jobs, rank};
+use crate::common::error::{Error, Result};
+use crate::config::Policy;
+use crate::config::isolation::IsolationMode;
+use crate::git::repo::Repo;
+use crate::ledger::rules::records::State;
+use crate::platform::process;
+use crate::project::Project;
 
 /// The name of a coordinator that nothing else names.
 const COORDINATOR: &str = "coordinator";
@@ -42,7 +44,7 @@ pub struct Yard<'a> {
 
 impl<'a> Yard<'a> {
     pub fn open(project: &'a Project, policy: Policy) -> Result<Self> {
-        Ok(Self { project, policy, repo: Repo::open(&project.site)?, cancelled: None })
+        Ok(Self { project, policy, repo: Repo::open(&project.location)?, cancelled: None })
     }
 
     /// For a process that would lose a worker's result if it gave up.
@@ -51,7 +53,7 @@ impl<'a> Yard<'a> {
     }
 
     pub fn isolation(&self) -> Isolation<'_> {
-        Isolation { site: &self.project.site, repo: &self.repo }
+        Isolation { location: &self.project.location, repo: &self.repo }
     }
 
     /// Returns the base's commit.
@@ -163,7 +165,7 @@ pub struct JobView {
     pub task: Option<String>,
     pub stage: Stage,
     pub reason: Option<String>,
-    pub mode: Mode,
+    pub mode: IsolationMode,
     /// Where it works, while that is there.
     pub checkout: Option<String>,
     pub branch: Option<String>,

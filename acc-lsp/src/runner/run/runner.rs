@@ -5,20 +5,26 @@ use std::time::{Duration, SystemTime};
 
 use super::landed::Absence;
 use super::spawn::Spawn;
-use super::waves::{Missing, Ran, Run};
+use super::waves::{Missing, RunCommand, RunReport};
 use super::{JobView, Yard, logs};
-use crate::ops::integrate::{self, Integrated};
-use crate::ops::tasks::TaskView;
-use crate::ops::{Call, resolve};
-use crate::rules::config::ModelClass;
-use crate::rules::diagnostics::Code;
-use crate::rules::error::{Error, Kind, Result};
-use crate::rules::jobs::{self, Job, Stage, Stop, enlist};
-use crate::rules::tasks::flow::{self, Target};
-use crate::rules::tasks::{self, Standing, Status, Task};
-use crate::rules::time::Time;
-use crate::rules::workers::Worker;
-use crate::rules::{scope, text};
+use crate::claims::call::Call;
+use crate::claims::rules::jobs;
+use crate::claims::rules::jobs::{Job, Stage, StopReason};
+use crate::claims::rules::workers::Worker;
+use crate::common::diagnostics::Code;
+use crate::common::error::{Error, FailureKind, Result};
+use crate::common::time::Time;
+use crate::common::{scope, text};
+use crate::config::ModelClass;
+use crate::graph::indexer;
+use crate::ledger::rules::events::EventKind;
+use crate::runner::integrate::Integrated;
+use crate::runner::rules::starting;
+use crate::runner::{integrate, resolve};
+use crate::tasks::commands::TaskView;
+use crate::tasks::rules::tasks;
+use crate::tasks::rules::tasks::flow::TaskTarget;
+use crate::tasks::rules::tasks::{Task, TaskOnBoard, TaskStatus, flow};
 
 const PULSE: Duration = Duration::from_millis(20);
 
@@ -28,7 +34,7 @@ const MAX_RERUNS: u32 = 3;
 const LOST: &str = "its work is no longer on the base";
 
 pub(super) struct Runner<'a, 'b> {
-    order: &'a Run,
+    order: &'a RunCommand,
     yard: &'a Yard<'a>,
     call: &'a mut Call<'b>,
     parent: Worker,
@@ -46,7 +52,7 @@ pub(super) struct Runner<'a, 'b> {
 
 impl<'a, 'b> Runner<'a, 'b> {
     pub(super) fn new(
-        order: &'a Run,
+        order: &'a RunCommand,
         yard: &'a Yard<'a>,
         call: &'a mut Call<'b>,
         parent: Worker,
@@ -87,7 +93,7 @@ impl<'a, 'b> Runner<'a, 'b> {
         }
     }
 
-    fn board(&self) -> Result<Vec<Standing>> {
+    fn board(&self) -> Result<Vec<TaskOnBoard>> {
         let mut board = self.yard.read(tasks::board)?;
         board.retain(|standing| self.ids.iter().any(|id| id == standing.task.name()));
         Ok(board)
@@ -110,7 +116,10 @@ impl<'a, 'b> Runner<'a, 'b> {
             if self.call.caller.is_cancelled() || is_late {
                 let why =
                     if is_late { "the run's deadline passed" } else { "the run was interrupted" };
-                return self.yard.halt(&live, &Stop { why: why.into(), fails: false }).map(drop);
+                return self
+                    .yard
+                    .halt(&live, &StopReason { why: why.into(), fails: false })
+                    .map(drop);
             }
             std::thread::sleep(PULSE);
         }
@@ -129,10 +138,11 @@ impl<'a, 'b> Runner<'a, 'b> {
             let own =
                 Vec::from_iter(names.iter().map(|name| format!("{}{name}", integrate::WORKER)));
             let (caller, deadline) = (&self.call.caller, self.deadline);
-            let request = integrate::Request { caller, names: &own, is_dry: false, deadline };
+            let request =
+                integrate::IntegrationRequest { caller, names: &own, is_dry: false, deadline };
             let result = match integrate::integrate(yard, &request) {
                 // The work waits for the next run, and this one says why.
-                Err(error) if matches!(error.kind, Kind::Refused | Kind::Io) => {
+                Err(error) if matches!(error.kind, FailureKind::Refused | FailureKind::Io) => {
                     self.refusals.extend(names.into_iter().map(|name| (name, error.to_string())));
                     return Ok(());
                 }
@@ -152,7 +162,7 @@ impl<'a, 'b> Runner<'a, 'b> {
                 });
             }
             self.integrations.push(result);
-            yard.project.changed_on_disk(scope::ROOT);
+            indexer::changed_on_disk(yard.project, scope::ROOT);
             if open.is_empty() || self.call.caller.is_cancelled() {
                 return Ok(());
             }
@@ -166,15 +176,15 @@ impl<'a, 'b> Runner<'a, 'b> {
     /// Makes the tasks ready whose work was integrated and is not on the base.
     fn redo_lost(&self) -> Result<()> {
         let (all, base) = (self.yard.read(jobs::all)?, self.yard.base()?);
-        for Standing { mut task, status, .. } in self.board()? {
-            if status == Status::Done
+        for TaskOnBoard { mut task, status, .. } in self.board()? {
+            if status == TaskStatus::Done
                 && let Some(Absence::Lost) = self.yard.absence(&task, &all, &base)?
             {
                 let first = self.yard.policy.phases()[0];
                 task.phase = task.plan.spec.phase.as_deref().unwrap_or(first).to_owned();
                 let why = Some(LOST.to_owned());
                 self.yard
-                    .write(|state| flow::shift(state, &mut task, &Target::Retry, false, why))?;
+                    .write(|state| flow::shift(state, &mut task, &TaskTarget::Retry, false, why))?;
             }
         }
         Ok(())
@@ -183,7 +193,7 @@ impl<'a, 'b> Runner<'a, 'b> {
     /// Says why `base` lacks the work of the task `id`, if that is done.
     fn why_absent(&self, id: &str, all: &[Job], base: &str) -> Result<Option<String>> {
         let task = self.yard.read(|state| tasks::named(state, id))?;
-        if task.status != Status::Done {
+        if task.status != TaskStatus::Done {
             return Ok(None);
         }
         Ok(self.yard.absence(&task, all, base)?.map(|absence| match absence {
@@ -195,17 +205,18 @@ impl<'a, 'b> Runner<'a, 'b> {
     /// Makes failed tasks ready: all that a new run finds, and later those with retries left.
     fn retry(&mut self, is_first: bool) -> Result<()> {
         let all = self.yard.read(jobs::all)?;
-        for Standing { mut task, status, .. } in self.board()? {
-            if status == Status::Returned && is_first {
+        for TaskOnBoard { mut task, status, .. } in self.board()? {
+            if status == TaskStatus::Returned && is_first {
                 // This run's command may name the model that the last one's did not.
-                self.yard
-                    .write(|state| flow::shift(state, &mut task, &Target::Retry, false, None))?;
+                self.yard.write(|state| {
+                    flow::shift(state, &mut task, &TaskTarget::Retry, false, None)
+                })?;
             }
             // What someone stopped or discarded on purpose is not tried again unasked.
             let was_meant = all.iter().rfind(|job| job.is_for(task.name())).is_some_and(|job| {
                 job.stage == Stage::SetAside || (job.stop.is_some() && !is_first)
             });
-            if status != Status::Failed || was_meant {
+            if status != TaskStatus::Failed || was_meant {
                 continue;
             }
             let used = self.retries.entry(task.name().to_owned()).or_default();
@@ -218,7 +229,8 @@ impl<'a, 'b> Runner<'a, 'b> {
                 (true, ModelClass::Balanced) => ModelClass::Expert,
                 (_, class) => class,
             };
-            self.yard.write(|state| flow::shift(state, &mut task, &Target::Retry, false, None))?;
+            self.yard
+                .write(|state| flow::shift(state, &mut task, &TaskTarget::Retry, false, None))?;
         }
         Ok(())
     }
@@ -226,9 +238,9 @@ impl<'a, 'b> Runner<'a, 'b> {
     /// Starts the tasks that are ready, as many as fit. Returns whether it started any.
     fn start_wave(&mut self) -> Result<bool> {
         let (before, tip) = (self.started.len(), self.yard.base()?);
-        let width = self.yard.read(tasks::Limit::in_force)? as usize;
-        for Standing { task, .. } in
-            self.board()?.into_iter().filter(|standing| standing.status == Status::Ready)
+        let width = self.yard.read(tasks::ConcurrencyLimit::in_force)? as usize;
+        for TaskOnBoard { task, .. } in
+            self.board()?.into_iter().filter(|standing| standing.status == TaskStatus::Ready)
         {
             if self.started.len() - before >= width {
                 break;
@@ -280,13 +292,13 @@ impl<'a, 'b> Runner<'a, 'b> {
             Some(format!("the run may start only {}", text::count(agents, "worker")))
         } else {
             let spent: u64 = own.iter().map(|job| job.tokens).sum();
-            let needed = spent + enlist::tokens_for(policy, Some(task));
+            let needed = spent + starting::tokens_for(policy, Some(task));
             let budget = policy.resource_limits.token_budget.filter(|it| needed > u64::from(*it));
             budget.map(|it| format!("{spent} of the token_budget of {it} are used or set aside"))
         })
     }
 
-    pub(super) fn sum_up(&mut self, waves: Vec<Vec<String>>, cleared: &[Job]) -> Result<Ran> {
+    pub(super) fn sum_up(&mut self, waves: Vec<Vec<String>>, cleared: &[Job]) -> Result<RunReport> {
         let base = self.yard.base()?;
         let (board, all) = (self.board()?, self.yard.read(jobs::all)?);
         let tasks = self.yard.read(|state| TaskView::all(state, &board))?;
@@ -294,21 +306,21 @@ impl<'a, 'b> Runner<'a, 'b> {
         for task in &tasks {
             let job = all.iter().rfind(|job| job.is_for(&task.id));
             let reason = match (task.status, job) {
-                (Status::Done, _) => match self.why_absent(&task.id, &all, &base)? {
+                (TaskStatus::Done, _) => match self.why_absent(&task.id, &all, &base)? {
                     Some(why) => why,
                     None => {
                         integrated.push(task.id.clone());
                         continue;
                     }
                 },
-                (Status::Skipped, _) => continue,
+                (TaskStatus::Skipped, _) => continue,
                 // In a team's ledger, only the job has what the failed command wrote.
-                (Status::Failed, Some(Job { reason: Some(whole), .. }))
+                (TaskStatus::Failed, Some(Job { reason: Some(whole), .. }))
                     if task.reason.as_ref().is_some_and(|head| whole.starts_with(head)) =>
                 {
                     format!("failed: {whole}")
                 }
-                (Status::Ready, _) if self.refusals.contains_key(&task.id) => {
+                (TaskStatus::Ready, _) if self.refusals.contains_key(&task.id) => {
                     self.refusals[&task.id].clone()
                 }
                 (status, _) => [status.name(), task.reason.clone().unwrap_or(task.remark())]
@@ -328,10 +340,12 @@ impl<'a, 'b> Runner<'a, 'b> {
         };
         let message =
             format!("{} of {} integrated", integrated.len(), text::count(tasks.len(), "task"));
-        self.yard.write(|state| state.log("run_ended", format!("The run has ended: {message}")))?;
+        self.yard.write(|state| {
+            state.log(EventKind::RunEnded, format!("The run has ended: {message}"))
+        })?;
         let jobs =
             self.started.iter().chain(&self.found).chain(cleared.iter().map(|it| &it.number));
-        Ok(Ran {
+        Ok(RunReport {
             kept: self.yard.kept(jobs.copied())?,
             status,
             waves,

@@ -9,15 +9,24 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{JobView, Yard, logs, supervise};
-use crate::ops::{Call, Operation, summaries};
-use crate::rules::error::{Error, Kind, Result};
-use crate::rules::jobs::enlist::{self, Order};
-use crate::rules::jobs::{self, Job, Mode, Place, Stage};
-use crate::rules::tasks::{self, Task};
-use crate::rules::time::Time;
-use crate::rules::workers::Worker;
-use crate::rules::{resolutions, scope};
-use crate::world::{files, isolation, platform, process};
+use crate::changes::summaries;
+use crate::claims::call::Call;
+use crate::claims::operation::Operation;
+use crate::claims::rules::jobs;
+use crate::claims::rules::jobs::{Job, JobWorkspace, Stage};
+use crate::claims::rules::workers::Worker;
+use crate::common::error::{Error, FailureKind, Result};
+use crate::common::scope;
+use crate::common::time::Time;
+use crate::config::isolation::IsolationMode;
+use crate::conflicts::rules::decisions;
+use crate::platform;
+use crate::platform::{files, process};
+use crate::runner::rules::starting;
+use crate::runner::rules::starting::StartRequest;
+use crate::runner::workspaces;
+use crate::tasks::rules::tasks;
+use crate::tasks::rules::tasks::Task;
 
 /// Start a worker in a checkout of its own; with no command, only make the checkout
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
@@ -50,8 +59,8 @@ impl Operation for Spawn {
 
     fn run(mut self, call: &mut Call) -> Result<Spawned> {
         let yard = Yard::open(call.project, call.enabled_policy()?)?;
-        super::admit_command(call, &yard, &mut self.command)?;
-        let parent = super::parent(call)?;
+        crate::runner::run::admit_command(call, &yard, &mut self.command)?;
+        let parent = crate::runner::run::parent(call)?;
         if let (None, Some(name)) = (&self.task, &self.name) {
             let task = yard.read(|state| state.get::<Task>(name.to_lowercase()))?;
             self.task = task.map(|task| task.name().to_owned());
@@ -75,12 +84,12 @@ impl Yard<'_> {
         tip: &str,
         deadline: Option<Time>,
     ) -> Result<Result<Job>> {
-        let mode = Mode::of(&self.policy, !self.repo.is_private)?;
+        let mode = IsolationMode::of(&self.policy, !self.repo.is_private)?;
         let home = self.isolation().home(self.policy.workers_dir.as_deref());
         let home =
-            if mode.is_shared() { home } else { isolation::make_home(&home, &self.repo.top)? };
+            if mode.is_shared() { home } else { workspaces::make_home(&home, &self.repo.top)? };
         if let Some(task) = &order.task
-            && self.read(|state| resolutions::awaited_by(state, task))?.is_some()
+            && self.read(|state| decisions::awaited_by(state, task))?.is_some()
         {
             summaries::refresh_all(self.project, &self.policy)?;
         }
@@ -113,7 +122,7 @@ impl Yard<'_> {
                 .map(|scope| &*scope.path)
                 .chain(task.plan.spec.artifacts.as_deref())
         });
-        let place = Place {
+        let place = JobWorkspace {
             mode,
             root: top
                 .join(&self.repo.prefix)
@@ -152,15 +161,15 @@ impl Yard<'_> {
         };
 
         let [name, task, role] = [&order.name, &order.task, &order.role].map(Option::as_deref);
-        let order = Order { name, task, role };
-        let enlisted = self.write(|state| enlist::enlist(state, parent, &order, job.clone()));
+        let order = StartRequest { name, task, role };
+        let enlisted = self.write(|state| starting::enlist(state, parent, &order, job.clone()));
         let job = match enlisted {
             Ok(Ok(job)) => job,
             refused => {
                 let _ = std::fs::remove_file(&job.log);
                 let _ = std::fs::remove_dir(&home);
                 return match refused {
-                    Err(error) if error.kind == Kind::Refused => Ok(Err(error)),
+                    Err(error) if error.kind == FailureKind::Refused => Ok(Err(error)),
                     refused => refused,
                 };
             }
@@ -179,7 +188,7 @@ impl Yard<'_> {
             let mut command = Command::new(std::env::current_exe()?);
             command
                 .arg("--root")
-                .arg(&self.project.site.main_root)
+                .arg(&self.project.location.main_root)
                 .args(["supervise", &job.number.to_string()]);
             platform::processes::prepare_to_leave_terminal(&mut command);
             command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output).spawn()

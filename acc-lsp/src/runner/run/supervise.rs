@@ -7,18 +7,24 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
 use super::Yard;
-use crate::ops::{Project, summaries};
-use crate::rules::error::{Error, Result};
-use crate::rules::jobs::{self, Job, Stage, Stop};
-use crate::rules::records::State;
-use crate::rules::tasks::{self, Task};
-use crate::rules::time::{Period, Time};
-use crate::rules::usage::{self, Throttle, Usage};
-use crate::rules::{claims, workers};
-use crate::world::family::Family;
-use crate::world::platform::processes::{self, Signal};
-use crate::world::site::Site;
-use crate::world::{platform, process, shell};
+use crate::changes::summaries;
+use crate::claims::call;
+use crate::claims::rules::jobs::{Job, Stage, StopReason};
+use crate::claims::rules::{claims, jobs, workers};
+use crate::common::error::{Error, Result};
+use crate::common::time::{Period, Time};
+use crate::git::location::RepoLocation;
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::State;
+use crate::platform;
+use crate::platform::process_tree::ProcessTree;
+use crate::platform::processes::Signal;
+use crate::platform::{process, processes, shell};
+use crate::project::Project;
+use crate::runner::rules::usage;
+use crate::runner::rules::usage::{Throttle, Usage};
+use crate::tasks::rules::tasks;
+use crate::tasks::rules::tasks::Task;
 
 /// How often the process is asked whether it has ended, and how often all else is looked at.
 const PULSE: Duration = Duration::from_millis(5);
@@ -28,7 +34,7 @@ const TICK: Duration = Duration::from_millis(100);
 pub fn supervise(project: &Project, number: u64, is_interrupted: &AtomicBool) -> Result<()> {
     processes::leave_terminal();
     processes::adopt_orphans();
-    let yard = Yard::open(project, super::policy(project)?)?.patient(is_interrupted);
+    let yard = Yard::open(project, crate::runner::run::policy(project)?)?.patient(is_interrupted);
     let job = yard.write(|state| {
         let job: Job = state.linked(number)?;
         if !job.is_live() || job.supervisor.as_ref().is_some_and(|other| !state.has_ended(other)) {
@@ -45,14 +51,14 @@ pub fn supervise(project: &Project, number: u64, is_interrupted: &AtomicBool) ->
         }
         None => watch.begin(),
     };
-    let end = end.unwrap_or_else(|error| Some(Stop { why: error.to_string(), fails: true }));
+    let end = end.unwrap_or_else(|error| Some(StopReason { why: error.to_string(), fails: true }));
     yard.conclude(number, end).map(drop)
 }
 
 /// Makes the place of a worker that someone else runs.
 pub(super) fn lend(yard: &Yard, job: Job) -> Result<Job> {
     let number = job.number;
-    let ready = yard.furnish(&job).and_then(|()| yard.prepare(&job));
+    let ready = yard.create_workspace(&job).and_then(|()| yard.prepare(&job));
     let failure = match ready.and_then(|()| yard.note_start(&job)) {
         Ok(()) => {
             return yard.write(|state| {
@@ -61,15 +67,15 @@ pub(super) fn lend(yard: &Yard, job: Job) -> Result<Job> {
         }
         Err(error) => error,
     };
-    yard.conclude(number, Some(Stop { why: failure.to_string(), fails: true }))?;
+    yard.conclude(number, Some(StopReason { why: failure.to_string(), fails: true }))?;
     Err(failure)
 }
 
 impl Yard<'_> {
     /// Makes the job's place, and its worker's home.
-    fn furnish(&self, job: &Job) -> Result<()> {
+    fn create_workspace(&self, job: &Job) -> Result<()> {
         self.isolation().open(&job.place)?;
-        let tree = Site::locate(job.root(), true)?.tree;
+        let tree = RepoLocation::locate(job.root(), true)?.tree;
         self.write(|state| {
             let checkout = summaries::register(state, &tree)?;
             workers::settle_in(state, &state.linked(job.worker)?, &checkout)?;
@@ -112,8 +118,8 @@ fn timeout(state: &State, job: &Job) -> Result<Option<Period>> {
     Ok(task.and_then(|task| task.plan.spec.timeout).or(state.policy.task_timeout))
 }
 
-fn family_of(leader: u32) -> Family {
-    Family { supervisor: Some(std::process::id()), leader: Some(leader) }
+fn process_tree_of(leader: u32) -> ProcessTree {
+    ProcessTree { supervisor: Some(std::process::id()), leader: Some(leader) }
 }
 
 struct Watch<'a> {
@@ -123,18 +129,18 @@ struct Watch<'a> {
 }
 
 /// `None` for a worker that ended well.
-type End = Option<Stop>;
+type End = Option<StopReason>;
 
 impl Watch<'_> {
     fn begin(&self) -> Result<End> {
-        self.yard.furnish(&self.job)?;
+        self.yard.create_workspace(&self.job)?;
         if let Some(prepare) = &self.yard.policy.prepare
             && !self.job.place.mode.is_shared()
-            && let Some(Stop { why, fails }) =
+            && let Some(StopReason { why, fails }) =
                 self.attend(platform::shell(prepare), Stage::Starting)?
         {
             let why = if fails { format!("in `prepare`, {why}") } else { why };
-            return Ok(Some(Stop { why, fails }));
+            return Ok(Some(StopReason { why, fails }));
         }
         self.yard.note_start(&self.job)?;
         let task = self.yard.read(|state| self.task(state))?;
@@ -186,14 +192,14 @@ impl Watch<'_> {
         let leader = child.id();
         let recorded = self.yard.write(|state| {
             if stage == Stage::Running {
-                state.log("job_running", format!("`{}` is running", self.job.name))?;
+                state.log(EventKind::JobRunning, format!("`{}` is running", self.job.name))?;
             }
             let now = state.now;
             jobs::update(state, self.job.number, |job| {
                 (job.stage, job.child, job.child_started_at) = (stage, process::of(leader), now)
             })
         });
-        recorded.inspect_err(|_| family_of(leader).end())?;
+        recorded.inspect_err(|_| process_tree_of(leader).end())?;
         Ok(self.wait(leader, &mut || processes::collect_ended(&mut child).map(Some)))
     }
 
@@ -217,7 +223,7 @@ impl Watch<'_> {
 
     /// Waits until `has_ended` says so or the worker has to stop, and then ends all that it started.
     fn wait(&self, leader: u32, has_ended: &mut dyn FnMut() -> Option<Option<ExitStatus>>) -> End {
-        let family = family_of(leader);
+        let process_tree = process_tree_of(leader);
         let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
         // An earlier supervisor may have left it paused.
         let (mut looked, mut throttle, mut is_paused) = (Instant::now(), Throttle::default(), true);
@@ -225,10 +231,10 @@ impl Watch<'_> {
             match has_ended() {
                 Some(Some(status)) if status.success() => break None,
                 Some(Some(status)) => {
-                    break Some(Stop { why: format!("it ended with {status}"), fails: true });
+                    break Some(StopReason { why: format!("it ended with {status}"), fails: true });
                 }
                 Some(None) => {
-                    break Some(Stop {
+                    break Some(StopReason {
                         why: "its supervisor died, so how it ended is unknown".into(),
                         fails: false,
                     });
@@ -238,7 +244,7 @@ impl Watch<'_> {
             if looked.elapsed() >= TICK {
                 // A ledger that cannot be read for a moment is no reason to stop anyone.
                 let Yard { project, policy, .. } = &self.yard;
-                let _ = project.vouch(policy);
+                let _ = call::heartbeat(project, policy);
                 let looked_at = project.ledger.peek(policy, |state| self.look(state));
                 let (stop, all) = looked_at.unwrap_or_default();
                 if stop.is_some() {
@@ -252,12 +258,12 @@ impl Watch<'_> {
                 );
                 // A pause is repeated, for what was forked while the last was on its way.
                 if std::mem::replace(&mut is_paused, must_pause) || must_pause {
-                    family.signal(if must_pause { Signal::Pause } else { Signal::Resume });
+                    process_tree.signal(if must_pause { Signal::Pause } else { Signal::Resume });
                 }
                 looked = Instant::now();
             }
         };
-        family.end();
+        process_tree.end();
         end
     }
 
@@ -275,7 +281,7 @@ impl Watch<'_> {
             {
                 let [supervisor, leader] = [&other.supervisor, &other.child]
                     .map(|process| process.as_ref().map(|process| process.pid));
-                let members = Family { supervisor, leader }.among(&listed);
+                let members = ProcessTree { supervisor, leader }.among(&listed);
                 let memory_bytes = members.iter().map(|process| process.memory_bytes).sum();
                 all.push(Usage {
                     job: other.number,
@@ -286,7 +292,7 @@ impl Watch<'_> {
                 listed.retain(|process| !counted.contains(&process.pid));
             }
         }
-        let failure = |why: String| Stop { why, fails: true };
+        let failure = |why: String| StopReason { why, fails: true };
         let timeout = timeout(state, &job)?;
         let is_late = |limit: &Period| state.now > job.child_started_at + *limit;
         let stop = self
@@ -301,7 +307,7 @@ impl Watch<'_> {
 
     /// A reason to stop that comes from outside the worker.
     fn order(&self, job: &Job) -> End {
-        let blameless = |why: &str| Stop { why: why.into(), fails: false };
+        let blameless = |why: &str| StopReason { why: why.into(), fails: false };
         let is_late = job.deadline.is_some_and(|end| Time::from(SystemTime::now()) > end);
         (job.stop.clone())
             .or(self

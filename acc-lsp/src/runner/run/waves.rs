@@ -10,20 +10,22 @@ use serde_json::Value as Json;
 
 use super::runner::Runner;
 use super::{JobView, Kept, Yard};
-use crate::ops::integrate::Integrated;
-use crate::ops::plan::{Waves, load};
-use crate::ops::tasks::{TaskView, add_plan};
-use crate::ops::{Call, Operation, document};
-use crate::rules::diagnostics::config_file;
-use crate::rules::error::{Error, Result};
-use crate::rules::jobs::Mode;
-use crate::rules::plan;
-use crate::rules::time::Period;
+use crate::claims::call::Call;
+use crate::claims::operation::Operation;
+use crate::common::error::{Error, Result};
+use crate::common::time::Period;
+use crate::config::config_file;
+use crate::config::isolation::IsolationMode;
+use crate::runner::integrate::Integrated;
+use crate::tasks::commands::plan::{Waves, load};
+use crate::tasks::commands::{TaskView, add_plan};
+use crate::tasks::document;
+use crate::tasks::rules::plan;
 
 /// Do a plan: run a worker for each task, wave by wave, and integrate what passes
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Run {
+pub struct RunCommand {
     /// A plan in YAML or JSON; - for standard input
     #[arg(required = true)]
     pub file: Option<PathBuf>,
@@ -56,7 +58,7 @@ pub struct Run {
 }
 
 #[derive(Debug, Default, Serialize)]
-pub struct Ran {
+pub struct RunReport {
     /// `done`, `incomplete`, `interrupted` or `planned`.
     pub status: &'static str,
     pub waves: Vec<Vec<String>>,
@@ -79,18 +81,18 @@ pub struct Missing {
     pub output: Vec<String>,
 }
 
-impl Operation for Run {
+impl Operation for RunCommand {
     const NAME: &'static str = "run";
     const MULTI_AGENT: bool = false;
-    type Output = Ran;
+    type Output = RunReport;
 
-    fn run(mut self, call: &mut Call) -> Result<Ran> {
-        let (project, policy) = (call.project, super::policy(call.project)?);
+    fn run(mut self, call: &mut Call) -> Result<RunReport> {
+        let (project, policy) = (call.project, crate::runner::run::policy(call.project)?);
         if !policy.enabled {
             call.diagnostics
                 .push(config_file::multi_agent_off(project.main_file(&project.main_config())));
         }
-        Mode::of(&policy, project.site.common_dir.is_some())?;
+        IsolationMode::of(&policy, project.location.common_dir.is_some())?;
         let document = document::read(call, "plan", self.file.as_deref(), self.tasks.as_ref())?;
         let mut loaded = load::load(project, &document, self.transitive)?;
         if !policy.enabled {
@@ -101,11 +103,11 @@ impl Operation for Run {
         }
         let waves = Waves::of(&loaded);
         if self.dry_run {
-            return Ok(Ran {
+            return Ok(RunReport {
                 status: "planned",
                 message: waves.rendered(),
                 waves: waves.waves,
-                ..Ran::default()
+                ..RunReport::default()
             });
         }
         if self.command.is_empty() {
@@ -113,9 +115,9 @@ impl Operation for Run {
         }
         let cancelled = call.caller.cancelled.clone();
         let yard = Yard::open(project, policy.clone())?.patient(&cancelled);
-        super::admit_command(call, &yard, &mut self.command)?;
+        crate::runner::run::admit_command(call, &yard, &mut self.command)?;
         let mut own = Call::under(project, &call.caller, policy);
-        let parent = super::lead(&mut own)?;
+        let parent = crate::runner::run::lead(&mut own)?;
         let _only_run = yard.repo.try_lock(&yard.repo.per_project("run"))?.ok_or_else(|| {
             Error::refused("Another run is under way in this project")
                 .hint("`acc-lsp agents --watch` shows it.")
@@ -132,7 +134,7 @@ impl Operation for Run {
         Ok(ran)
     }
 
-    fn is_refusal(ran: &Ran) -> bool {
+    fn is_refusal(ran: &RunReport) -> bool {
         !ran.missing.is_empty()
     }
 }

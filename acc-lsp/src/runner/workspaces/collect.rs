@@ -8,15 +8,19 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::Isolation;
-use super::listing::{self, Listing};
-use super::reflog::{Position, Reflog};
-use crate::rules::error::{Error, Result};
-use crate::rules::jobs::{self, Job, Mode, Place};
-use crate::rules::{scope, text};
-use crate::world::repo::{self, Merged, Selection, Snapshot, inside};
-use crate::world::site::COPY_MARK;
-use crate::world::{files, platform};
+use super::listing::FileStamps;
+use super::reflog::{Reflog, ReflogPosition};
+use super::{Isolation, listing};
+use crate::claims::rules::jobs;
+use crate::claims::rules::jobs::{Job, JobWorkspace};
+use crate::common::error::{Error, Result};
+use crate::common::{scope, text};
+use crate::config::isolation::IsolationMode;
+use crate::git::location::COPY_MARK;
+use crate::git::repo;
+use crate::git::repo::{Merged, Selection, Snapshot, inside};
+use crate::platform;
+use crate::platform::files;
 
 /// What a place holds.
 pub struct Collected {
@@ -39,8 +43,8 @@ pub struct Collected {
 /// A place as its worker found it. Too large for the ledger, this is a file beside it.
 #[derive(Default, Serialize, Deserialize)]
 struct Start {
-    files: Listing,
-    reflog: Position,
+    files: FileStamps,
+    reflog: ReflogPosition,
 }
 
 impl Isolation<'_> {
@@ -49,11 +53,11 @@ impl Isolation<'_> {
     pub fn note_start(&self, job: &Job, leftover: Option<&Job>) -> Result<String> {
         let (repo, place, top) = (self.repo, &job.place, Path::new(&job.place.top));
         let has_git = repo.git_dir_in(top).is_some();
-        let reflog = has_git.then(|| Position::now(top)).transpose()?.unwrap_or_default();
+        let reflog = has_git.then(|| ReflogPosition::now(top)).transpose()?.unwrap_or_default();
         // A worker with no task may come to claim anything.
         let paths =
             if job.task.is_some() { place.paths.clone() } else { vec![scope::ROOT.to_owned()] };
-        let place = &Place { paths, ..place.clone() };
+        let place = &JobWorkspace { paths, ..place.clone() };
         let start = Start { files: listing::list(top, place.artifacts.as_deref()), reflog };
         files::write(&self.start_file(place), &serde_json::json!(start).to_string())?;
         let tree = self.snapshot(place, &place.start, None, &[&place.start], None)?.tree;
@@ -75,7 +79,7 @@ impl Isolation<'_> {
     pub fn collect(&self, job: &Job, ground: &str, base: &str, message: &str) -> Result<Collected> {
         let (repo, place, top) = (self.repo, &job.place, Path::new(&job.place.top));
         let (is_worktree, has_git) =
-            (place.mode == Mode::GitWorktree, repo.git_dir_in(top).is_some());
+            (place.mode == IsolationMode::GitWorktree, repo.git_dir_in(top).is_some());
         let gone = |why| Err(Error::io(format!("read {}", top.display()), why));
         match place.mode.is_shared() {
             false if top.is_symlink() => return gone("it has become a link"),
@@ -184,7 +188,8 @@ impl Isolation<'_> {
         now.tree = repo.with_paths_of(&now.tree, ground, &strays)?;
         now.taken.retain(|path| !strays.contains(path));
         // In the other modes, the rest of such a file may be the user's.
-        let is_all_its_own = matches!(job.place.mode, Mode::GitWorktree | Mode::Directory);
+        let is_all_its_own =
+            matches!(job.place.mode, IsolationMode::GitWorktree | IsolationMode::Directory);
         let tree =
             repo.with_paths_of(ground, start, if is_all_its_own { &rewritten } else { &[] })?;
         repo.apply(start, &repo.commit(&tree, &[], "Ground")?, &now.tree)
@@ -201,8 +206,8 @@ impl Isolation<'_> {
     fn leftovers(
         &self,
         job: &Job,
-        before: &Listing,
-        after: &Listing,
+        before: &FileStamps,
+        after: &FileStamps,
         now: &Snapshot,
     ) -> Result<(Vec<String>, Vec<String>)> {
         let (place, top) = (&job.place, Path::new(&job.place.top));
@@ -260,7 +265,7 @@ impl Isolation<'_> {
 
     fn snapshot(
         &self,
-        place: &Place,
+        place: &JobWorkspace,
         head: &str,
         scopes: Option<&[String]>,
         rules: &[&str],
@@ -273,7 +278,7 @@ impl Isolation<'_> {
         self.repo.snapshot(Selection { top, index: &index, head, only, scopes, rules, base })
     }
 
-    fn read_start(&self, place: &Place) -> Result<Start> {
+    fn read_start(&self, place: &JobWorkspace) -> Result<Start> {
         let path = self.start_file(place);
         let failed =
             |error: &dyn std::fmt::Display| Error::io(format!("read {}", path.display()), error);
@@ -285,7 +290,7 @@ impl Isolation<'_> {
         }
     }
 
-    pub(super) fn start_file(&self, place: &Place) -> PathBuf {
+    pub(super) fn start_file(&self, place: &JobWorkspace) -> PathBuf {
         self.repo.scratch(&format!("{}.start.json", place.slug))
     }
 }

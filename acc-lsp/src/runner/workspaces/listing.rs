@@ -4,8 +4,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::rules::scope;
-use crate::world::{files, platform};
+use crate::common::scope;
+use crate::platform;
+use crate::platform::files;
 
 const CACHES: [&str; 13] = [
     ".cache",
@@ -25,11 +26,11 @@ const CACHES: [&str; 13] = [
 
 /// For each path from the top, a text that changes with its content. Of a repository inside the
 /// place, it also has the `.git`.
-pub(super) type Listing = BTreeMap<String, String>;
+pub(super) type FileStamps = BTreeMap<String, String>;
 
 /// Lists the files in `top`, but for caches that hold no `artifacts`. Links are not followed.
-pub(super) fn list(top: &Path, artifacts: Option<&str>) -> Listing {
-    let (mut listing, mut pending) = (Listing::new(), vec![(String::new(), top.to_owned())]);
+pub(super) fn list(top: &Path, artifacts: Option<&str>) -> FileStamps {
+    let (mut listing, mut pending) = (FileStamps::new(), vec![(String::new(), top.to_owned())]);
     while let Some((prefix, dir)) = pending.pop() {
         let Ok(entries) = dir.read_dir() else {
             listing.insert(prefix.trim_end_matches('/').to_owned(), files::stamp(&dir));

@@ -10,19 +10,20 @@ use std::path::{Path, PathBuf};
 
 pub use self::collect::Collected;
 pub use self::listing::is_cache;
-use super::git::Git;
-use super::repo::{Repo, finish, inside};
-use super::site::{self, Site};
-use super::{copies, files};
-use crate::rules::error::{Error, Result};
-use crate::rules::jobs::{Job, KeptFiles, Mode, Place, Stage};
-use crate::rules::{scope, text};
+use crate::claims::rules::jobs::{Job, JobWorkspace, KeptFiles, Stage};
+use crate::common::error::{Error, Result};
+use crate::common::{scope, text};
+use crate::config::isolation::IsolationMode;
+use crate::git::location::RepoLocation;
+use crate::git::repo::{Repo, finish, inside};
+use crate::git::{Git, location};
+use crate::platform::{copies, files};
 
 /// In the workers' home, the directory for the files that outlast their places.
 const KEPT: &str = "kept";
 
 pub struct Isolation<'a> {
-    pub site: &'a Site,
+    pub location: &'a RepoLocation,
     pub repo: &'a Repo,
 }
 
@@ -30,24 +31,26 @@ impl Isolation<'_> {
     /// The directory that holds the workers' places.
     pub fn home(&self, configured: Option<&str>) -> PathBuf {
         match configured {
-            Some(dir) => self.site.main_root.join(dir),
+            Some(dir) => self.location.main_root.join(dir),
             None => self.repo.top.with_added_extension("acc"),
         }
     }
 
     /// Makes the place, unless it is the main checkout.
-    pub fn open(&self, place: &Place) -> Result<()> {
+    pub fn open(&self, place: &JobWorkspace) -> Result<()> {
         let (repo, dir, start) = (self.repo, Path::new(&place.top), &*place.start);
         let failed = |error: std::io::Error| Error::io(format!("make {}", dir.display()), error);
         let git = |args: &[&str]| finish(repo.on(dir, &self.index_of(place), args), None);
         match place.mode {
-            Mode::Branch | Mode::Process => return Ok(()),
-            Mode::GitWorktree => return self.add_worktree(dir, place.branch.as_deref(), start),
-            Mode::Directory => {
+            IsolationMode::Branch | IsolationMode::Process => return Ok(()),
+            IsolationMode::GitWorktree => {
+                return self.add_worktree(dir, place.branch.as_deref(), start);
+            }
+            IsolationMode::Directory => {
                 fs::create_dir_all(dir).map_err(failed)?;
                 git(&["read-tree", "--reset", "-u", start])?;
             }
-            Mode::Snapshot => {
+            IsolationMode::Snapshot => {
                 copies::copy_tree(&repo.top, dir).map_err(failed)?;
                 let head = if repo.is_private {
                     Some(repo.base(None)?.1)
@@ -65,7 +68,7 @@ impl Isolation<'_> {
                 }
             }
         }
-        self.site.register_copy(&place.slug, &dir.join(&repo.prefix))
+        self.location.register_copy(&place.slug, &dir.join(&repo.prefix))
     }
 
     /// A linked worktree on a new branch, or with none, detached.
@@ -87,7 +90,7 @@ impl Isolation<'_> {
     }
 
     /// Puts a place's branch at `work`. A worktree's follows only if that loses none of its commits.
-    pub fn move_branch(&self, place: &Place, work: &str) -> Result<()> {
+    pub fn move_branch(&self, place: &JobWorkspace, work: &str) -> Result<()> {
         let Some(branch) = &place.branch else { return Ok(()) };
         let (dir, name) = (Path::new(&place.top), format!("refs/heads/{branch}"));
         if place.mode.is_shared() {
@@ -124,7 +127,7 @@ impl Isolation<'_> {
             }
             self.remove_dir(dir)?;
         }
-        self.site.forget_copy(&place.slug);
+        self.location.forget_copy(&place.slug);
         [self.index_of(place), self.start_file(place)]
             .iter()
             .for_each(|it| _ = fs::remove_file(it));
@@ -155,7 +158,7 @@ impl Isolation<'_> {
 
     /// Removes a directory of our own, and git's record of it if it is a worktree. Links are not followed.
     pub fn remove_dir(&self, dir: &Path) -> Result<()> {
-        let record = site::git_dir_of(dir)
+        let record = location::git_dir_of(dir)
             .filter(|git_dir| git_dir.parent().is_some_and(|parent| parent.ends_with("worktrees")));
         // Moved first, so that what is left of it after a crash is never taken for a worker's files.
         let doomed = dir.with_added_extension("removed");
@@ -176,7 +179,7 @@ impl Isolation<'_> {
         let safe = |c: char| if c.is_alphanumeric() || c == '_' { c } else { '-' };
         let stem: String = text::shorten(wanted, 40).to_lowercase().chars().map(safe).collect();
         let stem = Some(stem.trim_matches('-'))
-            .filter(|stem| !["", "integration", site::INTEGRATION, KEPT].contains(stem))
+            .filter(|stem| !["", "integration", location::INTEGRATION, KEPT].contains(stem))
             .unwrap_or("worker");
         let is_free = |name: &String| {
             !is_taken(name)
@@ -189,7 +192,7 @@ impl Isolation<'_> {
             .unwrap_or_default()
     }
 
-    fn index_of(&self, place: &Place) -> PathBuf {
+    fn index_of(&self, place: &JobWorkspace) -> PathBuf {
         self.repo.scratch(&format!("{}.index", place.slug))
     }
 }

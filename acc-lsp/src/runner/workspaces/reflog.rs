@@ -5,20 +5,20 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::rules::error::Result;
-use crate::world::repo::{Repo, inside, split, suspended_branch};
-use crate::world::site;
+use crate::common::error::Result;
+use crate::git::location;
+use crate::git::repo::{Repo, inside, split, suspended_branch};
 
 /// How far git's logs had got when a worker started.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Position {
+pub(super) struct ReflogPosition {
     pub(super) head: Option<String>,
     moves: usize,
     stashes: BTreeSet<String>,
 }
 
 /// A commit that holds something which the worker wrote, and that its `HEAD` has left.
-pub(super) struct Aside {
+pub(super) struct WorkElsewhere {
     pub(super) commit: String,
     /// Where it is, as in "on branch `x`". One that was thrown away on purpose is nowhere.
     pub(super) place: Option<String>,
@@ -29,12 +29,12 @@ pub(super) struct Aside {
 /// What has happened to a checkout's `HEAD` since a position.
 pub(super) struct Reflog<'a> {
     top: &'a Path,
-    start: &'a Position,
+    start: &'a ReflogPosition,
     /// Each commit that `HEAD` has moved to with git's reason, oldest first.
     moves: Vec<(String, String)>,
 }
 
-impl Position {
+impl ReflogPosition {
     pub(super) fn now(top: &Path) -> Result<Self> {
         let stashes = read(top, "refs/stash")?.into_iter().map(|(id, _)| id).collect();
         let head = Some(inside(top, &["rev-parse", "HEAD"])?);
@@ -43,7 +43,7 @@ impl Position {
 }
 
 impl<'a> Reflog<'a> {
-    pub(super) fn since(top: &'a Path, start: &'a Position) -> Result<Self> {
+    pub(super) fn since(top: &'a Path, start: &'a ReflogPosition) -> Result<Self> {
         Ok(Self { top, start, moves: read(top, "HEAD")?.into_iter().skip(start.moves).collect() })
     }
 
@@ -54,7 +54,7 @@ impl<'a> Reflog<'a> {
         !self.moves.is_empty() && self.moves.iter().all(|(_, why)| is_harmless(why))
     }
 
-    pub(super) fn asides(&self, repo: &Repo) -> Result<Vec<Aside>> {
+    pub(super) fn asides(&self, repo: &Repo) -> Result<Vec<WorkElsewhere>> {
         let (mut seen, mut made) = (BTreeSet::from_iter(&self.start.head), BTreeSet::new());
         let (mut found, mut last) = (Vec::new(), None::<&String>);
         for (id, why) in &self.moves {
@@ -67,7 +67,7 @@ impl<'a> Reflog<'a> {
                 let was_detached = why.contains(&format!("moving from {commit}"));
                 let place = (branches.lines().next().map(|name| format!("on branch `{name}`")))
                     .or(was_detached.then(|| format!("in the detached commit {commit}")));
-                found.push(Aside { commit: commit.clone(), place, untracked: Vec::new() });
+                found.push(WorkElsewhere { commit: commit.clone(), place, untracked: Vec::new() });
             }
             let is_visit = has_left || why.contains("(start)") || why.ends_with("Fast-forward");
             if seen.insert(id) && !is_visit {
@@ -83,7 +83,7 @@ impl<'a> Reflog<'a> {
                 let list = ["ls-tree", "-r", "-z", "--name-only", &format!("{commit}^3")];
                 let untracked = split(&repo.run(&list).unwrap_or_default());
                 let place = Some(format!("in the stash {commit}"));
-                found.push(Aside { commit, place, untracked });
+                found.push(WorkElsewhere { commit, place, untracked });
             }
         }
         Ok(found)
@@ -96,7 +96,9 @@ impl<'a> Reflog<'a> {
         match named.filter(|name| *name != "branch)") {
             Some(branch) => {
                 inside(self.top, &["branch", "--show-current"]).is_ok_and(|it| it == branch)
-                    || site::git_dir_of(self.top).and_then(|it| suspended_branch(&it)).as_deref()
+                    || location::git_dir_of(self.top)
+                        .and_then(|it| suspended_branch(&it))
+                        .as_deref()
                         == Some(branch)
                     || reasons
                         .any(|why| why.starts_with(&format!("checkout: moving from {branch} ")))

@@ -3,11 +3,14 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::ops::{Call, Operation};
-use crate::rules::error::{Error, Result};
-use crate::rules::records::State;
-use crate::rules::tasks::{self, Task, approval};
-use crate::rules::text;
+use crate::claims::call::Call;
+use crate::claims::operation::Operation;
+use crate::common::error::{Error, Result};
+use crate::common::text;
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::State;
+use crate::tasks::rules::tasks;
+use crate::tasks::rules::tasks::{Task, approval};
 
 /// Allow tasks' `accept` commands to run in this clone, or list those that wait for that
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
@@ -56,7 +59,10 @@ impl Operation for Approve {
             for TaskCommand { task, command } in &approved {
                 approval::approve(state, command)?;
                 let command = approval::quoted(command);
-                state.log("approved", format!("Approved {command}, the `accept` of `{task}`"))?;
+                state.log(
+                    EventKind::Approved,
+                    format!("Approved {command}, the `accept` of `{task}`"),
+                )?;
             }
             let waiting = unapproved(state, &open)?;
             let message = match (approved.len(), waiting.len()) {

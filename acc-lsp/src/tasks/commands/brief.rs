@@ -7,17 +7,23 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::ops::context::Context;
-use crate::ops::{Call, Operation, Project};
-use crate::rules::claims::{self, Mode};
-use crate::rules::config::Policy;
-use crate::rules::error::{Error, Result};
-use crate::rules::graph::reach;
-use crate::rules::records::{Filter, State};
-use crate::rules::scope::{self, Scope};
-use crate::rules::tasks::{self, Status, Task, handoff, take};
-use crate::rules::text::{self, plain};
-use crate::rules::workers::Worker;
+use crate::claims::call::Call;
+use crate::claims::operation::Operation;
+use crate::claims::rules::claims;
+use crate::claims::rules::claims::Mode;
+use crate::claims::rules::workers::Worker;
+use crate::common::error::{Error, Result};
+use crate::common::scope::Scope;
+use crate::common::text::plain;
+use crate::common::{scope, text};
+use crate::config::Policy;
+use crate::graph::commands::context::ContextCommand;
+use crate::graph::indexer;
+use crate::graph::rules::graph::reach;
+use crate::ledger::rules::records::{Filter, State};
+use crate::project::Project;
+use crate::tasks::rules::tasks;
+use crate::tasks::rules::tasks::{Task, TaskStatus, handoff, take};
 
 /// From this many tokens of context on, earlier handoffs are given whole.
 const LARGE_WINDOW: u32 = 500_000;
@@ -82,7 +88,7 @@ pub fn write(
     let task = tasks::named(state, id)?;
     let worker = task
         .worker
-        .filter(|_| task.status == Status::Running)
+        .filter(|_| task.status == TaskStatus::Running)
         .map(|id| state.linked::<Worker>(id))
         .transpose()?;
     let role = worker.and_then(|worker| take::role_of(state.policy, &worker).map(|(name, _)| name));
@@ -195,7 +201,7 @@ fn all_scopes(task: &Task) -> impl Iterator<Item = &Scope> {
 
 /// `context` for each functionality that the task touches, with its memory.
 fn context(project: &Project, task: &Task) -> Result<String> {
-    let graph = project.graph();
+    let graph = indexer::graph(project);
     let of =
         |scope: &Scope| graph.functionality_of(&scope.path, graph.is_dir(&scope.path)).to_owned();
     let mut places: Vec<String> = all_scopes(task).map(of).collect();
@@ -204,7 +210,7 @@ fn context(project: &Project, task: &Task) -> Result<String> {
     places.retain(|place| seen.insert(place.clone()));
     let include =
         ["hierarchy", "constraints", "contract", "dependencies", "memory"].map(String::from).into();
-    let context = Context { include, ..Context::default() };
+    let context = ContextCommand { include, ..ContextCommand::default() };
     let mut out = String::new();
     for place in places.into_iter().take(MAX_FUNCTIONALITIES) {
         let page = context.brief(project, place)?.rendered();
@@ -248,7 +254,7 @@ fn earlier(state: &State, task: &Task) -> Result<String> {
 
 /// Others' claims on what the task's files import, are imported by, or lie beside.
 fn neighbours(project: &Project, state: &State, task: &Task) -> Result<String> {
-    let graph = project.graph();
+    let graph = indexer::graph(project);
     let mut near = BTreeSet::<String>::new();
     for file in all_scopes(task).flat_map(|scope| reach::files_at(&graph, &scope.path)) {
         let linked = graph

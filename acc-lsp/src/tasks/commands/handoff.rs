@@ -8,27 +8,33 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::{TaskView, brief};
-use crate::ops::call::{Actor, Viewer};
-use crate::ops::{Call, Operation, document, summaries};
-use crate::rules::changes::Change;
-use crate::rules::checkouts::CheckoutId;
-use crate::rules::error::{Error, Result};
-use crate::rules::records::State;
-use crate::rules::tasks::discoveries::Discovery;
-use crate::rules::tasks::flow::{self, Target};
-use crate::rules::tasks::handoff::{self, Account, Outcome};
-use crate::rules::tasks::{self, Status, Task, approval};
-use crate::rules::time::Time;
-use crate::rules::workers::{self, Worker, WorkerId};
-use crate::rules::{breach, claims, scope};
-use crate::world::git::Git;
-use crate::world::shell;
-use crate::world::spelling::Speller;
+use crate::changes::rules::assignment_violations;
+use crate::changes::rules::changes::Change;
+use crate::changes::summaries;
+use crate::claims::call::{Actor, Call, Viewer};
+use crate::claims::operation::Operation;
+use crate::claims::rules::checkouts::CheckoutId;
+use crate::claims::rules::workers::{Worker, WorkerId};
+use crate::claims::rules::{claims, workers};
+use crate::common::error::{Error, Result};
+use crate::common::scope;
+use crate::common::time::Time;
+use crate::git::Git;
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::State;
+use crate::platform::shell;
+use crate::project::scope_parser::ScopeParser;
+use crate::tasks::document;
+use crate::tasks::rules::tasks;
+use crate::tasks::rules::tasks::discoveries::Discovery;
+use crate::tasks::rules::tasks::flow::TaskTarget;
+use crate::tasks::rules::tasks::handoff::{Account, HandoffStatus};
+use crate::tasks::rules::tasks::{Task, TaskStatus, approval, flow, handoff};
 
 /// Hand work back, with what you changed, tested and found out. This runs the task's `accept`
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Handoff {
+pub struct HandoffCommand {
     /// A handoff in YAML or JSON; - for standard input
     #[arg(required = true)]
     pub file: Option<PathBuf>,
@@ -50,7 +56,7 @@ pub struct HandedOff {
     pub message: String,
 }
 
-impl Operation for Handoff {
+impl Operation for HandoffCommand {
     const NAME: &'static str = "handoff";
     type Output = HandedOff;
 
@@ -58,13 +64,14 @@ impl Operation for Handoff {
         let document =
             document::read(call, "handoff", self.file.as_deref(), self.handoff.as_ref())?;
         let mut account = handoff::read(&document)?;
-        let speller = Speller::new(&call.project.site, call.project.root());
+        let scope_parser = ScopeParser::new(&call.project.location, call.project.root());
         for item in account.changes.iter_mut().chain(&mut account.discoveries) {
             // What is no path here stays as it is written, and shows as a difference.
-            item.path = item.path.take().map(|written| speller.path(&written).unwrap_or(written));
+            item.path =
+                item.path.take().map(|written| scope_parser.path(&written).unwrap_or(written));
         }
         for entry in account.scope.iter_mut().filter(|entry| Path::new(entry).is_absolute()) {
-            *entry = speller.path(entry).unwrap_or_else(|_| entry.clone());
+            *entry = scope_parser.path(entry).unwrap_or_else(|_| entry.clone());
         }
         let named = self.task.or(account.task.take());
         let as_coordinator = call.caller.as_coordinator;
@@ -85,9 +92,9 @@ impl Operation for Handoff {
             project,
             &policy,
             &summaries::base(project, &policy),
-            &[(project.site.tree.clone(), None)],
+            &[(project.location.tree.clone(), None)],
         )?;
-        if let Some(task) = task.as_ref().filter(|_| account.status == Outcome::Done)
+        if let Some(task) = task.as_ref().filter(|_| account.status == HandoffStatus::Done)
             && let Some(command) = task.accept_now(&policy)
         {
             if let Some(why) =
@@ -112,7 +119,7 @@ impl Operation for Handoff {
         let skew = project.ledger.peek(&policy, |state| Ok(state.skew))?;
         let committed = since.map(|since| committed_since(project.root(), skew.to_local(since)));
         let committed = committed.unwrap_or_default();
-        let has_git = project.site.tree.git_dir.is_some();
+        let has_git = project.location.tree.git_dir.is_some();
         call.write(|state, actor| record(state, actor, account, committed, has_git))
     }
 }
@@ -188,7 +195,7 @@ fn task_of(
 ) -> Result<Option<Task>> {
     let Some(id) = named else { return brief::own_task(state, worker) };
     let task = tasks::named(state, id)?;
-    match task.status == Status::Running
+    match task.status == TaskStatus::Running
         && (task.worker == worker.map(|worker| worker.id) || as_coordinator)
     {
         true => Ok(Some(task)),
@@ -231,13 +238,14 @@ fn record(
         ..handoff::Handoff::default()
     };
     if let Some(task) = &task {
-        handoff.broken_promises = breach::broken_promises(state, task, checkout, &changed)?;
+        handoff.broken_promises =
+            assignment_violations::broken_promises(state, task, checkout, &changed)?;
     }
     handoff.compare(&reported, changed);
     // Without git only some changes are seen, so none can be said to be missing.
     handoff.unchanged.retain(|_| has_git);
     state.put(&handoff)?;
-    state.log("handoff", format!("Handoff of {}", handoff.headline()))?;
+    state.log(EventKind::Handoff, format!("Handoff of {}", handoff.headline()))?;
 
     let account = &handoff.account;
     let first_scope = task
@@ -261,10 +269,11 @@ fn record(
         task.effective.model = account.model.clone().or(task.effective.model.take());
         task.effective.effort = account.effort.clone().or(task.effective.effort.take());
         let (target, reason) = match account.status {
-            Outcome::Done => (Target::named(state.policy, task, None)?, None),
-            _ => {
-                (Target::End(Status::Failed), Some(format!("handed off by {}", handoff.headline())))
-            }
+            HandoffStatus::Done => (TaskTarget::named(state.policy, task, None)?, None),
+            _ => (
+                TaskTarget::End(TaskStatus::Failed),
+                Some(format!("handed off by {}", handoff.headline())),
+            ),
         };
         flow::shift(state, task, &target, false, reason)?;
     }

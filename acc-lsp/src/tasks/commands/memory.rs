@@ -3,19 +3,24 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::ops::{Call, Operation};
-use crate::rules::error::{Error, Result};
-use crate::rules::tasks::discoveries::{self, Discovery};
-use crate::rules::{graph, memory, scope, text};
-use crate::world::{self, files};
+use crate::claims::call::Call;
+use crate::claims::operation::Operation;
+use crate::common::error::{Error, Result};
+use crate::common::{scope, text};
+use crate::graph::memory_files;
+use crate::graph::rules::{graph, memory};
+use crate::ledger::rules::events::EventKind;
+use crate::platform::files;
+use crate::tasks::rules::tasks::discoveries;
+use crate::tasks::rules::tasks::discoveries::Discovery;
 
 /// List the discoveries that wait, or accept or drop them (coordinators only)
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Memory {
+pub struct MemoryCommand {
     /// What to do
     #[arg(default_value = "list")]
-    pub action: Action,
+    pub action: MemoryAction,
     /// The discoveries
     #[arg(value_name = "ID")]
     pub ids: Vec<u64>,
@@ -29,7 +34,7 @@ pub struct Memory {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Action {
+pub enum MemoryAction {
     #[default]
     List,
     Accept,
@@ -45,12 +50,12 @@ pub struct Remembered {
     pub message: String,
 }
 
-impl Operation for Memory {
+impl Operation for MemoryCommand {
     const NAME: &'static str = "memory";
     type Output = Remembered;
 
     fn run(self, call: &mut Call) -> Result<Remembered> {
-        if self.action == Action::List {
+        if self.action == MemoryAction::List {
             let discoveries = call.read(|state, _| discoveries::pending(state))?;
             let message = format!("Discoveries that wait for a coordinator: {}", discoveries.len());
             return Ok(Remembered { discoveries, written: Vec::new(), message });
@@ -61,8 +66,8 @@ impl Operation for Memory {
                 .hint("`acc-lsp memory` lists them."));
         }
         let elsewhere = self.path.as_deref().map(|path| call.existing_path(path)).transpose()?;
-        let (site, format) =
-            (&call.project.site, call.project.config().settings.memory.timestamp_format);
+        let (location, format) =
+            (&call.project.location, call.project.config().settings.memory.timestamp_format);
         // The files are written inside the transaction, so that two coordinators cannot both append one.
         call.administer(|state| {
             let (chosen, rest): (Vec<_>, Vec<_>) = discoveries::pending(state)?
@@ -77,17 +82,17 @@ impl Operation for Memory {
             let mut written = Vec::new();
             for discovery in &chosen {
                 state.delete(discovery)?;
-                if self.action == Action::Accept {
+                if self.action == MemoryAction::Accept {
                     let about =
                         scope::join(scope::ROOT, elsewhere.as_ref().unwrap_or(&discovery.path))
                             .unwrap_or(scope::ROOT.into());
-                    let is_dir = |path: &&str| site.main_root.join(path).is_dir();
+                    let is_dir = |path: &&str| location.main_root.join(path).is_dir();
                     let dir = scope::ancestors(&about).find(is_dir).unwrap_or(scope::ROOT);
                     let home = graph::functionality_among(dir, true, |dir| {
-                        files::has_contract(&site.main_root.join(dir))
+                        files::has_contract(&location.main_root.join(dir))
                     });
-                    written.push(world::memory::append(
-                        site,
+                    written.push(memory_files::append(
+                        location,
                         home,
                         &memory::entry(state.now, format, &discovery.text),
                     )?);
@@ -97,12 +102,12 @@ impl Operation for Memory {
             written.dedup();
             let message = match self.action {
                 _ if chosen.is_empty() => "No discovery is waiting".to_owned(),
-                Action::Accept => {
+                MemoryAction::Accept => {
                     format!("Accepted {} into {}", chosen.len(), text::list(&written))
                 }
                 _ => format!("Dropped {}", chosen.len()),
             };
-            state.log("memory", format!("Discoveries: {message}"))?;
+            state.log(EventKind::Memory, format!("Discoveries: {message}"))?;
             Ok(Remembered { discoveries: rest, written, message })
         })
     }

@@ -4,6 +4,7 @@ pub mod approve;
 pub mod brief;
 pub mod handoff;
 pub mod memory;
+pub mod plan;
 pub mod report;
 pub mod take;
 mod view;
@@ -14,15 +15,21 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+use self::plan::{Waves, load};
 pub use self::view::{Progress, TaskView};
-use super::plan::{Waves, load};
-use super::{Call, Caller, Operation, Project, document};
-use crate::rules::config::ModelClass;
-use crate::rules::error::{Error, Result};
-use crate::rules::records::State;
-use crate::rules::tasks::flow::{self, Target};
-use crate::rules::tasks::{self, Limit as Lowered, Status, approval};
-use crate::rules::{text, workers};
+use super::document;
+use super::rules::tasks;
+use super::rules::tasks::flow::TaskTarget;
+use super::rules::tasks::{ConcurrencyLimit as Lowered, TaskStatus, approval, flow};
+use crate::claims::call::Call;
+use crate::claims::caller::Caller;
+use crate::claims::operation::Operation;
+use crate::claims::rules::workers;
+use crate::common::error::{Error, Result};
+use crate::common::text;
+use crate::config::ModelClass;
+use crate::ledger::rules::records::State;
+use crate::project::Project;
 
 /// Add a plan's tasks, in the order that `plan` gives them
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
@@ -87,11 +94,11 @@ impl Operation for Add {
 
 /// Adds a plan's tasks, and returns the ids that were new or changed. The plan's commands are
 /// approved if `caller` could run them itself.
-pub(super) fn add_plan(
+pub fn add_plan(
     project: &Project,
     caller: &Caller,
     state: &mut State,
-    loaded: &load::Loaded,
+    loaded: &load::LoadedPlan,
 ) -> Result<Vec<String>> {
     if caller.may_run_commands(project, state)? {
         let mut commands = loaded.plan.iter().filter_map(|planned| planned.spec.accept.as_deref());
@@ -106,23 +113,23 @@ pub(super) fn add_plan(
 pub struct List {}
 
 #[derive(Debug, Default, Serialize)]
-pub struct Listed {
+pub struct TaskList {
     pub tasks: Vec<TaskView>,
 }
 
 impl Operation for List {
     const NAME: &'static str = "tasks";
-    type Output = Listed;
+    type Output = TaskList;
 
-    fn run(self, call: &mut Call) -> Result<Listed> {
-        call.read(|state, _| Ok(Listed { tasks: TaskView::all(state, &tasks::board(state)?)? }))
+    fn run(self, call: &mut Call) -> Result<TaskList> {
+        call.read(|state, _| Ok(TaskList { tasks: TaskView::all(state, &tasks::board(state)?)? }))
     }
 }
 
 /// Move a task to its next phase, or to where you say
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Move {
+pub struct MoveCommand {
     /// The task
     pub id: String,
     /// A phase, or done, failed, person; for a coordinator also retry, skipped [default: the next phase]
@@ -140,16 +147,16 @@ pub struct Move {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Moved {
+pub struct MovedTask {
     pub task: TaskView,
     pub message: String,
 }
 
-impl Operation for Move {
+impl Operation for MoveCommand {
     const NAME: &'static str = "tasks_move";
-    type Output = Moved;
+    type Output = MovedTask;
 
-    fn run(self, call: &mut Call) -> Result<Moved> {
+    fn run(self, call: &mut Call) -> Result<MovedTask> {
         self.note
             .as_deref()
             .map(|note| text::within("note", note, text::MAX_NOTE_CHARS))
@@ -160,18 +167,18 @@ impl Operation for Move {
             call.require_coordinator("reassign a task or change its model")?;
         }
         // What was written under the task is judged while the task still binds its worker.
-        if call
-            .read(|state, _| Ok(tasks::named(state, &self.id)?.status == tasks::Status::Running))?
-        {
-            call.survey()?;
+        if call.read(|state, _| {
+            Ok(tasks::named(state, &self.id)?.status == tasks::TaskStatus::Running)
+        })? {
+            call.scan()?;
         }
         call.write(|state, actor| {
             let mut task = tasks::named(state, &self.id)?;
             task.class = self.model.unwrap_or(task.class);
             if self.to.is_some() || (assignee.is_none() && self.model.is_none()) {
                 if self.to.is_none()
-                    && task.status > Status::Blocked
-                    && task.status != Status::Person
+                    && task.status > TaskStatus::Blocked
+                    && task.status != TaskStatus::Person
                 {
                     let (id, status) = (task.name(), task.status.name());
                     return Err(Error::refused(format!(
@@ -179,7 +186,7 @@ impl Operation for Move {
                     ))
                     .hint("Say where it is to go, such as `retry` or `skipped`."));
                 }
-                let target = Target::named(state.policy, &task, self.to.as_deref())?;
+                let target = TaskTarget::named(state.policy, &task, self.to.as_deref())?;
                 flow::authorise(state, &task, &actor.worker, &target)?;
                 flow::shift(state, &mut task, &target, true, self.note.clone())?;
             }
@@ -192,7 +199,7 @@ impl Operation for Move {
                 None => state.put(&task)?,
             }
             let task = TaskView::named(state, task.name())?;
-            Ok(Moved { message: task.sentence(), task })
+            Ok(MovedTask { message: task.sentence(), task })
         })
     }
 }
@@ -200,7 +207,7 @@ impl Operation for Move {
 /// Lower how many agents may work at once, without changing the config (coordinators only)
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Limit {
+pub struct LimitCommand {
     /// How many; without it, max_concurrency holds again
     #[arg(value_name = "N")]
     pub concurrency: Option<std::num::NonZeroU32>,
@@ -212,7 +219,7 @@ pub struct Limited {
     pub message: String,
 }
 
-impl Operation for Limit {
+impl Operation for LimitCommand {
     const NAME: &'static str = "tasks_limit";
     type Output = Limited;
 

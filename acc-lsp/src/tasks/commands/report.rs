@@ -7,18 +7,21 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Progress;
-use crate::ops::{Call, Operation};
-use crate::rules::error::Result;
-use crate::rules::graph::reach;
-use crate::rules::scope;
-use crate::rules::tasks::discoveries::{self, Discovery};
-use crate::rules::tasks::handoff::{self, Handoff};
-use crate::rules::tasks::{self, Status};
+use crate::claims::call::Call;
+use crate::claims::operation::Operation;
+use crate::common::error::Result;
+use crate::common::scope;
+use crate::graph::indexer;
+use crate::graph::rules::graph::reach;
+use crate::tasks::rules::tasks;
+use crate::tasks::rules::tasks::discoveries::Discovery;
+use crate::tasks::rules::tasks::handoff::Handoff;
+use crate::tasks::rules::tasks::{TaskStatus, discoveries, handoff};
 
 /// Show all handoffs, the discoveries that wait, and the dependents that nobody examined
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Report {}
+pub struct ReportCommand {}
 
 #[derive(Debug, Default, Serialize)]
 pub struct Reported {
@@ -26,17 +29,17 @@ pub struct Reported {
     pub handoffs: Vec<Handoff>,
     pub discoveries: Vec<Discovery>,
     /// Files that import a changed file, and lie in no handoff's scope and no finished task's.
-    pub unexamined: Vec<Unexamined>,
+    pub unexamined: Vec<UnreviewedCode>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Unexamined {
+pub struct UnreviewedCode {
     pub path: Arc<str>,
     /// A changed file that it imports.
     pub through: Arc<str>,
 }
 
-impl Operation for Report {
+impl Operation for ReportCommand {
     const NAME: &'static str = "tasks_report";
     const USES_GRAPH: bool = true;
     type Output = Reported;
@@ -46,7 +49,7 @@ impl Operation for Report {
             let board = tasks::board(state)?;
             let done = board
                 .iter()
-                .filter(|standing| standing.status == Status::Done)
+                .filter(|standing| standing.status == TaskStatus::Done)
                 .map(|standing| &standing.task.plan);
             let examined: BTreeSet<String> = done
                 .flat_map(|plan| plan.scopes.iter().chain(&plan.reads))
@@ -74,12 +77,13 @@ impl Operation for Report {
             .map(|path| path.as_str().into())
             .collect();
         if !changed.is_empty() {
-            let reached = reach::dependents(&call.project.graph(), &changed, 1).0.into_iter();
+            let reached =
+                reach::dependents(&indexer::graph(call.project), &changed, 1).0.into_iter();
             let unseen = reached.filter(|found| {
                 !scope::ancestors(&found.file).any(|place| examined.contains(place))
             });
             report.unexamined = unseen
-                .map(|found| Unexamined { path: found.file, through: found.through })
+                .map(|found| UnreviewedCode { path: found.file, through: found.through })
                 .collect();
         }
         Ok(report)

@@ -3,19 +3,23 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Listed, Progress, TaskView, brief};
-use crate::ops::views::ClaimView;
-use crate::ops::{Call, Operation};
-use crate::rules::claims::Obstacle;
-use crate::rules::config::Role;
-use crate::rules::diagnostics::limits;
-use crate::rules::error::{Error, Result};
-use crate::rules::records::State;
-use crate::rules::tasks::flow::{self, Target};
-use crate::rules::tasks::take::{self, Cost};
-use crate::rules::tasks::{self, Effective, Limit, Standing, Status};
-use crate::rules::text;
-use crate::rules::workers::{self, Worker};
+use super::{Progress, TaskList, TaskView, brief};
+use crate::claims::call::Call;
+use crate::claims::operation::Operation;
+use crate::claims::rules::claims::Obstacle;
+use crate::claims::rules::workers::Worker;
+use crate::claims::rules::{limits, workers};
+use crate::claims::views::ClaimView;
+use crate::common::error::{Error, Result};
+use crate::common::text;
+use crate::config::Role;
+use crate::ledger::rules::records::State;
+use crate::tasks::rules::tasks;
+use crate::tasks::rules::tasks::flow::TaskTarget;
+use crate::tasks::rules::tasks::take::Cost;
+use crate::tasks::rules::tasks::{
+    ConcurrencyLimit, Effective, TaskOnBoard, TaskStatus, flow, take,
+};
 
 /// List the tasks that you may take now, nearest to completion first
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
@@ -28,9 +32,9 @@ pub struct Available {
 
 impl Operation for Available {
     const NAME: &'static str = "tasks_available";
-    type Output = Listed;
+    type Output = TaskList;
 
-    fn run(self, call: &mut Call) -> Result<Listed> {
+    fn run(self, call: &mut Call) -> Result<TaskList> {
         call.read(|state, viewer| {
             self.role.as_deref().map(|name| known_role(state, name)).transpose()?;
             let worker = viewer.worker.clone().unwrap_or_default();
@@ -39,7 +43,7 @@ impl Operation for Available {
                 checkout: viewer.checkout_id(),
                 ..worker
             };
-            Ok(Listed { tasks: TaskView::all(state, &take::available(state, &worker)?)? })
+            Ok(TaskList { tasks: TaskView::all(state, &take::available(state, &worker)?)? })
         })
     }
 }
@@ -71,7 +75,7 @@ pub struct Next {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Taken {
+pub struct TakenTask {
     /// `granted`, `refused`, or `none` if no task is available.
     pub status: String,
     pub task: Option<TaskView>,
@@ -87,9 +91,9 @@ pub struct Taken {
 impl Operation for Next {
     const NAME: &'static str = "tasks_next";
     const USES_GRAPH: bool = true;
-    type Output = Taken;
+    type Output = TakenTask;
 
-    fn run(self, call: &mut Call) -> Result<Taken> {
+    fn run(self, call: &mut Call) -> Result<TakenTask> {
         for (what, given) in [("model", &self.model), ("effort", &self.effort)] {
             given.as_deref().map(|given| text::name(what, given)).transpose()?;
         }
@@ -123,7 +127,7 @@ impl Operation for Next {
         Ok(taken)
     }
 
-    fn is_refusal(taken: &Taken) -> bool {
+    fn is_refusal(taken: &TakenTask) -> bool {
         taken.task.is_none()
     }
 }
@@ -148,9 +152,9 @@ impl Next {
         }
     }
 
-    fn attempt(&self, state: &mut State, worker: &Worker) -> Result<Taken> {
+    fn attempt(&self, state: &mut State, worker: &Worker) -> Result<TakenTask> {
         let effective = Effective { model: self.model.clone(), effort: self.effort.clone() };
-        let mut taken = Taken { status: "refused".into(), ..Taken::default() };
+        let mut taken = TakenTask { status: "refused".into(), ..TakenTask::default() };
         let mut why = None;
         let candidates = match &self.id {
             None => take::available(state, worker)?,
@@ -160,7 +164,7 @@ impl Next {
                 if why.is_some() { Vec::new() } else { vec![wanted] }
             }
         };
-        for Standing { mut task, .. } in candidates {
+        for TaskOnBoard { mut task, .. } in candidates {
             match take::cost(state.policy, &task, &effective) {
                 _ if worker.person => {}
                 Cost::Fine => {}
@@ -178,7 +182,7 @@ impl Next {
                     flow::shift(
                         state,
                         &mut task,
-                        &Target::End(Status::Returned),
+                        &TaskTarget::End(TaskStatus::Returned),
                         false,
                         Some(reason.clone()),
                     )?;
@@ -193,15 +197,21 @@ impl Next {
                     let message = format!("`{}` took task `{}`", worker.name, task.name());
                     let (task, claims) =
                         (Some(TaskView::named(state, task.name())?), ClaimView::all(state, &held)?);
-                    return Ok(Taken { status: "granted".into(), task, claims, message, ..taken });
+                    return Ok(TakenTask {
+                        status: "granted".into(),
+                        task,
+                        claims,
+                        message,
+                        ..taken
+                    });
                 }
                 Err(Obstacle::Capacity(busy)) => {
                     let message = format!(
                         "`{}` would be one agent too many: {} may work at once (ACC101)",
                         worker.name,
-                        Limit::in_force(state)?
+                        ConcurrencyLimit::in_force(state)?
                     );
-                    return Ok(Taken { busy, message, ..taken });
+                    return Ok(TakenTask { busy, message, ..taken });
                 }
                 Err(_) => {
                     why = Some(
@@ -213,12 +223,12 @@ impl Next {
         }
         Ok(match (&self.id, why) {
             (Some(id), Some(why)) => {
-                Taken { message: format!("Task `{id}` cannot be taken: {why}"), ..taken }
+                TakenTask { message: format!("Task `{id}` cannot be taken: {why}"), ..taken }
             }
             (_, why) => {
                 let progress = Progress::of(state)?.sentence();
                 let why = why.map(|why| format!("; of one, {why}")).unwrap_or_default();
-                Taken {
+                TakenTask {
                     status: "none".into(),
                     message: format!("No task is available to `{}` ({progress}){why}", worker.name),
                     ..taken

@@ -4,18 +4,20 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::rules::config::ModelClass;
-use crate::rules::error::Result;
-use crate::rules::records::State;
-use crate::rules::scope::Scope;
-use crate::rules::tasks::{self, Effective, Standing, Status, approval};
-use crate::rules::{text, workers};
+use crate::claims::rules::workers;
+use crate::common::error::Result;
+use crate::common::scope::Scope;
+use crate::common::text;
+use crate::config::ModelClass;
+use crate::ledger::rules::records::State;
+use crate::tasks::rules::tasks;
+use crate::tasks::rules::tasks::{Effective, TaskOnBoard, TaskStatus, approval};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TaskView {
     pub id: String,
     pub outcome: String,
-    pub status: Status,
+    pub status: TaskStatus,
     pub reason: Option<String>,
     pub phase: String,
     pub wave: usize,
@@ -47,12 +49,12 @@ pub struct Requested {
 impl TaskView {
     pub fn of(
         state: &State,
-        Standing { task, status, reason, waits_for }: &Standing,
+        TaskOnBoard { task, status, reason, waits_for }: &TaskOnBoard,
     ) -> Result<Self> {
         let spelled = |scopes: &[Scope]| scopes.iter().map(Scope::to_string).collect();
         let (spec, running) =
-            (&task.plan.spec, task.started_at.filter(|_| *status == Status::Running));
-        let worker = if task.status == Status::Ready { task.assignee } else { task.worker };
+            (&task.plan.spec, task.started_at.filter(|_| *status == TaskStatus::Running));
+        let worker = if task.status == TaskStatus::Ready { task.assignee } else { task.worker };
         Ok(Self {
             id: spec.id.clone(),
             outcome: spec.outcome.clone(),
@@ -80,7 +82,7 @@ impl TaskView {
         })
     }
 
-    pub fn all(state: &State, board: &[Standing]) -> Result<Vec<Self>> {
+    pub fn all(state: &State, board: &[TaskOnBoard]) -> Result<Vec<Self>> {
         board.iter().map(|standing| Self::of(state, standing)).collect()
     }
 
@@ -100,14 +102,15 @@ impl TaskView {
     }
 
     pub fn sentence(&self) -> String {
-        let phase = (self.status <= Status::Blocked).then(|| format!(" in phase `{}`", self.phase));
+        let phase =
+            (self.status <= TaskStatus::Blocked).then(|| format!(" in phase `{}`", self.phase));
         let worker = self
             .worker
             .as_ref()
-            .filter(|_| self.status <= Status::Blocked)
+            .filter(|_| self.status <= TaskStatus::Blocked)
             .map(|name| format!(", with `{name}`"));
         let status = match self.status {
-            Status::Person => "with a person".to_owned(),
+            TaskStatus::Person => "with a person".to_owned(),
             status => status.name(),
         };
         format!(
@@ -124,7 +127,7 @@ impl TaskView {
 pub struct Progress {
     pub total: usize,
     #[serde(flatten)]
-    pub counts: BTreeMap<Status, usize>,
+    pub counts: BTreeMap<TaskStatus, usize>,
 }
 
 impl Progress {
@@ -133,7 +136,7 @@ impl Progress {
     }
 
     /// `open` are all the tasks that are not finished.
-    pub fn with_open(state: &State, open: &[Standing]) -> Result<Self> {
+    pub fn with_open(state: &State, open: &[TaskOnBoard]) -> Result<Self> {
         let mut counts = BTreeMap::from(tasks::finished(state)?);
         counts.retain(|_, count| *count > 0);
         open.iter().for_each(|standing| *counts.entry(standing.status).or_default() += 1);
@@ -142,11 +145,13 @@ impl Progress {
 
     /// "2 of 5 tasks done: 1 running, 2 waiting".
     pub fn sentence(&self) -> String {
-        let rest = self.counts.iter().filter(|(status, _)| **status != Status::Done);
+        let rest = self.counts.iter().filter(|(status, _)| **status != TaskStatus::Done);
         let rest: Vec<String> =
             rest.map(|(status, count)| format!("{count} {}", status.name())).collect();
-        let (done, colon) =
-            (self.counts.get(&Status::Done).unwrap_or(&0), if rest.is_empty() { "" } else { ": " });
+        let (done, colon) = (
+            self.counts.get(&TaskStatus::Done).unwrap_or(&0),
+            if rest.is_empty() { "" } else { ": " },
+        );
         format!("{done} of {} done{colon}{}", text::count(self.total, "task"), rest.join(", "))
     }
 }

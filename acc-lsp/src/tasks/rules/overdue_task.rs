@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 
-use super::{Code, ConfigFile, Diagnostic, Fix, Location};
-use crate::rules::claims::{self, Held};
-use crate::rules::error::Result;
-use crate::rules::records::State;
-use crate::rules::tasks::Task;
-use crate::rules::time::{Period, Time};
+use super::tasks::Task;
+use crate::claims::rules::claims;
+use crate::claims::rules::claims::Held;
+use crate::common::diagnostics::{Code, Diagnostic, Fix, Location};
+use crate::common::error::Result;
+use crate::common::time::{Period, Time};
+use crate::config::config_file::ConfigFile;
+use crate::ledger::rules::records::State;
 
 /// One worker's claims for one task.
 struct Timed {

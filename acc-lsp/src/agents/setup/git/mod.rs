@@ -12,27 +12,28 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use self::scripts::{DIR, GUARDED, KEPT, PASSED_ON, PASSED_ON_IF_USED};
-use self::steps::{Step, text_of};
+use self::steps::{GitSetupStep, text_of};
 use super::{FileChange, Health, Installed, Level, Setup, program};
-use crate::ops::Project;
-use crate::rules::error::{Error, Result};
-use crate::world::git::Git;
-use crate::world::site::Site;
-use crate::world::{files, platform};
+use crate::common::error::{Error, Result};
+use crate::git::Git;
+use crate::git::location::RepoLocation;
+use crate::platform;
+use crate::platform::files;
+use crate::project::Project;
 
 const INCLUDED: &str = "acc-hooks/include";
 const OWN_FILES: [&str; 5] = ["include", "redirect", "guard", "program", "roots"];
 
 pub(super) fn run(setup: &Setup, project: &Project) -> Result<Installed> {
-    let repository = Repository::of(&project.site).ok_or_else(|| {
+    let repository = Repository::of(&project.location).ok_or_else(|| {
         Error::usage("This is not a git repository").hint("Run `git init` first.")
     })?;
     let (mut steps, notes) =
         if setup.remove { repository.removal()? } else { repository.installation()? };
-    steps.retain(Step::is_needed);
+    steps.retain(GitSetupStep::is_needed);
     let files = repository.report(&steps, setup);
     if !setup.dry_run {
-        steps.iter().try_for_each(Step::take)?;
+        steps.iter().try_for_each(GitSetupStep::take)?;
         if setup.remove {
             // It stays if anything in it is not ours.
             let _ = std::fs::remove_dir(&repository.own);
@@ -47,7 +48,7 @@ pub(super) fn run(setup: &Setup, project: &Project) -> Result<Installed> {
 }
 
 pub(super) fn health(project: &Project) -> Health {
-    let Some(repository) = Repository::of(&project.site) else { return Health::Absent };
+    let Some(repository) = Repository::of(&project.location) else { return Health::Absent };
     let Repository { own, .. } = &repository;
     match repository.roots() {
         Ok(roots) if roots.contains(&repository.root()) => {}
@@ -57,7 +58,7 @@ pub(super) fn health(project: &Project) -> Health {
     let runs = text_of(&own.join("program")).unwrap_or_default();
     let fault = if !program::exists(runs.trim_end()) {
         Some(format!("The guard runs `{}`, which cannot be found", runs.trim_end()))
-    } else if Step::script(own.join("guard"), scripts::GUARD.into()).is_needed() {
+    } else if GitSetupStep::script(own.join("guard"), scripts::GUARD.into()).is_needed() {
         Some(format!("{} is not as setup writes it", own.join("guard").display()))
     } else {
         repository.bypass()
@@ -66,7 +67,7 @@ pub(super) fn health(project: &Project) -> Health {
 }
 
 struct Repository<'a> {
-    site: &'a Site,
+    location: &'a RepoLocation,
     common: &'a Path,
     own: PathBuf,
     hooks: PathBuf,
@@ -75,21 +76,21 @@ struct Repository<'a> {
 }
 
 impl<'a> Repository<'a> {
-    fn of(site: &'a Site) -> Option<Self> {
-        let common = site.common_dir.as_deref()?;
-        let trees = site.trees();
-        let tops = trees.iter().map(|tree| site.top_of(&tree.root).to_owned());
+    fn of(location: &'a RepoLocation) -> Option<Self> {
+        let common = location.common_dir.as_deref()?;
+        let trees = location.trees();
+        let tops = trees.iter().map(|tree| location.top_of(&tree.root).to_owned());
         let tops = tops.filter(|top| top.exists()).collect();
-        Some(Self { site, common, own: common.join(DIR), hooks: common.join("hooks"), tops })
+        Some(Self { location, common, own: common.join(DIR), hooks: common.join("hooks"), tops })
     }
 
-    fn installation(&self) -> Result<(Vec<Step>, Vec<String>)> {
+    fn installation(&self) -> Result<(Vec<GitSetupStep>, Vec<String>)> {
         let own = |name: &str| self.own.join(name);
         let roots = self.roots()?.into_iter().chain([self.root()]).collect();
         let mut steps = vec![
-            Step::text(own("program"), program::for_settings(Level::User)? + "\n"),
-            Step::text(own("roots"), lines(&roots)),
-            Step::script(own("guard"), scripts::GUARD.into()),
+            GitSetupStep::text(own("program"), program::for_settings(Level::User)? + "\n"),
+            GitSetupStep::text(own("roots"), lines(&roots)),
+            GitSetupStep::script(own("guard"), scripts::GUARD.into()),
         ];
         for hook in self.relayed() {
             if is_foreign(&own(hook)) {
@@ -101,9 +102,9 @@ impl<'a> Repository<'a> {
                     "Nothing was changed. Move it to where your hooks are, and run this again.",
                 ));
             }
-            steps.push(Step::script(own(hook), scripts::relay(hook)));
+            steps.push(GitSetupStep::script(own(hook), scripts::relay(hook)));
         }
-        steps.push(Step::text(own("redirect"), scripts::redirect(&for_git(&self.own)?)));
+        steps.push(GitSetupStep::text(own("redirect"), scripts::redirect(&for_git(&self.own)?)));
 
         let wrapping: Option<Vec<_>> = GUARDED.iter().map(|hook| self.wrapping(hook)).collect();
         let wrapping = wrapping.filter(|_| self.has_plain_hooks());
@@ -118,7 +119,7 @@ impl<'a> Repository<'a> {
         };
         let common = for_git(self.common)?;
         let include = target.map(|file| scripts::include(&common, file)).unwrap_or_default();
-        steps.push(Step::text(own("include"), include));
+        steps.push(GitSetupStep::text(own("include"), include));
         steps.push(self.inclusion(true));
 
         let mut notes = Vec::new();
@@ -135,12 +136,15 @@ impl<'a> Repository<'a> {
         Ok((steps, notes))
     }
 
-    fn removal(&self) -> Result<(Vec<Step>, Vec<String>)> {
+    fn removal(&self) -> Result<(Vec<GitSetupStep>, Vec<String>)> {
         let mut others = self.roots()?;
         others.remove(&self.root());
         if !others.is_empty() {
             let note = "The hooks stay, for the other projects in this repository.".to_owned();
-            return Ok((vec![Step::text(self.own.join("roots"), lines(&others))], vec![note]));
+            return Ok((
+                vec![GitSetupStep::text(self.own.join("roots"), lines(&others))],
+                vec![note],
+            ));
         }
         let mut steps = vec![self.inclusion(false)];
         steps.extend(GUARDED.iter().flat_map(|hook| self.unwrapping(hook)));
@@ -148,7 +152,7 @@ impl<'a> Repository<'a> {
         let (ours, foreign): (Vec<_>, Vec<_>) =
             relays.map(|hook| self.own.join(hook)).partition(|relay| !is_foreign(relay));
         let own_files = OWN_FILES.map(|name| self.own.join(name));
-        steps.extend(own_files.into_iter().chain(ours).map(Step::Delete));
+        steps.extend(own_files.into_iter().chain(ours).map(GitSetupStep::Delete));
         let stranded =
             GUARDED.iter().filter(|hook| !self.is_wrapped(hook)).map(|hook| self.kept(hook));
         let left = foreign.into_iter().chain(stranded.filter(|kept| exists(kept)));
@@ -159,7 +163,7 @@ impl<'a> Repository<'a> {
     }
 
     /// Our own directory counts as one file, so that the user's stand out.
-    fn report(&self, steps: &[Step], setup: &Setup) -> Vec<FileChange> {
+    fn report(&self, steps: &[GitSetupStep], setup: &Setup) -> Vec<FileChange> {
         let changes = steps.iter().map(|step| step.change(setup.dry_run));
         let (own, mut files): (Vec<_>, Vec<_>) =
             changes.partition(|change| Path::new(&change.path).starts_with(&self.own));
@@ -214,7 +218,7 @@ impl<'a> Repository<'a> {
     }
 
     /// `None` if the hook that is there cannot safely be renamed.
-    fn wrapping(&self, hook: &str) -> Option<Vec<Step>> {
+    fn wrapping(&self, hook: &str) -> Option<Vec<GitSetupStep>> {
         // How scripts ask for their own name, by which the managers of hooks tell one from another.
         const OWN_NAME: [&str; 9] = [
             "$0",
@@ -228,31 +232,31 @@ impl<'a> Repository<'a> {
             "PROGRAM_NAME",
         ];
         let (slot, kept) = (self.slot(hook), self.kept(hook));
-        let wrapper = Step::script(slot.clone(), scripts::wrapper(hook));
+        let wrapper = GitSetupStep::script(slot.clone(), scripts::wrapper(hook));
         if !exists(&slot) {
             return Some(vec![wrapper]);
         }
         let text = text_of(&slot).filter(|text| !text.contains('\0'))?;
         if scripts::is_ours(&text) {
             // The user may have added to it.
-            return Some(vec![Step::MakeExecutable(slot)]);
+            return Some(vec![GitSetupStep::MakeExecutable(slot)]);
         }
         let is_movable = !exists(&kept) && !OWN_NAME.iter().any(|word| text.contains(word));
-        is_movable.then(|| vec![Step::Rename(slot, kept), wrapper])
+        is_movable.then(|| vec![GitSetupStep::Rename(slot, kept), wrapper])
     }
 
-    fn unwrapping(&self, hook: &str) -> Option<Step> {
+    fn unwrapping(&self, hook: &str) -> Option<GitSetupStep> {
         let (slot, kept) = (self.slot(hook), self.kept(hook));
         let text = text_of(&slot).filter(|text| scripts::is_ours(text))?;
         Some(match (text == scripts::wrapper(hook), exists(&kept)) {
-            (true, true) => Step::Rename(kept, slot),
-            (true, false) => Step::Delete(slot),
-            (false, _) => Step::Cut { path: slot, lines: scripts::call_of_guard(hook) },
+            (true, true) => GitSetupStep::Rename(kept, slot),
+            (true, false) => GitSetupStep::Delete(slot),
+            (false, _) => GitSetupStep::Cut { path: slot, lines: scripts::call_of_guard(hook) },
         })
     }
 
-    fn inclusion(&self, is_wanted: bool) -> Step {
-        Step::Include { config: self.common.join("config"), file: INCLUDED, is_wanted }
+    fn inclusion(&self, is_wanted: bool) -> GitSetupStep {
+        GitSetupStep::Include { config: self.common.join("config"), file: INCLUDED, is_wanted }
     }
 
     /// Why a commit in some working tree would miss the guard, or one of the user's hooks.
@@ -282,7 +286,7 @@ impl<'a> Repository<'a> {
 
     /// This project's root, from the top of a working tree.
     fn root(&self) -> String {
-        let prefix = self.site.prefix.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let prefix = self.location.prefix.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         if prefix.is_empty() { ".".to_owned() } else { prefix }
     }
 

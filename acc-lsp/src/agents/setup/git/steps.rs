@@ -3,13 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::ops::setup::{File, FileChange};
-use crate::rules::error::{Error, Result};
-use crate::world::files::Readers;
-use crate::world::git::Git;
-use crate::world::{files, platform};
+use crate::agents::setup::{FileChange, SettingsFile};
+use crate::common::error::{Error, Result};
+use crate::git::Git;
+use crate::platform;
+use crate::platform::files;
+use crate::platform::files::Readers;
 
-pub(super) enum Step {
+pub(super) enum GitSetupStep {
     Write {
         path: PathBuf,
         text: String,
@@ -31,7 +32,7 @@ pub(super) enum Step {
     },
 }
 
-impl Step {
+impl GitSetupStep {
     pub(super) fn text(path: PathBuf, text: String) -> Self {
         Self::Write { path, text, is_script: false }
     }
@@ -49,7 +50,7 @@ impl Step {
             Self::Cut { path, lines } => text_of(path).is_some_and(|text| text.contains(lines)),
             Self::MakeExecutable(path) => !platform::is_executable(path),
             Self::Rename(..) => true,
-            Self::Delete(path) => super::exists(path),
+            Self::Delete(path) => crate::agents::setup::git::exists(path),
             Self::Include { config, file, is_wanted } => {
                 configure(config, &["--fixed-value", "--get-all"], file).is_ok() != *is_wanted
             }
@@ -87,7 +88,8 @@ impl Step {
         match self {
             Self::Write { path, text, .. } => {
                 let before = text_of(path).unwrap_or_default();
-                File { path: path.clone(), bom: "", before, after: text.clone() }.change(with_diff)
+                SettingsFile { path: path.clone(), bom: "", before, after: text.clone() }
+                    .change(with_diff)
             }
             Self::Cut { path, lines } => {
                 let diff = lines.lines().filter(|_| with_diff).map(|line| format!("-{line}"));

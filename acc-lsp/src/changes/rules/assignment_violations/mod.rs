@@ -10,21 +10,25 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::assignment::{self, Assignment, Limit, Objection};
-use super::changes::{self, Content, Edit};
-use super::checkouts::{Checkout, CheckoutId};
-use super::error::Result;
-use super::guard::{self, Work};
-use super::lines::{self, Hunk, Marks};
-use super::notices::{self, NoticeKind};
-use super::records::{Filter, Record, State};
-use super::tasks::Task;
-use super::time::Time;
-use super::trespass::Trespass;
-use super::workers::{self, Worker, WorkerId};
+use super::changes::{Content, Edit};
+use super::claim_violations::ClaimViolation;
+use super::guard::FileWork;
+use super::{changes, guard};
+use crate::claims::rules::assignment::{Assignment, Objection, Restriction};
+use crate::claims::rules::checkouts::{Checkout, CheckoutId};
+use crate::claims::rules::notices::NoticeKind;
+use crate::claims::rules::workers::{Worker, WorkerId};
+use crate::claims::rules::{assignment, notices, workers};
+use crate::common::error::Result;
+use crate::common::lines;
+use crate::common::lines::{Hunk, Marks};
+use crate::common::time::Time;
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::{Filter, Record, State};
+use crate::tasks::rules::tasks::Task;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Breach {
+pub struct AssignmentViolation {
     /// Numbered with the trespasses, since `accept --id` takes both.
     pub id: u64,
     pub checkout: CheckoutId,
@@ -40,7 +44,7 @@ pub struct Breach {
     gone_at: Option<Time>,
 }
 
-impl Record for Breach {
+impl Record for AssignmentViolation {
     const KIND: &'static str = "breach";
 
     fn id(&self) -> String {
@@ -56,18 +60,18 @@ impl Record for Breach {
     }
 }
 
-pub fn open(state: &State) -> Result<Vec<Breach>> {
+pub fn open(state: &State) -> Result<Vec<AssignmentViolation>> {
     Ok(only_open(state.find(Filter::All)?))
 }
 
-fn only_open(mut all: Vec<Breach>) -> Vec<Breach> {
+fn only_open(mut all: Vec<AssignmentViolation>) -> Vec<AssignmentViolation> {
     all.retain(|breach| breach.gone_at.is_none());
     all.sort_by(|a, b| (&a.path, a.id).cmp(&(&b.path, b.id)));
     all
 }
 
-fn on_file(state: &State, checkout: CheckoutId, path: &str) -> Result<Vec<Breach>> {
-    let mut all: Vec<Breach> = state.at(path)?;
+fn on_file(state: &State, checkout: CheckoutId, path: &str) -> Result<Vec<AssignmentViolation>> {
+    let mut all: Vec<AssignmentViolation> = state.at(path)?;
     all.retain(|breach| breach.checkout == checkout && breach.path == path);
     Ok(all)
 }
@@ -77,7 +81,7 @@ fn content(state: &State, checkout: CheckoutId, path: &str) -> Result<Content> {
 }
 
 /// Opens, extends or ends the breaches on the edited file, whose summary is already stored.
-pub(super) fn judge(state: &mut State, edit: &Edit) -> Result<()> {
+pub fn judge(state: &mut State, edit: &Edit) -> Result<()> {
     let (here, writer) = (edit.checkout.id, edit.author.or(edit.checkout.worker));
     let mut by_date = BTreeMap::<Time, Marks>::new();
     for (mark, at) in edit.work.iter().flat_map(|(_, marks)| marks) {
@@ -119,9 +123,9 @@ pub(super) fn judge(state: &mut State, edit: &Edit) -> Result<()> {
         follow(state, &old, edit, &content, &work, added)?;
     }
     for (worker, (objection, marks)) in writer.into_iter().cycle().zip(fresh) {
-        let is_code = objection.limit == Limit::Comments;
-        let new = Breach {
-            id: state.next_id::<Trespass>()?,
+        let is_code = objection.limit == Restriction::Comments;
+        let new = AssignmentViolation {
+            id: state.next_id::<ClaimViolation>()?,
             checkout: here,
             path: edit.path.to_owned(),
             worker,
@@ -147,7 +151,7 @@ fn rewritten(edit: &Edit, offending: &Marks) -> Marks {
 /// Brings a breach up to the edited file. Of the edit's `work`, the `added` marks offend.
 fn follow(
     state: &mut State,
-    old: &Breach,
+    old: &AssignmentViolation,
     edit: &Edit,
     content: &Content,
     work: &Marks,
@@ -171,20 +175,26 @@ fn follow(
     let name = workers::name_of(state, old.worker)?;
     if breach.hunks.is_empty() {
         if old.gone_at.is_none() {
-            state.put(&Breach { gone_at: Some(state.now), ..old.clone() })?;
-            state.log("breach_ended", format!("The change to `{path}` by `{name}` is gone"))?;
+            state.put(&AssignmentViolation { gone_at: Some(state.now), ..old.clone() })?;
+            state.log(
+                EventKind::BreachEnded,
+                format!("The change to `{path}` by `{name}` is gone"),
+            )?;
         }
         return Ok(());
     }
     if breach.gone_at.take().is_some() {
         let news = format!("`{path}` has a change outside your assignment: {why} (ACC109)");
         notices::tell(state, old.worker, NoticeKind::Breach, path, news)?;
-        state.log("breach", format!("`{name}` changed `{path}` outside its assignment: {why}"))?;
+        state.log(
+            EventKind::Breach,
+            format!("`{name}` changed `{path}` outside its assignment: {why}"),
+        )?;
     }
     if breach == *old { Ok(()) } else { state.put(&breach) }
 }
 
-impl Breach {
+impl AssignmentViolation {
     /// Where it shows in the change. Nowhere, once that is as it should be.
     fn locate(&self, Content { base, lines, meaning, .. }: &Content) -> Vec<Hunk> {
         let mut hunks = base.diff(lines);
@@ -249,21 +259,23 @@ pub fn broken_promises(
 }
 
 /// Lets the change stand, and be committed.
-pub fn accept(state: &mut State, breach: &Breach, by: &Worker) -> Result<()> {
+pub fn accept(state: &mut State, breach: &AssignmentViolation, by: &Worker) -> Result<()> {
     let path = &breach.path;
-    super::trespass::may_accept(state, guard::COORDINATORS, path, by)?;
+    crate::changes::rules::claim_violations::may_accept(state, guard::COORDINATORS, path, by)?;
     let content = content(state, breach.checkout, path)?;
-    let work = Work { marks: content.base.all_marks(&content.lines), ..Work::default() };
+    let work = FileWork { marks: content.base.all_marks(&content.lines), ..FileWork::default() };
     guard::allow(state, guard::COORDINATORS, path, work)?;
     state.delete(breach)?;
     let name = workers::name_of(state, breach.worker)?;
     let what = format!("The change to `{path}` by `{name}` was accepted by `{}`", by.name);
-    state.log("breach_ended", what)
+    state.log(EventKind::BreachEnded, what)
 }
 
 /// Forgets those whose change went long ago.
-pub(super) fn forget_long_gone(state: &mut State) -> Result<()> {
-    let mut old: Vec<Breach> = state.find(Filter::All)?;
-    old.retain(|breach| breach.gone_at.is_some_and(|at| super::retention::is_old(state, at)));
+pub fn forget_long_gone(state: &mut State) -> Result<()> {
+    let mut old: Vec<AssignmentViolation> = state.find(Filter::All)?;
+    old.retain(|breach| {
+        breach.gone_at.is_some_and(|at| crate::common::retention::is_old(at, state.now))
+    });
     old.iter().try_for_each(|breach| state.delete(breach))
 }

@@ -4,10 +4,10 @@ use std::cell::RefCell;
 use std::ops::Range;
 
 use super::*;
-use crate::rules::changes::Version;
-use crate::rules::claims::tests::Tables;
-use crate::rules::config::Policy;
-use crate::rules::time::Period;
+use crate::changes::rules::changes::ParsedFile;
+use crate::claims::rules::claims::tests::Tables;
+use crate::common::time::Period;
+use crate::config::Policy;
 
 const PATH: &str = "reserved";
 
@@ -19,8 +19,8 @@ struct Scene<'a> {
 }
 
 /// A file with one line for each character.
-fn version(letters: &str) -> Version {
-    Version { lines: letters.chars().map(u32::from).collect(), ..Version::default() }
+fn version(letters: &str) -> ParsedFile {
+    ParsedFile { lines: letters.chars().map(u32::from).collect(), ..ParsedFile::default() }
 }
 
 /// Runs `test` on a shared checkout where the file is `abcde`.

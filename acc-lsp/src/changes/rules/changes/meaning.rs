@@ -5,7 +5,7 @@ use std::ops::Range;
 use acc_analyzers::{Altered, Language};
 use serde::{Deserialize, Serialize};
 
-use crate::rules::lines::{Hunk, Lines, Marks};
+use crate::common::lines::{Hunk, Lines, Marks};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Meaning {

@@ -12,21 +12,23 @@ use serde::{Deserialize, Serialize};
 pub use self::meaning::{Code, Meaning};
 pub use self::record::{
     end_buffer, forget, forget_long_shelved, has_orphans, layout_of, lose_sight, record_behind,
-    record_edit, record_sightings, tidy, withdraw_edit,
+    record_edit, record_scans, tidy, withdraw_edit,
 };
-use super::checkouts::{Checkout, CheckoutId};
-use super::config::Policy;
-use super::error::Result;
-use super::layout::{self, Layout, Page};
-use super::lines::{Hunk, Lines, Mark, Marks};
-use super::records::{Filter, Process, Record, State, keyed_by};
-use super::scope::Scope;
-use super::time::Time;
-use super::workers::WorkerId;
+use crate::claims::rules::checkouts::{Checkout, CheckoutId};
+use crate::claims::rules::workers::WorkerId;
+use crate::common::error::Result;
+use crate::common::layout;
+use crate::common::layout::{FileVersion, Layout};
+use crate::common::lines::{Hunk, Lines, Mark, Marks};
+use crate::common::machine::Process;
+use crate::common::scope::Scope;
+use crate::common::time::Time;
+use crate::config::Policy;
+use crate::ledger::rules::records::{Filter, Record, State, keyed_by};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Status {
+pub enum ChangeStatus {
     Added,
     Modified,
     Deleted,
@@ -37,7 +39,7 @@ pub enum Status {
 pub struct Change {
     pub checkout: CheckoutId,
     pub path: String,
-    pub status: Status,
+    pub status: ChangeStatus,
     pub hash: String,
     /// From the base's version to this one.
     pub hunks: Vec<Hunk>,
@@ -75,19 +77,19 @@ pub struct Content {
 }
 
 impl Content {
-    pub fn page(&self) -> Page<'_> {
-        Page::new(&self.lines, &self.layout)
+    pub fn page(&self) -> FileVersion<'_> {
+        FileVersion::new(&self.lines, &self.layout)
     }
 
     /// Whether another version of the file has all of this change.
     pub fn is_within(&self, version: &Lines) -> bool {
-        super::merge::includes(&self.base, version, &self.lines)
+        crate::common::merge::includes(&self.base, version, &self.lines)
     }
 }
 
 /// What a change does to a source file's symbols, and the uses that it adds.
 #[derive(Serialize, Deserialize)]
-pub struct Interface {
+pub struct StoredRevision {
     id: String,
     pub revision: Revision,
 }
@@ -101,7 +103,7 @@ pub struct History {
 
 /// The files that the base has changed since a checkout left it.
 #[derive(Serialize, Deserialize)]
-pub struct Behind {
+pub struct BaseChanges {
     checkout: CheckoutId,
     pub paths: Vec<String>,
     /// The commits in which it did, for each tip of the base.
@@ -114,7 +116,7 @@ pub type Span = [String; 2];
 
 /// Renewed with every write to a checkout's summary, so that forecasts know when they are stale.
 #[derive(Serialize, Deserialize)]
-pub struct Edition {
+pub struct SummaryVersion {
     pub checkout: CheckoutId,
     pub at: Time,
     /// The date of the checkout's latest change.
@@ -143,15 +145,15 @@ impl Record for Change {
 
 keyed_by! {
     Content: "content" id,
-    Interface: "interface" id,
+    StoredRevision: "interface" id,
     History: "history" id,
-    Behind: "behind" checkout,
-    Edition: "edition" checkout,
+    BaseChanges: "behind" checkout,
+    SummaryVersion: "edition" checkout,
 }
 
 /// One version of a file's text.
 #[derive(Default)]
-pub struct Version {
+pub struct ParsedFile {
     pub lines: Lines,
     /// `None` if no analyzer reads it, or it was not looked at for its symbols.
     pub outline: Option<Outline>,
@@ -159,7 +161,7 @@ pub struct Version {
     pub layout: Option<Layout>,
 }
 
-impl Version {
+impl ParsedFile {
     pub fn of(path: &str, bytes: &[u8]) -> Self {
         let outline = Outline::of(path, bytes);
         Self {
@@ -176,17 +178,17 @@ impl Version {
         Self { code, ..Self::of(path, bytes) }
     }
 
-    pub fn page(&self) -> Page<'_> {
-        Page::new(&self.lines, &self.layout)
+    pub fn page(&self) -> FileVersion<'_> {
+        FileVersion::new(&self.lines, &self.layout)
     }
 }
 
 /// One look at a file on disk.
 #[derive(Debug, Default)]
-pub struct Sighting {
+pub struct ScannedFile {
     pub path: String,
     /// `None` if the file is as the base has it.
-    pub status: Option<Status>,
+    pub status: Option<ChangeStatus>,
     pub base: Lines,
     pub lines: Lines,
     pub endings: Vec<Range<u32>>,
@@ -209,19 +211,19 @@ pub struct Edit<'a> {
     pub checkout: &'a Checkout,
     pub path: &'a str,
     pub author: Option<WorkerId>,
-    pub before: Page<'a>,
-    pub after: Page<'a>,
+    pub before: FileVersion<'a>,
+    pub after: FileVersion<'a>,
     /// The meaning of `before`.
     pub was: &'a Meaning,
-    pub work: Vec<Work>,
+    pub work: Vec<NewLines>,
 }
 
 impl Edit<'_> {
     /// The part of its work that lies in `scope`, which covers its file.
-    pub fn work_in(&self, scope: &Scope) -> Vec<&Work> {
+    pub fn work_in(&self, scope: &Scope) -> Vec<&NewLines> {
         let symbol = scope.symbol.as_ref().filter(|_| !self.work.is_empty());
         let hunks = symbol.map(|symbol| layout::touched(self.before, self.after, symbol));
-        let is_inside = |(lines, _): &&Work| {
+        let is_inside = |(lines, _): &&NewLines| {
             hunks.as_ref().is_none_or(|hunks| hunks.iter().any(|hunk| hunk.new == *lines))
         };
         self.work.iter().filter(is_inside).collect()
@@ -229,7 +231,7 @@ impl Edit<'_> {
 }
 
 /// One hunk of an edit: its lines afterwards, and the marks in it that are new work, with dates.
-pub type Work = (Range<u32>, Vec<(Mark, Time)>);
+pub type NewLines = (Range<u32>, Vec<(Mark, Time)>);
 
 /// Whether a checkout differs from the base, as of the last look at it.
 pub fn any_in(state: &State, checkout: CheckoutId) -> Result<bool> {

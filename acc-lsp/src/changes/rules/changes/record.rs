@@ -4,21 +4,24 @@ use acc_analyzers::Revision;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Behind, Change, Content, Edit, Edition, History, Interface, Meaning, Sighting, Span, Status,
-    Version, Work, key,
+    BaseChanges, Change, ChangeStatus, Content, Edit, History, Meaning, NewLines, ParsedFile,
+    ScannedFile, Span, StoredRevision, SummaryVersion, key,
 };
-use crate::rules::breach::{self, Breach};
-use crate::rules::checkouts::{Checkout, CheckoutId};
-use crate::rules::claims::{self, Mode};
-use crate::rules::error::Result;
-use crate::rules::layout::{Layout, Page};
-use crate::rules::lines::{Hunk, Lines, Mark, Marks, touches};
-use crate::rules::notices::{self, NoticeKind};
-use crate::rules::records::{Filter, Process, Record, State};
-use crate::rules::retention;
-use crate::rules::time::Time;
-use crate::rules::trespass::{self, Trespass};
-use crate::rules::workers::{self, WorkerId};
+use crate::changes::rules::assignment_violations::AssignmentViolation;
+use crate::changes::rules::claim_violations::ClaimViolation;
+use crate::changes::rules::{assignment_violations, claim_violations};
+use crate::claims::rules::checkouts::{Checkout, CheckoutId};
+use crate::claims::rules::claims::Mode;
+use crate::claims::rules::notices::NoticeKind;
+use crate::claims::rules::workers::WorkerId;
+use crate::claims::rules::{claims, notices, workers};
+use crate::common::error::Result;
+use crate::common::layout::{FileVersion, Layout};
+use crate::common::lines::{Hunk, Lines, Mark, Marks, touches};
+use crate::common::machine::Process;
+use crate::common::retention;
+use crate::common::time::Time;
+use crate::ledger::rules::records::{Filter, Record, State};
 
 /// A file remembers this many marks of its earlier versions before it starts again.
 const MAX_MARKS: usize = 20_000;
@@ -48,12 +51,12 @@ impl Record for Shelved {
 
 /// An editor that has had unsaved text in a checkout, so that its death is noticed.
 #[derive(Serialize, Deserialize)]
-struct Typist {
+struct EditorWithBuffers {
     checkout: CheckoutId,
     editor: Process,
 }
 
-impl Record for Typist {
+impl Record for EditorWithBuffers {
     const KIND: &'static str = "typist";
     const QUIET: bool = true;
 
@@ -63,20 +66,20 @@ impl Record for Typist {
 }
 
 /// Records what was found on disk. Nobody is known to have written it.
-pub fn record_sightings(state: &mut State, found: &[(Checkout, Vec<Sighting>)]) -> Result<()> {
+pub fn record_scans(state: &mut State, found: &[(Checkout, Vec<ScannedFile>)]) -> Result<()> {
     // Everything is stored before anything is judged, since content taken from another checkout
     // is recognised by that checkout's summary.
     let (mut steps, skew) = (Vec::new(), state.skew);
-    for (checkout, sightings) in found {
-        for sighting in sightings {
-            steps.extend(store(state, checkout, sighting)?.map(|step| (checkout, sighting, step)));
+    for (checkout, scanned_files) in found {
+        for scanned in scanned_files {
+            steps.extend(store(state, checkout, scanned)?.map(|step| (checkout, scanned, step)));
         }
     }
     // What is on a branch that no checkout has was judged when it was made.
-    for (checkout, sighting, (before, was, layout)) in
+    for (checkout, scanned, (before, was, layout)) in
         steps.into_iter().filter(|step| !step.0.is_parked())
     {
-        let Sighting { path, base, lines, made_at, .. } = sighting;
+        let ScannedFile { path, base, lines, made_at, .. } = scanned;
         let shelved = state
             .get::<Shelved>(key(checkout.id, path))?
             .map(|shelved| shelved.marks)
@@ -85,7 +88,7 @@ pub fn record_sightings(state: &mut State, found: &[(Checkout, Vec<Sighting>)]) 
             made_at.get(&mark).filter(|_| !shelved.contains(&mark)).map(|at| skew.to_ledger(*at))
         };
         let work = new_work(base, &before.lines, lines, date);
-        let (before, after, was) = (before.page(), Page::new(lines, &layout), &was);
+        let (before, after, was) = (before.page(), FileVersion::new(lines, &layout), &was);
         judge(state, &Edit { checkout, path, author: None, before, after, was, work })?;
     }
     Ok(())
@@ -96,10 +99,10 @@ pub fn record_sightings(state: &mut State, found: &[(Checkout, Vec<Sighting>)]) 
 fn store(
     state: &mut State,
     checkout: &Checkout,
-    sighting: &Sighting,
-) -> Result<Option<(Version, Meaning, Option<Layout>)>> {
-    let id = key(checkout.id, &sighting.path);
-    let (known, read_at) = (state.get::<Change>(&id)?, state.skew.to_ledger(sighting.read_at));
+    scanned: &ScannedFile,
+) -> Result<Option<(ParsedFile, Meaning, Option<Layout>)>> {
+    let id = key(checkout.id, &scanned.path);
+    let (known, read_at) = (state.get::<Change>(&id)?, state.skew.to_ledger(scanned.read_at));
     // A look that is dated after now was made before the clock was set back.
     if let Some(known) = &known
         && ((known.read_at > read_at && known.read_at <= state.now)
@@ -108,39 +111,42 @@ fn store(
         return Ok(None);
     }
     let old = state.get::<Content>(&id)?;
-    let base = sighting.revision.as_ref().map(|revision| Layout::from(revision.base_symbols()));
-    let base = Page::new(&sighting.base, &base);
+    let base = scanned.revision.as_ref().map(|revision| Layout::from(revision.base_symbols()));
+    let base = FileVersion::new(&scanned.base, &base);
     let last = old.as_ref().map_or(base, Content::page);
-    let before =
-        Version { lines: last.lines.clone(), layout: base.carry_to(last), ..Version::default() };
-    let [base_code, code] = sighting.code.clone();
+    let before = ParsedFile {
+        lines: last.lines.clone(),
+        layout: base.carry_to(last),
+        ..ParsedFile::default()
+    };
+    let [base_code, code] = scanned.code.clone();
     let was = old
         .as_ref()
         .map_or(Meaning { code: base_code, ..Meaning::default() }, |old| old.meaning.clone());
-    let layout = before.page().carry_to(Page::new(&sighting.lines, &sighting.layout));
-    if let Some(status) = sighting.status {
-        let (base, widths) = (sighting.base.clone(), sighting.widths.clone());
+    let layout = before.page().carry_to(FileVersion::new(&scanned.lines, &scanned.layout));
+    if let Some(status) = scanned.status {
+        let (base, widths) = (scanned.base.clone(), scanned.widths.clone());
         let mut content = Content { id: id.clone(), base, widths, ..old.unwrap_or_default() };
-        content.made.extend(sighting.made_at.keys());
+        content.made.extend(scanned.made_at.keys());
         content.layout.clone_from(&layout);
-        content.endings.clone_from(&sighting.endings);
+        content.endings.clone_from(&scanned.endings);
         content.meaning.code = code;
         let change = Change {
             status,
-            vanished: sighting.vanished.clone(),
-            changed_at: state.skew.to_ledger(sighting.modified_at),
-            stamp: sighting.stamp.clone(),
+            vanished: scanned.vanished.clone(),
+            changed_at: state.skew.to_ledger(scanned.modified_at),
+            stamp: scanned.stamp.clone(),
             read_at,
             ..advance(
                 state,
                 checkout,
-                &sighting.path,
+                &scanned.path,
                 &mut content,
-                &sighting.lines,
-                sighting.revision.clone(),
+                &scanned.lines,
+                scanned.revision.clone(),
             )?
         };
-        state.put(&History { id, versions: sighting.history.clone() })?;
+        state.put(&History { id, versions: scanned.history.clone() })?;
         publish(state, &change)?;
     } else if let Some(known) = known {
         shelve(state, &known)?;
@@ -151,8 +157,8 @@ fn store(
 /// Takes a change out of its summary, and remembers its work in case that comes back.
 fn shelve(state: &mut State, change: &Change) -> Result<()> {
     let Content { base, lines, .. } = state.get(change.id())?.unwrap_or_default();
-    let marks =
-        &base.all_marks(&lines) - &trespass::marks_on(state, change.checkout, &change.path)?;
+    let marks = &base.all_marks(&lines)
+        - &claim_violations::marks_on(state, change.checkout, &change.path)?;
     state.put(&Shelved { id: change.id(), at: state.now, marks })?;
     remove(state, change)
 }
@@ -162,7 +168,7 @@ pub fn layout_of(
     state: &State,
     checkout: CheckoutId,
     path: &str,
-    now: Page,
+    now: FileVersion,
 ) -> Result<Option<Layout>> {
     Ok(state.get::<Content>(key(checkout, path))?.unwrap_or_default().page().carry_to(now))
 }
@@ -173,7 +179,7 @@ pub fn record_edit(
     checkout: &Checkout,
     path: &str,
     author: Option<WorkerId>,
-    versions: (&Version, &Version),
+    versions: (&ParsedFile, &ParsedFile),
     unsaved_in: Option<Process>,
 ) -> Result<()> {
     record_step(state, checkout, path, (author, Some(state.now)), versions, unsaved_in)
@@ -185,7 +191,7 @@ pub fn withdraw_edit(
     checkout: &Checkout,
     path: &str,
     author: Option<WorkerId>,
-    versions: (&Version, &Version),
+    versions: (&ParsedFile, &ParsedFile),
 ) -> Result<()> {
     record_step(state, checkout, path, (author, None), versions, None)
 }
@@ -195,16 +201,16 @@ fn record_step(
     checkout: &Checkout,
     path: &str,
     (author, made_at): (Option<WorkerId>, Option<Time>),
-    (old, new): (&Version, &Version),
+    (old, new): (&ParsedFile, &ParsedFile),
     unsaved_in: Option<Process>,
 ) -> Result<()> {
     let id = key(checkout.id, path);
     let stored = state.get::<Content>(&id)?;
     let first = stored.as_ref().map_or(old.layout.clone(), |it| it.page().carry_to(old.page()));
-    let before = Page::new(&old.lines, &first);
+    let before = FileVersion::new(&old.lines, &first);
     let second = before.carry_to(new.page());
-    let after = Page::new(&new.lines, &second);
-    let revision = match (state.get::<Interface>(&id)?, &new.outline) {
+    let after = FileVersion::new(&new.lines, &second);
+    let revision = match (state.get::<StoredRevision>(&id)?, &new.outline) {
         (Some(known), Some(outline)) => Some(known.revision.advance(Some(outline))),
         (None, Some(outline)) if stored.is_none() => Some(Revision::between(
             old.outline.as_ref().filter(|_| before.lines.count() > 0),
@@ -224,7 +230,7 @@ fn record_step(
     content.meaning.code.clone_from(&new.code);
     let change = advance(state, checkout, path, &mut content, after.lines, revision)?;
     if let Some(editor) = unsaved_in.clone() {
-        state.put(&Typist { checkout: checkout.id, editor })?;
+        state.put(&EditorWithBuffers { checkout: checkout.id, editor })?;
     }
     publish(state, &Change { unsaved_in, ..change })?;
     let work = new_work(&content.base, before.lines, after.lines, |_| made_at);
@@ -258,15 +264,19 @@ fn advance(
     state.put(content)?;
     let may_break = revision.as_ref().is_some_and(Revision::may_break);
     match revision {
-        Some(revision) => state.put(&Interface { id: content.id.clone(), revision })?,
-        None => state.delete_by_id::<Interface>(&content.id)?,
+        Some(revision) => state.put(&StoredRevision { id: content.id.clone(), revision })?,
+        None => state.delete_by_id::<StoredRevision>(&content.id)?,
     }
     Ok(Change {
         may_break,
         vanished: None,
         checkout: checkout.id,
         path: path.to_owned(),
-        status: if content.base == Lines::default() { Status::Added } else { Status::Modified },
+        status: if content.base == Lines::default() {
+            ChangeStatus::Added
+        } else {
+            ChangeStatus::Modified
+        },
         hash: lines.hash(),
         hunks,
         changed_at: state.now,
@@ -278,15 +288,15 @@ fn advance(
 
 fn publish(state: &mut State, change: &Change) -> Result<()> {
     state.put(change)?;
-    renew_edition(state, change.checkout, change.changed_at)
+    renew_summary_version(state, change.checkout, change.changed_at)
 }
 
-fn renew_edition(state: &mut State, checkout: CheckoutId, changed_at: Time) -> Result<()> {
-    let known = state.get::<Edition>(checkout)?;
+fn renew_summary_version(state: &mut State, checkout: CheckoutId, changed_at: Time) -> Result<()> {
+    let known = state.get::<SummaryVersion>(checkout)?;
     // Later than the last even if the clock has been set back.
     let at = state.now.max(known.as_ref().map_or(Time(0), |known| Time(known.at.0 + 1)));
     let changed_at = changed_at.max(known.map_or(Time(0), |known| known.changed_at));
-    state.put(&Edition { checkout, at, changed_at })
+    state.put(&SummaryVersion { checkout, at, changed_at })
 }
 
 pub fn record_behind(
@@ -294,12 +304,13 @@ pub fn record_behind(
     checkout: CheckoutId,
     (paths, spans): (Vec<String>, Vec<Span>),
 ) -> Result<()> {
-    let known = state.get::<Behind>(checkout)?.map(|it| (it.paths, it.spans)).unwrap_or_default();
+    let known =
+        state.get::<BaseChanges>(checkout)?.map(|it| (it.paths, it.spans)).unwrap_or_default();
     if known.0 == paths && (paths.is_empty() || known.1 == spans) {
         return Ok(());
     }
-    state.put(&Behind { checkout, paths, spans })?;
-    renew_edition(state, checkout, Time(0))
+    state.put(&BaseChanges { checkout, paths, spans })?;
+    renew_summary_version(state, checkout, Time(0))
 }
 
 /// The hunks from `before` to `after`. A mark in one is new work if it also sets the file apart
@@ -309,7 +320,7 @@ fn new_work(
     before: &Lines,
     after: &Lines,
     made_at: impl Fn(Mark) -> Option<Time>,
-) -> Vec<Work> {
+) -> Vec<NewLines> {
     let change = base.diff(after);
     let date = |step: Hunk| {
         let from = change.partition_point(|hunk| hunk.new.end < step.new.start);
@@ -344,27 +355,30 @@ fn judge(state: &mut State, edit: &Edit) -> Result<()> {
             }
         }
     }
-    breach::judge(state, edit)?;
-    trespass::judge(state, edit)
+    assignment_violations::judge(state, edit)?;
+    claim_violations::judge(state, edit)
 }
 
 fn remove(state: &mut State, change: &Change) -> Result<()> {
     let id = change.id();
     state.delete_by_id::<Content>(&id)?;
-    state.delete_by_id::<Interface>(&id)?;
+    state.delete_by_id::<StoredRevision>(&id)?;
     state.delete_by_id::<History>(&id)?;
     state.delete(change)?;
-    renew_edition(state, change.checkout, Time(0))
+    renew_summary_version(state, change.checkout, Time(0))
 }
 
 /// Whether an editor has ended that may have left unsaved text in a summary.
 pub fn has_orphans(state: &State) -> Result<bool> {
-    Ok(state.find::<Typist>(Filter::All)?.iter().any(|typist| state.has_ended(&typist.editor)))
+    Ok(state
+        .find::<EditorWithBuffers>(Filter::All)?
+        .iter()
+        .any(|typist| state.has_ended(&typist.editor)))
 }
 
 pub fn forget_long_shelved(state: &mut State) -> Result<()> {
     for shelved in state.find::<Shelved>(Filter::All)? {
-        if retention::is_old(state, shelved.at) {
+        if retention::is_old(shelved.at, state.now) {
             state.delete(&shelved)?;
         }
     }
@@ -374,7 +388,7 @@ pub fn forget_long_shelved(state: &mut State) -> Result<()> {
 /// Forgets the editors that have ended. Returns the checkouts to look at again.
 pub fn tidy(state: &mut State) -> Result<Vec<Checkout>> {
     let mut stale = Vec::new();
-    for typist in state.find::<Typist>(Filter::All)? {
+    for typist in state.find::<EditorWithBuffers>(Filter::All)? {
         if state.has_ended(&typist.editor) {
             state.delete(&typist)?;
             stale.extend(state.get(typist.checkout)?);
@@ -395,10 +409,13 @@ pub fn lose_sight(state: &mut State, checkout: CheckoutId) -> Result<()> {
     for change in state.owned_by::<Change>(checkout)? {
         shelve(state, &change)?;
     }
-    for open in state.owned_by::<Trespass>(checkout)? {
-        trespass::close(state, &open, "went with its checkout")?;
+    for open in state.owned_by::<ClaimViolation>(checkout)? {
+        claim_violations::close(state, &open, "went with its checkout")?;
     }
-    state.owned_by::<Breach>(checkout)?.iter().try_for_each(|breach| state.delete(breach))?;
-    state.delete_by_id::<Behind>(checkout)?;
-    state.delete_by_id::<Edition>(checkout)
+    state
+        .owned_by::<AssignmentViolation>(checkout)?
+        .iter()
+        .try_for_each(|breach| state.delete(breach))?;
+    state.delete_by_id::<BaseChanges>(checkout)?;
+    state.delete_by_id::<SummaryVersion>(checkout)
 }

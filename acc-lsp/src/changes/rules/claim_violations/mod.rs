@@ -8,20 +8,23 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::changes::{self, Content, Edit};
-use super::checkouts::{Checkout, CheckoutId};
-use super::claims::{self, Held};
-use super::error::{Error, Result};
-use super::guard::{self, Work};
-use super::lines::{Hunk, Lines, Marks, touches};
-use super::notices::{self, NoticeKind};
-use super::records::{Record, State};
-use super::scope::Scope;
-use super::time::Time;
-use super::workers::{self, Worker, WorkerId};
+use super::changes::{Content, Edit};
+use super::guard::FileWork;
+use super::{changes, guard};
+use crate::claims::rules::checkouts::{Checkout, CheckoutId};
+use crate::claims::rules::claims::Held;
+use crate::claims::rules::notices::NoticeKind;
+use crate::claims::rules::workers::{Worker, WorkerId};
+use crate::claims::rules::{claims, notices, workers};
+use crate::common::error::{Error, Result};
+use crate::common::lines::{Hunk, Lines, Marks, touches};
+use crate::common::scope::Scope;
+use crate::common::time::Time;
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::{Record, State};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Trespass {
+pub struct ClaimViolation {
     pub id: u64,
     /// Where the change is.
     pub checkout: CheckoutId,
@@ -42,15 +45,15 @@ pub struct Trespass {
     pub is_away: bool,
 }
 
-/// The bulk of a [`Trespass`].
+/// The bulk of a [`ClaimViolation`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Baseline {
-    pub(super) trespass: u64,
+    pub trespass: u64,
     pub lines: Lines,
     marks: Marks,
 }
 
-impl Record for Trespass {
+impl Record for ClaimViolation {
     const KIND: &'static str = "trespass";
 
     fn id(&self) -> String {
@@ -75,10 +78,10 @@ impl Record for Baseline {
 }
 
 /// Opens, extends or closes the trespasses on the edited file.
-pub(super) fn judge(state: &mut State, edit: &Edit) -> Result<()> {
+pub fn judge(state: &mut State, edit: &Edit) -> Result<()> {
     let here = edit.checkout.id;
     let on_file =
-        state.at::<Trespass>(edit.path)?.into_iter().filter(|open| open.path == edit.path);
+        state.at::<ClaimViolation>(edit.path)?.into_iter().filter(|open| open.path == edit.path);
     let (mut open, elsewhere): (Vec<_>, Vec<_>) = on_file.partition(|open| open.checkout == here);
 
     let writer = edit.author.or(edit.checkout.worker);
@@ -97,7 +100,7 @@ pub(super) fn judge(state: &mut State, edit: &Edit) -> Result<()> {
         }
     }
     for (held, lines) in by_holder.into_values() {
-        let is_same = |open: &Trespass| {
+        let is_same = |open: &ClaimViolation| {
             open.holder == held.holder.id
                 && open.symbol.as_ref().map(|(name, _)| name) == held.claim.scope.symbol.as_ref()
                 && (!open.is_away || open.branch == edit.checkout.branch)
@@ -124,7 +127,7 @@ pub(super) fn judge(state: &mut State, edit: &Edit) -> Result<()> {
 /// The marks of the trespasses that are open on one file.
 pub fn marks_on(state: &State, checkout: CheckoutId, path: &str) -> Result<Marks> {
     let mut marks = Marks::new();
-    for open in state.at::<Trespass>(path)?.iter().filter(|open| open.checkout == checkout) {
+    for open in state.at::<ClaimViolation>(path)?.iter().filter(|open| open.checkout == checkout) {
         marks.extend(state.linked::<Baseline>(open.id)?.marks);
     }
     Ok(marks)
@@ -158,10 +161,10 @@ fn made_in(state: &State, checkout: CheckoutId, path: &str) -> Result<Marks> {
     Ok(state.get::<Content>(changes::key(checkout, path))?.unwrap_or_default().made)
 }
 
-fn begin(state: &mut State, edit: &Edit, held: &Held) -> Result<Trespass> {
+fn begin(state: &mut State, edit: &Edit, held: &Held) -> Result<ClaimViolation> {
     let as_it_was = |symbol: &String| (symbol.clone(), edit.before.text_of(symbol).hash());
-    let trespass = Trespass {
-        id: state.next_id::<Trespass>()?,
+    let trespass = ClaimViolation {
+        id: state.next_id::<ClaimViolation>()?,
         checkout: edit.checkout.id,
         path: edit.path.to_owned(),
         author: edit.author,
@@ -185,7 +188,8 @@ fn begin(state: &mut State, edit: &Edit, held: &Held) -> Result<Trespass> {
     let what = format!("`{}` was changed{by} in {}", edit.path, edit.checkout.label());
     let news = format!("{what}, inside your claim on `{}` (ACC102)", trespass.scope);
     notices::tell(state, trespass.holder, NoticeKind::Trespass, edit.path, news)?;
-    state.log("trespass", format!("{what}, inside the claim of `{}`", held.holder.name))?;
+    state
+        .log(EventKind::Trespass, format!("{what}, inside the claim of `{}`", held.holder.name))?;
     Ok(trespass)
 }
 
@@ -193,7 +197,7 @@ fn begin(state: &mut State, edit: &Edit, held: &Held) -> Result<Trespass> {
 /// from the baseline is someone's rightful work, and becomes part of the baseline.
 fn follow(
     state: &mut State,
-    mut trespass: Trespass,
+    mut trespass: ClaimViolation,
     edit: &Edit,
     fresh: &[Range<u32>],
 ) -> Result<()> {
@@ -224,7 +228,7 @@ fn follow(
     match (hunks.is_empty(), has_switched) {
         (true, false) => return close(state, &trespass, "was reverted"),
         (true, true) if trespass.is_away => return Ok(()),
-        (true, true) => return state.put(&Trespass { is_away: true, ..trespass }),
+        (true, true) => return state.put(&ClaimViolation { is_away: true, ..trespass }),
         (false, _) => {}
     }
     let marks = hunks.iter().flat_map(|hunk| old.lines.marks(edit.after.lines, hunk)).collect();
@@ -313,22 +317,30 @@ fn tell_holders(
         {
             let news = format!("{what}, where you hold `{}`. {advice}", claim.scope);
             notices::tell(state, holder.id, NoticeKind::Trespass, place, news)?;
-            state.log("trespass", format!("{what}, inside the claim of `{}`", holder.name))?;
+            state.log(
+                EventKind::Trespass,
+                format!("{what}, inside the claim of `{}`", holder.name),
+            )?;
         }
     }
     Ok(())
 }
 
 /// Lets the change stand, and be committed.
-pub fn accept(state: &mut State, trespass: &Trespass, by: &Worker) -> Result<()> {
+pub fn accept(state: &mut State, trespass: &ClaimViolation, by: &Worker) -> Result<()> {
     may_accept(state, trespass.holder, &trespass.path, by)?;
     let marks = state.linked::<Baseline>(trespass.id)?.marks;
-    guard::allow(state, trespass.holder, &trespass.path, Work { marks, ..Work::default() })?;
+    guard::allow(
+        state,
+        trespass.holder,
+        &trespass.path,
+        FileWork { marks, ..FileWork::default() },
+    )?;
     close(state, trespass, &format!("was accepted by `{}`", by.name))
 }
 
 /// Accepting is for the holder or a coordinator.
-pub(super) fn may_accept(state: &State, holder: WorkerId, path: &str, by: &Worker) -> Result<()> {
+pub fn may_accept(state: &State, holder: WorkerId, path: &str, by: &Worker) -> Result<()> {
     if by.id == holder || state.cause.as_coordinator {
         return Ok(());
     }
@@ -343,12 +355,12 @@ pub(super) fn may_accept(state: &State, holder: WorkerId, path: &str, by: &Worke
         .hint("Ask the holder, revert the change, or pass --as-coordinator."))
 }
 
-pub fn close(state: &mut State, trespass: &Trespass, how: &str) -> Result<()> {
+pub fn close(state: &mut State, trespass: &ClaimViolation, how: &str) -> Result<()> {
     state.delete_by_id::<Baseline>(trespass.id)?;
     state.delete(trespass)?;
     let holder = workers::name_of(state, trespass.holder)?;
     let what = format!("The change to `{}` inside the claim of `{holder}`", trespass.path);
-    state.log("trespass_ended", format!("{what} {how}"))
+    state.log(EventKind::TrespassEnded, format!("{what} {how}"))
 }
 
 #[cfg(test)]

@@ -6,13 +6,13 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
-use crate::rules::changes::Version;
-use crate::rules::checkouts;
-use crate::rules::claims::tests::Tables;
-use crate::rules::claims::{OnConflict, Request, Terms};
-use crate::rules::config::Policy;
-use crate::rules::records::Filter;
-use crate::rules::time::Period;
+use crate::changes::rules::changes::ParsedFile;
+use crate::claims::rules::checkouts;
+use crate::claims::rules::claims::tests::Tables;
+use crate::claims::rules::claims::{OnConflict, Request, Terms};
+use crate::common::time::Period;
+use crate::config::Policy;
+use crate::ledger::rules::records::Filter;
 
 const PATH: &str = "held";
 const BASE: &str = "abcde";
@@ -51,8 +51,8 @@ impl Scene<'_> {
     /// Returns the offending lines afterwards, with `-` for a deletion.
     fn write(&mut self, author: Option<WorkerId>, text: &str) -> String {
         self.state.now = self.state.now + Period::seconds(1);
-        let [old, new] =
-            [&self.text, text].map(|text| Version { lines: lines(text), ..Version::default() });
+        let [old, new] = [&self.text, text]
+            .map(|text| ParsedFile { lines: lines(text), ..ParsedFile::default() });
         changes::record_edit(&mut self.state, &self.checkout, PATH, author, (&old, &new), None)
             .unwrap();
         self.text = text.into();
@@ -67,7 +67,7 @@ impl Scene<'_> {
         self.write(Some(self.bob.id), text)
     }
 
-    fn open(&self) -> Vec<Trespass> {
+    fn open(&self) -> Vec<ClaimViolation> {
         self.state.find(Filter::All).unwrap()
     }
 

@@ -2,20 +2,22 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::ops::views::ClaimView;
-use crate::rules::assignment::Assignment;
-use crate::rules::claims::{Decision, Mode, Obstacle, Request};
-use crate::rules::error::Result;
-use crate::rules::records::State;
-use crate::rules::scope::Scope;
-use crate::rules::text;
-use crate::rules::workers::{self, Worker};
-use crate::world::site::Site;
-use crate::world::walk::{self, Ignores};
+use crate::claims::rules::assignment::Assignment;
+use crate::claims::rules::claims::{Decision, Mode, Obstacle, Request};
+use crate::claims::rules::workers;
+use crate::claims::rules::workers::Worker;
+use crate::claims::views::ClaimView;
+use crate::common::error::Result;
+use crate::common::scope::Scope;
+use crate::common::text;
+use crate::git::location::RepoLocation;
+use crate::git::walk;
+use crate::git::walk::Ignores;
+use crate::ledger::rules::records::State;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Status {
+pub enum ClaimStatus {
     Granted,
     Queued,
     #[default]
@@ -24,7 +26,7 @@ pub enum Status {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Claimed {
-    pub status: Status,
+    pub status: ClaimStatus,
     pub worker: String,
     pub scopes: Vec<String>,
     /// What happened, in a sentence.
@@ -51,16 +53,16 @@ pub struct Claimed {
 }
 
 /// The refusal of scopes that lie outside the worker's assignment.
-pub(super) fn outside(
+pub fn outside(
     state: &State,
-    site: &Site,
+    location: &RepoLocation,
     worker: &Worker,
     scopes: &[Scope],
 ) -> Result<Option<Claimed>> {
     let Some(assignment) = Assignment::of(state, worker)? else { return Ok(None) };
     let refuse = |scope: &Scope| {
         let within = std::slice::from_ref(&scope.path);
-        let files = || walk::list(&site.tree, &Ignores::default(), Some(within)).files;
+        let files = || walk::list(&location.tree, &Ignores::default(), Some(within)).files;
         let (why, instead) = assignment.to_claim(scope, files)?;
         let hint = match instead.is_empty() {
             true => {
@@ -80,7 +82,7 @@ pub(super) fn outside(
     Ok(scopes.iter().find_map(refuse))
 }
 
-pub(super) fn describe(
+pub fn describe(
     state: &State,
     worker: &Worker,
     request: &Request,
@@ -97,10 +99,16 @@ pub(super) fn describe(
             let term = kept.unwrap_or_else(|| format!("for {}", request.terms.lease));
             let message = format!("`{name}` {verb} {listed} {term}");
             let claims = ClaimView::all(state, &held)?;
-            return Ok(Claimed { status: Status::Granted, message, claims, warnings, ..claimed });
+            return Ok(Claimed {
+                status: ClaimStatus::Granted,
+                message,
+                claims,
+                warnings,
+                ..claimed
+            });
         }
         Decision::Queued { position, obstacle } => {
-            (claimed.status, claimed.position) = (Status::Queued, Some(position));
+            (claimed.status, claimed.position) = (ClaimStatus::Queued, Some(position));
             obstacle
         }
         Decision::Refused(obstacle) => obstacle,

@@ -1,7 +1,8 @@
 //! `claim`: ask for scopes.
 
 mod answer;
-mod lacks;
+pub mod symbols;
+pub mod typos;
 
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
@@ -9,22 +10,25 @@ use std::time::{Duration, Instant};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub use self::answer::{Claimed, Status};
-use super::call::Actor;
-use super::{Call, Operation, committed, renames, summaries, symbols, typos};
-use crate::rules::checkouts::{self, CheckoutId};
-use crate::rules::claims::{self, Decision, Mode, OnConflict, OnDisk, Request, Terms};
-use crate::rules::diagnostics::limits;
-use crate::rules::error::{Error, Result};
-use crate::rules::notices::{self, NoticeKind};
-use crate::rules::records::State;
-use crate::rules::scope::Scope;
-use crate::rules::time::Period;
-use crate::rules::workers::{self, Worker, WorkerId};
-use crate::rules::{rank, sessions, text};
-use crate::world::process;
-use crate::world::site::{Site, Tree};
-use crate::world::watch::Watcher;
+pub use self::answer::{ClaimStatus, Claimed};
+use crate::changes::{renames, summaries};
+use crate::claims::call::{Actor, Call};
+use crate::claims::committed;
+use crate::claims::operation::Operation;
+use crate::claims::rules::checkouts::CheckoutId;
+use crate::claims::rules::claims::{ClaimedPath, Decision, Mode, OnConflict, Request, Terms};
+use crate::claims::rules::notices::NoticeKind;
+use crate::claims::rules::workers::{Worker, WorkerId};
+use crate::claims::rules::{checkouts, claims, limits, notices, rank, sessions, workers};
+use crate::common::error::{Error, Result};
+use crate::common::scope::Scope;
+use crate::common::text;
+use crate::common::time::Period;
+use crate::conflicts::missing_changes;
+use crate::git::location::{RepoLocation, Worktree};
+use crate::ledger::rules::records::State;
+use crate::ledger::watch::Watcher;
+use crate::platform::process;
 
 /// How often a wait looks at the clock, for leases that lapse with no signal.
 const WAIT_POLL: Duration = Duration::from_millis(250);
@@ -34,7 +38,7 @@ const SHARED_WAIT_POLL: Duration = Duration::from_secs(2);
 /// Claim directories, files or symbols, so that no other worker changes them
 #[derive(Clone, Debug, Default, clap::Args, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Claim {
+pub struct ClaimCommand {
     /// Directories, files, globs or symbols (`src/db.rs#Pool.get`); they need not exist yet
     #[arg(value_name = "SCOPE", required = true)]
     pub scopes: Vec<String>,
@@ -65,12 +69,12 @@ pub struct Claim {
     pub take_over: bool,
 }
 
-impl Operation for Claim {
+impl Operation for ClaimCommand {
     const NAME: &'static str = "claim";
     type Output = Claimed;
 
     fn run(mut self, call: &mut Call) -> Result<Claimed> {
-        let scopes = call.speller().scopes(&self.scopes)?;
+        let scopes = call.scope_parser().scopes(&self.scopes)?;
         if scopes.is_empty() {
             return Err(Error::usage("Name at least one scope to claim"));
         }
@@ -85,11 +89,14 @@ impl Operation for Claim {
             Some(seconds) => self.wait_for(call, &scopes, Duration::from_secs(seconds.into()))?,
             None => self.attempt(call, &scopes, self.queue)?,
         };
-        if claimed.status == Status::Granted {
+        if claimed.status == ClaimStatus::Granted {
             // The claim stands even if git or a team's database fails now.
-            let lacks = lacks::warnings(call, &claimed.worker, &scopes).unwrap_or_else(|error| {
-                vec![format!("Changes that your checkout lacks could not be looked for: {error}")]
-            });
+            let lacks =
+                missing_changes::warnings(call, &claimed.worker, &scopes).unwrap_or_else(|error| {
+                    vec![format!(
+                        "Changes that your checkout lacks could not be looked for: {error}"
+                    )]
+                });
             claimed.warnings.extend(lacks);
         }
         claimed.warnings.extend(unknown);
@@ -106,11 +113,11 @@ impl Operation for Claim {
     }
 
     fn is_refusal(claimed: &Claimed) -> bool {
-        claimed.status == Status::Refused
+        claimed.status == ClaimStatus::Refused
     }
 }
 
-impl Claim {
+impl ClaimCommand {
     fn attempt(&self, call: &mut Call, scopes: &[Scope], queue: bool) -> Result<Claimed> {
         committed::release_within(call, scopes)?;
         renames::look_for(call)?;
@@ -125,17 +132,17 @@ impl Claim {
 
         let may_delegate = call.require_coordinator("claim for another worker");
         let may_take = call.require_coordinator("take a claim over");
-        let site = &call.project.site;
+        let location = &call.project.location;
         let on_disk =
-            Vec::from_iter(scopes.iter().filter(|it| site.root().join(&it.path).exists()));
+            Vec::from_iter(scopes.iter().filter(|it| location.root().join(&it.path).exists()));
         call.write(|state, actor| {
             let is_coordinator = state.cause.as_coordinator;
-            let (worker, checkout) = self.beneficiary(state, actor, site, may_delegate)?;
+            let (worker, checkout) = self.beneficiary(state, actor, location, may_delegate)?;
             let acts_freely =
                 is_coordinator && worker.id == actor.worker.id && state.policy.roles.is_empty();
             if !self.read
                 && !acts_freely
-                && let Some(refusal) = answer::outside(state, site, &worker, scopes)?
+                && let Some(refusal) = answer::outside(state, location, &worker, scopes)?
             {
                 return Ok(refusal);
             }
@@ -172,7 +179,7 @@ impl Claim {
             }
             if let (Decision::Granted { held, .. }, Some(home)) = (&decision, checkout) {
                 for held in held.iter().filter(|held| on_disk.contains(&&held.claim.scope)) {
-                    state.put(&OnDisk::of(&held.claim, home))?;
+                    state.put(&ClaimedPath::of(&held.claim, home))?;
                 }
             }
             answer::describe(state, &worker, &request, decision)
@@ -184,7 +191,7 @@ impl Claim {
         &self,
         state: &mut State,
         actor: &Actor,
-        site: &Site,
+        location: &RepoLocation,
         may_delegate: Result<()>,
     ) -> Result<(Worker, Option<CheckoutId>)> {
         if state.cause.as_coordinator && !self.take_over && !actor.worker.coordinator {
@@ -198,10 +205,10 @@ impl Claim {
         let known = Vec::from_iter(workers::named(state, &name)?.map(|worker| worker.id));
         sessions::or_parent(state, may_delegate, actor.worker.id, &known)?;
         let worker = workers::enrol(state, &name)?;
-        let is_theirs = |tree: &&Tree| {
-            tree.name != checkouts::MAIN && text::same_name(&site.folder_name(tree), &name)
+        let is_theirs = |tree: &&Worktree| {
+            tree.name != checkouts::MAIN && text::same_name(&location.folder_name(tree), &name)
         };
-        let checkout = match (worker.checkout, site.trees().iter().find(is_theirs)) {
+        let checkout = match (worker.checkout, location.trees().iter().find(is_theirs)) {
             (None, Some(tree)) => Some(summaries::register(state, tree)?.id),
             (known, _) => known,
         };
@@ -219,7 +226,7 @@ impl Claim {
         let poll = if call.project.ledger.is_shared() { SHARED_WAIT_POLL } else { WAIT_POLL };
         loop {
             match self.attempt(call, scopes, true) {
-                Ok(claimed) if claimed.status == Status::Queued => {}
+                Ok(claimed) if claimed.status == ClaimStatus::Queued => {}
                 // One that has its place in the queue keeps it through an outage.
                 Err(error) if error.is_outage && watcher.is_some() => {}
                 answer => return answer,

@@ -6,19 +6,19 @@ use std::collections::BTreeMap;
 use acc_analyzers::{MAX_OUTLINE_BYTES, Outline};
 use parking_lot::Mutex;
 
-use super::Project;
-use crate::rules::changes::{Span, Version};
-use crate::rules::error::{Error, Result};
-use crate::rules::scope::{self, Scope};
-use crate::rules::{layout, text};
-use crate::world::git::{Blob, Git};
-use crate::world::survey::MAX_BYTES;
+use crate::changes::rules::changes::{ParsedFile, Span};
+use crate::changes::scan::MAX_BYTES;
+use crate::common::error::{Error, Result};
+use crate::common::scope::Scope;
+use crate::common::{layout, scope, text};
+use crate::git::{Blob, Git};
+use crate::project::Project;
 
 /// With more answers than this the memory starts afresh.
 const MAX_KNOWN: usize = 1024;
 
 /// A warning for each symbol among `scopes` that its file does not have.
-pub(super) fn look_up(project: &Project, scopes: &[Scope]) -> Result<Vec<String>> {
+pub fn look_up(project: &Project, scopes: &[Scope]) -> Result<Vec<String>> {
     let symbols =
         Vec::from_iter(scopes.iter().filter_map(|it| Some((&it.path, it.symbol.as_ref()?))));
     let mut warnings = Vec::new();
@@ -60,11 +60,11 @@ fn nearest<'a>(wanted: &str, names: &[&'a str]) -> Option<&'a str> {
 
 /// Whether commits have changed a symbol. That never changes, so git is asked once.
 #[derive(Default)]
-pub(super) struct Landed(Mutex<BTreeMap<(Span, Scope), bool>>);
+pub struct Landed(Mutex<BTreeMap<(Span, Scope), bool>>);
 
 impl Landed {
     /// True also if git cannot say.
-    pub(super) fn touches(&self, project: &Project, span: &Span, scope: &Scope) -> bool {
+    pub fn touches(&self, project: &Project, span: &Span, scope: &Scope) -> bool {
         let Some(symbol) = &scope.symbol else { return true };
         let key = (span.clone(), scope.clone());
         if let Some(known) = self.0.lock().get(&key) {
@@ -73,8 +73,8 @@ impl Landed {
         let names = span.clone().map(|commit| format!("{commit}:./{}", scope.path));
         let mut versions = Vec::new();
         let read = Git::at(project.root()).blobs(&names, MAX_BYTES, |_, blob| match blob {
-            Blob::Bytes(bytes) => versions.push(Version::of(&scope.path, &bytes)),
-            Blob::Missing => versions.push(Version::of(&scope.path, &[])),
+            Blob::Bytes(bytes) => versions.push(ParsedFile::of(&scope.path, &bytes)),
+            Blob::Missing => versions.push(ParsedFile::of(&scope.path, &[])),
             Blob::Huge(_) => {}
         });
         let (Ok(()), [old, new]) = (read, &versions[..]) else { return true };

@@ -1,10 +1,11 @@
 //! A scope need not exist yet, so a mistyped one is granted and guards nothing. This notices it.
 
-use super::Project;
-use crate::rules::scope::{self, Scope};
+use crate::common::scope;
+use crate::common::scope::Scope;
+use crate::project::Project;
 
 /// A warning for each path that is not there, and is one slip away from one that is.
-pub(super) fn look_for(project: &Project, scopes: &[Scope]) -> Vec<String> {
+pub fn look_for(project: &Project, scopes: &[Scope]) -> Vec<String> {
     let warn = |scope: &Scope| {
         let is_missing = |path: &&str| project.root().join(path).symlink_metadata().is_err();
         let first = scope::ancestors(&scope.path).filter(is_missing).min_by_key(|it| it.len())?;

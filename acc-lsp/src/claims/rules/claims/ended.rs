@@ -3,12 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Claim, Held, sort_out};
-use crate::rules::checkouts::Checkout;
-use crate::rules::error::Result;
-use crate::rules::records::{Filter, Record, State};
-use crate::rules::retention;
-use crate::rules::time::Time;
-use crate::rules::workers::{self, Worker, WorkerId};
+use crate::claims::rules::checkouts::Checkout;
+use crate::claims::rules::workers;
+use crate::claims::rules::workers::{Worker, WorkerId};
+use crate::common::error::Result;
+use crate::common::retention;
+use crate::common::time::Time;
+use crate::ledger::rules::records::{Filter, Record, State};
 
 #[derive(Serialize, Deserialize)]
 struct Ended {
@@ -41,7 +42,7 @@ impl Ended {
     }
 }
 
-pub(super) fn remember(state: &mut State, claim: &Claim) -> Result<()> {
+pub fn remember(state: &mut State, claim: &Claim) -> Result<()> {
     state.put(&Ended::of(state, claim.clone())?)
 }
 
@@ -77,7 +78,7 @@ pub fn forget_ended_later(state: &mut State) -> Result<()> {
 
 pub fn forget_long_ended(state: &mut State) -> Result<()> {
     for ended in state.find::<Ended>(Filter::All)? {
-        if retention::is_old(state, ended.at) {
+        if retention::is_old(ended.at, state.now) {
             state.delete(&ended)?;
         }
     }

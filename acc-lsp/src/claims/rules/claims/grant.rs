@@ -4,18 +4,21 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::queue::{self, Waiting};
+use super::queue::Waiting;
 use super::{
-    Claim, Held, Mode, Terms, add, covering, held_by, is_sharing, remove, revoke, sort_out,
+    Claim, Held, Mode, Terms, add, covering, held_by, is_sharing, queue, remove, revoke, sort_out,
     touching,
 };
-use crate::rules::error::Result;
-use crate::rules::notices::NoticeKind;
-use crate::rules::records::{Process, Record, State};
-use crate::rules::scope::Scope;
-use crate::rules::tasks::Limit;
-use crate::rules::text;
-use crate::rules::workers::{self, Worker};
+use crate::claims::rules::notices::NoticeKind;
+use crate::claims::rules::workers;
+use crate::claims::rules::workers::Worker;
+use crate::common::error::Result;
+use crate::common::machine::Process;
+use crate::common::scope::Scope;
+use crate::common::text;
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::{Record, State};
+use crate::tasks::rules::tasks::ConcurrencyLimit;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Request {
@@ -93,11 +96,7 @@ pub fn request(
 }
 
 /// What keeps `request` from being granted now, with `ahead` waiting before it.
-pub(super) fn obstacle(
-    state: &State,
-    request: &Request,
-    ahead: &[Waiting],
-) -> Result<Option<Obstacle>> {
+pub fn obstacle(state: &State, request: &Request, ahead: &[Waiting]) -> Result<Option<Obstacle>> {
     let (held, _) = rivals(state, request)?;
     if !held.is_empty() {
         return Ok(Some(Obstacle::Held(held)));
@@ -152,7 +151,7 @@ pub fn rivals(state: &State, request: &Request) -> Result<(Vec<Held>, Vec<Claim>
 }
 
 fn capacity(state: &State, terms: &Terms) -> Result<Option<Obstacle>> {
-    let limit = Limit::in_force(state)? as usize;
+    let limit = ConcurrencyLimit::in_force(state)? as usize;
     let worker: Worker = state.linked(terms.worker)?;
     let needs_seat = terms.takes_seat() && worker.counts_as_agent();
     if !needs_seat || workers::seated_count(state)? < limit + usize::from(worker.seats > 0) {
@@ -176,7 +175,7 @@ pub fn busy(state: &State) -> Result<Vec<Worker>> {
 }
 
 /// Writes the claims, ending whatever still stands in their way.
-pub(super) fn grant(state: &mut State, request: &Request) -> Result<Decision> {
+pub fn grant(state: &mut State, request: &Request) -> Result<Decision> {
     let terms = &request.terms;
     let name = workers::name_of(state, terms.worker)?;
     let mut warnings = Vec::new();
@@ -216,7 +215,7 @@ pub(super) fn grant(state: &mut State, request: &Request) -> Result<Decision> {
             Mode::Write => "claimed",
         };
         let note = terms.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
-        state.log("claimed", format!("`{name}` {verb} {}{note}", request.listed()))?;
+        state.log(EventKind::Claimed, format!("`{name}` {verb} {}{note}", request.listed()))?;
     }
     Ok(Decision::Granted { held: sort_out(state, claims)?.0, warnings })
 }

@@ -2,12 +2,11 @@
 
 mod ended;
 mod grant;
-mod outlook;
 mod queue;
 mod release;
 mod rename;
 #[cfg(test)]
-pub(super) mod tests;
+pub mod tests;
 
 use std::collections::BTreeSet;
 
@@ -15,19 +14,22 @@ use serde::{Deserialize, Serialize};
 
 pub use self::ended::{forget_ended_later, forget_long_ended, formerly_against};
 pub use self::grant::{Decision, Obstacle, OnConflict, Request, busy, request, rivals};
-pub use self::outlook::Outlook;
 pub use self::queue::{Waiting, is_anyone_waiting_here, settle, waiting};
 pub use self::release::{
     end_automatic, force_release, leave_queue, release, release_all, release_task, renew,
 };
-pub use self::rename::{OnDisk, follow_rename};
+pub use self::rename::{ClaimedPath, follow_rename};
 use super::checkouts::CheckoutId;
-use super::error::Result;
-use super::notices::{self, NoticeKind};
-use super::records::{Filter, Process, Record, State};
-use super::scope::{self, Scope};
-use super::time::{Period, Time};
-use super::workers::{self, Worker, WorkerId};
+use super::notices::NoticeKind;
+use super::workers::{Worker, WorkerId};
+use super::{notices, workers};
+use crate::common::error::Result;
+use crate::common::machine::Process;
+use crate::common::scope;
+use crate::common::scope::Scope;
+use crate::common::time::{Period, Time};
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::{Filter, Record, State};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -85,7 +87,7 @@ impl Terms {
     }
 
     /// When a lease that began at `since` runs out, unless its holder is seen again.
-    fn due(&self, holder: &Worker, since: Time) -> Time {
+    pub fn due(&self, holder: &Worker, since: Time) -> Time {
         let idle_since = holder.idle_since.filter(|_| self.needs_activity(holder));
         since.max(idle_since.map_or(holder.last_seen, |at| at.min(holder.last_seen))) + self.lease
     }
@@ -193,7 +195,7 @@ impl Held {
 }
 
 /// Separates live claims, sorted by scope and holder, from lapsed ones.
-fn sort_out(state: &State, claims: Vec<Claim>) -> Result<(Vec<Held>, Vec<Claim>)> {
+pub fn sort_out(state: &State, claims: Vec<Claim>) -> Result<(Vec<Held>, Vec<Claim>)> {
     let (mut held, mut lapsed) = (Vec::<Held>::new(), Vec::new());
     for claim in claims {
         let holder = match held.last() {
@@ -391,7 +393,7 @@ fn remove(state: &mut State, claim: &Claim) -> Result<()> {
         ended::remember(state, claim)?;
         workers::update(state, claim.terms.worker, |holder| holder.seats -= 1)?;
     }
-    state.delete_by_id::<OnDisk>(&claim.id())?;
+    state.delete_by_id::<ClaimedPath>(&claim.id())?;
     state.delete(claim)
 }
 
@@ -404,7 +406,7 @@ pub fn revoke(state: &mut State, claim: &Claim, kind: NoticeKind, why: &str) -> 
         notices::tell(state, holder, kind, scope, format!("Your claim on `{scope}` {why}"))?;
     }
     let name = workers::name_of(state, holder)?;
-    let event = if kind == NoticeKind::Lapsed { "lapsed" } else { "revoked" };
+    let event = if kind == NoticeKind::Lapsed { EventKind::Lapsed } else { EventKind::Revoked };
     state.log(event, format!("The claim of `{name}` on `{scope}` {why}"))
 }
 

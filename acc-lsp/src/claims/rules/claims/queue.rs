@@ -4,13 +4,16 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Claim;
-use super::grant::{self, Decision, Obstacle, Request};
-use crate::rules::error::Result;
-use crate::rules::notices::{self, NoticeKind};
-use crate::rules::records::{Filter, Process, Record, State};
-use crate::rules::time::{Period, Time};
-use crate::rules::workers::{self, WorkerId};
+use super::grant::{Decision, Obstacle, Request};
+use super::{Claim, grant};
+use crate::claims::rules::notices::NoticeKind;
+use crate::claims::rules::workers::WorkerId;
+use crate::claims::rules::{notices, workers};
+use crate::common::error::Result;
+use crate::common::machine::Process;
+use crate::common::time::{Period, Time};
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::{Filter, Record, State};
 
 /// A process that blocks keeps asking, so one on another machine is gone after this long a silence.
 const SILENCE: Period = Period::seconds(30);
@@ -41,7 +44,7 @@ impl Waiting {
         self.request.terms.worker
     }
 
-    pub(super) fn is_same_as(&self, request: &Request) -> bool {
+    pub fn is_same_as(&self, request: &Request) -> bool {
         request.terms.takes_seat()
             && self.worker() == request.terms.worker
             && self.request.scopes == request.scopes
@@ -87,11 +90,7 @@ pub fn waiting(state: &State) -> Result<Vec<Waiting>> {
 
 /// Those in `ahead` who must be served before `request`. One who is itself waiting for the asker
 /// is not among them, or neither would ever be served.
-pub(super) fn with_priority(
-    state: &State,
-    request: &Request,
-    ahead: &[Waiting],
-) -> Result<Vec<Waiting>> {
+pub fn with_priority(state: &State, request: &Request, ahead: &[Waiting]) -> Result<Vec<Waiting>> {
     let mut first = Vec::new();
     let rivals = ahead.iter().filter(|other| other.competes_with(request));
     for other in rivals.filter(|_| request.terms.takes_seat()) {
@@ -158,7 +157,7 @@ fn deadlock(state: &State, request: &Request) -> Result<Option<Vec<String>>> {
 }
 
 /// Puts `request` in line, or keeps the place it has, unless the wait could never end.
-pub(super) fn join(
+pub fn join(
     state: &mut State,
     request: &Request,
     waiter: Option<Process>,
@@ -175,16 +174,19 @@ pub(super) fn join(
         let ticket = state.unique_id::<Waiting>()?;
         state.put(&Waiting { ticket, request: request.clone(), since: state.now, waiter })?;
         let name = workers::name_of(state, asker)?;
-        state.log("queued", format!("`{name}` queued for {}", request.listed()))?;
+        state.log(EventKind::Queued, format!("`{name}` queued for {}", request.listed()))?;
     }
     let position = 1 + ahead.iter().filter(|other| other.competes_with(request)).count();
     Ok(Decision::Queued { position, obstacle })
 }
 
-pub(super) fn drop_out(state: &mut State, waiting: &Waiting) -> Result<()> {
+pub fn drop_out(state: &mut State, waiting: &Waiting) -> Result<()> {
     state.delete(waiting)?;
     let name = workers::name_of(state, waiting.worker())?;
-    state.log("unqueued", format!("`{name}` no longer waits for {}", waiting.request.listed()))
+    state.log(
+        EventKind::Unqueued,
+        format!("`{name}` no longer waits for {}", waiting.request.listed()),
+    )
 }
 
 /// Serves everyone whose turn has come, and drops those who have gone away.

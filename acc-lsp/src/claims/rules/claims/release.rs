@@ -1,13 +1,14 @@
 //! Giving claims back, and extending them.
 
 use super::{Claim, Waiting, add, held_by, overlapping, queue, remove, rename, revoke};
-use crate::rules::error::{Error, Result};
-use crate::rules::notices::NoticeKind;
-use crate::rules::records::State;
-use crate::rules::scope::Scope;
-use crate::rules::text;
-use crate::rules::time::Period;
-use crate::rules::workers::Worker;
+use crate::claims::rules::notices::NoticeKind;
+use crate::claims::rules::workers::Worker;
+use crate::common::error::{Error, Result};
+use crate::common::scope::Scope;
+use crate::common::text;
+use crate::common::time::Period;
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::State;
 
 /// Gives up the places in the queue that `scopes` name, and nothing that the worker holds inside
 /// them. Returns what it no longer waits for, and leaves in `scopes` what is still to be released.
@@ -124,7 +125,7 @@ pub fn renew(
         add(state, &held.claim)?;
     }
     let listed = text::list(own.iter().map(|held| held.claim.scope.to_string()));
-    state.log("renewed", format!("`{}` renewed {listed}", worker.name))
+    state.log(EventKind::Renewed, format!("`{}` renewed {listed}", worker.name))
 }
 
 fn end(
@@ -137,7 +138,7 @@ fn end(
     claims.iter().try_for_each(|claim| remove(state, claim))?;
     if !ended.is_empty() {
         let listed = text::list(ended.iter().map(Scope::to_string));
-        state.log("released", format!("`{}` released {listed}", worker.name))?;
+        state.log(EventKind::Released, format!("`{}` released {listed}", worker.name))?;
     }
     for waiting in waits {
         queue::drop_out(state, waiting)?;

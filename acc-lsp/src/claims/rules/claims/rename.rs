@@ -5,24 +5,26 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::grant::{self, Request};
-use super::{Claim, Held, add, overlapping, sort_out};
-use crate::rules::checkouts::{Checkout, CheckoutId};
-use crate::rules::error::Result;
-use crate::rules::notices::{self, NoticeKind};
-use crate::rules::records::{Record, State};
-use crate::rules::scope::{self, Scope};
-use crate::rules::sessions::taken::{NO_EDIT_DUE, Taken};
+use super::grant::Request;
+use super::{Claim, Held, add, grant, overlapping, sort_out};
+use crate::claims::rules::checkouts::{Checkout, CheckoutId};
+use crate::claims::rules::notices;
+use crate::claims::rules::notices::NoticeKind;
+use crate::claims::rules::sessions::taken::{NO_EDIT_DUE, Taken};
+use crate::common::error::Result;
+use crate::common::scope;
+use crate::common::scope::Scope;
+use crate::ledger::rules::records::{Record, State};
 
 /// A claim whose path was seen on disk. Once the path is gone, it may have been renamed.
 #[derive(Serialize, Deserialize)]
-pub struct OnDisk {
+pub struct ClaimedPath {
     claim: String,
     pub checkout: CheckoutId,
     pub path: String,
 }
 
-impl Record for OnDisk {
+impl Record for ClaimedPath {
     const KIND: &'static str = "on_disk";
     const QUIET: bool = true;
 
@@ -31,7 +33,7 @@ impl Record for OnDisk {
     }
 }
 
-impl OnDisk {
+impl ClaimedPath {
     pub fn of(claim: &Claim, checkout: CheckoutId) -> Self {
         Self { claim: claim.id(), checkout, path: claim.scope.path.clone() }
     }
@@ -104,14 +106,14 @@ fn extend(state: &mut State, old: &Claim, scope: Scope, checkout: CheckoutId) ->
     }
     let (other_names, granted_at) = ([old.scope.path.clone()].into(), state.now);
     let new = Claim { scope, other_names, granted_at, ..old.clone() };
-    state.put(&OnDisk::of(&new, checkout))?;
+    state.put(&ClaimedPath::of(&new, checkout))?;
     add(state, &new)?;
     Ok(true)
 }
 
 /// Adds to `claims` those on their other names. One that its holder has asked for since has no
 /// other names any more, and stands alone.
-pub(super) fn add_other_names(state: &State, claims: &mut Vec<Claim>) -> Result<()> {
+pub fn add_other_names(state: &State, claims: &mut Vec<Claim>) -> Result<()> {
     let mut next = 0;
     while let Some(claim) = claims.get(next).cloned() {
         for path in &claim.other_names {

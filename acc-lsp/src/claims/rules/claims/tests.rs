@@ -9,9 +9,9 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::OnConflict::{Queue, Refuse, TakeOver};
 use super::*;
-use crate::rules::config::Policy;
-use crate::rules::error::Kind;
-use crate::rules::records::{Label, Records, Row};
+use crate::common::error::FailureKind;
+use crate::config::Policy;
+use crate::ledger::rules::records::{Label, Records, Row};
 
 const NAMES: [&str; 5] = ["ada", "bob", "cy", "di", "ed"];
 const PATHS: [&str; 11] =
@@ -125,7 +125,7 @@ impl World {
         }
         let before = self.tables.borrow().clone();
         if let Err(error) = self.transact(name, step) {
-            assert!(matches!(error.kind, Kind::Refused | Kind::Usage), "{error}");
+            assert!(matches!(error.kind, FailureKind::Refused | FailureKind::Usage), "{error}");
             self.tables.replace(before);
         }
     }

@@ -1,30 +1,29 @@
 //! Coding agents as their hooks and MCP calls show them, so that one agent is one worker whichever
 //! way it speaks.
 
-pub mod command;
-pub mod errands;
-pub mod merging;
 pub mod taken;
+pub mod tool_calls;
 
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use self::errands::Clue;
 use self::taken::Taken;
-use super::claims;
-use super::error::Result;
-use super::records::{Filter, Process, Record, State};
-use super::time::Period;
-use super::workers::{self, Worker, WorkerId};
+use self::tool_calls::CallEvidence;
+use super::workers::{Worker, WorkerId};
+use super::{claims, workers};
+use crate::common::error::Result;
+use crate::common::machine::Process;
+use crate::common::time::Period;
+use crate::ledger::rules::records::{Filter, Record, State};
 
 /// A session whose end was never reported is forgotten after this long without activity.
 const FORGOTTEN: Period = Period::seconds(7 * 24 * 3600);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum SessionKind {
     Main,
     Sub,
     /// An MCP server whose agent no hook has reported.
@@ -37,7 +36,7 @@ pub enum Kind {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Session {
     pub key: String,
-    pub kind: Kind,
+    pub kind: SessionKind,
     pub worker: WorkerId,
     /// The agent's own id for this conversation or sub-agent.
     pub thread: String,
@@ -65,7 +64,7 @@ impl Record for Session {
 }
 
 impl Session {
-    pub fn new(key: String, kind: Kind, worker: WorkerId, thread: &str) -> Self {
+    pub fn new(key: String, kind: SessionKind, worker: WorkerId, thread: &str) -> Self {
         let (thread, (root, told)) = (thread.to_owned(), Default::default());
         Self { key, kind, worker, thread, process: None, is_sure: false, root, told }
     }
@@ -92,17 +91,17 @@ pub fn fresh_name(state: &State, stem: &str, key: &str) -> Result<String> {
 /// it `continues` that, or else that of an MCP server which spoke first.
 pub fn predecessor(state: &State, process: &Process, continues: bool) -> Result<Option<Session>> {
     let mut known: Vec<Session> = state.owned_by(process.key())?;
-    let has_main = known.iter().any(|session| session.kind == Kind::Main);
+    let has_main = known.iter().any(|session| session.kind == SessionKind::Main);
     known.retain(|session| match session.kind {
-        Kind::Ended => continues,
-        Kind::Server => !has_main,
-        Kind::Main | Kind::Sub => false,
+        SessionKind::Ended => continues,
+        SessionKind::Server => !has_main,
+        SessionKind::Main | SessionKind::Sub => false,
     });
     Ok(known.pop().filter(|_| known.is_empty()))
 }
 
 /// Who stands behind a process that gives no name.
-pub enum Behind {
+pub enum CallingAgent {
     Agent(Session),
     /// An agent's process with several workers, and nothing to tell them apart.
     Several,
@@ -113,28 +112,28 @@ pub enum Behind {
 pub fn behind(
     state: &State,
     ancestors: impl IntoIterator<Item = Process>,
-    clue: &Clue,
-) -> Result<Behind> {
+    clue: &CallEvidence,
+) -> Result<CallingAgent> {
     if state.count::<Session>(Filter::All)? == 0 {
-        return Ok(Behind::Nobody);
+        return Ok(CallingAgent::Nobody);
     }
     for process in ancestors {
         let mut sessions: Vec<Session> = state.owned_by(process.key())?;
-        sessions.retain(|session| matches!(session.kind, Kind::Main | Kind::Sub));
+        sessions.retain(|session| matches!(session.kind, SessionKind::Main | SessionKind::Sub));
         if sessions.is_empty() {
             continue;
         }
         let mut ranked = Vec::new();
         for session in sessions {
-            ranked.push((clue.fit(&session, &errands::of(state, &session.key)?), session));
+            ranked.push((clue.fit(&session, &tool_calls::of(state, &session.key)?), session));
         }
         let best = ranked.iter().map(|(fit, _)| *fit).max();
         let mut best = ranked.into_iter().filter(|(fit, _)| Some(*fit) == best);
         let Some((_, first)) = best.next() else { continue };
         let is_alone = best.all(|(_, other)| other.worker == first.worker);
-        return Ok(if is_alone { Behind::Agent(first) } else { Behind::Several });
+        return Ok(if is_alone { CallingAgent::Agent(first) } else { CallingAgent::Several });
     }
-    Ok(Behind::Nobody)
+    Ok(CallingAgent::Nobody)
 }
 
 /// The processes that the agents with these ids run in.
@@ -153,7 +152,7 @@ pub fn coordinates(state: &State, agent: WorkerId, others: &[WorkerId]) -> Resul
             return Ok(false);
         }
     }
-    let is_its = |session: &Session| session.worker == agent && session.kind == Kind::Main;
+    let is_its = |session: &Session| session.worker == agent && session.kind == SessionKind::Main;
     Ok(!others.is_empty() && state.find::<Session>(Filter::All)?.iter().any(is_its))
 }
 
@@ -179,13 +178,15 @@ pub fn end(state: &mut State, session: &Session) -> Result<()> {
     for sub in all.iter().filter(|other| other.key.starts_with(&prefix)) {
         end(state, sub)?;
     }
-    errands::clear(state, session)?;
+    tool_calls::clear(state, session)?;
     for taken in state.owned_by::<Taken>(&session.key)? {
         taken::give_back(state, &taken)?;
     }
     state.delete(session)?;
     let is_shared = |other: &Session| {
-        other.key != session.key && other.worker == session.worker && other.kind != Kind::Ended
+        other.key != session.key
+            && other.worker == session.worker
+            && other.kind != SessionKind::Ended
     };
     if all.iter().any(is_shared) {
         return Ok(());
@@ -197,11 +198,11 @@ pub fn end(state: &mut State, session: &Session) -> Result<()> {
     let holds = !claims::held_by(state, worker.id)?.is_empty()
         || !state.owned_by::<claims::Waiting>(worker.id)?.is_empty();
     match (holds, session.kind) {
-        (true, Kind::Main | Kind::Ended) => {
-            state.put(&Session { kind: Kind::Ended, ..session.clone() })
+        (true, SessionKind::Main | SessionKind::Ended) => {
+            state.put(&Session { kind: SessionKind::Ended, ..session.clone() })
         }
         // One that was given a place in a team keeps it.
-        (false, kind) if !worker.left && (kind == Kind::Sub || !worker.was_introduced()) => {
+        (false, kind) if !worker.left && (kind == SessionKind::Sub || !worker.was_introduced()) => {
             workers::leave(state, &worker, &worker).map(drop)
         }
         _ => Ok(()),
@@ -215,7 +216,8 @@ pub fn reap(state: &mut State) -> Result<()> {
         let last_seen = state.linked::<Worker>(session.worker)?.last_seen;
         let is_old = last_seen + FORGOTTEN < state.now;
         // A sub-agent waits for no user, so one that is silent has been stopped.
-        let is_stopped = session.kind == Kind::Sub && last_seen + state.policy.lease < state.now;
+        let is_stopped =
+            session.kind == SessionKind::Sub && last_seen + state.policy.lease < state.now;
         if (is_dead || is_old || is_stopped) && state.get::<Session>(&session.key)?.is_some() {
             end(state, &session)?;
             if is_old {

@@ -2,16 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Session, errands};
-use crate::rules::checkouts::CheckoutId;
-use crate::rules::claims::{self, Held};
-use crate::rules::error::Result;
-use crate::rules::layout::Layout;
-use crate::rules::lines::{Lines, Marks};
-use crate::rules::notices::{self, NoticeKind};
-use crate::rules::records::{Record, State};
-use crate::rules::time::{Period, Time};
-use crate::rules::workers::{self, WorkerId};
+use super::{Session, tool_calls};
+use crate::claims::rules::checkouts::CheckoutId;
+use crate::claims::rules::claims::Held;
+use crate::claims::rules::notices::NoticeKind;
+use crate::claims::rules::workers::WorkerId;
+use crate::claims::rules::{claims, notices, workers};
+use crate::common::error::Result;
+use crate::common::layout::Layout;
+use crate::common::lines::{Lines, Marks};
+use crate::common::time::{Period, Time};
+use crate::ledger::rules::records::{Record, State};
 
 /// A stamp that no file has.
 pub const NO_EDIT_DUE: &str = "-";
@@ -57,7 +58,8 @@ impl Taken {
 /// Settles a file that is clean, with this `stamp` and `hash`. It is given back, unless the work in
 /// it was wiped by someone other than its holder.
 pub fn settle_clean(state: &mut State, taken: &Taken, stamp: &str, hash: &str) -> Result<()> {
-    let mut shells = errands::shells_in(state, taken.checkout)?.into_iter().flat_map(|it| it.shell);
+    let mut shells =
+        tool_calls::shells_in(state, taken.checkout)?.into_iter().flat_map(|it| it.shell);
     let is_own_doing = shells.any(|it| it.worker == taken.worker && it.aims_at(&taken.path));
     if taken.committed.as_deref() != Some(hash) || is_own_doing {
         return give_back(state, taken);

@@ -6,20 +6,20 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, Session};
-use crate::rules::checkouts::CheckoutId;
-use crate::rules::error::Result;
-use crate::rules::records::{Filter, Record, State};
-use crate::rules::scope::{self, Scope};
-use crate::rules::text;
-use crate::rules::time::Time;
-use crate::rules::workers::WorkerId;
+use super::{Session, SessionKind};
+use crate::claims::rules::checkouts::CheckoutId;
+use crate::claims::rules::workers::WorkerId;
+use crate::common::error::Result;
+use crate::common::scope::Scope;
+use crate::common::time::Time;
+use crate::common::{scope, text};
+use crate::ledger::rules::records::{Filter, Record, State};
 
 /// A call that the user declines is never reported as finished, so old ones are dropped.
 const MAX_OPEN: usize = 16;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Errand {
+pub struct PendingToolCall {
     pub session: String,
     pub call: String,
     pub at: Time,
@@ -49,27 +49,27 @@ impl Shell {
 
 /// Who changed a held file while a command ran.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Cause {
+pub enum ChangeAuthor {
     Command,
     /// The holder's own command, or one whose own hook will report it.
     Another,
     Unknown,
 }
 
-impl Errand {
+impl PendingToolCall {
     /// Weighs a change to a file of `holder`. Running meanwhile is no evidence: the command must name
     /// the file, or set out to discard what was then wiped, and be the only one to do so.
-    pub fn cause(&self, path: &str, holder: WorkerId, is_wiped: bool) -> Cause {
+    pub fn cause(&self, path: &str, holder: WorkerId, is_wiped: bool) -> ChangeAuthor {
         let explains = |shell: &Shell| {
             shell.aims.iter().any(|aim| aim == path) || (is_wiped && shell.aims_at(path))
         };
         let is_explained = self.beside.iter().any(|other| other.aims_at(path));
         match (self.shell.as_ref().is_some_and(explains), is_explained) {
-            (true, false) => Cause::Command,
-            (true, true) => Cause::Unknown,
-            (false, true) => Cause::Another,
-            _ if self.beside.iter().any(|other| other.worker == holder) => Cause::Another,
-            _ => Cause::Unknown,
+            (true, false) => ChangeAuthor::Command,
+            (true, true) => ChangeAuthor::Unknown,
+            (false, true) => ChangeAuthor::Another,
+            _ if self.beside.iter().any(|other| other.worker == holder) => ChangeAuthor::Another,
+            _ => ChangeAuthor::Unknown,
         }
     }
 
@@ -80,22 +80,22 @@ impl Errand {
 }
 
 /// Returns the calls that a session has under way.
-pub fn of(state: &State, session: &str) -> Result<Vec<Errand>> {
-    let mut open: Vec<Errand> = state.owned_by(session)?;
-    open.retain(|errand| errand.is_open(state));
+pub fn of(state: &State, session: &str) -> Result<Vec<PendingToolCall>> {
+    let mut open: Vec<PendingToolCall> = state.owned_by(session)?;
+    open.retain(|tool_call| tool_call.is_open(state));
     Ok(open)
 }
 
 /// Returns the shell commands that are under way in a checkout.
-pub fn shells_in(state: &State, checkout: CheckoutId) -> Result<Vec<Errand>> {
-    let mut open: Vec<Errand> = state.find(Filter::All)?;
+pub fn shells_in(state: &State, checkout: CheckoutId) -> Result<Vec<PendingToolCall>> {
+    let mut open: Vec<PendingToolCall> = state.find(Filter::All)?;
     open.retain(|it| it.is_open(state) && it.shell.iter().any(|it| it.checkout == checkout));
     Ok(open)
 }
 
 /// The files that others held when a shell command began, each with a fingerprint.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Snapshot {
+pub struct HeldFiles {
     pub id: String,
     pub scopes: Vec<String>,
     pub files: BTreeMap<String, String>,
@@ -107,7 +107,7 @@ pub struct Snapshot {
     pub rescued: Option<PathBuf>,
 }
 
-impl Record for Errand {
+impl Record for PendingToolCall {
     const KIND: &'static str = "errand";
     const QUIET: bool = true;
 
@@ -120,7 +120,7 @@ impl Record for Errand {
     }
 }
 
-impl Record for Snapshot {
+impl Record for HeldFiles {
     const KIND: &'static str = "snapshot";
     const QUIET: bool = true;
 
@@ -135,7 +135,7 @@ pub fn key(session: &str, call: &str) -> String {
 
 /// What a process knows of the call that started it.
 #[derive(Clone, Debug)]
-pub enum Clue {
+pub enum CallEvidence {
     /// Words that the shell command would hold.
     Shell(Vec<String>),
     /// The ids that the MCP request carried, of its thread or of the call itself, and the key
@@ -145,7 +145,7 @@ pub enum Clue {
 
 /// How well a session explains a clue, the worst first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Fit {
+pub enum MatchQuality {
     Unlikely,
     IsMain,
     SpokeLast,
@@ -154,23 +154,25 @@ pub(super) enum Fit {
     IsNamed,
 }
 
-impl Clue {
-    pub(super) fn fit(&self, session: &Session, errands: &[Errand]) -> Fit {
-        let of_errand = |errand: &Errand| match (self, &errand.command) {
+impl CallEvidence {
+    pub fn fit(&self, session: &Session, errands: &[PendingToolCall]) -> MatchQuality {
+        let of_errand = |tool_call: &PendingToolCall| match (self, &tool_call.command) {
             (Self::Shell(words), Some(command)) => {
-                Fit::IsBusy(words.iter().filter(|word| command.contains(*word)).count())
+                MatchQuality::IsBusy(words.iter().filter(|word| command.contains(*word)).count())
             }
-            (Self::Tool { ids, .. }, None) if ids.contains(&errand.call) => Fit::IsNamed,
-            (Self::Tool { .. }, None) => Fit::IsBusy(0),
-            _ => Fit::Unlikely,
+            (Self::Tool { ids, .. }, None) if ids.contains(&tool_call.call) => {
+                MatchQuality::IsNamed
+            }
+            (Self::Tool { .. }, None) => MatchQuality::IsBusy(0),
+            _ => MatchQuality::Unlikely,
         };
         let own = match self {
-            Self::Tool { ids, .. } if ids.contains(&session.thread) => Fit::IsNamed,
-            Self::Tool { last: Some(last), .. } if *last == session.key => Fit::SpokeLast,
-            _ if session.kind == Kind::Main => Fit::IsMain,
-            _ => Fit::Unlikely,
+            Self::Tool { ids, .. } if ids.contains(&session.thread) => MatchQuality::IsNamed,
+            Self::Tool { last: Some(last), .. } if *last == session.key => MatchQuality::SpokeLast,
+            _ if session.kind == SessionKind::Main => MatchQuality::IsMain,
+            _ => MatchQuality::Unlikely,
         };
-        errands.iter().map(of_errand).fold(own, Fit::max)
+        errands.iter().map(of_errand).fold(own, MatchQuality::max)
     }
 }
 
@@ -180,8 +182,8 @@ pub fn begin(
     call: &str,
     command: Option<(&str, Shell)>,
 ) -> Result<()> {
-    let mut open: Vec<Errand> = state.owned_by(&session.key)?;
-    open.sort_by_key(|errand| std::cmp::Reverse(errand.at));
+    let mut open: Vec<PendingToolCall> = state.owned_by(&session.key)?;
+    open.sort_by_key(|tool_call| std::cmp::Reverse(tool_call.at));
     for old in open.iter().skip(MAX_OPEN - 1) {
         finish(state, session, &old.call)?;
     }
@@ -199,7 +201,7 @@ pub fn begin(
             }
         }
     }
-    state.put(&Errand {
+    state.put(&PendingToolCall {
         session: session.key.clone(),
         call: call.to_owned(),
         at: state.now,
@@ -211,11 +213,11 @@ pub fn begin(
 
 pub fn finish(state: &mut State, session: &Session, call: &str) -> Result<()> {
     let id = key(&session.key, call);
-    state.get::<Errand>(&id)?.iter().try_for_each(|errand| state.delete(errand))?;
-    state.get::<Snapshot>(&id)?.iter().try_for_each(|snapshot| state.delete(snapshot))
+    state.get::<PendingToolCall>(&id)?.iter().try_for_each(|tool_call| state.delete(tool_call))?;
+    state.get::<HeldFiles>(&id)?.iter().try_for_each(|snapshot| state.delete(snapshot))
 }
 
 pub fn clear(state: &mut State, session: &Session) -> Result<()> {
-    let open: Vec<Errand> = state.owned_by(&session.key)?;
-    open.iter().try_for_each(|errand| finish(state, session, &errand.call))
+    let open: Vec<PendingToolCall> = state.owned_by(&session.key)?;
+    open.iter().try_for_each(|tool_call| finish(state, session, &tool_call.call))
 }

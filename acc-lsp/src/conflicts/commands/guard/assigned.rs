@@ -5,18 +5,21 @@ use std::collections::BTreeMap;
 use acc_analyzers::{Outline, Revision};
 use serde::Serialize;
 
-use super::{Status, Verdict, not_own};
-use crate::ops::{Call, summaries};
-use crate::rules::assignment::{Assignment, Objection};
-use crate::rules::checkouts::{Checkout, CheckoutId};
-use crate::rules::error::Result;
-use crate::rules::guard::{self, COORDINATORS, Staged};
-use crate::rules::records::Filter;
-use crate::rules::text;
-use crate::rules::workers::Worker;
-use crate::world::git::{Blob, Git};
-use crate::world::survey;
-use crate::world::survey::staged::{self, Past};
+use super::{GuardStatus, GuardVerdict, not_own};
+use crate::changes::rules::guard;
+use crate::changes::rules::guard::{COORDINATORS, Staged};
+use crate::changes::scan::staged;
+use crate::changes::scan::staged::CommitHistory;
+use crate::changes::{scan, summaries};
+use crate::claims::call::Call;
+use crate::claims::rules::assignment::{Assignment, Objection};
+use crate::claims::rules::checkouts::{Checkout, CheckoutId};
+use crate::claims::rules::workers::Worker;
+use crate::common::error::Result;
+use crate::common::text;
+use crate::git::{Blob, Git};
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::Filter;
 
 #[derive(Debug, Serialize)]
 pub struct Outside {
@@ -26,7 +29,11 @@ pub struct Outside {
 }
 
 /// Adds to `verdict` what is wrong with `files`, which have no text yet.
-pub(super) fn judge(call: &mut Call, mut files: Vec<Staged>, verdict: &mut Verdict) -> Result<()> {
+pub(super) fn judge(
+    call: &mut Call,
+    mut files: Vec<Staged>,
+    verdict: &mut GuardVerdict,
+) -> Result<()> {
     let Some((assignment, here, others)) = committer(call)? else { return Ok(()) };
     files.retain(|file| assignment.minds(&file.path));
     if files.is_empty() {
@@ -53,7 +60,8 @@ pub(super) fn judge(call: &mut Call, mut files: Vec<Staged>, verdict: &mut Verdi
     }
 
     // What is taken back, or brought in from the base or another checkout, is not its own.
-    let past = Past { git, paths: found.iter().map(|(file, ..)| file.path.as_str()).collect() };
+    let past =
+        CommitHistory { git, paths: found.iter().map(|(file, ..)| file.path.as_str()).collect() };
     let foreign = [not_own(&past, &base.tips, &[])?, not_own(&past, &base.tips, &others)?];
     found.retain_mut(|(file, (_, marks), allowed)| {
         foreign.iter().filter_map(|works| works.get(&file.path)).for_each(|work| allowed.add(work));
@@ -67,7 +75,7 @@ pub(super) fn judge(call: &mut Call, mut files: Vec<Staged>, verdict: &mut Verdi
         state.cause.worker.clone_from(&verdict.worker);
         found.iter().try_for_each(|(file, ..)| guard::refuse(state, here, COORDINATORS, file))?;
         let paths = text::list(found.iter().map(|(file, ..)| &file.path));
-        state.log("commit_refused", format!("A commit of {paths} was refused (ACC109)"))
+        state.log(EventKind::CommitRefused, format!("A commit of {paths} was refused (ACC109)"))
     })?;
     let outside = found.into_iter();
     verdict.outside = outside
@@ -81,11 +89,11 @@ pub(super) fn judge(call: &mut Call, mut files: Vec<Staged>, verdict: &mut Verdi
 /// cannot be refreshed while git commits.
 fn at_fork(git: Git, tips: &[String], paths: &[&str]) -> Result<BTreeMap<String, Revision>> {
     let mut found = BTreeMap::new();
-    let past = Past { git, paths: Default::default() };
+    let past = CommitHistory { git, paths: Default::default() };
     let Some(fork) = paths.first().and_then(|_| past.fork("HEAD", tips)) else { return Ok(found) };
     let start = format!("{fork}:./");
     let names = Vec::from_iter(paths.iter().map(|path| format!("{start}{path}")));
-    git.blobs(&names, survey::MAX_BYTES, |name, blob| {
+    git.blobs(&names, scan::MAX_BYTES, |name, blob| {
         let path = name.strip_prefix(&start).unwrap_or(name);
         let outline = if let Blob::Bytes(bytes) = blob { Outline::of(path, &bytes) } else { None };
         found.insert(path.to_owned(), Revision::between(outline.as_ref(), outline.as_ref()));
@@ -103,7 +111,7 @@ fn committer(call: &mut Call) -> Result<Option<(Assignment, CheckoutId, Vec<Stri
         return Ok(None);
     }
     project.ledger.write(&policy, |state| {
-        let here = summaries::register(state, &project.site.tree)?.id;
+        let here = summaries::register(state, &project.location.tree)?.id;
         let Some(worker) = caller.look(project, state)?.worker.or(stranger) else {
             return Ok(None);
         };
@@ -113,7 +121,7 @@ fn committer(call: &mut Call) -> Result<Option<(Assignment, CheckoutId, Vec<Stri
     })
 }
 
-fn explain(verdict: &mut Verdict, is_named: bool) {
+fn explain(verdict: &mut GuardVerdict, is_named: bool) {
     let shown = verdict.outside.iter().take(5);
     let mut reasons =
         Vec::from_iter(shown.map(|it| format!("`{}`: {}", it.path, it.objection.why)));
@@ -124,7 +132,7 @@ fn explain(verdict: &mut Verdict, is_named: bool) {
         Some(claims) => format!("{claims}. It also"),
         None => format!("This commit by `{by}`"),
     };
-    verdict.status = Status::Refused;
+    verdict.status = GuardStatus::Refused;
     verdict.message =
         Some(format!("{start} leaves its assignment (ACC109). {}", reasons.join("; ")));
     let name = if is_named { "" } else { " If you are someone else, set ACC_WORKER to your name." };

@@ -7,19 +7,26 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::views::ClaimView;
-use super::{Call, Operation, committed, resolving, summaries};
-use crate::rules::claims::{self, Held};
-use crate::rules::error::{Error, Result};
-use crate::rules::guard::{self, Committer, Staged, Work};
-use crate::rules::lines::Marks;
-use crate::rules::records::{Filter, Record};
-use crate::rules::scope::Scope;
-use crate::rules::sessions::taken;
-use crate::rules::text;
-use crate::rules::workers::WorkerId;
-use crate::world::git::Git;
-use crate::world::survey::staged::{self, Past, Works};
+use crate::changes::rules::guard;
+use crate::changes::rules::guard::{Committer, FileWork, Staged};
+use crate::changes::scan::staged;
+use crate::changes::scan::staged::{CommitHistory, Works};
+use crate::changes::{merge_resolutions, summaries};
+use crate::claims::call::Call;
+use crate::claims::committed;
+use crate::claims::operation::Operation;
+use crate::claims::rules::claims;
+use crate::claims::rules::claims::Held;
+use crate::claims::rules::sessions::taken;
+use crate::claims::rules::workers::WorkerId;
+use crate::claims::views::ClaimView;
+use crate::common::error::{Error, Result};
+use crate::common::lines::Marks;
+use crate::common::scope::Scope;
+use crate::common::text;
+use crate::git::Git;
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::{Filter, Record};
 
 const SKIP: &str = "`git commit --no-verify` skips this check.";
 
@@ -27,7 +34,7 @@ const SKIP: &str = "`git commit --no-verify` skips this check.";
 /// installs it
 #[derive(Debug, Default, clap::Args, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Guard {
+pub struct GuardCommand {
     /// Where git has prepared the commit
     #[arg(long, env = "GIT_INDEX_FILE", hide = true)]
     pub index: Option<PathBuf>,
@@ -35,23 +42,23 @@ pub struct Guard {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Status {
+pub enum GuardStatus {
     #[default]
     Passed,
     Refused,
 }
 
 #[derive(Debug, Default, Serialize)]
-pub struct Verdict {
-    pub status: Status,
+pub struct GuardVerdict {
+    pub status: GuardStatus,
     /// Who is taken to be committing.
     pub worker: Option<String>,
     /// The files that stop the commit.
-    pub refused: Vec<Touched>,
+    pub refused: Vec<ChangedClaim>,
     /// The changes that stop it for lying outside the committer's assignment.
     pub outside: Vec<assigned::Outside>,
     /// The files that pass with a warning.
-    pub warned: Vec<Touched>,
+    pub warned: Vec<ChangedClaim>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -60,43 +67,43 @@ pub struct Verdict {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Touched {
+pub struct ChangedClaim {
     pub path: String,
     pub claim: ClaimView,
 }
 
 /// A staged file inside the claims of other workers.
-struct Suspect {
+struct StagedInClaim {
     file: Staged,
-    claims: Vec<Crossed>,
+    claims: Vec<CrossedClaim>,
 }
 
-struct Crossed {
+struct CrossedClaim {
     held: Held,
     view: ClaimView,
     description: String,
     /// Git's names for the holder's checkouts.
     homes: Vec<String>,
-    accepted: Work,
+    accepted: FileWork,
     /// In a file that is shared, the holder's uncommitted lines. Only those are then its own.
     lines: Option<Marks>,
 }
 
 /// A file, and a claim that its change goes against.
-type Offence<'a> = (&'a Staged, &'a Crossed);
+type Offence<'a> = (&'a Staged, &'a CrossedClaim);
 
-impl Operation for Guard {
+impl Operation for GuardCommand {
     const NAME: &'static str = "guard";
-    type Output = Verdict;
+    type Output = GuardVerdict;
 
-    fn run(self, call: &mut Call) -> Result<Verdict> {
-        if call.project.site.common_dir.is_none() {
+    fn run(self, call: &mut Call) -> Result<GuardVerdict> {
+        if call.project.location.common_dir.is_none() {
             return Err(Error::usage(
                 "This is not a git repository, so there is no commit to judge",
             ));
         }
-        if std::env::var_os(super::integrate::INTEGRATING).is_some() {
-            return Ok(Verdict::default());
+        if std::env::var_os(INTEGRATING).is_some() {
+            return Ok(GuardVerdict::default());
         }
         // What a hook prints may never be read.
         call.caller.takes_notices = false;
@@ -106,21 +113,23 @@ impl Operation for Guard {
         })
     }
 
-    fn is_refusal(verdict: &Verdict) -> bool {
-        verdict.status == Status::Refused
+    fn is_refusal(verdict: &GuardVerdict) -> bool {
+        verdict.status == GuardStatus::Refused
     }
 }
 
-impl Guard {
-    fn judge(&self, call: &mut Call) -> Result<Verdict> {
+impl GuardCommand {
+    fn judge(&self, call: &mut Call) -> Result<GuardVerdict> {
         let (project, policy) = (call.project, call.enabled_policy()?);
         let git = Git::at(project.root());
         let mut files = staged::files(git, self.index.as_deref())?;
-        resolving::excuse(project, &policy, &mut files, |file| &file.path)?;
+        merge_resolutions::excuse(project, &policy, &mut files, |file| &file.path)?;
         committed::release_for(call)?;
         summaries::look_for_activity(project, &policy, |state| state.find(Filter::All))?;
         if project.ledger.exists() {
-            project.ledger.write(&policy, |state| summaries::drop_removed(state, &project.site))?;
+            project
+                .ledger
+                .write(&policy, |state| summaries::drop_removed(state, &project.location))?;
         }
         let (worker, committer, mut suspects) = find_suspects(call, files.clone(), |_, _| true)?;
         let mut held: Vec<_> = suspects.iter_mut().map(|suspect| &mut suspect.file).collect();
@@ -135,11 +144,11 @@ impl Guard {
             .into_iter()
             .partition(|(_, crossed)| committer.is_stopped_by(&crossed.held));
 
-        let mut verdict = Verdict {
+        let mut verdict = GuardVerdict {
             worker,
             refused: touched(&refused),
             warned: touched(&warned),
-            ..Verdict::default()
+            ..GuardVerdict::default()
         };
         let unknown = "; set ACC_WORKER to say who is committing";
         let unknown = if committer.is_known { "" } else { unknown };
@@ -159,7 +168,7 @@ fn find_suspects(
     call: &mut Call,
     files: Vec<Staged>,
     touches: impl Fn(&Staged, &Scope) -> bool,
-) -> Result<(Option<String>, Committer, Vec<Suspect>)> {
+) -> Result<(Option<String>, Committer, Vec<StagedInClaim>)> {
     let (project, caller) = (call.project, call.caller.clone());
     call.read(|state, viewer| {
         let (name, is_person) = caller.identify(project, state)?.unzip();
@@ -179,7 +188,7 @@ fn find_suspects(
             sharers.retain(|(it, _)| against.iter().all(|held| held.claim.id() != it.claim.id()));
             let sharers = sharers.into_iter().map(|(held, lines)| (held, Some(lines)));
             for (held, lines) in against.into_iter().map(|held| (held, None)).chain(sharers) {
-                claims.push(Crossed {
+                claims.push(CrossedClaim {
                     lines,
                     view: ClaimView::of(state, &held)?,
                     description: held.describe(state.now),
@@ -188,22 +197,22 @@ fn find_suspects(
                     held,
                 });
             }
-            suspects.extend((!claims.is_empty()).then_some(Suspect { file, claims }));
+            suspects.extend((!claims.is_empty()).then_some(StagedInClaim { file, claims }));
         }
         Ok((name, committer, suspects))
     })
 }
 
 /// The changes that are the committer's own. Git is asked once for each holder.
-fn offences<'a>(call: &mut Call, suspects: &'a [Suspect]) -> Result<Vec<Offence<'a>>> {
+fn offences<'a>(call: &mut Call, suspects: &'a [StagedInClaim]) -> Result<Vec<Offence<'a>>> {
     if suspects.is_empty() {
         return Ok(Vec::new());
     }
     let paths = suspects.iter().map(|suspect| suspect.file.path.as_str()).collect();
-    let past = Past { git: Git::at(call.project.root()), paths };
+    let past = CommitHistory { git: Git::at(call.project.root()), paths };
     let base = summaries::base(call.project, &call.enabled_policy()?).tips;
     let (mut allowed, mut found) = (BTreeMap::<&[String], Works>::new(), Vec::new());
-    for Suspect { file, claims } in suspects {
+    for StagedInClaim { file, claims } in suspects {
         for crossed in claims {
             let homes = crossed.homes.as_slice();
             if !allowed.contains_key(homes) {
@@ -224,7 +233,7 @@ fn offences<'a>(call: &mut Call, suspects: &'a [Suspect]) -> Result<Vec<Offence<
 }
 
 /// What a commit can take from the base and from the holder's `homes`, or take back.
-fn not_own(past: &Past, base: &[String], homes: &[String]) -> Result<Works> {
+fn not_own(past: &CommitHistory, base: &[String], homes: &[String]) -> Result<Works> {
     let tip_of = |tip: &String| staged::commit_of(past.git, tip);
     let (head, holders) =
         (staged::commit_of(past.git, "HEAD"), Vec::from_iter(homes.iter().filter_map(tip_of)));
@@ -260,14 +269,14 @@ fn record(
         for (file, crossed) in refused {
             guard::refuse(state, checkout, crossed.held.holder.id, file)?;
         }
-        state.log("commit_refused", format!("A commit of {} was refused", paths(refused)))
+        state.log(EventKind::CommitRefused, format!("A commit of {} was refused", paths(refused)))
     })
 }
 
-fn explain(verdict: &mut Verdict, refused: &[Offence], is_named: bool) {
+fn explain(verdict: &mut GuardVerdict, refused: &[Offence], is_named: bool) {
     let by = verdict.worker.as_ref().map(|name| format!(" by `{name}`")).unwrap_or_default();
     let name = if is_named { "" } else { " If you are the holder, set ACC_WORKER to that name." };
-    verdict.status = Status::Refused;
+    verdict.status = GuardStatus::Refused;
     verdict.message = Some(format!("This commit{by} changes {}", by_claim(refused).join("; and ")));
     let part = match refused.iter().any(|(_, it)| it.view.symbol.is_some() || it.lines.is_some()) {
         true => " `git add -p` stages only a part of a file.",
@@ -298,10 +307,13 @@ fn paths(offences: &[Offence]) -> String {
     text::list(BTreeSet::from_iter(offences.iter().map(|(file, _)| &file.path)))
 }
 
-fn touched(offences: &[Offence]) -> Vec<Touched> {
-    let view = |(file, crossed): &Offence| Touched {
+fn touched(offences: &[Offence]) -> Vec<ChangedClaim> {
+    let view = |(file, crossed): &Offence| ChangedClaim {
         path: file.path.clone(),
         claim: crossed.view.clone(),
     };
     offences.iter().map(view).collect()
 }
+
+/// Tells the commit guard that what is staged is the workers' own work, already judged.
+pub const INTEGRATING: &str = "ACC_INTEGRATING";

@@ -4,13 +4,13 @@
 use acc_analyzers::{Break, BreakKind, Revision};
 use serde::Serialize;
 
-use super::{Conflict, Kind, Party, Side, Spot};
-use crate::rules::diagnostics::{Position, Range};
-use crate::rules::error::Result;
-use crate::rules::records::State;
+use super::{Conflict, ConflictKind, ConflictPlace, ConflictSide, Side};
+use crate::common::diagnostics::{Position, Range};
+use crate::common::error::Result;
+use crate::ledger::rules::records::State;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Interface {
+pub struct InterfaceChange {
     pub symbol: String,
     /// `removed`, `renamed`, `moved`, `module_deleted`, `hidden`, `parameters` or `types`.
     pub change: &'static str,
@@ -21,7 +21,7 @@ pub struct Interface {
     pub to: Option<String>,
 }
 
-impl Interface {
+impl InterfaceChange {
     /// What the side that changed it did.
     pub fn describe(&self) -> String {
         let Self { symbol, old, .. } = self;
@@ -89,21 +89,21 @@ pub fn conflict(changer: &Side, user: &Side, found: Break) -> Conflict {
     let (symbol, old, new) = (found.symbol, found.old_signature, found.new_signature);
     let uses = found.uses.into_iter().map(|usage| spot(usage.path, &usage.at));
     Conflict {
-        kind: Kind::Interface(Interface { symbol, change, old, new, to }),
+        kind: ConflictKind::Interface(InterfaceChange { symbol, change, old, new, to }),
         parties: [
-            Party {
+            ConflictSide {
                 checkout: changer.checkout,
                 spots: vec![spot(found.path, &found.at)],
                 origins: Vec::new(),
             },
-            Party { checkout: user.checkout, spots: uses.collect(), origins: Vec::new() },
+            ConflictSide { checkout: user.checkout, spots: uses.collect(), origins: Vec::new() },
         ],
     }
 }
 
-fn spot(path: String, at: &acc_analyzers::Spot) -> Spot {
+fn spot(path: String, at: &acc_analyzers::Spot) -> ConflictPlace {
     let position = |column: u32| Position { line: at.line + 1, column: Some(column + 1) };
-    Spot {
+    ConflictPlace {
         path,
         range: Some(Range { start: position(at.columns.start), end: position(at.columns.end) }),
     }

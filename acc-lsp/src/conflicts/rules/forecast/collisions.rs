@@ -2,14 +2,14 @@
 
 use std::ops::Range as Span;
 
-use super::side::{File, Side};
-use super::{Conflict, Kind, Party, Spot, renames};
-use crate::rules::changes::Status;
-use crate::rules::diagnostics::Range;
-use crate::rules::error::Result;
-use crate::rules::lines::{Lines, follow, touches};
-use crate::rules::records::State;
-use crate::rules::{merge, scope};
+use super::side::{ChangedFile, Side};
+use super::{Conflict, ConflictKind, ConflictPlace, ConflictSide, renames};
+use crate::changes::rules::changes::ChangeStatus;
+use crate::common::diagnostics::Range;
+use crate::common::error::Result;
+use crate::common::lines::{Lines, follow, touches};
+use crate::common::{merge, scope};
+use crate::ledger::rules::records::State;
 
 /// A generated file can clash in thousands of places; the first of them make the point.
 const MAX_SPOTS: usize = 100;
@@ -22,7 +22,7 @@ pub fn collisions(state: &State, a: &Side, b: &Side) -> Result<Vec<Conflict>> {
         found.extend(same_path(state, [(a, ours), (b, theirs)])?);
     }
     for (one, other) in [(a, b), (b, a)] {
-        for added in other.having(Status::Added) {
+        for added in other.having(ChangeStatus::Added) {
             found.extend(lost_place(state, one, (other, added))?);
         }
     }
@@ -31,7 +31,7 @@ pub fn collisions(state: &State, a: &Side, b: &Side) -> Result<Vec<Conflict>> {
     Ok(found)
 }
 
-fn same_path(state: &State, mut both: [(&Side, &File); 2]) -> Result<Option<Conflict>> {
+fn same_path(state: &State, mut both: [(&Side, &ChangedFile); 2]) -> Result<Option<Conflict>> {
     both.sort_by_key(|(_, file)| !file.is_deleted());
     let [(a, ours), (b, theirs)] = both;
     let base = ours.ancestor(state, theirs)?;
@@ -41,9 +41,11 @@ fn same_path(state: &State, mut both: [(&Side, &File); 2]) -> Result<Option<Conf
                 (Some(ours), Some(theirs)) if ours.path() == theirs.path() => {
                     contents(state, base, [ours, theirs])
                 }
-                (Some(ours), Some(theirs)) => Ok(Some(whole(Kind::BothRenamed, [ours, theirs]))),
-                (Some(moved), None) => Ok(Some(whole(Kind::RenameDelete, [moved, theirs]))),
-                (None, Some(moved)) => Ok(Some(whole(Kind::RenameDelete, [moved, ours]))),
+                (Some(ours), Some(theirs)) => {
+                    Ok(Some(whole(ConflictKind::BothRenamed, [ours, theirs])))
+                }
+                (Some(moved), None) => Ok(Some(whole(ConflictKind::RenameDelete, [moved, theirs]))),
+                (None, Some(moved)) => Ok(Some(whole(ConflictKind::RenameDelete, [moved, ours]))),
                 (None, None) => Ok(None),
             }
         }
@@ -53,14 +55,14 @@ fn same_path(state: &State, mut both: [(&Side, &File); 2]) -> Result<Option<Conf
             None => {
                 let edited = theirs.change.hunks.iter().map(|hunk| hunk.new.clone());
                 let parties = [party(ours, []), party(theirs, edited)];
-                Ok(Some(Conflict { kind: Kind::DeleteModify, parties }))
+                Ok(Some(Conflict { kind: ConflictKind::DeleteModify, parties }))
             }
         },
-        _ if ours.change.status == Status::Added && *base == Lines::default() => {
+        _ if ours.change.status == ChangeStatus::Added && *base == Lines::default() => {
             // If both moved one file here, they are merged from that file.
             for gone in a
-                .having(Status::Deleted)
-                .filter(|gone| b.get(gone.path()).is_some_and(File::is_deleted))
+                .having(ChangeStatus::Deleted)
+                .filter(|gone| b.get(gone.path()).is_some_and(ChangedFile::is_deleted))
             {
                 if renames::target(state, a, gone)?.is_some_and(|moved| moved.path() == ours.path())
                     && renames::target(state, b, gone)?
@@ -70,13 +72,13 @@ fn same_path(state: &State, mut both: [(&Side, &File); 2]) -> Result<Option<Conf
                 }
             }
             let found = contents(state, base, [ours, theirs])?;
-            Ok(found.map(|conflict| Conflict { kind: Kind::BothAdded, ..conflict }))
+            Ok(found.map(|conflict| Conflict { kind: ConflictKind::BothAdded, ..conflict }))
         }
         _ => contents(state, base, [ours, theirs]),
     }
 }
 
-fn contents(state: &State, base: &Lines, files: [&File; 2]) -> Result<Option<Conflict>> {
+fn contents(state: &State, base: &Lines, files: [&ChangedFile; 2]) -> Result<Option<Conflict>> {
     let [ours, theirs] = [files[0].content(state)?, files[1].content(state)?];
     // Endings are known against the base alone, and not against a later commit that both have.
     let is_shared = files[0].shared_version(state, files[1])?.is_some();
@@ -100,14 +102,14 @@ fn contents(state: &State, base: &Lines, files: [&File; 2]) -> Result<Option<Con
     }
     let parties =
         [0, 1].map(|side| party(files[side], clashes.iter().map(|clash| clash[side].clone())));
-    Ok((!clashes.is_empty()).then_some(Conflict { kind: Kind::Content, parties }))
+    Ok((!clashes.is_empty()).then_some(Conflict { kind: ConflictKind::Content, parties }))
 }
 
 /// Whether `one` has left no place for a file that the other side added.
 fn lost_place(
     state: &State,
     one: &Side,
-    (other, added): (&Side, &File),
+    (other, added): (&Side, &ChangedFile),
 ) -> Result<Option<Conflict>> {
     let is_file = |dir: &&str| {
         one.get(dir).is_some_and(|file| !file.is_deleted()) && other.get(dir).is_none()
@@ -115,25 +117,25 @@ fn lost_place(
     if let Some(file) =
         scope::ancestors(added.path()).skip(1).find(is_file).and_then(|dir| one.get(dir))
     {
-        return Ok(Some(whole(Kind::FileDirectory, [file, added])));
+        return Ok(Some(whole(ConflictKind::FileDirectory, [file, added])));
     }
     let dir = scope::parent(added.path()).unwrap_or(scope::ROOT);
     let moved =
         if one.get(added.path()).is_some() { None } else { renames::out_of(state, one, dir)? };
-    Ok(moved.map(|moved| whole(Kind::MovedDirectory, [moved, added])))
+    Ok(moved.map(|moved| whole(ConflictKind::MovedDirectory, [moved, added])))
 }
 
-fn whole(kind: Kind, files: [&File; 2]) -> Conflict {
+fn whole(kind: ConflictKind, files: [&ChangedFile; 2]) -> Conflict {
     Conflict { kind, parties: files.map(|file| party(file, [])) }
 }
 
-fn party(file: &File, lines: impl IntoIterator<Item = Span<u32>>) -> Party {
-    let spot = |range| Spot { path: file.path().to_owned(), range };
+fn party(file: &ChangedFile, lines: impl IntoIterator<Item = Span<u32>>) -> ConflictSide {
+    let spot = |range| ConflictPlace { path: file.path().to_owned(), range };
     let lines = Vec::from_iter(lines);
     let hunks =
         file.change.hunks.iter().filter(|hunk| lines.iter().any(|it| touches(it, &hunk.new)));
     let origins = hunks.map(|hunk| hunk.old.start).collect();
-    let mut spots: Vec<Spot> = lines
+    let mut spots: Vec<ConflictPlace> = lines
         .into_iter()
         .take(MAX_SPOTS)
         .map(|lines| spot(Some(Range::of_lines(&lines))))
@@ -141,5 +143,5 @@ fn party(file: &File, lines: impl IntoIterator<Item = Span<u32>>) -> Party {
     if spots.is_empty() {
         spots.push(spot(Some(Range::of_lines(&(0..1)))));
     }
-    Party { checkout: file.change.checkout, spots, origins }
+    ConflictSide { checkout: file.change.checkout, spots, origins }
 }

@@ -6,14 +6,15 @@ use std::ops::Range;
 use acc_analyzers::{Outline, Symbol, SymbolKind};
 
 use super::renames;
-use super::side::{File, Side, active};
-use crate::rules::changes::{self, Change, Status, Version};
-use crate::rules::checkouts::{Checkout, CheckoutId};
-use crate::rules::claims::{self, Held};
-use crate::rules::error::Result;
-use crate::rules::lines::{Hunk, Lines, follow};
-use crate::rules::records::State;
-use crate::rules::workers;
+use super::side::{ChangedFile, Side, active};
+use crate::changes::rules::changes;
+use crate::changes::rules::changes::{Change, ChangeStatus, ParsedFile};
+use crate::claims::rules::checkouts::{Checkout, CheckoutId};
+use crate::claims::rules::claims::Held;
+use crate::claims::rules::{claims, workers};
+use crate::common::error::Result;
+use crate::common::lines::{Hunk, Lines, follow};
+use crate::ledger::rules::records::State;
 
 /// One checkout's change to one file.
 pub struct Changer {
@@ -22,12 +23,12 @@ pub struct Changer {
     pub worker: Option<String>,
     /// Whether some of it is only in an editor's buffer.
     pub unsaved: bool,
-    file: File,
+    file: ChangedFile,
 }
 
 /// What a change touches in my copy.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Part {
+pub enum ChangedPart {
     Symbol(String),
     /// The first of the lines that lie outside every symbol.
     Lines,
@@ -66,14 +67,14 @@ impl Changer {
         let editing = claims::covering(state, &change.path)?.into_iter().find(is_editing);
         let worker = typist.or(editing.map(|held| held.holder)).map(|it| it.id).or(checkout.worker);
         let worker = worker.map(|id| workers::name_of(state, id)).transpose()?;
-        Ok(Self { checkout, worker, unsaved: editor.is_some(), file: File::new(change) })
+        Ok(Self { checkout, worker, unsaved: editor.is_some(), file: ChangedFile::new(change) })
     }
 
     pub fn hunks(&self) -> &[Hunk] {
         &self.file.change.hunks
     }
 
-    pub fn status(&self) -> Status {
+    pub fn status(&self) -> ChangeStatus {
         self.file.change.status
     }
 
@@ -92,18 +93,18 @@ impl Changer {
         &self,
         state: &State,
         here: Option<CheckoutId>,
-        mine: &Version,
-    ) -> Result<Vec<(u32, Part)>> {
+        mine: &ParsedFile,
+    ) -> Result<Vec<(u32, ChangedPart)>> {
         let theirs = self.file.content(state)?;
         if theirs.lines == mine.lines {
             return Ok(Vec::new());
         }
         let own = here.map(|here| state.get(changes::key(here, self.file.path()))).transpose()?;
-        let own = own.flatten().map(File::new);
+        let own = own.flatten().map(ChangedFile::new);
         let shared = own.as_ref().map(|own| own.shared_version(state, &self.file));
         let shared = shared.transpose()?.flatten();
-        if self.file.is_deleted() || (self.status() == Status::Added && shared.is_none()) {
-            return Ok(vec![(0, Part::File)]);
+        if self.file.is_deleted() || (self.status() == ChangeStatus::Added && shared.is_none()) {
+            return Ok(vec![(0, ChangedPart::File)]);
         }
 
         let (base, revision) = (shared.unwrap_or(&theirs.base), self.file.revision(state)?);
@@ -140,8 +141,9 @@ impl Changer {
                 }
             }
         }
-        let symbols = symbols.into_iter().map(|(line, name)| (line, Part::Symbol(name.clone())));
-        Ok(loose.map(|line| (line, Part::Lines)).into_iter().chain(symbols).collect())
+        let symbols =
+            symbols.into_iter().map(|(line, name)| (line, ChangedPart::Symbol(name.clone())));
+        Ok(loose.map(|line| (line, ChangedPart::Lines)).into_iter().chain(symbols).collect())
     }
 }
 

@@ -2,16 +2,18 @@
 
 use std::ops::Range;
 
-use super::side::{File, Side};
-use crate::rules::changes::{Behind, Change};
-use crate::rules::checkouts::{Checkout, CheckoutId};
-use crate::rules::claims::{self, Claim, Held};
-use crate::rules::error::Result;
-use crate::rules::layout::{self, Layout, Page};
-use crate::rules::lines::{self, Hunk, Marks};
-use crate::rules::records::{Filter, State};
-use crate::rules::scope::ROOT;
-use crate::rules::{merge, trespass, workers};
+use super::side::{ChangedFile, Side};
+use crate::changes::rules::changes::{BaseChanges, Change};
+use crate::changes::rules::claim_violations;
+use crate::claims::rules::checkouts::{Checkout, CheckoutId};
+use crate::claims::rules::claims::{Claim, Held};
+use crate::claims::rules::{claims, workers};
+use crate::common::error::Result;
+use crate::common::layout::{FileVersion, Layout};
+use crate::common::lines::{Hunk, Marks};
+use crate::common::scope::ROOT;
+use crate::common::{layout, lines, merge};
+use crate::ledger::rules::records::{Filter, State};
 
 pub struct Lack {
     pub path: String,
@@ -24,7 +26,7 @@ pub struct Lack {
 /// The claims made in `checkout` that may lack something. They are looked for from whichever side
 /// is smaller, the claims or the changes.
 pub fn candidates(state: &State, checkout: CheckoutId) -> Result<Vec<Held>> {
-    let behind = state.get::<Behind>(checkout)?.map(|behind| behind.paths).unwrap_or_default();
+    let behind = state.get::<BaseChanges>(checkout)?.map(|behind| behind.paths).unwrap_or_default();
     let changes = behind.len() + state.count::<Change>(Filter::All)?;
     let mut held = if changes > 0 && state.count::<Claim>(Filter::All)? <= changes {
         claims::all(state)?
@@ -54,7 +56,7 @@ pub fn within(state: &State, held: &Held, own: &Side, active: &[Checkout]) -> Re
         // The holder's children work inside its claim by right.
         let is_family =
             source.worker.map(|worker| workers::descends_from(state, worker, held.holder.id));
-        let theirs = File::new(change);
+        let theirs = ChangedFile::new(change);
         if !scope.covers(theirs.path())
             || (is_family.transpose()? == Some(true) && source.worker != Some(held.holder.id))
             || own.includes(state, &theirs)?
@@ -78,12 +80,17 @@ pub fn within(state: &State, held: &Held, own: &Side, active: &[Checkout]) -> Re
 }
 
 /// The hunks of `theirs` in `symbol`, unless `own` has them.
-fn lacked_in(state: &State, symbol: &str, own: Option<&File>, theirs: &File) -> Result<Vec<Hunk>> {
+fn lacked_in(
+    state: &State,
+    symbol: &str,
+    own: Option<&ChangedFile>,
+    theirs: &ChangedFile,
+) -> Result<Vec<Hunk>> {
     let layout = theirs.revision(state)?.map(|revision| Layout::from(revision.base_symbols()));
     let content = theirs.content(state)?;
-    let (base, new) = (Page::new(&content.base, &layout), content.page());
+    let (base, new) = (FileVersion::new(&content.base, &layout), content.page());
     let own = own.map(|own| own.content(state)).transpose()?.map(|own| own.page());
-    let has_them = |own: Page| {
+    let has_them = |own: FileVersion| {
         let pages = [base, own, new];
         let [base, own, new] = pages.map(|page| page.text_of(symbol));
         pages.iter().all(|page| page.layout.is_some()) && merge::includes(&base, &own, &new)
@@ -95,10 +102,10 @@ fn lacked_in(state: &State, symbol: &str, own: Option<&File>, theirs: &File) -> 
 fn is_all_trespass(
     state: &State,
     checkout: CheckoutId,
-    file: &File,
+    file: &ChangedFile,
     hunks: &[Hunk],
 ) -> Result<bool> {
-    let offending: Marks = trespass::marks_on(state, checkout, file.path())?;
+    let offending: Marks = claim_violations::marks_on(state, checkout, file.path())?;
     let content = file.content(state)?;
     let mut marks = hunks.iter().flat_map(|hunk| content.base.marks(&content.lines, hunk));
     Ok(!offending.is_empty() && marks.all(|mark| offending.contains(&mark)))

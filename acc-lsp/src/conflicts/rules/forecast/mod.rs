@@ -16,35 +16,35 @@ use xxhash_rust::xxh3::xxh3_64;
 pub use self::collisions::collisions;
 pub use self::renames::follow_renames;
 pub use self::side::{Side, active};
-use super::checkouts::CheckoutId;
-use super::diagnostics::{Code, Range};
-use super::resolutions::Extent;
+use super::decisions::Extent;
+use crate::claims::rules::checkouts::CheckoutId;
+use crate::common::diagnostics::{Code, Range};
 
 /// An ACC106 or an ACC107.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Conflict {
-    pub kind: Kind,
+    pub kind: ConflictKind,
     /// For a broken interface, the side that changed it comes first.
-    pub parties: [Party; 2],
+    pub parties: [ConflictSide; 2],
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Party {
+pub struct ConflictSide {
     pub checkout: CheckoutId,
     /// Where to show it in that checkout. There is at least one.
-    pub spots: Vec<Spot>,
+    pub spots: Vec<ConflictPlace>,
     /// The first line in the base of each of its changes that collide.
     pub origins: Vec<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Spot {
+pub struct ConflictPlace {
     pub path: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub range: Option<Range>,
 }
 
-impl fmt::Display for Spot {
+impl fmt::Display for ConflictPlace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.path)?;
         self.range.iter().try_for_each(|range| write!(f, ":{}", range.start.line))
@@ -54,7 +54,7 @@ impl fmt::Display for Spot {
 /// Where the sides differ in what they did, the first party did the first thing named.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Kind {
+pub enum ConflictKind {
     Content,
     BothAdded,
     DeleteModify,
@@ -63,19 +63,19 @@ pub enum Kind {
     FileDirectory,
     /// A directory was moved, and a file was added to it.
     MovedDirectory,
-    Interface(breaks::Interface),
+    Interface(breaks::InterfaceChange),
 }
 
 impl Conflict {
     pub fn code(&self) -> Code {
-        if matches!(self.kind, Kind::Interface(_)) { Code::ACC107 } else { Code::ACC106 }
+        if matches!(self.kind, ConflictKind::Interface(_)) { Code::ACC107 } else { Code::ACC106 }
     }
 
     /// Returns the places in the base where it is, or the two signatures and the files that use the old.
     pub fn extent(&self) -> Extent {
         let kind = serde_json::json!(self.kind).to_string();
         let places: Vec<String> = match self.kind {
-            Kind::Interface(_) => {
+            ConflictKind::Interface(_) => {
                 let uses = &self.parties[1].spots;
                 let count = |path: &str| uses.iter().filter(|it| it.path == path).count();
                 uses.iter()
@@ -90,7 +90,7 @@ impl Conflict {
     /// Stays the same while both sides go on editing.
     pub fn id(&self) -> String {
         let (symbol, places) = match &self.kind {
-            Kind::Interface(interface) => (interface.symbol.as_str(), 1),
+            ConflictKind::Interface(interface) => (interface.symbol.as_str(), 1),
             _ => ("", 2),
         };
         let mut parties: Vec<_> = (self.parties.iter().enumerate())

@@ -2,21 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use super::side::{File, Side};
-use crate::rules::changes::{Change, Sighting, Status};
-use crate::rules::checkouts::{Checkout, CheckoutId};
-use crate::rules::claims;
-use crate::rules::error::Result;
-use crate::rules::lines::Lines;
-use crate::rules::records::State;
-use crate::rules::scope;
+use super::side::{ChangedFile, Side};
+use crate::changes::rules::changes::{Change, ChangeStatus, ScannedFile};
+use crate::claims::rules::checkouts::{Checkout, CheckoutId};
+use crate::claims::rules::claims;
+use crate::common::error::Result;
+use crate::common::lines::Lines;
+use crate::common::scope;
+use crate::ledger::rules::records::State;
 
 /// As git, which past a number of its own looks for unchanged files only.
 const MAX_CANDIDATES: usize = 7000;
 
 /// Makes claims follow the renames in the checkouts where a file has just come or gone.
-pub fn follow_renames(state: &mut State, seen: &[(Checkout, Vec<Sighting>)]) -> Result<()> {
-    let came_or_went = |it: &Sighting| matches!(it.status, Some(Status::Added | Status::Deleted));
+pub fn follow_renames(state: &mut State, seen: &[(Checkout, Vec<ScannedFile>)]) -> Result<()> {
+    let came_or_went =
+        |it: &ScannedFile| matches!(it.status, Some(ChangeStatus::Added | ChangeStatus::Deleted));
     for (checkout, _) in seen.iter().filter(|(_, files)| files.iter().any(came_or_went)) {
         for (from, to) in of_claimed(state, checkout.id)? {
             claims::follow_rename(state, checkout.id, &from, &to)?;
@@ -28,7 +29,7 @@ pub fn follow_renames(state: &mut State, seen: &[(Checkout, Vec<Sighting>)]) -> 
 /// The new name of each claimed file or directory that has been renamed in `checkout`.
 fn of_claimed(state: &State, checkout: CheckoutId) -> Result<BTreeMap<String, String>> {
     let (side, mut found) = (Side::load(state, checkout, None)?, BTreeMap::new());
-    for deleted in side.having(Status::Deleted) {
+    for deleted in side.having(ChangeStatus::Deleted) {
         let Change { path, vanished, .. } = &deleted.change;
         let gone = vanished.as_ref().unwrap_or(path);
         for from in claims::covering(state, path)?.into_iter().map(|it| it.claim.scope.path) {
@@ -50,12 +51,13 @@ fn of_claimed(state: &State, checkout: CheckoutId) -> Result<BTreeMap<String, St
 pub(super) fn target<'a>(
     state: &State,
     side: &'a Side,
-    deleted: &File,
-) -> Result<Option<&'a File>> {
+    deleted: &ChangedFile,
+) -> Result<Option<&'a ChangedFile>> {
     let old = deleted.content(state)?;
-    let same_name = |file: &File| scope::file_name(file.path()) == scope::file_name(deleted.path());
+    let same_name =
+        |file: &ChangedFile| scope::file_name(file.path()) == scope::file_name(deleted.path());
     let hash = old.base.hash();
-    let copies = side.having(Status::Added).filter(|added| added.change.hash == hash);
+    let copies = side.having(ChangeStatus::Added).filter(|added| added.change.hash == hash);
     // Git takes no empty file for a renamed one.
     if old.base.count() == 0 {
         return Ok(None);
@@ -65,7 +67,7 @@ pub(super) fn target<'a>(
     }
     let weights = weigh(&old.base, &old.widths);
     let mut best = None;
-    for added in side.having(Status::Added).take(MAX_CANDIDATES) {
+    for added in side.having(ChangeStatus::Added).take(MAX_CANDIDATES) {
         let new = added.content(state)?;
         let theirs = weigh(&new.lines, &new.widths);
         let kept: u64 = weights
@@ -94,12 +96,16 @@ fn weigh(lines: &Lines, widths: &[u16]) -> BTreeMap<u32, u64> {
 }
 
 /// A file that `side` moved out of `dir`, if it has moved that whole directory away.
-pub(super) fn out_of<'a>(state: &State, side: &'a Side, dir: &str) -> Result<Option<&'a File>> {
-    let emptied = |file: &&File| {
+pub(super) fn out_of<'a>(
+    state: &State,
+    side: &'a Side,
+    dir: &str,
+) -> Result<Option<&'a ChangedFile>> {
+    let emptied = |file: &&ChangedFile| {
         scope::contains(dir, file.path())
             && file.change.vanished.as_ref().is_some_and(|gone| scope::contains(gone, dir))
     };
-    for deleted in side.having(Status::Deleted).filter(emptied) {
+    for deleted in side.having(ChangeStatus::Deleted).filter(emptied) {
         if let Some(added) = target(state, side, deleted)? {
             return Ok(Some(added));
         }

@@ -5,28 +5,32 @@ use std::sync::{Arc, OnceLock};
 
 use acc_analyzers::Revision;
 
-use crate::rules::changes::{self, Behind, Change, Content, Edition, History, Interface, Status};
-use crate::rules::checkouts::{Checkout, CheckoutId};
-use crate::rules::error::Result;
-use crate::rules::lines::Lines;
-use crate::rules::records::{Filter, State};
-use crate::rules::time::Period;
-use crate::rules::workers::{self, Worker};
-use crate::rules::{claims, jobs, merge};
+use crate::changes::rules::changes;
+use crate::changes::rules::changes::{
+    BaseChanges, Change, ChangeStatus, Content, History, StoredRevision, SummaryVersion,
+};
+use crate::claims::rules::checkouts::{Checkout, CheckoutId};
+use crate::claims::rules::workers::Worker;
+use crate::claims::rules::{claims, jobs, workers};
+use crate::common::error::Result;
+use crate::common::lines::Lines;
+use crate::common::merge;
+use crate::common::time::Period;
+use crate::ledger::rules::records::{Filter, State};
 
 /// A checkout with no live worker drops out of every forecast this long after its last change.
 const IDLE: Period = Period::seconds(7 * 24 * 3600);
 
 /// The checkouts and parked branches that have changes and are still being worked on.
-pub fn active(state: &State) -> Result<Vec<(Checkout, Edition)>> {
+pub fn active(state: &State) -> Result<Vec<(Checkout, SummaryVersion)>> {
     let (mut found, kept) = (Vec::new(), jobs::kept(state)?);
-    for edition in state.find::<Edition>(Filter::All)? {
-        let checkout: Checkout = state.linked(edition.checkout)?;
+    for summary_version in state.find::<SummaryVersion>(Filter::All)? {
+        let checkout: Checkout = state.linked(summary_version.checkout)?;
         if !kept.iter().any(|job| job.has_given_up(&checkout.root))
             && changes::any_in(state, checkout.id)?
-            && (state.now < edition.changed_at + IDLE || has_live_worker(state, &checkout)?)
+            && (state.now < summary_version.changed_at + IDLE || has_live_worker(state, &checkout)?)
         {
-            found.push((checkout, edition));
+            found.push((checkout, summary_version));
         }
     }
     found.sort_by(|a, b| a.0.name.cmp(&b.0.name));
@@ -45,13 +49,13 @@ fn has_live_worker(state: &State, checkout: &Checkout) -> Result<bool> {
 
 pub struct Side {
     pub checkout: CheckoutId,
-    pub(super) files: BTreeMap<String, Arc<File>>,
+    pub(super) files: BTreeMap<String, Arc<ChangedFile>>,
     /// The files that the base has changed since.
     pub(super) behind: Vec<String>,
 }
 
 /// The bulk of a changed file is read when a forecast first needs it.
-pub(super) struct File {
+pub(super) struct ChangedFile {
     pub(super) change: Change,
     content: OnceLock<Content>,
     history: OnceLock<History>,
@@ -66,9 +70,13 @@ impl Side {
             let same = known.filter(|known| {
                 known.change.read_at == change.read_at && known.change.hash == change.hash
             });
-            (change.path.clone(), same.cloned().unwrap_or_else(|| Arc::new(File::new(change))))
+            (
+                change.path.clone(),
+                same.cloned().unwrap_or_else(|| Arc::new(ChangedFile::new(change))),
+            )
         };
-        let behind = state.get::<Behind>(checkout)?.map(|behind| behind.paths).unwrap_or_default();
+        let behind =
+            state.get::<BaseChanges>(checkout)?.map(|behind| behind.paths).unwrap_or_default();
         Ok(Self {
             checkout,
             behind,
@@ -76,16 +84,16 @@ impl Side {
         })
     }
 
-    pub(super) fn having(&self, status: Status) -> impl Iterator<Item = &File> {
+    pub(super) fn having(&self, status: ChangeStatus) -> impl Iterator<Item = &ChangedFile> {
         self.files.values().map(Arc::as_ref).filter(move |file| file.change.status == status)
     }
 
-    pub(super) fn get(&self, path: &str) -> Option<&File> {
+    pub(super) fn get(&self, path: &str) -> Option<&ChangedFile> {
         self.files.get(path).map(Arc::as_ref)
     }
 
     /// Whether this side has all of another side's work on a file.
-    pub(super) fn includes(&self, state: &State, other: &File) -> Result<bool> {
+    pub(super) fn includes(&self, state: &State, other: &ChangedFile) -> Result<bool> {
         let Some(own) = self.get(other.path()) else { return Ok(false) };
         if own.is_deleted() == other.is_deleted() && own.change.hash == other.change.hash {
             return Ok(true);
@@ -101,7 +109,7 @@ impl Side {
     }
 }
 
-impl File {
+impl ChangedFile {
     pub(super) fn new(change: Change) -> Self {
         let (content, history, revision) = Default::default();
         Self { change, content, history, revision }
@@ -112,7 +120,7 @@ impl File {
     }
 
     pub(super) fn is_deleted(&self) -> bool {
-        self.change.status == Status::Deleted
+        self.change.status == ChangeStatus::Deleted
     }
 
     fn key(&self) -> String {
@@ -128,7 +136,7 @@ impl File {
     }
 
     pub(super) fn revision(&self, state: &State) -> Result<Option<&Revision>> {
-        let read = || Ok(state.get::<Interface>(self.key())?.map(|found| found.revision));
+        let read = || Ok(state.get::<StoredRevision>(self.key())?.map(|found| found.revision));
         Ok(once(&self.revision, read)?.as_ref())
     }
 

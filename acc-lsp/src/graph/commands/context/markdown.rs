@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use super::Briefing;
-use crate::rules::config::SECTIONS;
+use crate::config::SECTIONS;
 
 /// In Markdown, a longer list of files would bury the contracts.
 const FILES_SHOWN: usize = 30;

@@ -8,14 +8,17 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json, json};
 
 pub use self::sections::{Constraint, constraints};
-use super::{Call, Operation, Project};
-use crate::rules::config::SECTIONS;
-use crate::rules::error::{Error, Result};
+use crate::claims::call::Call;
+use crate::claims::operation::Operation;
+use crate::common::error::{Error, Result};
+use crate::config::SECTIONS;
+use crate::graph::indexer;
+use crate::project::Project;
 
 /// Show the contracts, constraints and dependencies that bear on a path
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Context {
+pub struct ContextCommand {
     /// A file or directory
     #[arg(required_unless_present = "path_option")]
     pub path: Option<String>,
@@ -54,7 +57,7 @@ pub struct Briefing {
     pub markdown: Option<String>,
 }
 
-impl Operation for Context {
+impl Operation for ContextCommand {
     const NAME: &'static str = "context";
     const MULTI_AGENT: bool = false;
     type Output = Briefing;
@@ -71,7 +74,7 @@ impl Operation for Context {
     }
 }
 
-impl Context {
+impl ContextCommand {
     /// `path` is from the root, and need not exist.
     pub fn brief(&self, project: &Project, path: String) -> Result<Briefing> {
         let defaults = &project.config().settings.context;
@@ -84,7 +87,7 @@ impl Context {
             self.max_bytes.unwrap_or(defaults.default_max_bytes),
         );
 
-        let graph = project.graph();
+        let graph = indexer::graph(project);
         let id = graph.functionality_of(&path, graph.is_dir(&path));
         let section = |name: &str| match name {
             "hierarchy" => sections::hierarchy(&graph, id),

@@ -6,12 +6,13 @@ use acc_analyzers::Language;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
-use crate::ops::Project;
-use crate::rules::contract::Contract;
-use crate::rules::graph::Graph;
-use crate::rules::graph::provenance::Provenance;
-use crate::rules::{memory, scope};
-use crate::world::files;
+use crate::common::scope;
+use crate::graph::rules::contract::Contract;
+use crate::graph::rules::graph::Graph;
+use crate::graph::rules::graph::provenance::Provenance;
+use crate::graph::rules::memory;
+use crate::platform::files;
+use crate::project::Project;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Constraint {
@@ -127,7 +128,8 @@ pub(super) fn implementations(graph: &Graph, path: &str) -> Json {
 pub(super) fn notes(project: &Project, id: &str, with_text: bool) -> Json {
     let path = scope::join(id, memory::FILE_NAME).unwrap_or_default();
     let text =
-        files::read_text_within(&project.site.main_root, &path, acc_analyzers::MAX_FILE_BYTES).ok();
+        files::read_text_within(&project.location.main_root, &path, acc_analyzers::MAX_FILE_BYTES)
+            .ok();
     let size = text.as_ref().map_or(0, String::len);
     let mut section = json!({
         "path": path,

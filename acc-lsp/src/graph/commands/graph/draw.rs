@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use super::{Drawn, Edge};
-use crate::rules::config::GraphFormat;
-use crate::rules::text::{self, plain};
+use crate::common::text;
+use crate::common::text::plain;
+use crate::config::GraphFormat;
 
 pub(super) fn draw(graph: &Drawn, format: GraphFormat, with_provenance: bool) -> Option<String> {
     if format == GraphFormat::Json {

@@ -9,17 +9,21 @@ use acc_analyzers::EdgeKind;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Operation};
-use crate::rules::config::GraphFormat;
-use crate::rules::diagnostics::{Code, Severity};
-use crate::rules::error::{Error, Result};
-use crate::rules::graph::{self as model, provenance::Provenance};
-use crate::rules::scope::{self, ROOT};
+use crate::claims::call::Call;
+use crate::claims::operation::Operation;
+use crate::common::diagnostics::{Code, Severity};
+use crate::common::error::{Error, Result};
+use crate::common::scope;
+use crate::common::scope::ROOT;
+use crate::config::GraphFormat;
+use crate::graph::indexer;
+use crate::graph::rules::graph as model;
+use crate::graph::rules::graph::provenance::Provenance;
 
 /// Show what depends on what
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Graph {
+pub struct GraphCommand {
     /// Only what lies within this path, and its direct neighbours
     pub path: Option<String>,
     /// Edges between files instead of functionalities
@@ -43,23 +47,23 @@ pub struct Graph {
 pub struct Drawn {
     pub scope: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub nodes: Option<Vec<Node>>,
+    pub nodes: Option<Vec<GraphNode>>,
     pub edges: Vec<Edge>,
-    pub summary: Summary,
+    pub summary: GraphSummary,
     /// The graph in the format asked for, unless that is JSON.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rendered: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Node {
+pub struct GraphNode {
     pub id: String,
     pub name: String,
     pub r#type: &'static str,
     pub has_local_contract: bool,
     pub owners: Vec<String>,
     pub provenance: Provenance,
-    pub diagnostics: Vec<Finding>,
+    pub diagnostics: Vec<NodeDiagnostic>,
     pub memory: NodeMemory,
     pub edges: Degree,
     /// How many analysed files it holds, and the first of them.
@@ -70,7 +74,7 @@ pub struct Node {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Finding {
+pub struct NodeDiagnostic {
     pub code: Code,
     pub severity: Severity,
     pub path: String,
@@ -103,13 +107,13 @@ pub struct Edge {
 }
 
 #[derive(Debug, Default, Serialize)]
-pub struct Summary {
+pub struct GraphSummary {
     /// Functionalities, or with `files` the analysed files.
     pub nodes: usize,
     pub edges: usize,
 }
 
-impl Operation for Graph {
+impl Operation for GraphCommand {
     const NAME: &'static str = "graph";
     const MULTI_AGENT: bool = false;
     type Output = Drawn;
@@ -124,7 +128,7 @@ impl Operation for Graph {
         let scope =
             self.path.as_deref().map_or(Ok(ROOT.to_owned()), |path| call.existing_path(path))?;
         let mut drawn = if self.files {
-            files(&call.project.graph(), scope)
+            files(&indexer::graph(call.project), scope)
         } else {
             self.functionalities(call, &scope)
         };
@@ -158,12 +162,12 @@ fn files(graph: &model::Graph, scope: String) -> Drawn {
             },
         ));
     }
-    Drawn { scope, summary: Summary { nodes, edges: edges.len() }, edges, ..Drawn::default() }
+    Drawn { scope, summary: GraphSummary { nodes, edges: edges.len() }, edges, ..Drawn::default() }
 }
 
-impl Graph {
+impl GraphCommand {
     fn functionalities(&self, call: &Call, path: &str) -> Drawn {
-        let analysis = call.project.analysis();
+        let analysis = indexer::analysis(call.project);
         let graph = &analysis.graph;
         let scope = graph.functionality_of(path, !graph.index.contains(path));
         let depth = |dir: &str| scope::ancestors(dir).count();
@@ -189,11 +193,11 @@ impl Graph {
             .map(fold)
             .collect();
         ids.extend(edges.keys().flat_map(|(from, to, _)| [from.clone(), to.clone()]));
-        let mut nodes: BTreeMap<String, Node> =
+        let mut nodes: BTreeMap<String, GraphNode> =
             ids.into_iter().map(|id| (id.clone(), node(graph, id))).collect();
 
         let mut with =
-            |id: &str, change: &mut dyn FnMut(&mut Node)| nodes.get_mut(&fold(id)).map(change);
+            |id: &str, change: &mut dyn FnMut(&mut GraphNode)| nodes.get_mut(&fold(id)).map(change);
         for (from, to, _) in edges.keys() {
             with(from, &mut |node| {
                 (node.edges.outbound, node.edges.total) =
@@ -221,7 +225,7 @@ impl Graph {
         for found in analysis.findings.all() {
             let (code, severity, path) = (found.code, found.severity, &found.location.path);
             with(graph.functionality_of(path, false), &mut |node| {
-                node.diagnostics.push(Finding {
+                node.diagnostics.push(NodeDiagnostic {
                     code,
                     severity,
                     path: path.clone(),
@@ -237,7 +241,7 @@ impl Graph {
             line: None,
             provenance: Some(Box::new(provenance)),
         };
-        let summary = Summary { nodes: nodes.len(), edges: edges.len() };
+        let summary = GraphSummary { nodes: nodes.len(), edges: edges.len() };
         let (nodes, edges) =
             (Some(nodes.into_values().collect()), edges.into_iter().map(edge).collect());
         Drawn { scope: scope.to_owned(), nodes, edges, summary, rendered: None }
@@ -279,12 +283,12 @@ fn all_edges(graph: &model::Graph) -> Vec<(&str, &str, &'static str, Provenance)
     edges
 }
 
-fn node(graph: &model::Graph, id: String) -> Node {
+fn node(graph: &model::Graph, id: String) -> GraphNode {
     let contract = graph.contracts.get(&id);
     let mut owners: BTreeSet<String> =
         graph.declared.get(&id).into_iter().flat_map(|declared| declared.labels.clone()).collect();
     owners.extend(graph.owned.get(&id).into_iter().flatten().cloned());
-    Node {
+    GraphNode {
         name: scope::file_name(&id).to_owned(),
         r#type: "boundary",
         has_local_contract: contract.is_some(),

@@ -38,7 +38,7 @@ pub(super) enum Piece {
 }
 
 pub(super) fn sections(text: &str) -> Vec<Section> {
-    let mut reader = Reader::default();
+    let mut reader = BlockReader::default();
     let options = Options::ENABLE_TABLES
         | Options::ENABLE_TASKLISTS
         | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
@@ -50,7 +50,7 @@ pub(super) fn sections(text: &str) -> Vec<Section> {
 }
 
 #[derive(Default)]
-struct Reader {
+struct BlockReader {
     done: Vec<Section>,
     open: Option<Section>,
     block: Block,
@@ -61,7 +61,7 @@ struct Reader {
     in_link: bool,
 }
 
-impl Reader {
+impl BlockReader {
     fn read(&mut self, event: Event, span: Range<usize>, end: usize) {
         match event {
             Event::Start(Tag::CodeBlock(_) | Tag::MetadataBlock(_) | Tag::TableHead) => {

@@ -3,7 +3,7 @@
 use std::ops::Range as Bytes;
 
 use super::blocks::{Block, Piece};
-use crate::rules::diagnostics::{Locator, Range};
+use crate::common::diagnostics::{Locator, Range};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Mention {

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 use self::blocks::{Block, Section};
 pub use self::mentions::Mention;
-use super::diagnostics::{Locator, Range};
+use crate::common::diagnostics::{Locator, Range};
 
 /// Reading one takes some hundred times its size in memory.
 const MAX_BYTES: usize = 1 << 20;
@@ -37,19 +37,19 @@ pub struct Contract {
     /// What may be paths in the Dependencies section.
     pub dependencies: Vec<Mention>,
     /// Where that section is, if there is one, and how to add to it.
-    pub listing: Option<Listing>,
-    pub owners: Vec<Item>,
-    pub constraints: Vec<Item>,
+    pub listing: Option<SectionList>,
+    pub owners: Vec<SectionItem>,
+    pub constraints: Vec<SectionItem>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Item {
+pub struct SectionItem {
     pub text: String,
     pub range: Range,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Listing {
+pub struct SectionList {
     pub heading: Range,
     /// The lines of the section, from 1.
     pub lines: std::ops::RangeInclusive<u32>,
@@ -78,7 +78,7 @@ impl Contract {
             let body = self.sections.entry(section.name).or_default();
             let more = text[section.body.clone()].trim().replace("\r\n", "\n");
             body.extend([if body.is_empty() || more.is_empty() { "" } else { "\n\n" }, &more]);
-            let item = |text: &str, block: &Block| Item {
+            let item = |text: &str, block: &Block| SectionItem {
                 text: text.to_owned(),
                 range: locator.range(&block.span),
             };
@@ -138,7 +138,7 @@ fn owners(block: &Block) -> Vec<&str> {
     names
 }
 
-fn listing(text: &str, section: &Section, locator: &Locator) -> Listing {
+fn listing(text: &str, section: &Section, locator: &Locator) -> SectionList {
     let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let trimmed = |end: usize| text[..end].trim_end().len();
     let after = |end: usize| trimmed(end)..trimmed(end);
@@ -154,5 +154,5 @@ fn listing(text: &str, section: &Section, locator: &Locator) -> Listing {
     };
     let heading = locator.range(&(section.heading.start..trimmed(section.heading.end)));
     let last = locator.range(&section.body).end.line - u32::from(section.body.end < text.len());
-    Listing { heading, lines: heading.end.line + 1..=last, slot: locator.range(&slot), lead }
+    SectionList { heading, lines: heading.end.line + 1..=last, slot: locator.range(&slot), lead }
 }

@@ -6,17 +6,18 @@ use acc_analyzers::Language;
 use petgraph::graphmap::DiGraphMap;
 use serde_json::json;
 
-use super::findings::Subject;
+use super::Subject;
 use super::forbidden::Rule;
-use super::{Code, Diagnostic, Fix, Location};
-use crate::rules::contract::{Contract, Mention};
-use crate::rules::graph::declared::{Dependency, Miss};
-use crate::rules::graph::{self, Graph};
-use crate::rules::scope::{self, ROOT};
-use crate::rules::text;
+use crate::common::diagnostics::{Code, Diagnostic, Fix, Location};
+use crate::common::scope::ROOT;
+use crate::common::{scope, text};
+use crate::graph::rules::contract::{Contract, Mention};
+use crate::graph::rules::graph;
+use crate::graph::rules::graph::Graph;
+use crate::graph::rules::graph::declared::{Dependency, Miss};
 
 /// What one contract gives rise to, if `path` is one.
-pub(super) fn check(subject: &Subject, rules: &[Rule], path: &str) -> Vec<Diagnostic> {
+pub fn check(subject: &Subject, rules: &[Rule], path: &str) -> Vec<Diagnostic> {
     let graph = subject.graph;
     let Some(dir) = graph::boundary_of(path)
         .filter(|dir| graph.contracts.get(*dir).is_some_and(|own| own.path == path))
@@ -114,7 +115,7 @@ fn has_owner(graph: &Graph, functionality: &str) -> bool {
 }
 
 /// What takes several contracts to see.
-pub(super) fn across(subject: &Subject) -> Vec<Diagnostic> {
+pub fn across(subject: &Subject) -> Vec<Diagnostic> {
     let graph = subject.graph;
     let most = if subject.config.config.settings.ownership.strict { 1 } else { usize::MAX };
     let contested = graph.owned.iter().filter(|(_, owners)| owners.len() > 1).take(most);

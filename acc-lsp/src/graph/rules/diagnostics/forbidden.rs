@@ -2,21 +2,23 @@
 
 use serde_json::json;
 
-use super::findings::Subject;
-use super::{Code, ConfigFile, Diagnostic, Location};
-use crate::rules::scope::{self, ROOT};
-use crate::rules::yaml::{Node, Value};
+use super::Subject;
+use crate::common::diagnostics::{Code, Diagnostic, Location};
+use crate::common::scope;
+use crate::common::scope::ROOT;
+use crate::common::yaml::{Node, Value};
+use crate::config::config_file::ConfigFile;
 
-pub(super) struct Rule {
+pub struct Rule {
     from: String,
-    pub(super) to: String,
+    pub to: String,
     location: Location,
     /// Each side as written, with its place and whether it stays inside the root.
     sides: [(String, Location, bool); 2],
 }
 
 impl Rule {
-    pub(super) fn forbids(&self, from: &str, to: &str) -> bool {
+    pub fn forbids(&self, from: &str, to: &str) -> bool {
         // Where one side holds the other, a file belongs to the inner one.
         let is_in = |side: &str, other: &str, path| {
             scope::contains(side, path)
@@ -27,7 +29,7 @@ impl Rule {
             && is_in(&self.to, &self.from, to)
     }
 
-    pub(super) fn violation(&self, location: Location, target: &str) -> Diagnostic {
+    pub fn violation(&self, location: Location, target: &str) -> Diagnostic {
         let mut message = format!("`{}` must not depend on `{}`", self.from, self.to);
         if target != self.to {
             message += &format!(", and this leads to `{target}`");
@@ -38,7 +40,7 @@ impl Rule {
     }
 }
 
-pub(super) fn rules(file: ConfigFile) -> Vec<Rule> {
+pub fn rules(file: ConfigFile) -> Vec<Rule> {
     let listed = file.config.root.get(&["forbidden_deps"]).map_or(&[][..], |list| list.items());
     let rule = |item: &Node| {
         let side = |key| {
@@ -56,7 +58,7 @@ pub(super) fn rules(file: ConfigFile) -> Vec<Rule> {
     listed.iter().filter_map(rule).collect()
 }
 
-pub(super) fn settings(subject: &Subject, rules: &[Rule]) -> Vec<Diagnostic> {
+pub fn settings(subject: &Subject, rules: &[Rule]) -> Vec<Diagnostic> {
     let sides = rules.iter().flat_map(|rule| [&rule.from, &rule.to].into_iter().zip(&rule.sides));
     let check = |(path, (written, location, inside)): (&String, &(String, Location, bool))| {
         let (code, why) = match inside {

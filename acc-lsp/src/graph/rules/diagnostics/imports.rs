@@ -3,12 +3,12 @@
 use acc_analyzers::{Edge, EdgeKind};
 use serde_json::json;
 
-use super::findings::Subject;
+use super::Subject;
 use super::forbidden::Rule;
-use super::{Code, Diagnostic, Fix, Location, Locator, Range};
-use crate::rules::graph::declared;
+use crate::common::diagnostics::{Code, Diagnostic, Fix, Location, Locator, Range};
+use crate::graph::rules::graph::declared;
 
-pub(super) fn check(subject: &Subject, rules: &[Rule], path: &str) -> Vec<Diagnostic> {
+pub fn check(subject: &Subject, rules: &[Rule], path: &str) -> Vec<Diagnostic> {
     let mut edges: Vec<&Edge> = subject.graph.index.edges(path).iter().collect();
     edges.sort_by_key(|edge| (edge.kind, edge.span.start));
     let mut found: Vec<(&Edge, Diagnostic)> = Vec::new();

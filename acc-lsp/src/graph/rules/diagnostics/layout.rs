@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::json;
 
-use super::findings::Subject;
-use super::{Code, Diagnostic, Location};
-use crate::rules::graph::Graph;
-use crate::rules::memory::Memory;
-use crate::rules::scope;
-use crate::rules::text::count;
+use super::Subject;
+use crate::common::diagnostics::{Code, Diagnostic, Location};
+use crate::common::scope;
+use crate::common::text::count;
+use crate::graph::rules::graph::Graph;
+use crate::graph::rules::memory::Memory;
 
 /// Extensions of source in languages that have no analyzer.
 const UNANALYSED: &[&str] = &[
@@ -18,7 +18,7 @@ const UNANALYSED: &[&str] = &[
     "svelte", "swift", "vue", "zig",
 ];
 
-pub(super) fn check(subject: &Subject) -> Vec<Diagnostic> {
+pub fn check(subject: &Subject) -> Vec<Diagnostic> {
     let graph = subject.graph;
     let on = |code, path: &str, message: String| {
         Diagnostic::new(code, Location::new(path, None), message)

@@ -1,15 +1,21 @@
 //! The diagnostics that come from the graph, kept by file so that an edit redoes only its own.
 
+pub mod contracts;
+pub mod forbidden;
+pub mod imports;
+pub mod layout;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::forbidden::{self, Rule};
-use super::{ConfigFile, Diagnostic, contracts, finish, imports, layout};
-use crate::rules::graph::{Disk, Graph, Touched};
-use crate::rules::memory::Memory;
-use crate::rules::scope;
+use self::forbidden::Rule;
+use super::graph::{Disk, Graph, Touched};
+use super::memory::Memory;
+use crate::common::diagnostics::Diagnostic;
+use crate::common::scope;
+use crate::config::config_file::{ConfigFile, finish};
 
 /// All that graph diagnostics are computed from.
 pub struct Subject<'a> {
@@ -22,14 +28,14 @@ pub struct Subject<'a> {
 }
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Findings {
+pub struct GraphDiagnostics {
     /// What one source file or one contract gives rise to, by its path. It is all on that file.
     own: BTreeMap<Arc<str>, Vec<Diagnostic>>,
     /// What takes the whole project to see.
     shared: Vec<Diagnostic>,
 }
 
-impl Findings {
+impl GraphDiagnostics {
     /// Brings the findings up to date, and returns the paths whose own diagnostics changed.
     pub fn refresh(&mut self, subject: &Subject, touched: &Touched) -> Vec<Arc<str>> {
         let graph = subject.graph;

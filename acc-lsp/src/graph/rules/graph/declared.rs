@@ -6,9 +6,10 @@ use std::sync::OnceLock;
 use acc_analyzers::Language;
 
 use super::{Disk, Graph};
-use crate::rules::contract::{Contract, Mention};
-use crate::rules::diagnostics::Range;
-use crate::rules::scope::{self, ROOT};
+use crate::common::diagnostics::Range;
+use crate::common::scope;
+use crate::common::scope::ROOT;
+use crate::graph::rules::contract::{Contract, Mention};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Declared {

@@ -9,7 +9,7 @@ use petgraph::graphmap::DiGraphMap;
 use rayon::prelude::*;
 
 use super::Graph;
-use crate::rules::scope;
+use crate::common::scope;
 
 #[derive(Default)]
 pub(super) struct Links {

@@ -18,7 +18,8 @@ use rayon::prelude::*;
 use self::declared::{Declared, Resolver};
 use self::links::Links;
 use super::contract::Contract;
-use super::scope::{self, ROOT};
+use crate::common::scope;
+use crate::common::scope::ROOT;
 
 /// Rules for the whole project. It marks no functionality.
 pub const PROJECT_RULES: &str = ".agents/AGENTS.md";

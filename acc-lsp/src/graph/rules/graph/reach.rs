@@ -7,7 +7,7 @@ use acc_analyzers::{Language, TestRole, is_test};
 use rayon::prelude::*;
 
 use super::Graph;
-use crate::rules::scope;
+use crate::common::scope;
 
 pub struct Reached {
     pub file: Arc<str>,
@@ -146,7 +146,7 @@ mod tests {
     use acc_analyzers::Files;
 
     use super::*;
-    use crate::rules::graph::Disk;
+    use crate::graph::rules::graph::Disk;
 
     struct Project(&'static [(&'static str, &'static str)]);
 

@@ -8,9 +8,9 @@ use proptest::sample::{select, subsequence};
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::rules::config::Config;
-use crate::rules::diagnostics::ConfigFile;
-use crate::rules::diagnostics::findings::{Findings, Subject};
+use crate::config::Config;
+use crate::config::config_file::ConfigFile;
+use crate::graph::rules::diagnostics::{GraphDiagnostics, Subject};
 
 const CONFIG: &str = "forbidden_deps:\n  - { from: b, to: a/in }\n  - { from: c, to: d }\n";
 const DIRS: &[&str] = &["a", "a/in", "b", "c", "d"];
@@ -104,14 +104,19 @@ impl Tree {
         changes
     }
 
-    fn build(&self) -> (Graph, Findings) {
+    fn build(&self) -> (Graph, GraphDiagnostics) {
         let graph = Graph::build(self.0.keys().cloned().collect(), self, &Language::ALL);
-        let mut findings = Findings::default();
+        let mut findings = GraphDiagnostics::default();
         self.refresh(&graph, &mut findings, &Touched { everything: true, ..Touched::default() });
         (graph, findings)
     }
 
-    fn refresh(&self, graph: &Graph, findings: &mut Findings, touched: &Touched) -> Vec<Arc<str>> {
+    fn refresh(
+        &self,
+        graph: &Graph,
+        findings: &mut GraphDiagnostics,
+        touched: &Touched,
+    ) -> Vec<Arc<str>> {
         static PARSED: OnceLock<Config> = OnceLock::new();
         let config = PARSED.get_or_init(|| Config::parse(Ok(CONFIG.into())));
         let (config, escapes) = (ConfigFile { config, checkout: None }, &BTreeSet::new());

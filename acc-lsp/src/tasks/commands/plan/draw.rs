@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{Format, Waves};
-use crate::rules::plan::Link;
-use crate::rules::text::{self, count, mermaid, plain};
-use crate::rules::yaml::quoted;
+use super::{PlanFormat, Waves};
+use crate::common::text;
+use crate::common::text::{count, mermaid, plain};
+use crate::common::yaml::quoted;
+use crate::tasks::rules::plan::Link;
 
 /// "a.ts:1 imports b.ts:3, which imports c.ts".
 pub(super) fn chain(links: &[Link]) -> String {
@@ -16,7 +17,7 @@ pub(super) fn chain(links: &[Link]) -> String {
 }
 
 pub(super) fn yaml(waves: &Waves) -> String {
-    let task = |task: &super::TaskPlan| {
+    let task = |task: &crate::tasks::commands::plan::TaskPlan| {
         let scopes = task.scopes.iter().map(|scope| quoted(scope)).collect::<Vec<_>>().join(", ");
         format!(
             "  - id: {}\n    outcome: {}\n    scopes: [{scopes}]\n",
@@ -30,7 +31,7 @@ pub(super) fn yaml(waves: &Waves) -> String {
 impl Waves {
     pub fn rendered(&self) -> String {
         match (self.format, &self.proposal) {
-            (Format::Mermaid, _) => self.mermaid(),
+            (PlanFormat::Mermaid, _) => self.mermaid(),
             // All of it can be saved as a plan.
             (_, Some(proposal)) => {
                 let comments: String = self

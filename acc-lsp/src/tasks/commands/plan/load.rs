@@ -2,19 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use crate::ops::{Project, check};
-use crate::rules::config::Policy;
-use crate::rules::error::{Error, Result};
-use crate::rules::graph::{Graph, reach};
-use crate::rules::plan::{self, Cycle, Imports, Planned, Schedule};
-use crate::rules::scope::{ROOT, Scope};
-use crate::rules::tasks::spec::{self, FanOut, Spec};
-use crate::rules::tasks::{self, Limit};
-use crate::rules::text;
-use crate::rules::yaml::{Document, Node};
-use crate::world::spelling::Speller;
+use crate::common::error::{Error, Result};
+use crate::common::scope::{ROOT, Scope};
+use crate::common::text;
+use crate::common::yaml::{Document, Node};
+use crate::config::Policy;
+use crate::graph::indexer;
+use crate::graph::rules::graph::{Graph, reach};
+use crate::project::Project;
+use crate::project::scope_parser::ScopeParser;
+use crate::tasks::rules::plan::{Cycle, Imports, Planned, Schedule};
+use crate::tasks::rules::tasks::spec::{FanOut, Spec};
+use crate::tasks::rules::tasks::{ConcurrencyLimit, spec};
+use crate::tasks::rules::{plan, tasks};
 
-pub struct Loaded {
+pub struct LoadedPlan {
     pub plan: Vec<Planned>,
     pub imports: Imports,
     pub schedule: Schedule,
@@ -24,8 +26,10 @@ pub struct Loaded {
 
 /// The policy that plans are made under, also while multi-agent mode is off, and its width.
 pub fn policy(project: &Project) -> Result<(Policy, u32)> {
-    match check::usable_policy(project)? {
-        Some(policy) => project.ledger.read(&policy, Limit::in_force).map(|width| (policy, width)),
+    match project.usable_policy()? {
+        Some(policy) => {
+            project.ledger.read(&policy, ConcurrencyLimit::in_force).map(|width| (policy, width))
+        }
         None => {
             let policy = project.main_config().settings.multi_agent.clone();
             Ok((policy.clone(), policy.max_concurrency))
@@ -33,16 +37,23 @@ pub fn policy(project: &Project) -> Result<(Policy, u32)> {
     }
 }
 
-pub fn load(project: &Project, document: &Document, is_transitive: bool) -> Result<Loaded> {
+pub fn load(project: &Project, document: &Document, is_transitive: bool) -> Result<LoadedPlan> {
     let (policy, width) = policy(project)?;
     let specs = spec::read(document, &policy)?;
-    let (graph, speller) = (project.graph(), Speller::new(&project.site, project.root()));
+    let (graph, scope_parser) =
+        (indexer::graph(project), ScopeParser::new(&project.location, project.root()));
     let (mut plan, mut nodes, mut places) =
         (Vec::new(), Vec::new(), BTreeMap::<String, Vec<usize>>::new());
     for (spec, node) in specs {
         let id = spec.id.clone();
-        let parts = Spelling { document, node, graph: &graph, speller: &speller, policy: &policy }
-            .parts(spec)?;
+        let parts = Spelling {
+            document,
+            node,
+            graph: &graph,
+            scope_parser: &scope_parser,
+            policy: &policy,
+        }
+        .parts(spec)?;
         let numbered = parts.iter().zip(plan.len()..);
         let own = numbered
             .filter(|(part, _)| part.spec.id != id)
@@ -92,7 +103,7 @@ pub fn load(project: &Project, document: &Document, is_transitive: bool) -> Resu
                 format!("`depends_on` makes a cycle: {}", ids.join(" -> ")),
             )
         })?;
-    Ok(Loaded { plan, imports, schedule, width })
+    Ok(LoadedPlan { plan, imports, schedule, width })
 }
 
 /// The nodes of a list, as many as the reader made values of.
@@ -105,7 +116,7 @@ struct Spelling<'a> {
     document: &'a Document,
     node: &'a Node,
     graph: &'a Graph,
-    speller: &'a Speller<'a>,
+    scope_parser: &'a ScopeParser<'a>,
     policy: &'a Policy,
 }
 
@@ -116,7 +127,7 @@ impl Spelling<'_> {
             (self.scopes("scopes", &spec.scopes)?, self.scopes("reads", &spec.reads)?);
         let artifacts = self.scopes("artifacts", spec.artifacts.as_slice())?;
         let is_unbounded = written.is_empty() && spec.fan_out.is_some();
-        written.extend(is_unbounded.then(|| self.speller.scope(ROOT.to_owned())));
+        written.extend(is_unbounded.then(|| self.scope_parser.scope(ROOT.to_owned())));
         let part = |spec: Spec, scopes: Vec<Scope>| {
             let (mut scopes, mut reads, mut bounds) = (scopes, reads.clone(), artifacts.clone());
             match spec.fan_out == Some(FanOut::Review)
@@ -181,9 +192,9 @@ impl Spelling<'_> {
             let list = text::shorten(list, 200);
             return Err(self.error(key, format!("`{list}` is not one scope; write [{list}]")));
         }
-        self.speller.scopes(written).map_err(|error| {
+        self.scope_parser.scopes(written).map_err(|error| {
             let is_at_fault = |(one, _): &(&String, &Node)| {
-                self.speller.scopes(std::slice::from_ref(one)).is_err()
+                self.scope_parser.scopes(std::slice::from_ref(one)).is_err()
             };
             let at = written
                 .iter()
@@ -199,7 +210,9 @@ impl Spelling<'_> {
     }
 
     fn exists(&self, written: &str) -> bool {
-        self.speller.path(written).is_ok_and(|path| !reach::files_at(self.graph, &path).is_empty())
+        self.scope_parser
+            .path(written)
+            .is_ok_and(|path| !reach::files_at(self.graph, &path).is_empty())
     }
 
     /// The part of `scope` that a role may change.
@@ -215,7 +228,11 @@ impl Spelling<'_> {
             .carve(&scope.path, &files.iter().map(|file| &**file).collect::<Vec<_>>());
         parts
             .into_iter()
-            .map(|path| if path == scope.path { scope.clone() } else { self.speller.scope(path) })
+            .map(
+                |path| {
+                    if path == scope.path { scope.clone() } else { self.scope_parser.scope(path) }
+                },
+            )
             .collect()
     }
 

@@ -10,11 +10,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use self::load::Loaded;
-use super::{Call, Operation, Project, document};
-use crate::rules::error::{Error, Result};
-use crate::rules::plan::{self, Import, Imports, Link, Why, split};
-use crate::rules::scope::Scope;
+use self::load::LoadedPlan;
+use crate::claims::call::Call;
+use crate::claims::operation::Operation;
+use crate::common::error::{Error, Result};
+use crate::common::scope::Scope;
+use crate::graph::indexer;
+use crate::project::Project;
+use crate::tasks::document;
+use crate::tasks::rules::plan;
+use crate::tasks::rules::plan::{Import, Imports, Link, Why, split};
 
 /// A hub gives every task a risk on nearly every other; the nearest few make the point.
 const MAX_RISKS_PER_TASK: usize = 3;
@@ -38,11 +43,11 @@ pub struct Plan {
     /// How to write it
     #[arg(long, default_value = "text")]
     #[serde(skip)]
-    pub format: Format,
+    pub format: PlanFormat,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
-pub enum Format {
+pub enum PlanFormat {
     #[default]
     Text,
     Json,
@@ -67,7 +72,7 @@ pub struct Waves {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proposal: Option<String>,
     #[serde(skip)]
-    pub format: Format,
+    pub format: PlanFormat,
 }
 
 #[derive(Debug, Serialize)]
@@ -116,32 +121,32 @@ impl Operation for Plan {
             let missing = missing(project, &loaded);
             return Ok(Waves { missing, format: self.format, ..Waves::of(&loaded) });
         }
-        let (speller, (_, width)) = (call.speller(), load::policy(project)?);
-        let (places, graph) = (speller.scopes(&self.scopes)?, project.graph());
+        let (scope_parser, (_, width)) = (call.scope_parser(), load::policy(project)?);
+        let (places, graph) = (scope_parser.scopes(&self.scopes)?, indexer::graph(project));
         if let Some(missing) =
             places.iter().find(|place| !project.root().join(&place.path).exists())
         {
             return Err(Error::usage(format!("`{missing}` does not exist")));
         }
-        let plan = split::propose(&graph, &places, |path| speller.scope(path));
+        let plan = split::propose(&graph, &places, |path| scope_parser.scope(path));
         let imports = Imports::find(&graph, &plan);
         // With no `depends_on` there is no cycle.
         let schedule = plan::schedule(&plan, &imports, self.transitive, width as usize)
             .ok()
             .unwrap_or_default();
-        let waves = Waves::of(&Loaded { plan, imports, schedule, width });
+        let waves = Waves::of(&LoadedPlan { plan, imports, schedule, width });
         Ok(Waves { proposal: Some(draw::yaml(&waves)), format: self.format, ..waves })
     }
 }
 
-fn missing(project: &Project, loaded: &Loaded) -> Vec<String> {
+fn missing(project: &Project, loaded: &LoadedPlan) -> Vec<String> {
     let all = loaded.plan.iter().flat_map(|task| task.scopes.iter().chain(&task.reads));
     let paths: BTreeSet<&String> = all.map(|scope| &scope.path).collect();
     paths.into_iter().filter(|path| !project.root().join(path).exists()).cloned().collect()
 }
 
 impl Waves {
-    pub fn of(Loaded { plan, imports, schedule, width }: &Loaded) -> Self {
+    pub fn of(LoadedPlan { plan, imports, schedule, width }: &LoadedPlan) -> Self {
         let id = |at: &usize| plan[*at].spec.id.clone();
         let ids = |tasks: &Vec<usize>| tasks.iter().map(id).collect();
         let spelled = |scopes: &[Scope]| scopes.iter().map(Scope::to_string).collect();

@@ -8,18 +8,18 @@ use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
 use super::{Link, Planned};
-use crate::rules::graph::{Graph, reach};
-use crate::rules::scope;
+use crate::common::scope;
+use crate::graph::rules::graph::{Graph, reach};
 
 /// A file by its number, and the line that leads on from it.
-type Step = (u32, u32);
+type ImportHop = (u32, u32);
 
 /// The shortest way in which `task` depends on `on`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Import {
     pub task: usize,
     pub on: usize,
-    steps: Vec<Step>,
+    steps: Vec<ImportHop>,
 }
 
 #[derive(Default)]
@@ -61,7 +61,7 @@ impl Imports {
             targets.dedup_by_key(|(to, _)| *to);
             targets
         };
-        let edges: Vec<Vec<Step>> = files.par_iter().map(targets).collect();
+        let edges: Vec<Vec<ImportHop>> = files.par_iter().map(targets).collect();
 
         let own = |planned: &Planned| -> Vec<u32> {
             planned
@@ -86,7 +86,7 @@ impl Imports {
     }
 
     pub fn chain(&self, import: &Import) -> Vec<Link> {
-        let link = |(file, line): &Step| Link {
+        let link = |(file, line): &ImportHop| Link {
             path: self.files[*file as usize].clone(),
             line: (*line > 0).then_some(*line),
         };
@@ -95,7 +95,12 @@ impl Imports {
 }
 
 /// Breadth first from a task's files, stopping at every file that some task changes.
-fn search(task: usize, own: &[u32], edges: &[Vec<Step>], owners: &[Vec<usize>]) -> Vec<Import> {
+fn search(
+    task: usize,
+    own: &[u32],
+    edges: &[Vec<ImportHop>],
+    owners: &[Vec<usize>],
+) -> Vec<Import> {
     let mut seen = FixedBitSet::with_capacity(edges.len());
     // Each file reached, with the place in this list and the line that it was reached from.
     let mut reached: Vec<(u32, Option<(usize, u32)>)> =
@@ -115,7 +120,7 @@ fn search(task: usize, own: &[u32], edges: &[Vec<Step>], owners: &[Vec<usize>]) 
             for on in theirs.iter().filter(|on| !owners[file as usize].contains(on)) {
                 found.entry(*on).or_insert_with(|| {
                     let back = std::iter::successors(Some((next, line)), |(at, _)| reached[*at].1);
-                    let mut steps: Vec<Step> =
+                    let mut steps: Vec<ImportHop> =
                         back.map(|(at, line)| (reached[at].0, line)).collect();
                     steps.reverse();
                     steps.push((to, 0));

@@ -12,9 +12,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub use self::imports::{Import, Imports};
-use self::order::Order;
-use super::scope::{self, Scope};
+use self::order::TaskOrder;
 use super::tasks::spec::Spec;
+use crate::common::scope;
+use crate::common::scope::Scope;
 
 /// A task with its scopes spelled out.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -88,7 +89,7 @@ pub fn schedule(
     is_transitive: bool,
     width: usize,
 ) -> Result<Schedule, Cycle> {
-    let mut order = Order::new(plan.len());
+    let mut order = TaskOrder::new(plan.len());
     for (task, planned) in plan.iter().enumerate() {
         for on in planned.depends_on.iter().copied() {
             if !order.add(task, on, Why::DependsOn) {
@@ -150,7 +151,7 @@ fn knots(edges: impl Iterator<Item = (usize, usize)>) -> Vec<Vec<usize>> {
 }
 
 /// Orders each two tasks of which one writes where the other writes or reads.
-fn separate_overlaps(plan: &[Planned], order: &mut Order) {
+fn separate_overlaps(plan: &[Planned], order: &mut TaskOrder) {
     let sorted = order.sorted(&Vec::from_iter(0..plan.len()));
     // The scopes of the tasks so far, by their own path and by each directory above it.
     let (mut at, mut below) =

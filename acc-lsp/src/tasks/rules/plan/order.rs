@@ -6,7 +6,7 @@ use fixedbitset::FixedBitSet;
 
 use super::{Wait, Why};
 
-pub(super) struct Order {
+pub(super) struct TaskOrder {
     waits: Vec<Vec<Wait>>,
     /// For each task, those that wait for it directly.
     waiters: Vec<Vec<usize>>,
@@ -14,7 +14,7 @@ pub(super) struct Order {
     before: Vec<FixedBitSet>,
 }
 
-impl Order {
+impl TaskOrder {
     pub(super) fn new(tasks: usize) -> Self {
         let waits = (0..tasks).map(|_| Vec::new()).collect();
         Self {

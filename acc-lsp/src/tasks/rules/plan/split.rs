@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::{Imports, Planned, knots};
-use crate::rules::graph::{Graph, reach};
-use crate::rules::scope::{self, Scope};
-use crate::rules::tasks::spec::Spec;
+use crate::common::scope;
+use crate::common::scope::Scope;
+use crate::graph::rules::graph::{Graph, reach};
+use crate::tasks::rules::tasks::spec::Spec;
 
 /// Parts that import each other become one task.
 pub fn propose(

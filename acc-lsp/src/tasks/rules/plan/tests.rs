@@ -10,8 +10,8 @@ use proptest::test_runner::RngSeed;
 use serde_json::json;
 
 use super::*;
-use crate::rules::graph::{Disk, Graph};
-use crate::rules::tasks::spec::Promise;
+use crate::graph::rules::graph::{Disk, Graph};
+use crate::tasks::rules::tasks::spec::Promise;
 
 const FILES: [&str; 8] =
     ["a/x.ts", "a/y.ts", "ab/x.ts", "b/x.ts", "b/y.ts", "c/x.ts", "d/x.ts", "e/x.ts"];

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Effective, Status, Task, is_abandoned};
-use crate::rules::error::{Error, Result};
-use crate::rules::plan::{Planned, Schedule, Why};
-use crate::rules::records::{Filter, Record, State};
-use crate::rules::text;
+use super::{Effective, Task, TaskStatus, is_abandoned};
+use crate::common::error::{Error, Result};
+use crate::common::text;
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::{Filter, Record, State};
+use crate::tasks::rules::plan::{Planned, Schedule, Why};
 
 /// Adds a scheduled plan, and returns the ids that were new or changed. A task that is as it was
 /// keeps its progress.
@@ -43,7 +44,7 @@ pub fn add(state: &mut State, plan: &[Planned], schedule: &Schedule) -> Result<V
                 .phase
                 .clone()
                 .unwrap_or_else(|| state.policy.phases()[0].to_owned()),
-            status: Status::Ready,
+            status: TaskStatus::Ready,
             reason: None,
             note: None,
             takers: BTreeMap::new(),
@@ -58,10 +59,10 @@ pub fn add(state: &mut State, plan: &[Planned], schedule: &Schedule) -> Result<V
             Some(old) if old.plan.spec == planned.spec => {
                 let Task { plan, order, wave, needs, follows, group, .. } = task;
                 // Its globs and its role may cover other files by now, but its claims stand.
-                let plan = if old.status == Status::Running { old.plan.clone() } else { plan };
+                let plan = if old.status == TaskStatus::Running { old.plan.clone() } else { plan };
                 task = Task { plan, order, plan_number, wave, needs, follows, group, ..old };
             }
-            Some(old) if old.status == Status::Running && !is_abandoned(state, &old)? => {
+            Some(old) if old.status == TaskStatus::Running && !is_abandoned(state, &old)? => {
                 return Err(Error::refused(format!(
                     "Task `{}` is under way, and this plan changes it",
                     old.name()
@@ -75,7 +76,7 @@ pub fn add(state: &mut State, plan: &[Planned], schedule: &Schedule) -> Result<V
     restore_order(state)?;
     if !added.is_empty() {
         state.log(
-            "tasks_added",
+            EventKind::TasksAdded,
             format!("Added {}: {}", text::count(added.len(), "task"), text::list(&added)),
         )?;
     }

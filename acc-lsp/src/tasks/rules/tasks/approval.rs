@@ -7,9 +7,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::Task;
-use crate::rules::error::Result;
-use crate::rules::records::{Record, State, keyed_by};
-use crate::rules::text;
+use crate::common::error::Result;
+use crate::common::text;
+use crate::ledger::rules::records::{Record, State, keyed_by};
 
 /// A command that may run in this clone. The record is never shared with a team.
 #[derive(Serialize, Deserialize)]

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::rules::error::Result;
-use crate::rules::records::{Filter, Record, State};
+use crate::common::error::Result;
+use crate::ledger::rules::records::{Filter, Record, State};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Discovery {

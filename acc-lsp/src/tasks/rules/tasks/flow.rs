@@ -1,42 +1,46 @@
 //! Moving a task: through its phases, to an end, or to another worker.
 
-use super::{Effective, Status, Task, take};
-use crate::rules::claims;
-use crate::rules::config::Policy;
-use crate::rules::error::{Error, Result};
-use crate::rules::notices::{self, NoticeKind};
-use crate::rules::records::State;
-use crate::rules::text;
-use crate::rules::workers::{self, Worker};
+use super::{Effective, Task, TaskStatus, take};
+use crate::claims::rules::notices::NoticeKind;
+use crate::claims::rules::workers::Worker;
+use crate::claims::rules::{claims, notices, workers};
+use crate::common::error::{Error, Result};
+use crate::common::text;
+use crate::config::Policy;
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::State;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Target {
+pub enum TaskTarget {
     Phase(String),
     /// One of the statuses in which nobody works on it.
-    End(Status),
+    End(TaskStatus),
     /// Ready again, in the phase that it is in.
     Retry,
 }
 
-impl Target {
+impl TaskTarget {
     /// With no name, what follows the task's phase.
     pub fn named(policy: &Policy, task: &Task, name: Option<&str>) -> Result<Self> {
         let phases = policy.phases();
         let Some(name) = name.map(|name| name.trim().to_lowercase()) else {
             let next = phases.iter().skip_while(|phase| **phase != task.phase).nth(1);
             let next = next.filter(|_| !task.is_review());
-            return Ok(next.map_or(Self::End(Status::Done), |next| Self::Phase((*next).to_owned())));
+            return Ok(
+                next.map_or(Self::End(TaskStatus::Done), |next| Self::Phase((*next).to_owned()))
+            );
         };
         Ok(match name.as_str() {
-            "done" => Self::End(Status::Done),
-            "failed" => Self::End(Status::Failed),
-            "skipped" | "skip" => Self::End(Status::Skipped),
-            "person" | "human" => Self::End(Status::Person),
+            "done" => Self::End(TaskStatus::Done),
+            "failed" => Self::End(TaskStatus::Failed),
+            "skipped" | "skip" => Self::End(TaskStatus::Skipped),
+            "person" | "human" => Self::End(TaskStatus::Person),
             "retry" => Self::Retry,
             _ => match phases.iter().find(|phase| phase.eq_ignore_ascii_case(&name)) {
                 Some(phase) => Self::Phase((*phase).to_owned()),
                 None => {
-                    let known = [&phases[..], &super::ENDS].concat().join(", ");
+                    let known =
+                        [&phases[..], &crate::tasks::rules::tasks::ENDS].concat().join(", ");
                     return Err(Error::usage(format!(
                         "A task cannot move to `{}`",
                         text::shorten(&name, 80)
@@ -50,23 +54,25 @@ impl Target {
 
 /// A task's own worker may move it one phase on, back for rework, to `failed` or to a person. One
 /// that is with a person is any person's. All else takes a coordinator.
-pub fn authorise(state: &State, task: &Task, by: &Worker, target: &Target) -> Result<()> {
+pub fn authorise(state: &State, task: &Task, by: &Worker, target: &TaskTarget) -> Result<()> {
     let is_own = match task.status {
-        Status::Running => {
+        TaskStatus::Running => {
             task.worker.map(|worker| workers::descends_from(state, worker, by.id)).transpose()?
                 == Some(true)
         }
-        status => status == Status::Person && by.person,
+        status => status == TaskStatus::Person && by.person,
     };
     let phases = state.policy.phases();
     let is_back = |phase: &str| {
         phases.iter().take_while(|earlier| **earlier != task.phase).any(|earlier| *earlier == phase)
     };
     let is_free = match target {
-        Target::Phase(phase) => by.person || is_back(phase),
-        target => by.person || matches!(target, Target::End(Status::Failed | Status::Person)),
+        TaskTarget::Phase(phase) => by.person || is_back(phase),
+        target => {
+            by.person || matches!(target, TaskTarget::End(TaskStatus::Failed | TaskStatus::Person))
+        }
     };
-    let is_onward = *target == Target::named(state.policy, task, None)?;
+    let is_onward = *target == TaskTarget::named(state.policy, task, None)?;
     let (why, remedy) = match (is_own, task.accept_now(state.policy)) {
         _ if state.cause.as_coordinator => return Ok(()),
         (false, _) => (
@@ -92,36 +98,38 @@ pub fn authorise(state: &State, task: &Task, by: &Worker, target: &Target) -> Re
 pub fn shift(
     state: &mut State,
     task: &mut Task,
-    target: &Target,
+    target: &TaskTarget,
     may_keep: bool,
     reason: Option<String>,
 ) -> Result<()> {
-    let holder = task.worker.filter(|_| task.status == Status::Running);
+    let holder = task.worker.filter(|_| task.status == TaskStatus::Running);
     let holder: Option<Worker> = holder.map(|id| state.linked(id)).transpose()?;
     let (status, place) = match target {
-        Target::Phase(phase) => {
+        TaskTarget::Phase(phase) => {
             task.phase.clone_from(phase);
             let stays = |holder: &Worker| {
                 may_keep && take::role_objection(state.policy, task, phase, holder).is_none()
             };
             let keeper = holder.as_ref().filter(|holder| stays(holder)).map(|holder| holder.id);
             task.takers.extend(keeper.map(|keeper| (phase.clone(), keeper)));
-            let status = if keeper.is_some() { Status::Running } else { Status::Ready };
+            let status = if keeper.is_some() { TaskStatus::Running } else { TaskStatus::Ready };
             (status, format!("moved to phase `{phase}`"))
         }
-        Target::End(Status::Person) => (Status::Person, "was passed to a person".to_owned()),
-        Target::End(Status::Returned) => {
-            (Status::Returned, "went back to the coordinator".to_owned())
+        TaskTarget::End(TaskStatus::Person) => {
+            (TaskStatus::Person, "was passed to a person".to_owned())
         }
-        Target::End(status) => (*status, format!("is {}", status.name())),
-        Target::Retry => (Status::Ready, "is ready to be taken again".to_owned()),
+        TaskTarget::End(TaskStatus::Returned) => {
+            (TaskStatus::Returned, "went back to the coordinator".to_owned())
+        }
+        TaskTarget::End(status) => (*status, format!("is {}", status.name())),
+        TaskTarget::Retry => (TaskStatus::Ready, "is ready to be taken again".to_owned()),
     };
     let news = format!(
         "Task `{}` {place}{}",
         task.name(),
         reason.as_ref().map(|why| format!(": {why}")).unwrap_or_default()
     );
-    if let Some(holder) = holder.filter(|_| status != Status::Running) {
+    if let Some(holder) = holder.filter(|_| status != TaskStatus::Running) {
         claims::release_task(state, &holder, task.name())?;
         if state.cause.worker.as_ref() != Some(&holder.name) {
             notices::tell(
@@ -133,13 +141,13 @@ pub fn shift(
             )?;
         }
     }
-    if status == Status::Ready {
+    if status == TaskStatus::Ready {
         (task.effective, task.assignee) = (Effective::default(), None);
     }
-    task.note = reason.clone().or(task.note.take().filter(|_| *target == Target::Retry));
+    task.note = reason.clone().or(task.note.take().filter(|_| *target == TaskTarget::Retry));
     (task.status, task.reason) = (status, reason);
     state.put(task)?;
-    state.log("task_moved", news)
+    state.log(EventKind::TaskMoved, news)
 }
 
 /// Hands a task to another worker: at once with its claims if it is under way, else when it is ready.
@@ -154,10 +162,10 @@ pub fn reassign(state: &mut State, task: &mut Task, to: &Worker) -> Result<()> {
         )));
     }
     // Under `strict_cost` the new worker has to say what it runs on, which it does by taking it.
-    let is_at_once = task.status == Status::Running
+    let is_at_once = task.status == TaskStatus::Running
         && (to.person || take::cost(state.policy, task, &Effective::default()) == take::Cost::Fine);
     let note = task.note.clone();
-    shift(state, task, &Target::Retry, false, Some(format!("reassigned to `{}`", to.name)))?;
+    shift(state, task, &TaskTarget::Retry, false, Some(format!("reassigned to `{}`", to.name)))?;
     (task.assignee, task.note) = (Some(to.id), note);
     state.put(task)?;
     let has_it =

@@ -2,12 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::rules::checkouts::CheckoutId;
-use crate::rules::error::Result;
-use crate::rules::records::{Filter, Record, State};
-use crate::rules::time::Time;
-use crate::rules::yaml::{Document, Entry, Node, Value};
-use crate::rules::{scope, text};
+use crate::claims::rules::checkouts::CheckoutId;
+use crate::common::error::Result;
+use crate::common::time::Time;
+use crate::common::yaml::{Document, Entry, Node, Value};
+use crate::common::{scope, text};
+use crate::ledger::rules::records::{Filter, Record, State};
 
 /// What a brief shows of the format.
 pub const TEMPLATE: &str = "\
@@ -46,7 +46,7 @@ const KINDS_OF_CHANGE: [&str; 6] =
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Outcome {
+pub enum HandoffStatus {
     #[default]
     Done,
     Partial,
@@ -58,12 +58,12 @@ pub enum Outcome {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Account {
     pub task: Option<String>,
-    pub status: Outcome,
+    pub status: HandoffStatus,
     pub summary: Option<String>,
     pub scope: Vec<String>,
-    pub changes: Vec<Item>,
+    pub changes: Vec<HandoffItem>,
     pub tests: Vec<String>,
-    pub discoveries: Vec<Item>,
+    pub discoveries: Vec<HandoffItem>,
     pub risks: Vec<String>,
     pub validation: Vec<String>,
     pub model: Option<String>,
@@ -73,7 +73,7 @@ pub struct Account {
 
 /// An entry that may be about a path.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Item {
+pub struct HandoffItem {
     pub path: Option<String>,
     pub text: String,
 }
@@ -167,7 +167,7 @@ impl Handoff {
     /// All of it, as a Markdown list.
     pub fn whole(&self) -> String {
         let account = &self.account;
-        let item = |item: &Item| {
+        let item = |item: &HandoffItem| {
             [item.path.as_deref(), Some(&item.text)]
                 .into_iter()
                 .flatten()
@@ -213,10 +213,10 @@ pub fn read(document: &Document) -> Result<Account> {
         document.error(&root.get(&[key]).unwrap_or(root).span, format!("`{key}` must be {why}"))
     };
     let status = match one("status").unwrap_or_default().to_lowercase().as_str() {
-        "done" | "complete" | "completed" | "success" => Outcome::Done,
-        "partial" => Outcome::Partial,
-        "failed" | "failure" => Outcome::Failed,
-        "blocked" => Outcome::Blocked,
+        "done" | "complete" | "completed" | "success" => HandoffStatus::Done,
+        "partial" => HandoffStatus::Partial,
+        "failed" | "failure" => HandoffStatus::Failed,
+        "blocked" => HandoffStatus::Blocked,
         _ => return Err(invalid("status", "one of done, partial, failed, blocked")),
     };
     let tokens = one("tokens").map(|count| count.replace(['_', ','], "").parse()).transpose();
@@ -254,17 +254,17 @@ fn flat(node: &Node) -> String {
 }
 
 /// A map with a `path` or `file`, or else any text.
-fn about(node: &Node) -> Item {
+fn about(node: &Node) -> HandoffItem {
     let Some(place) = node.entry("path").or_else(|| node.entry("file")) else {
-        return Item { path: None, text: flat(node) };
+        return HandoffItem { path: None, text: flat(node) };
     };
     let rest =
         node.entries().iter().filter(|entry| entry.key != place.key).map(|entry| flat(&entry.node));
-    Item { path: Some(flat(&place.node)), text: rest.collect::<Vec<_>>().join("; ") }
+    HandoffItem { path: Some(flat(&place.node)), text: rest.collect::<Vec<_>>().join("; ") }
 }
 
 /// Also `PATH: what`, `added: [PATH]`, and a text that starts with its path.
-fn changes(node: &Node) -> Vec<Item> {
+fn changes(node: &Node) -> Vec<HandoffItem> {
     let item = about(node);
     if item.path.is_some() {
         return vec![item];
@@ -272,7 +272,7 @@ fn changes(node: &Node) -> Vec<Item> {
     if !node.entries().is_empty() {
         let of_entry = |entry: &Entry| match KINDS_OF_CHANGE.contains(&&*entry.key.to_lowercase()) {
             true => entry.node.items().iter().flat_map(changes).collect(),
-            false => vec![Item { path: Some(entry.key.clone()), text: flat(&entry.node) }],
+            false => vec![HandoffItem { path: Some(entry.key.clone()), text: flat(&entry.node) }],
         };
         return node.entries().iter().flat_map(of_entry).collect();
     }
@@ -282,7 +282,7 @@ fn changes(node: &Node) -> Vec<Item> {
         .min()
         .unwrap_or(item.text.len());
     let (path, rest) = item.text.split_at(end);
-    vec![Item {
+    vec![HandoffItem {
         path: Some(path.trim_matches('`').to_owned()),
         text: rest.trim_start_matches([':', '-', ' ']).to_owned(),
     }]

@@ -13,13 +13,14 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 pub use self::add::add;
-use super::config::{ModelClass, Policy};
-use super::error::{Error, Result};
 use super::plan::Planned;
-use super::records::{Filter, Record, State};
-use super::text;
-use super::time::{Period, Time};
-use super::workers::{Worker, WorkerId};
+use crate::claims::rules::workers::{Worker, WorkerId};
+use crate::common::error::{Error, Result};
+use crate::common::text;
+use crate::common::time::{Period, Time};
+use crate::config::{ModelClass, Policy};
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::{Filter, Record, State};
 
 /// What a task can be moved to besides a phase. No phase has these names.
 pub const ENDS: [&str; 5] = ["done", "failed", "skipped", "person", "retry"];
@@ -40,7 +41,7 @@ pub struct Task {
     /// Names the tasks that depend on each other in code, and so stay with one owner.
     pub group: Option<String>,
     pub phase: String,
-    pub status: Status,
+    pub status: TaskStatus,
     /// Why it has that status.
     pub reason: Option<String>,
     /// The last reason that was given for moving it, which its next worker should know.
@@ -70,7 +71,7 @@ pub struct Effective {
 /// A stored task is `Ready`, and shows as `Waiting` or `Blocked` according to the others.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Status {
+pub enum TaskStatus {
     Running,
     #[default]
     Ready,
@@ -86,7 +87,7 @@ pub enum Status {
     Done,
 }
 
-impl Status {
+impl TaskStatus {
     pub fn name(self) -> String {
         format!("{self:?}").to_lowercase()
     }
@@ -124,8 +125,8 @@ impl Record for Task {
     /// Its worker while it runs, and its group once it is done.
     fn owner(&self) -> Option<String> {
         match self.status {
-            Status::Running => self.worker.map(|id| id.to_string()),
-            Status::Done => self.group.as_deref().map(group_key),
+            TaskStatus::Running => self.worker.map(|id| id.to_string()),
+            TaskStatus::Done => self.group.as_deref().map(group_key),
             _ => None,
         }
     }
@@ -209,60 +210,61 @@ pub fn running(state: &State, worker: WorkerId) -> Result<Vec<Task>> {
 
 /// A task with its status as the others leave it.
 #[derive(Clone, Debug)]
-pub struct Standing {
+pub struct TaskOnBoard {
     pub task: Task,
-    pub status: Status,
+    pub status: TaskStatus,
     pub reason: Option<String>,
     /// The unfinished tasks that hold it back.
     pub waits_for: Vec<String>,
 }
 
 /// All tasks, in order.
-pub fn board(state: &State) -> Result<Vec<Standing>> {
+pub fn board(state: &State) -> Result<Vec<TaskOnBoard>> {
     standings(state, state.find(Filter::All)?)
 }
 
 /// The tasks that are not finished, in order.
-pub fn open(state: &State) -> Result<Vec<Standing>> {
-    standings(state, state.at(Status::Ready.shelf())?)
+pub fn open(state: &State) -> Result<Vec<TaskOnBoard>> {
+    standings(state, state.at(TaskStatus::Ready.shelf())?)
 }
 
-pub fn standing(state: &State, task: Task) -> Result<Standing> {
+pub fn standing(state: &State, task: Task) -> Result<TaskOnBoard> {
     let own = open(state)?.into_iter().find(|open| open.task.id() == task.id());
     let (status, reason) = (task.status, task.reason.clone());
-    Ok(own.unwrap_or(Standing { task, status, reason, waits_for: Vec::new() }))
+    Ok(own.unwrap_or(TaskOnBoard { task, status, reason, waits_for: Vec::new() }))
 }
 
 /// How many tasks are done, and how many skipped.
-pub fn finished(state: &State) -> Result<[(Status, usize); 2]> {
-    let count = |end: Status| state.count::<Task>(Filter::Place(end.shelf())).map(|it| (end, it));
-    Ok([count(Status::Done)?, count(Status::Skipped)?])
+pub fn finished(state: &State) -> Result<[(TaskStatus, usize); 2]> {
+    let count =
+        |end: TaskStatus| state.count::<Task>(Filter::Place(end.shelf())).map(|it| (end, it));
+    Ok([count(TaskStatus::Done)?, count(TaskStatus::Skipped)?])
 }
 
 /// A task that is not among `tasks` counts as done.
-fn standings(state: &State, mut tasks: Vec<Task>) -> Result<Vec<Standing>> {
+fn standings(state: &State, mut tasks: Vec<Task>) -> Result<Vec<TaskOnBoard>> {
     // What a task waits for comes before it.
     tasks.sort_by_key(|task| task.order);
-    let mut known = BTreeMap::<String, Status>::new();
+    let mut known = BTreeMap::<String, TaskStatus>::new();
     let mut board = Vec::new();
     for task in tasks {
-        let of = |id: &String| known.get(&id.to_lowercase()).copied().unwrap_or(Status::Done);
+        let of = |id: &String| known.get(&id.to_lowercase()).copied().unwrap_or(TaskStatus::Done);
         let needed = task.needs.iter().filter(|id| !of(id).is_finished());
         let ahead = task.follows.iter().filter(|id| !of(id).is_finished() && !of(id).is_stuck());
         let mut waits_for: Vec<String> = needed.chain(ahead).cloned().collect();
         let (status, reason) = match (task.status, waits_for.iter().find(|id| of(id).is_stuck())) {
-            (Status::Ready, Some(stuck)) => {
-                (Status::Blocked, Some(format!("`{stuck}` is {}", of(stuck).name())))
+            (TaskStatus::Ready, Some(stuck)) => {
+                (TaskStatus::Blocked, Some(format!("`{stuck}` is {}", of(stuck).name())))
             }
-            (Status::Ready, None) if !waits_for.is_empty() => (Status::Waiting, None),
-            (Status::Running, _) if is_abandoned(state, &task)? => {
-                (Status::Failed, Some("Its worker has gone".into()))
+            (TaskStatus::Ready, None) if !waits_for.is_empty() => (TaskStatus::Waiting, None),
+            (TaskStatus::Running, _) if is_abandoned(state, &task)? => {
+                (TaskStatus::Failed, Some("Its worker has gone".into()))
             }
             (status, _) => (status, task.reason.clone()),
         };
-        waits_for.retain(|_| task.status == Status::Ready);
+        waits_for.retain(|_| task.status == TaskStatus::Ready);
         known.insert(task.id(), status);
-        board.push(Standing { task, status, reason, waits_for });
+        board.push(TaskOnBoard { task, status, reason, waits_for });
     }
     Ok(board)
 }
@@ -278,9 +280,9 @@ fn has_gone(state: &State, worker: &Worker) -> bool {
 
 /// A coordinator's cap on how many agents work at once, below the config's.
 #[derive(Serialize, Deserialize)]
-pub struct Limit(pub u32);
+pub struct ConcurrencyLimit(pub u32);
 
-impl Limit {
+impl ConcurrencyLimit {
     const ID: &str = "concurrency";
 
     pub fn in_force(state: &State) -> Result<u32> {
@@ -294,7 +296,7 @@ impl Limit {
             None => state.delete_by_id::<Self>(Self::ID)?,
         }
         state.log(
-            "limited",
+            EventKind::Limited,
             format!(
                 "At most {} may work at once",
                 text::count(Self::in_force(state)? as usize, "agent")
@@ -303,7 +305,7 @@ impl Limit {
     }
 }
 
-impl Record for Limit {
+impl Record for ConcurrencyLimit {
     const KIND: &'static str = "limit";
 
     fn id(&self) -> String {

@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::rules::config::{ModelClass, Policy};
-use crate::rules::error::Result;
-use crate::rules::text;
-use crate::rules::time::Period;
-use crate::rules::yaml::{self, Document, Node, Value};
+use crate::common::error::Result;
+use crate::common::time::Period;
+use crate::common::yaml::{Document, Node, Value};
+use crate::common::{text, yaml};
+use crate::config::{ModelClass, Policy};
 
 const MAX_TASKS: usize = 10_000;
 

@@ -2,14 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use super::{Effective, Limit, Standing, Status, Task, group_key, has_gone, open};
-use crate::rules::checkouts::CheckoutId;
-use crate::rules::claims::{self, Decision, Held, Mode, Obstacle, OnConflict, Request, Terms};
-use crate::rules::config::{ModelClass, Policy, Role};
-use crate::rules::error::Result;
-use crate::rules::records::State;
-use crate::rules::text;
-use crate::rules::workers::{self, Worker};
+use super::{
+    ConcurrencyLimit, Effective, Task, TaskOnBoard, TaskStatus, group_key, has_gone, open,
+};
+use crate::claims::rules::checkouts::CheckoutId;
+use crate::claims::rules::claims::{Decision, Held, Mode, Obstacle, OnConflict, Request, Terms};
+use crate::claims::rules::workers::Worker;
+use crate::claims::rules::{claims, workers};
+use crate::common::error::Result;
+use crate::common::text;
+use crate::config::{ModelClass, Policy, Role};
+use crate::ledger::rules::events::EventKind;
+use crate::ledger::rules::records::State;
 
 pub fn role_of<'a>(policy: &'a Policy, worker: &Worker) -> Option<(&'a str, &'a Role)> {
     policy.role(worker.role.as_deref()?)
@@ -47,9 +51,9 @@ pub fn role_objection(
 }
 
 /// Why `worker` may not take a task now. A worker that has yet to join has the id 0.
-pub fn objection(state: &State, standing: &Standing, worker: &Worker) -> Result<Option<String>> {
+pub fn objection(state: &State, standing: &TaskOnBoard, worker: &Worker) -> Result<Option<String>> {
     let task = &standing.task;
-    if standing.status != Status::Ready {
+    if standing.status != TaskStatus::Ready {
         let waits = (!standing.waits_for.is_empty())
             .then(|| format!(" on {}", text::list(&standing.waits_for)));
         return Ok(Some(format!("it is {}{}", standing.status.name(), waits.unwrap_or_default())));
@@ -92,7 +96,7 @@ fn is_reader(policy: &Policy, worker: &Worker) -> bool {
 }
 
 /// The tasks that `worker` may take, nearest to completion first.
-pub fn available(state: &State, worker: &Worker) -> Result<Vec<Standing>> {
+pub fn available(state: &State, worker: &Worker) -> Result<Vec<TaskOnBoard>> {
     let mut found = Vec::new();
     for standing in open(state)? {
         if objection(state, &standing, worker)?.is_none() {
@@ -169,18 +173,19 @@ pub fn take(
         }
     }
     (task.status, task.reason, task.worker, task.assignee) =
-        (Status::Running, None, Some(worker.id), None);
+        (TaskStatus::Running, None, Some(worker.id), None);
     (task.started_at, task.attempts, task.effective) =
         (Some(state.now), task.attempts + 1, effective);
     task.takers.insert(task.phase.clone(), worker.id);
     state.put(task)?;
-    state.log("task_taken", format!("`{}` took task `{}`", worker.name, task.name()))?;
+    state.log(EventKind::TaskTaken, format!("`{}` took task `{}`", worker.name, task.name()))?;
     Ok(Ok(all))
 }
 
 /// The agents at work, if `worker` would be one too many. A task counts even if it only reads.
 fn crowd(state: &State, worker: &Worker) -> Result<Option<Vec<String>>> {
-    let running = open(state)?.into_iter().filter(|standing| standing.status == Status::Running);
+    let running =
+        open(state)?.into_iter().filter(|standing| standing.status == TaskStatus::Running);
     let mut ids: BTreeSet<_> = running.filter_map(|standing| standing.task.worker).collect();
     ids.extend(claims::busy(state)?.iter().map(|busy| busy.id));
     let mut names = Vec::new();
@@ -190,6 +195,6 @@ fn crowd(state: &State, worker: &Worker) -> Result<Option<Vec<String>>> {
         );
     }
     names.sort();
-    let is_full = names.len() >= Limit::in_force(state)? as usize;
+    let is_full = names.len() >= ConcurrencyLimit::in_force(state)? as usize;
     Ok((is_full && worker.counts_as_agent() && !ids.contains(&worker.id)).then_some(names))
 }

@@ -2,15 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::checkouts::Checkout;
-use super::claims::{self, Waiting};
-use super::error::Result;
-use super::records::{Filter, Record, State};
-use super::time::{Period, Time};
-use super::{breach, changes, guard, jobs, notices, workers};
+use super::changes::SummaryVersion;
+use crate::changes::rules::{assignment_violations, changes, guard};
+use crate::claims::rules::checkouts::Checkout;
+use crate::claims::rules::claims::Waiting;
+use crate::claims::rules::{checkouts, claims, jobs, notices, workers};
+use crate::common::error::Result;
+use crate::common::retention::is_old;
+use crate::common::time::{Period, Time};
+use crate::ledger::rules::records::{Filter, Record, State};
 
-/// How long something that is over may still matter.
-pub const MEMORY: Period = Period::seconds(7 * 24 * 3600);
 /// A sweep reads a week's records, which is too much for every request.
 const PAUSE: Period = Period::seconds(3600);
 
@@ -28,11 +29,7 @@ impl Record for Swept {
     }
 }
 
-pub fn is_old(state: &State, at: Time) -> bool {
-    at + MEMORY < state.now
-}
-
-/// Forgets what is older than [`MEMORY`], unless that was done a short while ago.
+/// Forgets what is older than a week, unless that was done a short while ago.
 pub fn sweep(state: &mut State) -> Result<()> {
     let last = state.get::<Swept>(Swept::KIND)?;
     if last.is_some_and(|last| (last.at..last.at + PAUSE).contains(&state.now)) {
@@ -41,7 +38,7 @@ pub fn sweep(state: &mut State) -> Result<()> {
     state.put(&Swept { at: state.now })?;
     claims::forget_long_ended(state)?;
     changes::forget_long_shelved(state)?;
-    breach::forget_long_gone(state)?;
+    assignment_violations::forget_long_gone(state)?;
     guard::forget_old(state)?;
     see_off_absent(state)?;
     notices::forget_undeliverable(state)
@@ -54,12 +51,30 @@ fn see_off_absent(state: &mut State) -> Result<()> {
     needed.extend(state.find::<Checkout>(Filter::All)?.iter().filter_map(|it| it.worker));
     needed.extend(jobs::kept(state)?.iter().map(|job| job.worker));
     for worker in present {
-        if is_old(state, worker.last_seen)
+        if is_old(worker.last_seen, state.now)
             && !(worker.was_introduced() || needed.contains(&worker.id) || worker.is_running(state))
             && claims::held_by(state, worker.id)?.is_empty()
             && state.owned_by::<Waiting>(worker.id)?.is_empty()
         {
             workers::leave(state, &worker, &worker)?;
+        }
+    }
+    Ok(())
+}
+
+/// Drops the checkouts of clones that have gone without a word, as containers do.
+pub fn forget_abandoned(state: &mut State) -> Result<()> {
+    const SILENCE: Period = Period::seconds(30 * 24 * 3600);
+    let mut away: Vec<Checkout> = state.find(Filter::All)?;
+    away.retain(|checkout| checkout.machine.is_some());
+    let present = if away.is_empty() { Vec::new() } else { workers::present(state)? };
+    for checkout in away {
+        let own = present.iter().filter(|worker| worker.checkout == Some(checkout.id));
+        let written =
+            state.get::<SummaryVersion>(checkout.id)?.map(|summary_version| summary_version.at);
+        let last = own.map(|worker| worker.last_seen).chain(written).max();
+        if last.is_some_and(|last| last + SILENCE < state.now) {
+            checkouts::remove(state, &checkout)?;
         }
     }
     Ok(())

@@ -1,0 +1,8 @@
+//! Coding agents: their hooks, and setting those up.
+
+pub mod hooks;
+pub mod protocol;
+pub mod rescue;
+pub mod rules;
+pub mod setup;
+pub mod visits;

@@ -1,0 +1,3 @@
+//! `accept` and `dismiss`.
+
+pub mod review;

@@ -1,0 +1,11 @@
+//! The change summaries, and how each edit is judged.
+
+pub mod assignment_violations;
+pub mod changes;
+pub mod claim_violations;
+pub mod edit_in_claim;
+pub mod guard;
+pub mod merging;
+pub mod outside_assignment;
+pub mod sweep;
+pub mod unexamined;

@@ -1,0 +1,9 @@
+//! Workers, their claims and roles, and the requests that they make.
+
+pub mod call;
+pub mod caller;
+pub mod commands;
+pub mod committed;
+pub mod operation;
+pub mod rules;
+pub mod views;

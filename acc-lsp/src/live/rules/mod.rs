@@ -1,0 +1,3 @@
+//! When a resident process has to look again.
+
+pub mod next_expiry;

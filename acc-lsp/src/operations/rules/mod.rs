@@ -1,0 +1,3 @@
+//! Decisions that concern the records of every feature.
+
+pub mod move_to_team;

@@ -1,0 +1,5 @@
+//! Plans, tasks, briefs, handoffs and memory.
+
+pub mod commands;
+pub mod document;
+pub mod rules;

@@ -1,0 +1,5 @@
+//! Ordering, taking and moving tasks.
+
+pub mod overdue_task;
+pub mod plan;
+pub mod tasks;
