@@ -3,39 +3,41 @@
 use std::hash::Hasher;
 
 use rustc_hash::FxHasher;
-use tree_sitter::{Node, Parser};
+use tree_sitter::Parser;
 
 use crate::cursor::BOM;
 use crate::extract::is_binary;
 use crate::parse::Fuel;
 use crate::{Language, MAX_OUTLINE_BYTES};
 
-/// Comments that a toolchain obeys, and that so count as code.
-const DIRECTIVES: [&str; 4] = ["#!", "//go:", "// +build", "/// <reference"];
-
 /// Each line that has code, from 0, with a hash of that code. Comments, docstrings and the space
 /// between tokens play no part. `None` if the file cannot be parsed.
 pub fn code_lines(path: &str, bytes: &[u8]) -> Option<Vec<(u32, u32)>> {
-    let language = Language::of(path)?;
+    let syntax = &Language::of(path)?.analyzer().syntax;
     if bytes.len() > MAX_OUTLINE_BYTES || is_binary(bytes) {
         return None;
     }
     let text = [bytes.strip_prefix(BOM.as_bytes()).unwrap_or(bytes), b"\n"].concat();
     let mut parser = Parser::new();
-    parser.set_language(&(language.analyzer().syntax.grammar)(path)).ok()?;
+    parser.set_language(&(syntax.grammar)(path)).ok()?;
     let tree = Fuel::for_bytes(text.len()).parse(&mut parser, &text)?;
 
-    let is_python = language == Language::Python;
-    let mut code = Code { text: &text, is_python, read: 0, line: 0, lines: Vec::new() };
+    let mut code = Code {
+        text: &text,
+        indentation_is_code: syntax.indentation_is_code,
+        read: 0,
+        line: 0,
+        lines: Vec::new(),
+    };
     let mut pending = vec![(tree.root_node(), false)];
     while let Some((node, is_statement)) = pending.pop() {
         let kind = node.kind();
         let is_directive = |it: &&str| text[node.byte_range()].starts_with(it.as_bytes());
         let is_comment = (node.is_named() && kind.ends_with("comment"))
-            || (is_python && is_statement && is_docstring(node));
+            || (is_statement && (syntax.is_docstring)(node));
         if is_comment || node.child_count() == 0 || kind.contains("string") {
             code.advance(node.start_byte(), Piece::Gap);
-            let is_ignored = is_comment && !DIRECTIVES.iter().any(is_directive);
+            let is_ignored = is_comment && !syntax.directives.iter().any(is_directive);
             code.advance(node.end_byte(), if is_ignored { Piece::Comment } else { Piece::Token });
         } else {
             let holds_statements = matches!(kind, "module" | "block")
@@ -49,16 +51,6 @@ pub fn code_lines(path: &str, bytes: &[u8]) -> Option<Vec<(u32, u32)>> {
     Some(code.lines.into_iter().map(|(line, hash)| (line, hash.finish() as u32)).collect())
 }
 
-/// Whether a Python statement is a string that runs nothing.
-fn is_docstring(node: Node) -> bool {
-    let mut walk = node.walk();
-    match node.kind() {
-        "string" => node.children(&mut walk).all(|part| part.kind() != "interpolation"),
-        "concatenated_string" => node.children(&mut walk).all(is_docstring),
-        _ => false,
-    }
-}
-
 #[derive(Copy, Clone, PartialEq)]
 enum Piece {
     Token,
@@ -69,7 +61,7 @@ enum Piece {
 
 struct Code<'a> {
     text: &'a [u8],
-    is_python: bool,
+    indentation_is_code: bool,
     read: usize,
     line: u32,
     lines: Vec<(u32, FxHasher)>,
@@ -80,7 +72,7 @@ impl Code<'_> {
         let start = self.read;
         self.read = end.max(start);
         let bytes = &self.text[start..self.read];
-        // Go's statements end in a token that is a line break.
+        // A statement may end in a token that is a line break.
         let is_spacing = piece == Piece::Gap || bytes.trim_ascii().is_empty();
         for (index, part) in bytes.split(|byte| *byte == b'\n').enumerate() {
             self.line += u32::from(index > 0);
@@ -92,7 +84,7 @@ impl Code<'_> {
             }
             if self.lines.last().is_none_or(|(line, _)| *line != self.line) {
                 let mut hash = FxHasher::default();
-                if self.is_python && index == 0 {
+                if self.indentation_is_code && index == 0 {
                     let before = self.text[..start].iter().rev();
                     hash.write_usize(before.take_while(|byte| **byte != b'\n').count());
                 }

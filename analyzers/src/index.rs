@@ -141,7 +141,7 @@ impl Index {
         self.links.get(from).map_or(&[], |links| &links.edges)
     }
 
-    /// The sorted files with an edge to `path` or, for a Go file, to its package.
+    /// The sorted files with an edge to `path` or, where packages are directories, to its package.
     pub fn dependents(&self, path: &str) -> Vec<Arc<str>> {
         let reverse = self.reverse.get_or_init(|| {
             let mut reverse = FxHashMap::<_, Vec<_>>::default();
@@ -152,8 +152,8 @@ impl Index {
             }
             reverse
         });
-        let is_go = Language::of(path) == Some(Language::Go);
-        let target = if is_go { path::public(path::parent(path)) } else { path };
+        let in_package = Language::of(path).is_some_and(Language::has_directory_packages);
+        let target = if in_package { path::public(path::parent(path)) } else { path };
         let dependents = reverse.get(target).into_iter().flatten();
         dependents.filter(|&from| **from != *path).cloned().collect()
     }
@@ -168,7 +168,7 @@ impl Index {
         Listing { tree: &self.tree, overlay }
     }
 
-    pub(crate) fn resolver(&self, language: Language) -> Option<&dyn Resolver> {
+    pub(crate) fn resolver(&self, language: Language) -> Option<&(dyn Resolver + 'static)> {
         let found = self.resolvers.iter().find(|(it, _)| std::ptr::eq(*it, language.analyzer()));
         found.map(|(_, resolver)| &**resolver)
     }

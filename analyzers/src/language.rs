@@ -1,50 +1,47 @@
-//! The registry of languages, and what a language has to supply.
+//! What a language has to supply. No field has a default, so none inherits another's rules.
 
 use tree_sitter::Node;
 
+use crate::breaks::rules::Rules;
+use crate::builtins::Builtins;
 use crate::extract::Scan;
 use crate::facts::Import;
 use crate::link::Resolver;
+use crate::outline::model::Step;
 use crate::outline::reader::Reader;
 use crate::project::Project;
-use crate::{go, path, python, rust, script};
-
-#[derive(Copy, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Language {
-    Rust,
-    TypeScript,
-    JavaScript,
-    Python,
-    Go,
-}
+use crate::{Language, path};
 
 impl Language {
-    pub const ALL: [Language; 5] =
-        [Self::Rust, Self::TypeScript, Self::JavaScript, Self::Python, Self::Go];
-
-    /// The language of a file, by its extension.
+    /// Returns the language of a file, by its extension.
     pub fn of(path: &str) -> Option<Language> {
         let (_, extension) = path::name(path).rsplit_once('.')?;
         Self::ALL.into_iter().find(|language| language.registration().1.contains(&extension))
     }
 
-    /// The lower-case name used in settings and output.
+    /// Returns the lower-case name used in settings and output.
     pub fn name(self) -> &'static str {
         self.registration().0
+    }
+
+    /// Whether the files of one directory are a package: they use each other with no import, and
+    /// an edge leads to the directory.
+    pub fn has_directory_packages(self) -> bool {
+        self.analyzer().has_directory_packages
+    }
+
+    /// Returns the first of the languages that share this one's analyzer, and so import each other.
+    pub(crate) fn family(self) -> Self {
+        let shares = |other: &Self| std::ptr::eq(other.analyzer(), self.analyzer());
+        Self::ALL.into_iter().find(shares).unwrap_or(self)
     }
 
     pub(crate) fn analyzer(self) -> &'static Analyzer {
         self.registration().2
     }
 
-    fn registration(self) -> (&'static str, &'static [&'static str], &'static Analyzer) {
-        match self {
-            Self::Rust => ("rust", &["rs"], &rust::ANALYZER),
-            Self::TypeScript => ("typescript", &["ts", "tsx", "mts", "cts"], &script::ANALYZER),
-            Self::JavaScript => ("javascript", &["js", "jsx", "mjs", "cjs"], &script::ANALYZER),
-            Self::Python => ("python", &["py", "pyi"], &python::ANALYZER),
-            Self::Go => ("go", &["go"], &go::ANALYZER),
-        }
+    pub(crate) fn rules(self) -> &'static Rules {
+        self.analyzer().rules
     }
 }
 
@@ -82,7 +79,11 @@ pub(crate) struct Analyzer {
     /// Reads the manifests. Runs again when they, the file list or a structural import change.
     pub(crate) load: fn(&mut Project) -> Box<dyn Resolver>,
     pub(crate) test_role: fn(&str) -> TestRole,
+    /// See [`Language::has_directory_packages`].
+    pub(crate) has_directory_packages: bool,
     pub(crate) syntax: Syntax,
+    pub(crate) builtins: &'static Builtins,
+    pub(crate) rules: &'static Rules,
 }
 
 /// The steps from a whole file to its outline.
@@ -95,6 +96,18 @@ pub(crate) struct Syntax {
     pub(crate) symbols: fn(&mut Reader, Node),
     /// Reports the uses under the root node.
     pub(crate) uses: fn(&mut Reader, Node),
+    /// Returns the name that an identifier spells.
+    pub(crate) unescape: fn(&str) -> &str,
+    /// Whether a chain can lead into the project though the file neither defines nor imports its
+    /// first name.
+    pub(crate) needs_no_import: fn(&[Step]) -> bool,
+    /// The starts of comments that document the next item even across blank lines.
+    pub(crate) doc_comments: &'static [&'static str],
+    /// The starts of comments that a toolchain obeys, and that so count as code.
+    pub(crate) directives: &'static [&'static str],
+    /// Whether a statement is documentation that runs nothing.
+    pub(crate) is_docstring: fn(Node) -> bool,
+    pub(crate) indentation_is_code: bool,
 }
 
 impl Analyzer {

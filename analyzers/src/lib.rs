@@ -16,18 +16,15 @@ mod comments;
 mod cursor;
 mod extract;
 mod facts;
-mod go;
 mod index;
 mod language;
+mod languages;
 mod link;
 mod outline;
 mod parse;
 mod path;
 mod project;
-mod python;
 mod reexports;
-mod rust;
-mod script;
 
 use std::io;
 use std::ops::Range;
@@ -36,7 +33,8 @@ use std::sync::Arc;
 pub use breaks::{Break, BreakKind, Forecast, Ground, Need, Side, Usage, breaks};
 pub use comments::code_lines;
 pub use index::Index;
-pub use language::{Language, TestRole, is_test};
+pub use language::{TestRole, is_test};
+pub use languages::Language;
 pub use outline::{
     Altered, MAX_OUTLINE_BYTES, Outline, Outlines, Revision, Spot, Symbol, SymbolKind,
 };
@@ -62,7 +60,7 @@ pub enum EdgeKind {
 /// One dependency of a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edge {
-    /// A file, or for Go a package's directory.
+    /// A file, or a package's directory (see [`Language::has_directory_packages`]).
     pub to: Arc<str>,
     pub kind: EdgeKind,
     /// The line on which `span` starts, from 1.

@@ -1,26 +1,21 @@
 //! From one file's facts to its edges.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use crate::facts::{Facts, Site, Symbol, hash};
 use crate::project::{Listing, Sources, Tree};
-use crate::rust::ModuleTree;
 use crate::{Edge, EdgeKind};
 
 /// A language's view of one state of the file list and manifests.
-pub(crate) trait Resolver: Send + Sync {
+pub(crate) trait Resolver: Any + Send + Sync {
     fn link<'a>(&'a self, linker: &mut Linker<'a>);
 
     /// Drops whatever it remembers of the names that files offer, since some have changed.
     fn forget_names(&mut self) {}
 
     /// The module that a specifier names from a file, among other files than it was loaded with.
-    /// In Rust the specifier is a crate's name, and the file a crate's root.
     fn locate(&self, listing: Listing, from: &str, specifier: &str) -> Option<Module>;
-
-    fn crates(&self) -> Option<&ModuleTree> {
-        None
-    }
 }
 
 pub(crate) struct Module {

@@ -216,23 +216,6 @@ impl<'a> Side<'a> {
         })
     }
 
-    /// Whether this side adds a method of this name to a Rust trait.
-    pub(super) fn adds_to_trait(&self, name: &str) -> bool {
-        self.0.values().any(|revision| {
-            let is_trait = |name| {
-                revision
-                    .symbols()
-                    .iter()
-                    .any(|it| it.kind == SymbolKind::Interface && it.name == name)
-            };
-            let mut methods = revision
-                .symbols()
-                .iter()
-                .filter(|it| last(&it.name) == name && is_trait(owner(&it.name)));
-            methods.any(|new| !revision.base_symbols().iter().any(|it| it.name == new.name))
-        })
-    }
-
     /// Whether this side changed the head of, or a use in, the symbol around a line of the user's.
     pub(super) fn disturbs(&self, user: &Side, file: &str, line: u32) -> bool {
         let (Some(theirs), Some(ours)) = (self.get(file), user.get(file)) else { return false };
@@ -269,28 +252,5 @@ fn describe(binding: &Binding, language: Language) -> String {
     } else {
         String::new()
     };
-    let keyword = if binding.forward { "export" } else { "import" };
-    match (language, binding.target.first(), source) {
-        (Language::Rust, ..) => {
-            let prefix = ["", "pub(super) ", "pub(crate) ", "pub "][binding.reach as usize];
-            format!(
-                "{prefix}use {}{}{alias}",
-                names.join("::").replace("::::", "::"),
-                if name == "*" { "::*" } else { "" }
-            )
-        }
-        (Language::Go, Some(Step::Module(from)), _) => format!("import {from:?}"),
-        (Language::Python, Some(Step::Module(from)), None) if name != "*" => {
-            format!("import {from}")
-        }
-        (Language::Python, Some(Step::Module(from)), _) => {
-            format!("from {from} import {}{alias}", source.unwrap_or(name))
-        }
-        (_, Some(Step::Module(from)), None) if name == "*" => format!("export * from {from:?}"),
-        (_, Some(Step::Module(from)), None) => format!("{keyword} * as {name} from {from:?}"),
-        (_, Some(Step::Module(from)), Some(source)) => {
-            format!("{keyword} {{ {source}{alias} }} from {from:?}")
-        }
-        _ => format!("{keyword} {{ {}{alias} }}", source.unwrap_or(name)),
-    }
+    (language.rules().write_import)(binding, source, &alias)
 }

@@ -76,11 +76,7 @@ impl<'a> Case<'a> {
         }
         // What overrides a foreign member keeps its name, and no such member is private.
         let name = self.it.chain[step].name()?;
-        let is_private = if self.language == Language::Go {
-            name.starts_with(char::is_lowercase)
-        } else {
-            name.starts_with(['_', '#'])
-        };
+        let is_private = (self.language.rules().looks_private)(name);
         lost.filter(|it| {
             is_private || matches!(it.kind, BreakKind::Renamed { .. } | BreakKind::Hidden)
         })
@@ -122,7 +118,7 @@ impl<'a> Case<'a> {
         let is_absent = old.is_known()
             && !may_be_absent(&old)
             && may_be_absent(&new)
-            && language != Language::Rust;
+            && language.rules().has_null;
         (is_absent || (is_other && !is_kept)).then(|| self.retyped(step))?
     }
 
@@ -188,9 +184,8 @@ impl<'a> Case<'a> {
                 return None;
             }
             let slots = match it.place(arguments) {
-                // In Go, one call can supply all the arguments of another.
                 Err(_)
-                    if self.language == Language::Go
+                    if self.language.rules().spreads_results
                         && arguments.list.len() == 1
                         && given(self.after, 0).is(Ty::TUPLE) =>
                 {

@@ -5,17 +5,16 @@
 //! works in the first and surely fails in the second, and if a change can be `blame`d for that.
 
 mod blame;
-mod calls;
-mod clashes;
-mod crates;
+pub(crate) mod calls;
+pub(crate) mod clashes;
 mod judge;
-mod members;
-mod names;
-
+pub(crate) mod members;
+pub(crate) mod names;
+pub(crate) mod rules;
 mod sieve;
-mod types;
+pub(crate) mod types;
 mod values;
-mod world;
+pub(crate) mod world;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -26,11 +25,11 @@ use crate::{Files, Index, Language, Outlines, Revision, Spot};
 
 /// One checkout's changed source files, by path.
 #[derive(Clone, Debug, Default)]
-pub struct Side<'a>(BTreeMap<&'a str, &'a Revision>);
+pub struct Side<'a>(pub(crate) BTreeMap<&'a str, &'a Revision>);
 
 impl<'a> FromIterator<(&'a str, &'a Revision)> for Side<'a> {
     fn from_iter<T: IntoIterator<Item = (&'a str, &'a Revision)>>(files: T) -> Self {
-        Self(files.into_iter().collect())
+        Self(files.into_iter().filter(|(path, _)| Language::of(path).is_some()).collect())
     }
 }
 
@@ -40,7 +39,7 @@ impl<'a> Side<'a> {
     }
 
     /// The files of a family of languages.
-    fn of(&self, family: Language) -> impl Iterator<Item = (&'a str, &'a Revision)> {
+    pub(crate) fn of(&self, family: Language) -> impl Iterator<Item = (&'a str, &'a Revision)> {
         let files = self.0.iter().map(|(path, revision)| (*path, *revision));
         files.filter(move |(path, _)| Language::of(path).map(Language::family) == Some(family))
     }

@@ -5,7 +5,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Side;
 use crate::facts::{GLOB, Visibility};
 use crate::outline::model::{Binding, Step, Ty, Use, last, owner};
-use crate::script::WHOLE;
 use crate::{Index, Language, Revision, SymbolKind, path};
 
 /// What one side changed in one family of languages.
@@ -18,6 +17,8 @@ pub(super) struct Sieve<'a> {
     local: FxHashMap<&'a str, Vec<(&'a str, &'a str)>>,
     /// The other names that the changed files of all checkouts give to a name.
     renames: FxHashMap<&'a str, Vec<&'a str>>,
+    /// The name under which a module exports itself as one value.
+    module_value: Option<&'static str>,
     /// Whether a glob was removed, which may have supplied any name.
     everything: bool,
     /// Whether a constructor changed, which a class of any name may inherit.
@@ -28,7 +29,7 @@ pub(super) struct Sieve<'a> {
 
 impl<'a> Sieve<'a> {
     pub(super) fn new(language: Language, changer: &Side<'a>, others: [&Side<'a>; 2]) -> Self {
-        let mut sieve = Self::default();
+        let mut sieve = Self { module_value: language.rules().module_value, ..Self::default() };
         changer.of(language).for_each(|(file, revision)| sieve.add(language, file, revision));
         if sieve.names.is_empty() {
             return sieve;
@@ -50,11 +51,12 @@ impl<'a> Sieve<'a> {
 
     fn add(&mut self, language: Language, file: &'a str, revision: &'a Revision) {
         let Some(base) = revision.base.as_ref().filter(|_| revision.may_break()) else { return };
+        let rules = language.rules();
+        let module = module_name(file, rules.directory_module);
         let is_changed = |name: &String| revision.changed.binary_search(name).is_ok();
         if revision.is_deletion() {
-            self.names.extend([module_name(file), path::name(path::parent(file)), "."]);
+            self.names.extend([module, path::name(path::parent(file)), "."]);
         }
-        let is_script = language == Language::TypeScript;
         let exported: FxHashSet<_> = base
             .bindings
             .iter()
@@ -69,7 +71,7 @@ impl<'a> Sieve<'a> {
             let (name, holder) = (last(&symbol.name), owner(&symbol.name));
             let is_private =
                 symbol.definition.reach == Visibility::Private && !exported.contains(name);
-            if is_script && is_private {
+            if rules.private_is_local && is_private {
                 self.local.entry(name).or_default().push((file, ""));
                 continue;
             }
@@ -77,27 +79,20 @@ impl<'a> Sieve<'a> {
             let builds = symbol.kind == SymbolKind::Field || symbol.shapes_owner();
             self.names.extend(builds.then(|| last(holder)));
             let is_inherited = symbol.kind != SymbolKind::Field
-                || (language == Language::Python && symbol.definition.instance);
+                || (rules.constructors_inherit_fields && symbol.definition.instance);
             self.constructors |= builds && is_inherited;
             let is_member =
                 matches!(symbol.kind, SymbolKind::Method | SymbolKind::Field | SymbolKind::Impl);
             self.may_be_aliased |=
-                language != Language::Go && !is_private && (!is_member || (builds && is_inherited));
+                rules.has_reexports && !is_private && (!is_member || (builds && is_inherited));
         }
         for binding in base.bindings.iter().filter(|it| is_changed(&it.name)) {
-            let is_passed_on = match language {
-                Language::Python => path::name(file).starts_with("__init__."),
-                _ => binding.reach != Visibility::Private,
-            };
+            let is_passed_on = (rules.passes_on)(file, binding);
             match last(&binding.name) {
                 GLOB => self.everything = true,
                 name if is_passed_on => self.may_be_aliased |= self.names.insert(name),
                 name => {
-                    let module = if matches!(language, Language::Rust | Language::Python) {
-                        module_name(file)
-                    } else {
-                        ""
-                    };
+                    let module = if rules.imports_are_members { module } else { "" };
                     self.local.entry(name).or_default().push((file, module));
                 }
             }
@@ -133,7 +128,9 @@ impl<'a> Sieve<'a> {
                 imports.get(names[index]).or_else(|| imports.get(GLOB)).into_iter().flatten()
             {
                 collect(&binding.target, &mut names);
-                names.extend(matches!(binding.target[..], [Step::Module(_)]).then_some(WHOLE));
+                names.extend(
+                    self.module_value.filter(|_| matches!(binding.target[..], [Step::Module(_)])),
+                );
             }
         }
         let is_through = |&(home, module): &(&str, &str)| {
@@ -190,9 +187,11 @@ fn collect_type<'a>(ty: &'a Ty, names: &mut Vec<&'a str>) {
 }
 
 /// The last name in an import of a file.
-fn module_name(file: &str) -> &str {
+fn module_name<'a>(file: &'a str, directory_module: Option<&str>) -> &'a str {
     match path::name(file).split('.').next().unwrap_or_default() {
-        "index" | "mod" | "__init__" if file.contains('/') => path::name(path::parent(file)),
+        stem if directory_module == Some(stem) && file.contains('/') => {
+            path::name(path::parent(file))
+        }
         stem => stem,
     }
 }

@@ -7,13 +7,13 @@ use crate::outline::model::{Role, Step, Ty};
 use crate::{Language, SymbolKind};
 
 #[derive(Clone, Default, PartialEq)]
-pub(super) struct Type<'a> {
-    pub(super) head: Head<'a>,
-    pub(super) arguments: Vec<Type<'a>>,
+pub(crate) struct Type<'a> {
+    pub(crate) head: Head<'a>,
+    pub(crate) arguments: Vec<Type<'a>>,
 }
 
 #[derive(Copy, Clone, Default, PartialEq)]
-pub(super) enum Head<'a> {
+pub(crate) enum Head<'a> {
     #[default]
     Unknown,
     /// A constant of [`Ty`], or the last name of a type from outside the project.
@@ -28,50 +28,57 @@ impl PartialEq for Found<'_> {
 }
 
 impl<'a> Type<'a> {
-    pub(super) fn new(name: &'a str, arguments: Vec<Self>) -> Self {
+    pub(crate) fn new(name: &'a str, arguments: Vec<Self>) -> Self {
         Self { head: Head::Named(name), arguments }
     }
 
-    pub(super) fn own(found: Found<'a>) -> Self {
+    pub(crate) fn own(found: Found<'a>) -> Self {
         Self { head: Head::Own(found), arguments: Vec::new() }
     }
 
     /// The type that all of them are; else unknown.
-    pub(super) fn agreed(mut types: impl Iterator<Item = Self>) -> Self {
+    pub(crate) fn agreed(mut types: impl Iterator<Item = Self>) -> Self {
         let first = types.next().unwrap_or_default();
         if types.all(|it| it == first) { first } else { Self::default() }
     }
 
-    pub(super) fn is(&self, name: &str) -> bool {
+    pub(crate) fn is(&self, name: &str) -> bool {
         matches!(self.head, Head::Named(own) if own == name)
     }
 
-    pub(super) fn is_known(&self) -> bool {
+    pub(crate) fn is_known(&self) -> bool {
         self.head != Head::Unknown && !self.is(Ty::BOUNDED)
     }
 
     /// Some type with the members of this one.
-    pub(super) fn like(self) -> Self {
+    pub(crate) fn like(self) -> Self {
         if self.is_known() && !self.is(Ty::ANY) { Self::new(Ty::BOUNDED, vec![self]) } else { self }
     }
 
     /// The kind of a built-in type.
-    pub(super) fn kind(&self, language: Language) -> Option<&'a str> {
+    pub(crate) fn kind(&self, language: Language) -> Option<&'a str> {
         let Head::Named(name) = self.head else { return None };
         language.kind_of_type(name)
     }
 
-    pub(super) fn is_absence(&self) -> bool {
+    pub(crate) fn is_absence(&self) -> bool {
         self.is(Ty::NOTHING) || self.is(Ty::NULL)
     }
 
     /// The members of a union; any other type is its only one.
-    pub(super) fn variants(&self) -> &[Self] {
+    pub(crate) fn variants(&self) -> &[Self] {
         if self.is(Ty::UNION) { &self.arguments } else { std::slice::from_ref(self) }
     }
 
+    /// Returns the type of one part of a value. Through a reference, the parts are references too.
+    pub(crate) fn part(&self, index: usize, language: Language) -> Self {
+        let bare = self.bare(language);
+        let part = bare.arguments.get(index).cloned().unwrap_or_default();
+        if std::ptr::eq(bare, self) { part } else { part.like() }
+    }
+
     /// The type whose members a value has: what is behind references, or beside `null`.
-    pub(super) fn bare(&self, language: Language) -> &Self {
+    pub(crate) fn bare(&self, language: Language) -> &Self {
         let mut present = self.arguments.iter().filter(|it| !it.is_absence());
         match (self.head, present.next(), present.next()) {
             (
@@ -79,9 +86,7 @@ impl<'a> Type<'a> {
                 Some(inner),
                 None,
             ) => inner.bare(language),
-            (Head::Named("Box" | "Arc" | "Rc" | "Pin"), Some(inner), None)
-                if language == Language::Rust =>
-            {
+            (Head::Named(name), Some(inner), None) if language.rules().pointers.contains(&name) => {
                 inner.bare(language)
             }
             _ => self,
@@ -91,7 +96,7 @@ impl<'a> Type<'a> {
 
 impl<'a> World<'a> {
     /// Resolves the names in a type that is written at `place`.
-    pub(super) fn lower(&self, place: Place<'a>, ty: &'a Ty) -> Type<'a> {
+    pub(crate) fn lower(&self, place: Place<'a>, ty: &'a Ty) -> Type<'a> {
         let Ty(path, arguments) = ty;
         let lower = |it| self.nested(|| self.lower(place, it)).unwrap_or_default();
         let arguments = || arguments.iter().map(lower).collect::<Vec<_>>();
@@ -112,11 +117,13 @@ impl<'a> World<'a> {
             things = self.member(&things, name, Want::Type, place, "");
         }
         // A class and a namespace or an interface of the same name are one type.
-        if things.len() > 1 && place.language == Language::TypeScript {
+        if things.len() > 1 && place.language.rules().merges_declarations {
             things.retain(|it| !matches!(it, Thing::Module(_)));
         }
         Type::agreed(things.into_iter().map(|thing| match thing {
-            Thing::Foreign("any") if place.language == Language::Go => Type::default(),
+            Thing::Foreign(name) if place.language.rules().top_type == Some(name) => {
+                Type::default()
+            }
             Thing::Foreign(name) => Type::new(name, arguments()),
             Thing::Symbol(found) => {
                 let ty = self.named_type(found);
@@ -130,7 +137,7 @@ impl<'a> World<'a> {
     }
 
     /// The type that a symbol names.
-    pub(super) fn named_type(&self, found: Found<'a>) -> Type<'a> {
+    pub(crate) fn named_type(&self, found: Found<'a>) -> Type<'a> {
         let place = self.home(found);
         let resolve = || match (found.symbol.kind, &found.symbol.definition.value[..]) {
             (SymbolKind::Alias, [Step::Typed(ty)]) if ty.0 != Ty::OBJECT => {
@@ -138,7 +145,7 @@ impl<'a> World<'a> {
             }
             (SymbolKind::Alias, []) => Type::default(),
             _ if found.is_type() => Type::own(found),
-            // Python's `Alias = Class`.
+            // An assignment such as `Alias = Class`.
             (_, chain @ [Step::Name(_), ..]) => {
                 match self.evaluate(Site { place, class: "", role: Role::Value }, chain)[..] {
                     [Thing::Symbol(class)] if class.is_type() => Type::own(class),
@@ -157,7 +164,7 @@ impl<'a> World<'a> {
     }
 
     /// All that a class derives from.
-    pub(super) fn lineage(&self, class: Found<'a>) -> Vec<Type<'a>> {
+    pub(crate) fn lineage(&self, class: Found<'a>) -> Vec<Type<'a>> {
         let mut all = self.bases(class);
         let mut next = 0;
         while let Some(base) = all.get(next).map(|it| it.head) {

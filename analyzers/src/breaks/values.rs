@@ -4,58 +4,45 @@ use super::names::{Place, Thing, Want};
 use super::types::{Head, Type};
 use super::world::{Found, World};
 use crate::outline::model::{Role, Step, Ty, owner};
-use crate::script::WHOLE;
 use crate::{Language, SymbolKind};
-
-/// Python's decorators that leave a function's result as it is annotated.
-const TRANSPARENT: [&str; 10] = [
-    "staticmethod",
-    "classmethod",
-    "abstractmethod",
-    "property",
-    "cached_property",
-    "overload",
-    "override",
-    "final",
-    "callback",
-    "cache",
-];
 
 /// Where a chain is written.
 #[derive(Copy, Clone)]
-pub(super) struct Site<'a> {
-    pub(super) place: Place<'a>,
-    pub(super) class: &'a str,
-    pub(super) role: Role,
+pub(crate) struct Site<'a> {
+    pub(crate) place: Place<'a>,
+    pub(crate) class: &'a str,
+    pub(crate) role: Role,
 }
 
 /// What a chain means up to one of its steps.
 #[derive(Clone)]
-pub(super) struct Stage<'a> {
-    pub(super) things: Vec<Thing<'a>>,
+pub(crate) struct Stage<'a> {
+    pub(crate) things: Vec<Thing<'a>>,
     /// The length of the trace after it.
-    pub(super) traced: usize,
+    pub(crate) traced: usize,
 }
 
 impl<'a> World<'a> {
     /// What an import's path leads to.
-    pub(super) fn target(&self, place: Place<'a>, chain: &'a [Step]) -> Vec<Thing<'a>> {
+    pub(crate) fn target(&self, place: Place<'a>, chain: &'a [Step]) -> Vec<Thing<'a>> {
         self.evaluate(Site { place, class: "", role: Role::Import }, chain)
     }
 
-    pub(super) fn evaluate(&self, site: Site<'a>, chain: &'a [Step]) -> Vec<Thing<'a>> {
+    pub(crate) fn evaluate(&self, site: Site<'a>, chain: &'a [Step]) -> Vec<Thing<'a>> {
         let stages = self.nested(|| self.stages(site, chain)).unwrap_or_default();
         stages.into_iter().last().map_or_else(|| vec![Thing::Unknown], |stage| stage.things)
     }
 
     /// One stage for each step.
-    pub(super) fn stages(&self, site: Site<'a>, chain: &'a [Step]) -> Vec<Stage<'a>> {
+    pub(crate) fn stages(&self, site: Site<'a>, chain: &'a [Step]) -> Vec<Stage<'a>> {
         let stage = |things| Stage { things, traced: self.trace.borrow().len() };
         let mut stages = Vec::<Stage>::new();
-        if site.place.language == Language::Rust
-            && let Some((things, taken)) =
-                self.rust_start(site.place, chain, site.role == Role::Import)
-        {
+        if let Some((things, taken)) = (site.place.language.rules().path_start)(
+            self,
+            site.place,
+            chain,
+            site.role == Role::Import,
+        ) {
             stages.resize(taken - 1, stage(vec![Thing::Unknown]));
             stages.push(stage(things));
         }
@@ -107,11 +94,7 @@ impl<'a> World<'a> {
     /// The type after an operator; `None` if that surely does not apply to the value.
     fn operate(&self, value: Type<'a>, step: &Step, language: Language) -> Option<Type<'a>> {
         let bare = value.bare(language);
-        // Through a reference, the parts of a value are references too.
-        let part = |index: usize| {
-            let part = bare.arguments.get(index).cloned().unwrap_or_default();
-            if std::ptr::eq(bare, &value) { part } else { part.like() }
-        };
+        let part = |index| value.part(index, language);
         let kind = bare.kind(language);
         Some(match (step, kind) {
             (_, Some(Ty::ANY)) => value.clone(),
@@ -127,17 +110,7 @@ impl<'a> World<'a> {
                 Type::new(Ty::BOUNDED, self.bases(class))
             }
             (Step::Await, Some(Ty::FUTURE)) | (Step::Unwrap, Some("Option" | "Result")) => part(0),
-            // A lock may give its guard directly, in a `Result` or in a future.
-            (Step::Await | Step::Unwrap, None)
-                if language == Language::Rust && value.is(Ty::BOUNDED) =>
-            {
-                value.clone()
-            }
-            (Step::Await, _) if language == Language::TypeScript => {
-                let is_plain =
-                    kind.is_some_and(|it| it != Ty::UNION) || matches!(bare.head, Head::Own(_));
-                if is_plain { value.clone() } else { Type::default() }
-            }
+            _ if let Some(result) = (language.rules().operate)(&value, step, kind) => result,
             (Step::Await | Step::Unwrap, Some(kind))
                 if !matches!(kind, Ty::UNION | Ty::BOUNDED | "Box") =>
             {
@@ -151,16 +124,13 @@ impl<'a> World<'a> {
                 return None;
             }
             (Step::Part(index), Some(Ty::TUPLE)) => part(*index),
-            (Step::Element, Some(Ty::LIST | Ty::MAP)) if language == Language::Go => {
-                part(bare.arguments.len().saturating_sub(1))
-            }
             (Step::Element, Some(Ty::LIST)) => part(0).like(),
             _ => Type::default(),
         })
     }
 
-    /// Replaces variables by what they hold, and a CommonJS module by what it exports as a whole.
-    pub(super) fn settle(&self, things: &[Thing<'a>]) -> Vec<Thing<'a>> {
+    /// Replaces variables by what they hold, and a module by what it exports as a whole.
+    pub(crate) fn settle(&self, things: &[Thing<'a>]) -> Vec<Thing<'a>> {
         let is_echo =
             |it: &Thing| matches!(it, Thing::Symbol(found) if found.symbol.definition.echo);
         let drops_echoes = !things.iter().all(is_echo);
@@ -181,9 +151,8 @@ impl<'a> World<'a> {
                 let key = [found.file, &found.symbol.name, "value"];
                 let held = self.once(key, || self.settle(&self.evaluate(site, found.value())));
                 match held.filter(|held| !held.is_empty()).as_deref() {
-                    // A constant of Go may have no type.
                     None | Some([Thing::Unknown])
-                        if site.place.language == Language::Go
+                        if site.place.language.rules().has_untyped_constants
                             && found.symbol.kind == SymbolKind::Constant =>
                     {
                         vec![Thing::Value(Type::new(Ty::ANY, Vec::new()))]
@@ -191,8 +160,8 @@ impl<'a> World<'a> {
                     held => held.map_or_else(|| vec![Thing::Unknown], <[_]>::to_vec),
                 }
             }
-            Thing::Module(module) if module.language == Language::TypeScript => {
-                let whole = self.declared(module, WHOLE, Want::Any, Some(module));
+            Thing::Module(module) if let Some(name) = module.language.rules().module_value => {
+                let whole = self.declared(module, name, Want::Any, Some(module));
                 self.nested(|| self.settle(&whole))
                     .filter(|it| !it.is_empty())
                     .unwrap_or_else(|| vec![Thing::Unknown])
@@ -203,14 +172,13 @@ impl<'a> World<'a> {
     }
 
     /// The type of what the things stand for, if they agree on one.
-    pub(super) fn type_of(&self, things: &[Thing<'a>], language: Language) -> Type<'a> {
+    pub(crate) fn type_of(&self, things: &[Thing<'a>], language: Language) -> Type<'a> {
         Type::agreed(self.settle(things).into_iter().map(|thing| match thing {
             Thing::Value(ty) => ty,
             Thing::Symbol(found) if found.symbol.definition.parameters.is_none() => {
                 self.enum_of(found).unwrap_or_default()
             }
-            Thing::Foreign("None") if language == Language::Rust => Type::new("Option", Vec::new()),
-            Thing::Foreign(_) if language == Language::Go => Type::new(Ty::ANY, Vec::new()),
+            Thing::Foreign(name) => (language.rules().foreign_value)(name),
             _ => Type::default(),
         }))
     }
@@ -250,7 +218,7 @@ impl<'a> World<'a> {
                 },
             },
             Thing::Foreign(name)
-                if language != Language::Rust && language.kind_of_type(name).is_some() =>
+                if language.rules().converts_by_call && language.kind_of_type(name).is_some() =>
             {
                 Type::new(name, Vec::new())
             }
@@ -272,7 +240,9 @@ impl<'a> Found<'a> {
     fn value(self) -> &'a [Step] {
         let own = &self.symbol.definition;
         let is_plain = self.symbol.kind == SymbolKind::Field
-            || own.marks.iter().all(|it| TRANSPARENT.contains(&&**it));
+            || own.marks.iter().all(|it| {
+                Place::new(self.file, "").language.rules().transparent_marks.contains(&&**it)
+            });
         if is_plain { &own.value } else { &[] }
     }
 }

@@ -20,7 +20,7 @@ const MAX_DEPTH: usize = 48;
 
 /// Holds what is loaded during one forecast.
 #[derive(Default)]
-pub(super) struct Storage {
+pub(crate) struct Storage {
     paths: Arena<Arc<str>>,
     interfaces: Arena<Arc<Interface>>,
     overlays: Arena<BTreeMap<Arc<str>, bool>>,
@@ -28,9 +28,9 @@ pub(super) struct Storage {
 
 /// One file in one world.
 #[derive(Default)]
-pub(super) struct View<'a> {
-    pub(super) symbols: Vec<&'a Symbol>,
-    pub(super) package: &'a str,
+pub(crate) struct View<'a> {
+    pub(crate) symbols: Vec<&'a Symbol>,
+    pub(crate) package: &'a str,
     named: FxHashMap<&'a str, Vec<&'a Symbol>>,
     all_bindings: Vec<&'a Binding>,
     bindings: FxHashMap<&'a str, Vec<&'a Binding>>,
@@ -38,32 +38,32 @@ pub(super) struct View<'a> {
 
 /// A symbol with its file.
 #[derive(Copy, Clone)]
-pub(super) struct Found<'a> {
-    pub(super) file: &'a str,
-    pub(super) symbol: &'a Symbol,
+pub(crate) struct Found<'a> {
+    pub(crate) file: &'a str,
+    pub(crate) symbol: &'a Symbol,
 }
 
 /// Something that a lookup went through, and that a side may be to blame for.
 #[derive(Copy, Clone)]
-pub(super) enum Touch<'a> {
+pub(crate) enum Touch<'a> {
     Symbol(Found<'a>),
     Binding(&'a str, &'a Binding),
     /// A file or directory, as a module.
     Module(&'a str),
 }
 
-pub(super) struct World<'a> {
-    pub(super) index: &'a Index,
-    pub(super) listing: Listing<'a>,
-    pub(super) changer: &'a Side<'a>,
-    pub(super) user: &'a Side<'a>,
+pub(crate) struct World<'a> {
+    pub(crate) index: &'a Index,
+    pub(crate) listing: Listing<'a>,
+    pub(crate) changer: &'a Side<'a>,
+    pub(crate) user: &'a Side<'a>,
     /// For the merged world, the user's.
-    pub(super) before: Option<&'a World<'a>>,
-    pub(super) trace: RefCell<Vec<Touch<'a>>>,
+    pub(crate) before: Option<&'a World<'a>>,
+    pub(crate) trace: RefCell<Vec<Touch<'a>>>,
     /// The searches under way, each as a file, a scope and a name, which ends cycles.
-    pub(super) open: RefCell<Vec<[&'a str; 3]>>,
-    /// The Rust module that declares each file.
-    pub(super) parents: RefCell<FxHashMap<&'a str, Option<Place<'a>>>>,
+    pub(crate) open: RefCell<Vec<[&'a str; 3]>>,
+    /// The module that declares each file, in languages whose modules form a tree.
+    pub(crate) parents: RefCell<FxHashMap<&'a str, Option<Place<'a>>>>,
     ground: &'a dyn Ground,
     storage: &'a Storage,
     views: RefCell<FxHashMap<&'a str, Option<Rc<View<'a>>>>>,
@@ -74,7 +74,7 @@ pub(super) struct World<'a> {
 
 impl<'a> World<'a> {
     /// The user's world, or given that one as `before`, the merged world.
-    pub(super) fn new(
+    pub(crate) fn new(
         [changer, user]: [&'a Side<'a>; 2],
         before: Option<&'a World<'a>>,
         ground: &'a dyn Ground,
@@ -111,18 +111,18 @@ impl<'a> World<'a> {
     }
 
     /// Forgets the last use's trace and work.
-    pub(super) fn restart(&self) {
+    pub(crate) fn restart(&self) {
         self.fuel.set(FUEL);
         self.trace.borrow_mut().clear();
     }
 
     /// Whether the lookups since the restart were cut short.
-    pub(super) fn gave_up(&self) -> bool {
+    pub(crate) fn gave_up(&self) -> bool {
         self.fuel.get() == 0
     }
 
     /// Runs one level of a lookup, unless there have been too many.
-    pub(super) fn nested<T>(&self, lookup: impl FnOnce() -> T) -> Option<T> {
+    pub(crate) fn nested<T>(&self, lookup: impl FnOnce() -> T) -> Option<T> {
         let left =
             if self.depth.get() == MAX_DEPTH { 0 } else { self.fuel.get().saturating_sub(1) };
         self.fuel.set(left);
@@ -135,24 +135,29 @@ impl<'a> World<'a> {
         Some(result)
     }
 
-    pub(super) fn touch(&self, touch: Touch<'a>) {
+    pub(crate) fn touch(&self, touch: Touch<'a>) {
         self.trace.borrow_mut().push(touch);
     }
 
-    pub(super) fn keep(&self, path: impl Into<Arc<str>>) -> &'a str {
+    pub(crate) fn keep(&self, path: impl Into<Arc<str>>) -> &'a str {
         self.storage.paths.alloc(path.into())
     }
 
     /// Whether the index and the viewer's files may not have the file as this world has it.
-    pub(super) fn is_revised(&self, file: &str) -> bool {
+    pub(crate) fn is_revised(&self, file: &str) -> bool {
         [self.user, self.changer, self.ground.own()].iter().any(|side| side.0.contains_key(file))
     }
 
-    /// Whether a Go file is worth a parse in the search for a name.
-    pub(super) fn may_declare(&self, file: &'a str, name: &str) -> bool {
+    /// Whether a file is worth a parse in the search for a name, by what `scan` finds in it.
+    pub(crate) fn may_declare(
+        &self,
+        file: &'a str,
+        name: &str,
+        scan: fn(&[u8]) -> Vec<facts::Symbol>,
+    ) -> bool {
         let scan = || {
             let text = self.ground.files().read(file).unwrap_or_default();
-            self.ground.outlines().declared(file, &text)
+            self.ground.outlines().declared(file, &text, scan)
         };
         let mut declared = self.before.unwrap_or(self).declared.borrow_mut();
         self.is_revised(file)
@@ -164,7 +169,7 @@ impl<'a> World<'a> {
     }
 
     /// `None` if the file is missing, or cannot be outlined.
-    pub(super) fn view(&self, file: &'a str) -> Option<Rc<View<'a>>> {
+    pub(crate) fn view(&self, file: &'a str) -> Option<Rc<View<'a>>> {
         if let Some(known) = self.views.borrow().get(file) {
             return known.clone();
         }
@@ -224,11 +229,11 @@ impl<'a> View<'a> {
         Self::new(symbols.copied().collect(), bindings.copied().collect(), new.package)
     }
 
-    pub(super) fn named(&self, name: &str) -> &[&'a Symbol] {
+    pub(crate) fn named(&self, name: &str) -> &[&'a Symbol] {
         self.named.get(name).map_or(&[], Vec::as_slice)
     }
 
-    pub(super) fn bound(&self, name: &str) -> &[&'a Binding] {
+    pub(crate) fn bound(&self, name: &str) -> &[&'a Binding] {
         self.bindings.get(name).map_or(&[], Vec::as_slice)
     }
 
@@ -236,7 +241,7 @@ impl<'a> View<'a> {
         self.named(&symbol.name).iter().any(|it| it.same(symbol))
     }
 
-    pub(super) fn binds(&self, binding: &Binding) -> bool {
+    pub(crate) fn binds(&self, binding: &Binding) -> bool {
         self.bound(&binding.name).iter().any(|it| it.same(binding))
     }
 }

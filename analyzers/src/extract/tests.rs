@@ -41,8 +41,8 @@ fn rust() {
     "##;
     assert_eq!(check("a.rs", text), 8);
     for own in [
-        include_str!("../rust/scan.rs"),
-        include_str!("../script/scan.rs"),
+        include_str!("../languages/rust/scan.rs"),
+        include_str!("../languages/script/scan.rs"),
         include_str!("tests.rs"),
     ] {
         assert!(check("a.rs", own) > 1);

@@ -8,7 +8,6 @@ use rustc_hash::FxBuildHasher;
 use super::Outline;
 use super::model::Interface;
 use crate::facts::{Symbol, hash};
-use crate::go;
 
 /// With more files than this a cache starts afresh.
 const MAX_FILES: usize = 1024;
@@ -28,9 +27,14 @@ impl Outlines {
         cached(&self.interfaces, path, bytes, || Outline::of(path, bytes).map(|it| it.interface))
     }
 
-    /// The names that a Go file may declare, sorted.
-    pub(crate) fn declared(&self, path: &str, bytes: &[u8]) -> Arc<[Symbol]> {
-        cached(&self.declared, path, bytes, || go::declared(bytes).into())
+    /// Returns the sorted names that a file may declare, as `scan` finds them.
+    pub(crate) fn declared(
+        &self,
+        path: &str,
+        bytes: &[u8],
+        scan: fn(&[u8]) -> Vec<Symbol>,
+    ) -> Arc<[Symbol]> {
+        cached(&self.declared, path, bytes, || scan(bytes).into())
     }
 }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::model::{Interface, Step, last, owner};
 use super::{Revision, Symbol, SymbolKind};
 use crate::Language;
+use crate::breaks::rules::Rules;
 use crate::facts::Visibility;
 
 /// An export of the base that is gone, hidden, or has another signature.
@@ -22,20 +23,19 @@ pub struct Altered {
 impl Revision {
     /// By name. What is only added is not among them.
     pub fn altered_exports(&self, path: &str) -> Vec<Altered> {
-        let (Some(base), empty) = (self.base.as_deref(), Interface::default()) else {
+        let (Some(base), Some(language)) = (self.base.as_deref(), Language::of(path)) else {
             return Vec::new();
         };
+        let (rules, empty) = (language.rules(), Interface::default());
         let new = self.new.as_deref().unwrap_or(&empty);
-        let is_python = Language::of(path) == Some(Language::Python);
         let key = |it: &Symbol| {
             let signature = it.signature.replace(' ', "");
             (it.name.clone(), signature, it.definition.reach)
         };
-        let kept: FxHashSet<_> = exported(new, is_python).map(key).collect();
-        let lost = exported(base, is_python).filter(|it| !kept.contains(&key(it)));
-        // Python exports whatever it imports, which promises nothing.
+        let kept: FxHashSet<_> = exported(new, rules).map(key).collect();
+        let lost = exported(base, rules).filter(|it| !kept.contains(&key(it)));
         let unbound = base.bindings.iter().filter(|it| {
-            !is_python
+            rules.has_explicit_exports
                 && it.reach != Visibility::Private
                 && !new.bindings.iter().any(|new| new.name == it.name && new.reach >= it.reach)
                 && !new
@@ -61,7 +61,10 @@ impl Revision {
 }
 
 /// The symbols that other files can name.
-fn exported(interface: &Interface, is_python: bool) -> impl Iterator<Item = &Symbol> {
+fn exported<'a>(
+    interface: &'a Interface,
+    rules: &'static Rules,
+) -> impl Iterator<Item = &'a Symbol> {
     let forwards = interface.bindings.iter().filter(|it| it.forward);
     let forwarded: FxHashSet<&str> = forwards
         .filter_map(|it| match it.target.as_slice() {
@@ -70,9 +73,7 @@ fn exported(interface: &Interface, is_python: bool) -> impl Iterator<Item = &Sym
         })
         .collect();
     let is_open = move |it: &Symbol| {
-        let name = last(&it.name);
-        let is_internal = is_python && name.starts_with('_') && !name.ends_with("__");
-        !is_internal
+        !(rules.is_internal)(last(&it.name))
             && (it.definition.reach != Visibility::Private || forwarded.contains(&*it.name))
     };
     let named = interface.definitions().filter(|it| it.kind != SymbolKind::Impl);

@@ -83,7 +83,7 @@ impl<'a> Reader<'a> {
             fuel: Fuel::for_bytes(source.len()),
         };
         reader.parser.set_language(&(syntax.grammar)(path)).ok()?;
-        // Go's grammar wants the last line ended.
+        // A grammar may want the last line ended.
         let whole = &text.as_bytes()[..=source.len()];
         let mut tree = reader.parse(whole)?;
         if tree.root_node().has_error()
@@ -154,7 +154,7 @@ impl<'a> Reader<'a> {
 
     pub(crate) fn text(&self, node: Node) -> &'a str {
         let text = self.text.get(node.byte_range()).unwrap_or_default();
-        if self.language == Language::Rust { text.trim_start_matches("r#") } else { text }
+        (self.language.analyzer().syntax.unescape)(text)
     }
 
     /// The text of a node's field; empty if it has none.
@@ -288,7 +288,8 @@ impl<'a> Reader<'a> {
     /// Where the attributes and the comments directly above a node start.
     fn start_with_docs<'t>(&self, node: Node<'t>) -> usize {
         let mut start = node.start_byte();
-        // Python leaves a comment above a block's first statement outside the block.
+        let doc_comments = self.language.analyzer().syntax.doc_comments;
+        // A grammar may leave a comment above a block's first statement outside the block.
         let outside =
             |node: Node<'t>| node.parent().filter(|it| it.kind() == "block")?.prev_sibling();
         for before in above(node, |node| node.prev_sibling().or_else(|| outside(*node))) {
@@ -296,7 +297,7 @@ impl<'a> Reader<'a> {
             let touches =
                 self.positions.lines(before.byte_range()).end >= self.positions.line_of(start);
             let is_doc = before.kind().ends_with("comment")
-                && (touches || (self.language == Language::Rust && text.starts_with("///")))
+                && (touches || doc_comments.iter().any(|it| text.starts_with(it)))
                 && self.positions.starts_line(before.start_byte())
                 && !text.starts_with("//!")
                 && !text.starts_with("#!");

@@ -12,7 +12,7 @@ use super::model::{Arguments, Chain, Interface, Role, Step, Ty, Use, last};
 use super::reader::{Reader, stable_hash};
 use crate::cursor::is_word;
 use crate::facts::GLOB;
-use crate::{Language, extract};
+use crate::extract;
 
 /// Longer chains are unknown.
 const MAX_STEPS: usize = 16;
@@ -107,8 +107,10 @@ impl Reader<'_> {
             [Step::Typed(ty), ..] => !ty.0.starts_with('#') || !ty.1.is_empty(),
             [Step::Name(name), ..] if self.uses.known.contains(name) => true,
             [Step::Name(name), ..] if self.language.is_builtin(name) => false,
-            [Step::Name(_), Step::Path(_), ..] if self.language == Language::Rust => true,
-            [Step::Name(_), ..] => self.language == Language::Go || self.uses.known.contains(GLOB),
+            [Step::Name(_), ..] => {
+                (self.language.analyzer().syntax.needs_no_import)(chain)
+                    || self.uses.known.contains(GLOB)
+            }
             _ => true,
         }
     }

@@ -3,6 +3,7 @@
 mod fixture;
 mod go;
 mod incremental;
+mod layout;
 mod python;
 mod robustness;
 mod rust;

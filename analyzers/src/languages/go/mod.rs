@@ -1,13 +1,15 @@
 //! Go: an edge leads from a file to the directory of each package that it imports.
 
+mod builtins;
+mod clashes;
 mod declared;
 mod modules;
+mod rules;
 mod symbols;
 mod uses;
 
 use tree_sitter::Node;
 
-pub(crate) use self::declared::declared;
 use crate::cursor::Cursor;
 use crate::extract::{Scan, field_text};
 use crate::facts::{Import, Name};
@@ -19,11 +21,20 @@ pub(crate) static ANALYZER: Analyzer = Analyzer {
     read,
     load: |project| Box::new(modules::Modules::load(project)),
     test_role: |path| if path.ends_with("_test.go") { TestRole::Test } else { TestRole::Plain },
+    has_directory_packages: true,
+    builtins: &builtins::BUILTINS,
+    rules: &rules::RULES,
     syntax: Syntax {
         grammar: |_| tree_sitter_go::LANGUAGE.into(),
         mend: |_, _| None,
         symbols: symbols::read,
         uses: uses::read,
+        unescape: |name| name,
+        needs_no_import: |_| true,
+        doc_comments: &[],
+        directives: &["//go:", "// +build"],
+        is_docstring: |_| false,
+        indentation_is_code: false,
     },
 };
 

@@ -78,10 +78,6 @@ impl Resolver for ModuleTree {
         self.library(from, specifier).map(Module::file)
     }
 
-    fn crates(&self) -> Option<&ModuleTree> {
-        Some(self)
-    }
-
     fn forget_names(&mut self) {
         self.hubs.clear();
     }

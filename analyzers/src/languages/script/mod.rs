@@ -1,6 +1,8 @@
 //! TypeScript and JavaScript: an edge leads to the file that the TypeScript compiler would load,
 //! or for a package that is not built, to the source of that file.
 
+mod builtins;
+mod clashes;
 mod exports;
 mod json;
 mod mend;
@@ -8,6 +10,7 @@ mod packages;
 mod probe;
 mod read;
 mod resolve;
+mod rules;
 mod scan;
 mod subpaths;
 mod symbols;
@@ -15,7 +18,6 @@ mod tsconfig;
 mod types;
 mod uses;
 
-pub(crate) use self::exports::WHOLE;
 use crate::language::{Analyzer, Syntax, TestRole};
 use crate::path;
 
@@ -26,7 +28,21 @@ pub(crate) static ANALYZER: Analyzer = Analyzer {
     read: read::read,
     load: |project| Box::new(resolve::Scripts::load(project)),
     test_role,
-    syntax: Syntax { grammar, mend: mend::mend, symbols: symbols::read, uses: uses::read },
+    has_directory_packages: false,
+    builtins: &builtins::BUILTINS,
+    rules: &rules::RULES,
+    syntax: Syntax {
+        grammar,
+        mend: mend::mend,
+        symbols: symbols::read,
+        uses: uses::read,
+        unescape: |name| name,
+        needs_no_import: |_| false,
+        doc_comments: &[],
+        directives: &["#!", "/// <reference"],
+        is_docstring: |_| false,
+        indentation_is_code: false,
+    },
 };
 
 fn test_role(file: &str) -> TestRole {

@@ -1,0 +1,114 @@
+//! How Go resolves names, members, calls and types.
+
+use super::declared::declared;
+use crate::breaks::calls::struct_fields;
+use crate::breaks::names::{Place, Thing, Want, inline_module};
+use crate::breaks::rules::Rules;
+use crate::breaks::types::{Head, Type};
+use crate::breaks::world::{Found, Touch, World};
+use crate::facts::Visibility;
+use crate::outline::model::{Binding, Passing, Step, Ty, qualify};
+use crate::{Language, path};
+
+pub(super) static RULES: Rules = Rules {
+    lexical,
+    exported: |world, module, name, _, _| in_package(world, module.path, name, None),
+    path_start: |_, _, _, _| None,
+    submodules: inline_module,
+    sees: |_, _, _, _| false,
+    glob_takes: |world, module, name| world.may_offer(module, name),
+    non_values: None,
+    module_value: None,
+    directory_module: None,
+    merges_declarations: false,
+    has_reexports: false,
+    has_explicit_exports: true,
+    passes_on: |_, import| import.reach != Visibility::Private,
+    imports_are_members: false,
+    private_is_local: false,
+    is_internal: |_| false,
+    write_import,
+    members,
+    extensions: |_, _, _| Vec::new(),
+    builtin_member: |_, _| None,
+    is_reached: |_, _, _| true,
+    is_accessible: |_, member, viewer, _| path::parent(viewer.path) == path::parent(member.file),
+    looks_private: |name| name.starts_with(char::is_lowercase),
+    constructors: None,
+    constructors_inherit_fields: false,
+    literal_fields: struct_fields,
+    field_passing: Passing::Position,
+    passes_receiver: true,
+    spreads_results: true,
+    converts_by_call: true,
+    transparent_marks: &[],
+    injecting_marks: &[],
+    clashes: super::clashes::clashes,
+    rejects_operand: |world, value, other| world.clashes(other, value, Language::Go),
+    operate,
+    foreign_value: |_| Type::new(Ty::ANY, Vec::new()),
+    pointers: &[],
+    type_aliases: &[("byte", "uint8"), ("rune", "int32")],
+    top_type: Some("any"),
+    has_null: true,
+    has_untyped_constants: true,
+};
+
+fn lexical<'a>(world: &World<'a>, at: Place<'a>, name: &'a str, want: Want) -> Vec<Thing<'a>> {
+    let mut things = world.declared(at, name, want, None);
+    if things.is_empty() {
+        things = in_package(world, path::parent(at.path), name, Some(at));
+    }
+    if things.is_empty() { world.globbed(at, name, want, at) } else { things }
+}
+
+/// Returns the definitions in a package. Only the code `inside` it sees those in its tests.
+fn in_package<'a>(
+    world: &World<'a>,
+    dir: &'a str,
+    name: &str,
+    inside: Option<Place<'a>>,
+) -> Vec<Thing<'a>> {
+    let own = inside.and_then(|it| world.view(it.path)).map(|it| it.package);
+    let sees_tests = inside.is_some_and(|it| it.path.ends_with("_test.go"));
+    let mut things = Vec::new();
+    let files = world.listing.files_in(dir).filter(|it| it.ends_with(".go"));
+    let files = files.filter(|it| sees_tests || !it.ends_with("_test.go"));
+    for file in files.filter(|it| world.may_declare(it, name, declared)) {
+        let view = world.view(file).filter(|it| own.is_none_or(|own| own == it.package));
+        for &symbol in view.unwrap_or_default().named(name) {
+            world.touch(Touch::Symbol(Found { file, symbol }));
+            things.push(Thing::Symbol(Found { file, symbol }));
+        }
+    }
+    things
+}
+
+fn members<'a>(world: &World<'a>, found: Found<'a>, name: &'a str, want: Want) -> Vec<Thing<'a>> {
+    let own = world.own_members(found, name);
+    if !own.is_empty() {
+        return own;
+    }
+    let (dir, inside) = (path::parent(found.file), Place::new(found.file, ""));
+    let methods = in_package(world, dir, &qualify(&found.symbol.name, name), Some(inside));
+    let underlying = world.underlying(found).filter(|it| matches!(it.head, Head::Own(_)));
+    if !methods.is_empty() {
+        return methods;
+    }
+    let bases: Vec<_> = underlying.into_iter().chain(world.bases(found)).collect();
+    world.inherited(&bases, name, want, Language::Go)
+}
+
+/// An element of a list or a map has the last of its type's arguments.
+fn operate<'a>(value: &Type<'a>, step: &Step, kind: Option<&str>) -> Option<Type<'a>> {
+    let last = value.bare(Language::Go).arguments.len().saturating_sub(1);
+    matches!((step, kind), (Step::Element, Some(Ty::LIST | Ty::MAP)))
+        .then(|| value.part(last, Language::Go))
+}
+
+fn write_import(import: &Binding, _: Option<&str>, _: &str) -> String {
+    match import.target.first() {
+        Some(Step::Module(from)) => format!("import {from:?}"),
+        _ => format!("import {}", import.name),
+    }
+}
