@@ -34,13 +34,13 @@ pub fn dependents(graph: &Graph, changed: &[Arc<str>], max_depth: u32) -> (Vec<R
         let mut found = BTreeMap::new();
         for through in frontier {
             let mut direct = Vec::new();
-            if Language::of(&through) == Some(Language::Go) {
-                // The files of a Go package use each other with no import. Nothing imports a test.
+            if is_in_package(&through) {
+                // The files of a package use each other with no import. Nothing imports a test.
                 let package = scope::parent(&through).unwrap_or(scope::ROOT);
                 if is_test(&through) || !packages.insert(package.to_owned()) {
                     continue;
                 }
-                direct.extend(go_files(graph, package).cloned());
+                direct.extend(package_files(graph, package).cloned());
             }
             direct.extend(graph.index.dependents(&through));
             found.extend(
@@ -59,10 +59,15 @@ pub fn dependents(graph: &Graph, changed: &[Arc<str>], max_depth: u32) -> (Vec<R
     (reached, false)
 }
 
-/// Returns the Go files of the package in the directory `package`.
-fn go_files<'a>(graph: &'a Graph, package: &'a str) -> impl Iterator<Item = &'a Arc<str>> {
+/// Whether the file belongs to a package that is made of its directory.
+fn is_in_package(file: &str) -> bool {
+    Language::of(file).is_some_and(Language::has_directory_packages)
+}
+
+/// Returns the source files of the package in the directory `package`.
+fn package_files<'a>(graph: &'a Graph, package: &'a str) -> impl Iterator<Item = &'a Arc<str>> {
     let is_member =
-        move |file: &&Arc<str>| scope::parent(file) == Some(package) && file.ends_with(".go");
+        move |file: &&Arc<str>| scope::parent(file) == Some(package) && is_in_package(file);
     graph.index.files_in(package).filter(is_member)
 }
 
@@ -128,10 +133,10 @@ fn covering_tests(graph: &Graph, file: &str) -> Option<Vec<Arc<str>>> {
 fn affected(graph: &Graph, mut files: Vec<Arc<str>>) -> Vec<Arc<str>> {
     let (reached, _) = dependents(graph, &files, u32::MAX);
     files.extend(reached.into_iter().map(|found| found.file));
-    // The tests of a Go package share their helpers with no import.
-    let go = files.iter().filter(|file| Language::of(file) == Some(Language::Go));
-    let packages: BTreeSet<&str> = go.filter_map(|file| scope::parent(file)).collect();
-    let siblings = packages.into_iter().flat_map(|package| go_files(graph, package));
+    // The tests of a package share their helpers with no import.
+    let packaged = files.iter().filter(|file| is_in_package(file));
+    let packages: BTreeSet<&str> = packaged.filter_map(|file| scope::parent(file)).collect();
+    let siblings = packages.into_iter().flat_map(|package| package_files(graph, package));
     siblings.filter(|file| is_test(file)).chain(&files).cloned().collect()
 }
 
