@@ -7,7 +7,7 @@ use tree_sitter::Parser;
 
 use crate::cursor::BOM;
 use crate::extract::is_binary;
-use crate::parse::Fuel;
+use crate::parse::Budget;
 use crate::{Language, MAX_OUTLINE_BYTES};
 
 /// Each line that has code, from 0, with a hash of that code. Comments, docstrings and the space
@@ -20,7 +20,7 @@ pub fn code_lines(path: &str, bytes: &[u8]) -> Option<Vec<(u32, u32)>> {
     let text = [bytes.strip_prefix(BOM.as_bytes()).unwrap_or(bytes), b"\n"].concat();
     let mut parser = Parser::new();
     parser.set_language(&(syntax.grammar)(path)).ok()?;
-    let tree = Fuel::for_bytes(text.len()).parse(&mut parser, &text)?;
+    let tree = Budget::for_bytes(text.len()).parse(&mut parser, &text)?;
 
     let mut code = Code {
         text: &text,

@@ -16,7 +16,7 @@ use tree_sitter::{Node, Parser};
 
 use crate::facts::{Facts, Form, Import, Mention, Scope, Site, Statement, Symbol};
 use crate::language::Analyzer;
-use crate::parse::Fuel;
+use crate::parse::Budget;
 use crate::{Detail, Files, Language, MAX_FILE_BYTES};
 
 /// How deep the constructs that a scanner tracks may nest.
@@ -40,7 +40,7 @@ pub(crate) fn extract(
             text: &text,
             references: detail == Detail::All,
             scope: Scope::default(),
-            dormant: false,
+            inactive: false,
             facts: Facts::default(),
             analyzer: language.analyzer(),
             parser,
@@ -85,8 +85,8 @@ pub(crate) struct Scan<'a> {
     pub(crate) references: bool,
     /// The scope of what is reported next.
     pub(crate) scope: Scope,
-    /// Whether the next statement is [`Statement::dormant`].
-    pub(crate) dormant: bool,
+    /// Whether the next statement is [`Statement::inactive`].
+    pub(crate) inactive: bool,
     facts: Facts,
     analyzer: &'static Analyzer,
     parser: &'a mut Parser,
@@ -154,8 +154,8 @@ impl Scan<'_> {
 
     fn push(&mut self, range: Range<usize>, imports: Arc<[Import]>) -> &[Import] {
         let origin = self.site(range);
-        let (scope, dormant) = (self.scope, self.dormant);
-        &self.facts.statements.push_mut(Statement { imports, origin, scope, dormant }).imports
+        let (scope, inactive) = (self.scope, self.inactive);
+        &self.facts.statements.push_mut(Statement { imports, origin, scope, inactive }).imports
     }
 
     fn site(&mut self, range: Range<usize>) -> Site {
@@ -185,7 +185,7 @@ fn parse(parser: &mut Parser, analyzer: &Analyzer, text: &[u8]) -> Vec<Import> {
     if parser.language().is_none_or(|current| *current != grammar) {
         parser.set_language(&grammar).expect("the grammars are built for this tree-sitter");
     }
-    let tree = Fuel::for_bytes(text.len()).parse(parser, text);
+    let tree = Budget::for_bytes(text.len()).parse(parser, text);
     tree.map_or_else(Vec::new, |tree| read_tree(tree.root_node(), analyzer, text))
 }
 

@@ -42,7 +42,7 @@ pub(crate) struct Statement {
     pub(crate) origin: Site,
     pub(crate) scope: Scope,
     /// Whether ordinary builds leave it out, as they do under `#[cfg(loom)]`.
-    pub(crate) dormant: bool,
+    pub(crate) inactive: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -184,7 +184,7 @@ impl Facts {
     fn structure(&self) -> impl Iterator<Item = impl PartialEq> {
         self.imports().filter(|(_, import)| import.form.is_structural()).map(
             |(statement, import)| {
-                (statement.scope.module, statement.scope.block == 0, statement.dormant, import)
+                (statement.scope.module, statement.scope.block == 0, statement.inactive, import)
             },
         )
     }
@@ -203,7 +203,7 @@ impl Facts {
     fn interface(&self) -> Vec<(Symbol, u64)> {
         let bound = self.bindings().map(|(statement, import, name)| {
             let source = (import.form, &import.specifier, &name.imported, import.visibility);
-            (Symbol::of(name.local()), hash((statement.scope, statement.dormant, source)))
+            (Symbol::of(name.local()), hash((statement.scope, statement.inactive, source)))
         });
         let defined = self.definitions.iter().map(|&(name, module)| (name, module.into()));
         let mut entries: Vec<_> = bound.chain(defined).collect();

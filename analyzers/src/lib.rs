@@ -30,7 +30,7 @@ use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use breaks::{Break, BreakKind, Forecast, Ground, Need, Side, Usage, breaks};
+pub use breaks::{Break, BreakKind, Forecast, LocalCheckout, Need, Side, Usage, breaks};
 pub use comments::code_lines;
 pub use index::Index;
 pub use language::{TestRole, is_test};

@@ -10,28 +10,28 @@ use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 const MAX_ABOVE: usize = 1000;
 
 /// What all the work on one text may cost, in steps of about a hundred of the parser's.
-pub(crate) struct Fuel(usize);
+pub(crate) struct Budget(usize);
 
-impl Fuel {
+impl Budget {
     pub(crate) fn for_bytes(length: usize) -> Self {
         Self(1000 + length / 4)
     }
 
     /// Returns whether any is left.
-    pub(crate) fn burn(&mut self, amount: usize) -> bool {
+    pub(crate) fn spend(&mut self, amount: usize) -> bool {
         self.0 = self.0.saturating_sub(amount);
         self.0 > 0
     }
 
-    /// Parses the parser's ranges of `text`. `None` if that uses up the fuel.
+    /// Parses the parser's ranges of `text`. `None` if that uses up the budget.
     pub(crate) fn parse(&mut self, parser: &mut Parser, text: &[u8]) -> Option<Tree> {
         let mut read = |at: usize, _| text.get(at..).unwrap_or_default();
-        let mut burn = |_: &ParseState| match self.burn(1) {
+        let mut spend = |_: &ParseState| match self.spend(1) {
             true => ControlFlow::Continue(()),
             false => ControlFlow::Break(()),
         };
         parser.reset();
-        let options = ParseOptions::new().progress_callback(&mut burn);
+        let options = ParseOptions::new().progress_callback(&mut spend);
         parser.parse_with_options(&mut read, None, Some(options))
     }
 }

@@ -1,8 +1,8 @@
 //! What a function, a constructor or a struct takes, and whether some arguments fit that.
 
-use super::names::{Thing, Want};
+use super::names::{Entity, Want};
+use super::snapshot::{Found, Snapshot};
 use super::types::{Head, Type};
-use super::world::{Found, World};
 use crate::outline::model::{Arguments, Parameter, Passing, Step, last};
 use crate::{Language, SymbolKind};
 
@@ -34,7 +34,7 @@ pub(crate) enum Misfit {
 
 impl Signature<'_> {
     /// The slot of each argument.
-    pub(crate) fn place(&self, arguments: &Arguments) -> Result<Vec<usize>, Misfit> {
+    pub(crate) fn assign_slots(&self, arguments: &Arguments) -> Result<Vec<usize>, Misfit> {
         let having = |passing| {
             self.slots
                 .iter()
@@ -64,27 +64,28 @@ impl Signature<'_> {
     }
 }
 
-impl<'a> World<'a> {
+impl<'a> Snapshot<'a> {
     /// All the ways to call or build `callee`, which is a member of `holder`; `None` if there may
     /// be others.
     pub(crate) fn signatures(
         &self,
-        holder: &[Thing<'a>],
-        callee: &[Thing<'a>],
+        holder: &[Entity<'a>],
+        callee: &[Entity<'a>],
         step: &Step,
         language: Language,
     ) -> Option<Vec<Signature<'a>>> {
-        let is_of_type = matches!(self.settle(holder)[..], [Thing::Symbol(it), ..] if it.is_type());
+        let is_of_type =
+            matches!(self.resolve_values(holder)[..], [Entity::Symbol(it), ..] if it.is_type());
         let mut signatures = Vec::new();
         // A namespace of the same name adds nothing to call.
-        let has_symbol = callee.iter().any(|it| matches!(it, Thing::Symbol(_)));
+        let has_symbol = callee.iter().any(|it| matches!(it, Entity::Symbol(_)));
         let callee: Vec<_> = callee
             .iter()
-            .filter(|it| !has_symbol || !matches!(it, Thing::Module(_)))
+            .filter(|it| !has_symbol || !matches!(it, Entity::Module(_)))
             .cloned()
             .collect();
-        for thing in self.settle(&callee) {
-            let Thing::Symbol(mut found) = thing else { return None };
+        for entity in self.resolve_values(&callee) {
+            let Entity::Symbol(mut found) = entity else { return None };
             if found.is_type() {
                 let Head::Own(own) = self.named_type(found).head else { return None };
                 found = own;
@@ -110,15 +111,15 @@ impl<'a> World<'a> {
     /// A method that is taken from its type, and not from an instance, takes the receiver first.
     fn by_parameters(&self, found: Found<'a>, is_of_type: bool) -> Option<Signature<'a>> {
         let own = &found.symbol.definition;
-        let place = self.home(found);
-        let injecting = place.language.rules().injecting_marks;
+        let namespace = self.home(found);
+        let injecting = namespace.language.rules().injecting_marks;
         let is_injected =
             own.marks.iter().any(|mark| injecting.iter().any(|part| mark.contains(part)));
         let slot = |it: &'a Parameter| Slot {
             name: &it.name,
             passing: it.passing,
             optional: it.optional,
-            ty: self.lower(place, &it.ty),
+            ty: self.lower(namespace, &it.ty),
             field: None,
         };
         let receiver = (is_of_type && own.instance).then(Slot::default);
@@ -156,23 +157,26 @@ impl<'a> World<'a> {
         name: &'a str,
         is_plain: bool,
     ) -> Option<Vec<Signature<'a>>> {
-        let members = self.settle(&self.members_of(class, name, Want::Callee));
+        let members = self.resolve_values(&self.members_of(class, name, Want::Callee));
         if members.is_empty() {
             return is_plain.then(|| vec![Signature { of: class, slots: Vec::new() }]);
         }
         let signature = |it| {
-            if let Thing::Symbol(found) = it { self.by_parameters(found, false) } else { None }
+            if let Entity::Symbol(found) = it { self.by_parameters(found, false) } else { None }
         };
         members.into_iter().map(signature).collect()
     }
 }
 
 /// Returns the fields of a struct or a variant that is built by naming them.
-pub(crate) fn struct_fields<'a>(world: &World<'a>, found: Found<'a>) -> Option<Vec<Found<'a>>> {
+pub(crate) fn struct_fields<'a>(
+    snapshot: &Snapshot<'a>,
+    found: Found<'a>,
+) -> Option<Vec<Found<'a>>> {
     let own = &found.symbol.definition;
     let is_struct = matches!(found.symbol.kind, SymbolKind::Class | SymbolKind::Variant)
         && own.value.is_empty()
         && own.parameters.is_none();
-    let members = world.listed_members(found).into_iter();
+    let members = snapshot.listed_members(found).into_iter();
     is_struct.then(|| members.filter(|it| it.symbol.kind == SymbolKind::Field).collect())
 }

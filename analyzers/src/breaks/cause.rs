@@ -1,9 +1,9 @@
-//! Names the change that is to blame for a break, and says what kind of change it is.
+//! Names the change that causes a break, and says what kind of change it is.
 
 use rustc_hash::FxHashSet;
 
 use super::calls::Signature;
-use super::world::{Found, Touch};
+use super::snapshot::{Found, Visit};
 use super::{Break, BreakKind, Side};
 use crate::outline::model::{Binding, Interface, Step, last, owner};
 use crate::{Language, Revision, Spot, Symbol, SymbolKind, path};
@@ -24,7 +24,7 @@ impl Revision {
         self.base.is_none() && self.new.is_some()
     }
 
-    /// The symbol that has taken the place of one of the base, under another name.
+    /// The symbol that has taken the namespace of one of the base, under another name.
     fn successor(&self, old: &Symbol) -> Option<&Symbol> {
         let is_sibling = |it: &&Symbol| it.kind == old.kind && owner(&it.name) == owner(&old.name);
         let (before, after) =
@@ -33,7 +33,7 @@ impl Revision {
             before.clone().map(|it| &it.name).collect(),
             after.clone().map(|it| &it.name).collect(),
         );
-        // Its place is counted in the symbols that both versions have.
+        // Its namespace is counted in the symbols that both versions have.
         let rank =
             before.take_while(|it| it.name != old.name).filter(|it| are.contains(&it.name)).count();
         let mut kept = 0;
@@ -47,24 +47,24 @@ impl Revision {
 }
 
 impl<'a> Side<'a> {
-    /// The last thing in a trace that this side removed or hid.
-    pub(super) fn lost(&self, trace: &[Touch]) -> Option<Break> {
+    /// The last entity in a trace that this side removed or hid.
+    pub(super) fn lost(&self, trace: &[Visit]) -> Option<Break> {
         let is_module =
-            |file| trace.iter().any(|it| matches!(it, Touch::Module(path) if *path == file));
-        trace.iter().rev().find_map(|touch| match *touch {
-            Touch::Symbol(Found { file, .. }) | Touch::Binding(file, _)
+            |file| trace.iter().any(|it| matches!(it, Visit::Module(path) if *path == file));
+        trace.iter().rev().find_map(|visit| match *visit {
+            Visit::Symbol(Found { file, .. }) | Visit::Binding(file, _)
                 if is_module(file) && self.get(file)?.is_deletion() =>
             {
                 None
             }
-            Touch::Symbol(found) => self.lost_symbol(found),
-            Touch::Binding(file, binding) => self.lost_binding(file, binding),
-            Touch::Module(path) => self.lost_module(path),
+            Visit::Symbol(found) => self.lost_symbol(found),
+            Visit::Binding(file, binding) => self.lost_binding(file, binding),
+            Visit::Module(path) => self.lost_module(path),
         })
     }
 
     fn lost_symbol(&self, Found { file, symbol }: Found) -> Option<Break> {
-        let revision = self.get(file).filter(|_| !symbol.definition.echo)?;
+        let revision = self.get(file).filter(|_| !symbol.definition.redeclares)?;
         let old = definitions(&revision.base).find(|it| it.same(symbol))?;
         let namesakes =
             definitions(&revision.new).filter(|it| it.name == old.name && it.kind == old.kind);
@@ -170,10 +170,10 @@ impl<'a> Side<'a> {
             .then_some(path)
     }
 
-    /// The last symbol in a trace of the merged world whose type or result this side changed.
-    pub(super) fn retyped(&self, trace: &[Touch]) -> Option<Break> {
-        trace.iter().rev().find_map(|touch| {
-            let Touch::Symbol(Found { file, symbol: new }) = *touch else { return None };
+    /// The last symbol in a trace of the merged snapshot whose type or result this side changed.
+    pub(super) fn retyped(&self, trace: &[Visit]) -> Option<Break> {
+        trace.iter().rev().find_map(|visit| {
+            let Visit::Symbol(Found { file, symbol: new }) = *visit else { return None };
             let revision = self.get(file).filter(|it| it.adds(new))?;
             let old = definitions(&revision.base)
                 .find(|it| it.name == new.name && it.kind == new.kind)?;
@@ -193,11 +193,12 @@ impl<'a> Side<'a> {
     ) -> Option<Break> {
         let fields = new.slots.iter().filter_map(|it| it.field);
         let mut places = field.into_iter().chain([new.of]).chain(fields);
-        let place =
+        let namespace =
             places.find(|it| self.get(it.file).is_some_and(|revision| revision.adds(it.symbol)));
         // One of several overloads may be gone.
         let has_lost = |it: &Revision| it.changed.contains(&new.of.symbol.name);
-        let place = place.or(self.get(new.of.file).is_some_and(has_lost).then_some(new.of))?;
+        let namespace =
+            namespace.or(self.get(new.of.file).is_some_and(has_lost).then_some(new.of))?;
         let text = |it: &Signature| {
             let fields: Vec<_> =
                 it.slots.iter().filter_map(|it| Some(&*it.field?.symbol.signature)).collect();
@@ -212,12 +213,12 @@ impl<'a> Side<'a> {
             symbol: new.of.symbol.name.clone(),
             old_signature: text(old),
             new_signature: Some(text(new)),
-            ..Break::of(place.file, place.symbol, None, kind)
+            ..Break::of(namespace.file, namespace.symbol, None, kind)
         })
     }
 
     /// Whether this side changed the head of, or a use in, the symbol around a line of the user's.
-    pub(super) fn disturbs(&self, user: &Side, file: &str, line: u32) -> bool {
+    pub(super) fn edits_near(&self, user: &Side, file: &str, line: u32) -> bool {
         let (Some(theirs), Some(ours)) = (self.get(file), user.get(file)) else { return false };
         let Some(around) = ours.symbols().iter().rfind(|it| it.lines.contains(&line)) else {
             return false;

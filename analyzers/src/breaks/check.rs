@@ -1,47 +1,56 @@
-//! Whether one use that works in the user's world fails in the merged one.
+//! Whether one use that works in the user's snapshot fails in the merged one.
 
 use super::calls::{Misfit, Signature};
-use super::names::{Place, Thing, Want};
+use super::names::{Entity, Namespace, Want};
+use super::snapshot::{Snapshot, Visit};
 use super::types::{Head, Type};
-use super::values::{Site, Stage};
-use super::world::{Touch, World};
+use super::values::{Stage, UseContext};
 use super::{Break, BreakKind};
 use crate::Language;
 use crate::outline::model::{Step, Ty, Use};
 use crate::outline::uses::literal;
 
-/// One use in both worlds.
+/// One use in both snapshots.
 struct Case<'a> {
-    before: &'a World<'a>,
-    after: &'a World<'a>,
+    before: &'a Snapshot<'a>,
+    after: &'a Snapshot<'a>,
     it: &'a Use,
-    site: Site<'a>,
+    context: UseContext<'a>,
     language: Language,
     old: Vec<Stage<'a>>,
     new: Vec<Stage<'a>>,
     /// Whether the changer edited the code around the use, so that the types of its local names
     /// may be others after the merge.
-    is_disturbed: bool,
+    is_near_edit: bool,
 }
 
 /// The break that a use suffers, without its uses.
-pub(super) fn judge<'a>(
-    before: &'a World<'a>,
-    after: &'a World<'a>,
+pub(super) fn find_break<'a>(
+    before: &'a Snapshot<'a>,
+    after: &'a Snapshot<'a>,
     file: &'a str,
     it: &'a Use,
 ) -> Option<Break> {
-    let site = Site { place: Place::new(file, &it.scope), class: &it.class, role: it.role };
+    let context =
+        UseContext { namespace: Namespace::new(file, &it.scope), class: &it.class, role: it.role };
     before.restart();
     after.restart();
-    let old = before.stages(site, &it.chain);
-    if old.last()?.things.is_empty() {
+    let old = before.stages(context, &it.chain);
+    if old.last()?.entities.is_empty() {
         return None;
     }
-    let new = after.stages(site, &it.chain);
-    let is_disturbed = after.changer.disturbs(after.user, file, it.at.line);
-    let case =
-        Case { before, after, it, site, language: site.place.language, old, new, is_disturbed };
+    let new = after.stages(context, &it.chain);
+    let is_near_edit = after.changer.edits_near(after.user, file, it.at.line);
+    let case = Case {
+        before,
+        after,
+        it,
+        context,
+        language: context.namespace.language,
+        old,
+        new,
+        is_near_edit,
+    };
     let found = case
         .missing()
         .or_else(|| case.receiver())
@@ -52,26 +61,26 @@ pub(super) fn judge<'a>(
 }
 
 impl<'a> Case<'a> {
-    /// What the user's world went through in one step.
-    fn touched(&self, step: usize) -> Vec<Touch<'a>> {
+    /// What the user's snapshot went through in one step.
+    fn visited(&self, step: usize) -> Vec<Visit<'a>> {
         let start = step.checked_sub(1).map_or(0, |before| self.old[before].traced);
         self.before.trace.borrow()[start..self.old[step].traced].to_vec()
     }
 
-    /// Blames a changed type on the way to the first steps.
+    /// Returns the break of a changed type on the way to the first steps.
     fn retyped(&self, steps: usize) -> Option<Break> {
         let end = self.new[steps.checked_sub(1)?].traced;
-        self.after.changer.retyped(&self.after.trace.borrow()[..end]).filter(|_| !self.is_disturbed)
+        self.after.changer.retyped(&self.after.trace.borrow()[..end]).filter(|_| !self.is_near_edit)
     }
 
     fn missing(&self) -> Option<Break> {
         let step =
-            self.new.iter().position(|it| matches!(it.things[..], [] | [Thing::Inherited]))?;
-        if step < self.it.written || matches!(self.old[step].things[..], [Thing::Inherited]) {
+            self.new.iter().position(|it| matches!(it.entities[..], [] | [Entity::Inherited]))?;
+        if step < self.it.written || matches!(self.old[step].entities[..], [Entity::Inherited]) {
             return None;
         }
-        let lost = self.after.changer.lost(&self.touched(step));
-        if self.new[step].things.is_empty() {
+        let lost = self.after.changer.lost(&self.visited(step));
+        if self.new[step].entities.is_empty() {
             return lost.or_else(|| self.retyped(step));
         }
         // What overrides a foreign member keeps its name, and no such member is private.
@@ -90,8 +99,8 @@ impl<'a> Case<'a> {
             return None;
         };
         let language = self.language;
-        let old = self.before.type_of(&self.old[object].things, language);
-        let new = self.after.type_of(&self.new[object].things, language);
+        let old = self.before.type_of(&self.old[object].entities, language);
+        let new = self.after.type_of(&self.new[object].entities, language);
         let may_be_absent = |it: &Type| it.variants().iter().any(Type::is_absence);
         let (from, to) = (old.bare(language), new.bare(language));
         let is_definite = |it: &Type| {
@@ -126,10 +135,10 @@ impl<'a> Case<'a> {
     fn hidden_field(&self) -> Option<Break> {
         self.it.chain.last().filter(|it| **it == Step::Build)?;
         self.it.arguments.list.iter().find_map(|(keyword, _)| {
-            let is_seen = |world: &World<'a>, stages: &[Stage<'a>]| {
-                let built = &stages[stages.len() - 1].things;
-                !world
-                    .member(built, keyword, Want::Value, self.site.place, self.site.class)
+            let is_seen = |snapshot: &Snapshot<'a>, stages: &[Stage<'a>]| {
+                let built = &stages[stages.len() - 1].entities;
+                !snapshot
+                    .member(built, keyword, Want::Value, self.context.namespace, self.context.class)
                     .is_empty()
             };
             let start = self.before.trace.borrow().len();
@@ -139,11 +148,11 @@ impl<'a> Case<'a> {
     }
 
     fn demand(&self) -> Option<Break> {
-        let clashes = |world: &World<'a>, stages: &[Stage<'a>]| {
-            let value = world.type_of(&stages.last()?.things, self.language);
-            Some(world.clashes(
+        let clashes = |snapshot: &Snapshot<'a>, stages: &[Stage<'a>]| {
+            let value = snapshot.type_of(&stages.last()?.entities, self.language);
+            Some(snapshot.clashes(
                 &value,
-                &world.lower(self.site.place, &self.it.demand),
+                &snapshot.lower(self.context.namespace, &self.it.demand),
                 self.language,
             ))
         };
@@ -158,17 +167,18 @@ impl<'a> Case<'a> {
             return None;
         };
         let callee = named.len().checked_sub(1).filter(|_| self.it.demand.0.is_empty())?;
-        let signatures = |world: &World<'a>, stages: &[Stage<'a>]| {
-            let holder = callee.checked_sub(1).map_or(&[][..], |it| &stages[it].things);
-            world.signatures(holder, &stages[callee].things, step, self.language)
+        let signatures = |snapshot: &Snapshot<'a>, stages: &[Stage<'a>]| {
+            let holder = callee.checked_sub(1).map_or(&[][..], |it| &stages[it].entities);
+            snapshot.signatures(holder, &stages[callee].entities, step, self.language)
         };
         let (old, new) = (signatures(self.before, &self.old)?, signatures(self.after, &self.new)?);
         let arguments = &self.it.arguments;
-        let given = |world: &World<'a>, index: usize| {
-            world.type_of(&world.evaluate(self.site, &arguments.list[index].1), self.language)
+        let given = |snapshot: &Snapshot<'a>, index: usize| {
+            snapshot
+                .type_of(&snapshot.evaluate(self.context, &arguments.list[index].1), self.language)
         };
         // The old forms that the use fits, each with the slots of its arguments.
-        let fitting = old.iter().filter_map(|it| Some((it, it.place(arguments).ok()?)));
+        let fitting = old.iter().filter_map(|it| Some((it, it.assign_slots(arguments).ok()?)));
         let fits = |(it, slots): &(&Signature<'a>, Vec<usize>)| {
             slots.iter().enumerate().all(|(index, &slot)| {
                 !self.before.clashes(&given(self.before, index), &it.slots[slot].ty, self.language)
@@ -183,7 +193,7 @@ impl<'a> Case<'a> {
             }) {
                 return None;
             }
-            let slots = match it.place(arguments) {
+            let slots = match it.assign_slots(arguments) {
                 Err(_)
                     if self.language.rules().spreads_results
                         && arguments.list.len() == 1
@@ -197,7 +207,7 @@ impl<'a> Case<'a> {
             slots.into_iter().enumerate().find_map(|(argument, slot)| {
                 let value = given(self.after, argument);
                 let is_trusted =
-                    !self.is_disturbed || literal(&arguments.list[argument].1).is_some();
+                    !self.is_near_edit || literal(&arguments.list[argument].1).is_some();
                 let is_rejected = |(old, slots): &(&Signature<'a>, Vec<usize>)| {
                     self.rejects(&value, &old.slots[slots[argument]].ty, &it.slots[slot].ty)
                 };
@@ -214,7 +224,7 @@ impl<'a> Case<'a> {
             Misfit::Missing(slot) => (BreakKind::Parameters, now.slots[slot].field),
             Misfit::Type { slot, .. } => (BreakKind::Types, now.slots[slot].field),
             Misfit::Extra(argument) => {
-                let field = was.slots[old_slots[argument]].field.map(Touch::Symbol);
+                let field = was.slots[old_slots[argument]].field.map(Visit::Symbol);
                 if let Some(lost) = changer.lost(field.as_slice()) {
                     return Some(lost);
                 }
@@ -234,7 +244,7 @@ impl<'a> Case<'a> {
             .or_else(|| {
                 // The name now leads to another function.
                 let new_signature = Some(now.of.symbol.signature.clone());
-                let lost = changer.lost(&self.touched(callee)).filter(|_| was.of != now.of)?;
+                let lost = changer.lost(&self.visited(callee)).filter(|_| was.of != now.of)?;
                 Some(Break {
                     kind,
                     old_signature: was.of.symbol.signature.clone(),

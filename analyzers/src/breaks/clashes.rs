@@ -1,13 +1,13 @@
 //! When a value of one type is surely not accepted as another. Every doubt counts as accepted.
 
+use super::snapshot::{Found, Snapshot};
 use super::types::{Head, Type};
-use super::world::{Found, World};
 use crate::Language;
 use crate::outline::model::{Ty, last};
 
 pub(crate) const SCALARS: [&str; 4] = [Ty::INTEGER, Ty::FLOAT, Ty::BOOLEAN, Ty::TEXT];
 
-impl<'a> World<'a> {
+impl<'a> Snapshot<'a> {
     /// Whether no value that is accepted as one type is accepted as the other.
     pub(crate) fn are_disjoint(&self, old: &Type<'a>, new: &Type<'a>, language: Language) -> bool {
         // What is not known to be absent probably is not.

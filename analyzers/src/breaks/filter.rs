@@ -9,7 +9,7 @@ use crate::{Index, Language, Revision, SymbolKind, path};
 
 /// What one side changed in one family of languages.
 #[derive(Default)]
-pub(super) struct Sieve<'a> {
+pub(super) struct NameFilter<'a> {
     /// The names that may mean something else anywhere.
     names: FxHashSet<&'a str>,
     /// The names that mean something else in a file, or to those who take them from it, each with
@@ -27,12 +27,12 @@ pub(super) struct Sieve<'a> {
     pub(super) may_be_aliased: bool,
 }
 
-impl<'a> Sieve<'a> {
+impl<'a> NameFilter<'a> {
     pub(super) fn new(language: Language, changer: &Side<'a>, others: [&Side<'a>; 2]) -> Self {
-        let mut sieve = Self { module_value: language.rules().module_value, ..Self::default() };
-        changer.of(language).for_each(|(file, revision)| sieve.add(language, file, revision));
-        if sieve.names.is_empty() {
-            return sieve;
+        let mut filter = Self { module_value: language.rules().module_value, ..Self::default() };
+        changer.of(language).for_each(|(file, revision)| filter.add(language, file, revision));
+        if filter.names.is_empty() {
+            return filter;
         }
         let revisions = [changer].into_iter().chain(others).flat_map(|side| side.of(language));
         let versions = revisions.flat_map(|(_, it)| it.base.iter().chain(&it.new));
@@ -42,11 +42,11 @@ impl<'a> Sieve<'a> {
             if let Some(source) =
                 source.filter(|&it| it != alias && (it != "default" || binding.forward))
             {
-                sieve.renames.entry(source).or_default().push(alias);
+                filter.renames.entry(source).or_default().push(alias);
             }
         }
-        sieve.widen(None);
-        sieve
+        filter.widen(None);
+        filter
     }
 
     fn add(&mut self, language: Language, file: &'a str, revision: &'a Revision) {
@@ -115,7 +115,7 @@ impl<'a> Sieve<'a> {
     }
 
     /// Whether a use in `file`, which has these imports, has a changed name.
-    pub(super) fn catches(&self, file: &str, imports: &Imports, it: &Use) -> bool {
+    pub(super) fn matches(&self, file: &str, imports: &Imports, it: &Use) -> bool {
         let mut names = Vec::new();
         collect(&it.chain, &mut names);
         for (keyword, chain) in &it.arguments.list {

@@ -1,51 +1,51 @@
 //! The members of types and values: their own and the inherited ones.
 
-use super::names::{Place, Thing, Want};
+use super::names::{Entity, Namespace, Want};
+use super::snapshot::{Found, Snapshot, Visit};
 use super::types::{Head, Type};
-use super::world::{Found, Touch, World};
 use crate::facts::Visibility;
 use crate::outline::model::{Step, Ty, owner, qualify};
 use crate::{Language, SymbolKind};
 
-impl<'a> World<'a> {
-    /// What the code at `viewer`, inside `class`, gets under a name from any of the things.
+impl<'a> Snapshot<'a> {
+    /// What the code at `viewer`, inside `class`, gets under a name from any of the entities.
     pub(crate) fn member(
         &self,
-        things: &[Thing<'a>],
+        entities: &[Entity<'a>],
         name: &'a str,
         want: Want,
-        viewer: Place<'a>,
+        viewer: Namespace<'a>,
         class: &str,
-    ) -> Vec<Thing<'a>> {
+    ) -> Vec<Entity<'a>> {
         let (language, rules) = (viewer.language, viewer.language.rules());
-        let of = |thing: &Thing<'a>| {
-            let (mut members, is_instance) = match thing {
-                Thing::Module(module) => return self.exported(*module, name, want, viewer),
-                Thing::Foreign(_) => return vec![Thing::Foreign(name)],
-                Thing::Value(ty) => (self.members_in(ty, name, want, language), true),
-                Thing::Symbol(found) if found.is_type() => {
+        let of = |entity: &Entity<'a>| {
+            let (mut members, is_instance) = match entity {
+                Entity::Module(module) => return self.exported(*module, name, want, viewer),
+                Entity::Foreign(_) => return vec![Entity::Foreign(name)],
+                Entity::Value(ty) => (self.members_in(ty, name, want, language), true),
+                Entity::Symbol(found) if found.is_type() => {
                     (self.members_in(&self.named_type(*found), name, want, language), false)
                 }
-                Thing::Symbol(found) if self.has_members(*found) => {
+                Entity::Symbol(found) if self.has_members(*found) => {
                     return self.own_members(*found, name);
                 }
-                Thing::Symbol(_) => {
-                    let held = self.settle(std::slice::from_ref(thing));
+                Entity::Symbol(_) => {
+                    let held = self.resolve_values(std::slice::from_ref(entity));
                     let is_function = match held[..] {
-                        [Thing::Symbol(found)] => !found.is_type() && !self.has_members(found),
+                        [Entity::Symbol(found)] => !found.is_type() && !self.has_members(found),
                         _ => false,
                     };
                     let members = (!is_function)
                         .then(|| self.nested(|| self.member(&held, name, want, viewer, class)));
-                    return members.flatten().unwrap_or_else(|| vec![Thing::Unknown]);
+                    return members.flatten().unwrap_or_else(|| vec![Entity::Unknown]);
                 }
-                Thing::Inherited | Thing::Unknown => return vec![Thing::Unknown],
+                Entity::Inherited | Entity::Unknown => return vec![Entity::Unknown],
             };
             if members.is_empty() && want == Want::Callee {
                 members = (rules.extensions)(self, name, viewer);
             }
             members.retain(|member| match member {
-                Thing::Symbol(found) => {
+                Entity::Symbol(found) => {
                     (rules.is_reached)(found.symbol, is_instance, want)
                         && (found.symbol.definition.reach == Visibility::Public
                             || (rules.is_accessible)(self, *found, viewer, class))
@@ -54,9 +54,9 @@ impl<'a> World<'a> {
             });
             members
         };
-        let members: Vec<_> = things.iter().flat_map(of).collect();
-        if members.is_empty() && !things.is_empty() && language.is_common_member(name) {
-            vec![Thing::Unknown]
+        let members: Vec<_> = entities.iter().flat_map(of).collect();
+        if members.is_empty() && !entities.is_empty() && language.is_common_member(name) {
+            vec![Entity::Unknown]
         } else {
             members
         }
@@ -74,18 +74,18 @@ impl<'a> World<'a> {
         name: &'a str,
         want: Want,
         language: Language,
-    ) -> Vec<Thing<'a>> {
+    ) -> Vec<Entity<'a>> {
         let bare = ty.bare(language);
         match bare.head {
             Head::Own(found) => self.members_of(found, name, want),
             _ if let Some(member) = (language.rules().builtin_member)(bare, name) => {
-                vec![Thing::Value(member)]
+                vec![Entity::Value(member)]
             }
-            Head::Named(Ty::ANY) => vec![Thing::Value(bare.clone())],
+            Head::Named(Ty::ANY) => vec![Entity::Value(bare.clone())],
             Head::Named(Ty::BOUNDED) if !bare.arguments.is_empty() => {
                 self.inherited(&bare.arguments, name, want, language)
             }
-            _ => vec![Thing::Unknown],
+            _ => vec![Entity::Unknown],
         }
     }
 
@@ -96,7 +96,7 @@ impl<'a> World<'a> {
         name: &'a str,
         want: Want,
         language: Language,
-    ) -> Vec<Thing<'a>> {
+    ) -> Vec<Entity<'a>> {
         let mut doubt = None;
         for base in bases {
             match base.bare(language).head {
@@ -109,11 +109,11 @@ impl<'a> World<'a> {
                         .unwrap_or_default();
                     match members[..] {
                         [] => {}
-                        [Thing::Inherited] => doubt = Some(Thing::Inherited),
+                        [Entity::Inherited] => doubt = Some(Entity::Inherited),
                         _ => return members,
                     }
                 }
-                _ => doubt = Some(Thing::Inherited),
+                _ => doubt = Some(Entity::Inherited),
             }
         }
         Vec::from_iter(doubt)
@@ -129,15 +129,20 @@ impl<'a> World<'a> {
             .collect()
     }
 
-    pub(crate) fn own_members(&self, found: Found<'a>, name: &str) -> Vec<Thing<'a>> {
+    pub(crate) fn own_members(&self, found: Found<'a>, name: &str) -> Vec<Entity<'a>> {
         let view = self.view(found.file).unwrap_or_default();
         let symbols = view.named(&qualify(&found.symbol.name, name)).iter();
         let members = symbols.map(|&symbol| Found { symbol, ..found });
-        members.inspect(|&member| self.touch(Touch::Symbol(member))).map(Thing::Symbol).collect()
+        members.inspect(|&member| self.visit(Visit::Symbol(member))).map(Entity::Symbol).collect()
     }
 
-    pub(crate) fn members_of(&self, found: Found<'a>, name: &'a str, want: Want) -> Vec<Thing<'a>> {
-        (Place::new(found.file, "").language.rules().members)(self, found, name, want)
+    pub(crate) fn members_of(
+        &self,
+        found: Found<'a>,
+        name: &'a str,
+        want: Want,
+    ) -> Vec<Entity<'a>> {
+        (Namespace::new(found.file, "").language.rules().members)(self, found, name, want)
     }
 
     /// Returns the type that a symbol is declared with or defined as, if it states one.

@@ -1,25 +1,25 @@
 //! Finds where two checkouts' changes merge cleanly and then break.
 //!
-//! A `sieve` picks, by names alone, the new uses that a change can concern. Each of these is
-//! resolved in two `world`s, the user's and the merged one. The `judge` reports it only if it
-//! works in the first and surely fails in the second, and if a change can be `blame`d for that.
+//! A filter picks, by names alone, the new uses that a change can concern. Each of these is resolved
+//! in two snapshots, the user's and the merged one. It is reported only if it works in the first
+//! and surely fails in the second, and if one change is the cause.
 
-mod blame;
 pub(crate) mod calls;
+mod cause;
+mod check;
 pub(crate) mod clashes;
-mod judge;
+mod filter;
 pub(crate) mod members;
 pub(crate) mod names;
 pub(crate) mod rules;
-mod sieve;
+pub(crate) mod snapshot;
 pub(crate) mod types;
 mod values;
-pub(crate) mod world;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use self::sieve::Sieve;
-use self::world::{Storage, World};
+use self::filter::NameFilter;
+use self::snapshot::{Snapshot, Storage};
 use crate::outline::model::Use;
 use crate::{Files, Index, Language, Outlines, Revision, Spot};
 
@@ -46,7 +46,7 @@ impl<'a> Side<'a> {
 }
 
 /// The checkout from which two sides are compared. It may be either of them, or a third.
-pub trait Ground {
+pub trait LocalCheckout {
     /// Asked for at most once in a call of [`breaks`], and only if the sides may meet.
     fn index(&self, need: Need) -> Option<&Index>;
 
@@ -88,7 +88,7 @@ pub struct Break {
     pub symbol: String,
     pub kind: BreakKind,
     pub old_signature: String,
-    /// `None` if it is gone.
+    /// The signature after the change, unless the symbol is gone.
     pub new_signature: Option<String>,
     /// Sorted.
     pub uses: Vec<Usage>,
@@ -111,7 +111,7 @@ pub enum BreakKind {
     Types,
 }
 
-/// A place in the user's version of a file.
+/// A position in the user's version of a file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Usage {
     pub path: String,
@@ -119,32 +119,32 @@ pub struct Usage {
 }
 
 /// What `changer` breaks of the uses that are new in `user`.
-pub fn breaks(changer: &Side, user: &Side, ground: &dyn Ground) -> Forecast {
+pub fn breaks(changer: &Side, user: &Side, local: &dyn LocalCheckout) -> Forecast {
     let families = Language::ALL.into_iter().filter(|it| it.family() == *it);
     let families =
         families.filter(|&it| user.of(it).any(|(_, revision)| !revision.uses.is_empty()));
-    let mut sieves: Vec<_> =
-        families.map(|it| (it, Sieve::new(it, changer, [user, ground.own()]))).collect();
-    sieves.retain(|(_, sieve)| !sieve.is_empty());
-    let need = if sieves
+    let mut filters: Vec<_> =
+        families.map(|it| (it, NameFilter::new(it, changer, [user, local.own()]))).collect();
+    filters.retain(|(_, filter)| !filter.is_empty());
+    let need = if filters
         .iter()
-        .any(|(family, sieve)| caught(*family, sieve, changer, user, false).next().is_some())
+        .any(|(family, filter)| candidates(*family, filter, changer, user, false).next().is_some())
     {
         Need::Likely
-    } else if sieves.iter().any(|(_, sieve)| sieve.may_be_aliased) {
+    } else if filters.iter().any(|(_, filter)| filter.may_be_aliased) {
         Need::Remote
     } else {
         return Forecast { breaks: Vec::new(), complete: true };
     };
-    let Some(index) = ground.index(need) else { return Forecast::default() };
-    sieves.iter_mut().for_each(|(_, sieve)| sieve.widen(Some(index)));
+    let Some(index) = local.index(need) else { return Forecast::default() };
+    filters.iter_mut().for_each(|(_, filter)| filter.widen(Some(index)));
     let storage = Storage::default();
-    let before = World::new([changer, user], None, ground, index, &storage);
-    let after = World::new([changer, user], Some(&before), ground, index, &storage);
+    let before = Snapshot::new([changer, user], None, local, index, &storage);
+    let after = Snapshot::new([changer, user], Some(&before), local, index, &storage);
     let mut found = BTreeMap::<Break, BTreeSet<Usage>>::new();
-    for (family, sieve) in &sieves {
-        for (file, it) in caught(*family, sieve, changer, user, true) {
-            if let Some(broken) = judge::judge(&before, &after, file, it) {
+    for (family, filter) in &filters {
+        for (file, it) in candidates(*family, filter, changer, user, true) {
+            if let Some(broken) = check::find_break(&before, &after, file, it) {
                 found
                     .entry(broken)
                     .or_default()
@@ -156,10 +156,10 @@ pub fn breaks(changer: &Side, user: &Side, ground: &dyn Ground) -> Forecast {
     Forecast { breaks: breaks.collect(), complete: true }
 }
 
-/// The user's new uses that the sieve catches, with those of subclasses if `wide`.
-fn caught<'a>(
+/// The user's new uses that the filter matches, with those of subclasses if `wide`.
+fn candidates<'a>(
     family: Language,
-    sieve: &Sieve,
+    filter: &NameFilter,
     changer: &Side,
     user: &Side<'a>,
     wide: bool,
@@ -172,14 +172,14 @@ fn caught<'a>(
     let kept =
         user.of(family).filter(|(file, _)| !changer.get(file).is_some_and(Revision::is_deletion));
     kept.flat_map(move |(file, revision)| {
-        let imports = sieve::imports(revision);
+        let imports = filter::imports(revision);
         let old = moved.get(file).map_or(&[][..], |it| &it.base_uses);
         let uses = revision
             .uses
             .iter()
             .filter(move |it| old.binary_search_by_key(&it.key, |old| old.0).is_err());
         let uses = uses.filter(move |it| {
-            sieve.catches(file, &imports, it) || (wide && sieve.may_construct(it))
+            filter.matches(file, &imports, it) || (wide && filter.may_construct(it))
         });
         uses.map(move |it| (file, it))
     })

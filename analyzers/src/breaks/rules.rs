@@ -1,33 +1,34 @@
 //! The rules in which languages differ when names, members, calls and types are resolved.
 
 use super::calls::Signature;
-use super::names::{Place, Thing, Want};
+use super::names::{Entity, Namespace, Want};
+use super::snapshot::{Found, Snapshot};
 use super::types::Type;
-use super::world::{Found, World};
 use crate::facts::Visibility;
 use crate::outline::model::{Binding, Passing, Step};
 use crate::{Symbol, SymbolKind};
 
-type Things<'a> = Vec<Thing<'a>>;
-type Constructors = for<'a> fn(&World<'a>, Found<'a>) -> Option<Vec<Signature<'a>>>;
+type Entities<'a> = Vec<Entity<'a>>;
+type Constructors = for<'a> fn(&Snapshot<'a>, Found<'a>) -> Option<Vec<Signature<'a>>>;
 
 /// One language's rules. Each language states every one of them.
 #[expect(clippy::type_complexity, reason = "a rule reads best with its signature beside it")]
 pub(crate) struct Rules {
     /// Returns what a name outside all functions means in some code.
-    pub(crate) lexical: for<'a> fn(&World<'a>, Place<'a>, &'a str, Want) -> Things<'a>,
+    pub(crate) lexical: for<'a> fn(&Snapshot<'a>, Namespace<'a>, &'a str, Want) -> Entities<'a>,
     /// Returns what a module gives under a name to the code in the last argument.
-    pub(crate) exported: for<'a> fn(&World<'a>, Place<'a>, &'a str, Want, Place<'a>) -> Things<'a>,
+    pub(crate) exported:
+        for<'a> fn(&Snapshot<'a>, Namespace<'a>, &'a str, Want, Namespace<'a>) -> Entities<'a>,
     /// Returns where a path starts that is not relative to its module, and how many steps that
     /// takes. The flag says whether the path is an import's.
     pub(crate) path_start:
-        for<'a> fn(&World<'a>, Place<'a>, &'a [Step], bool) -> Option<(Things<'a>, usize)>,
+        for<'a> fn(&Snapshot<'a>, Namespace<'a>, &'a [Step], bool) -> Option<(Entities<'a>, usize)>,
     /// Returns the modules that a module item stands for.
-    pub(crate) submodules: for<'a> fn(&World<'a>, Found<'a>) -> Things<'a>,
+    pub(crate) submodules: for<'a> fn(&Snapshot<'a>, Found<'a>) -> Entities<'a>,
     /// Whether some code sees a name of a module that is not public.
-    pub(crate) sees: for<'a> fn(&World<'a>, Place<'a>, Place<'a>, Visibility) -> bool,
+    pub(crate) sees: for<'a> fn(&Snapshot<'a>, Namespace<'a>, Namespace<'a>, Visibility) -> bool,
     /// Whether a glob import can take a name from a module.
-    pub(crate) glob_takes: for<'a> fn(&World<'a>, Place<'a>, &str) -> bool,
+    pub(crate) glob_takes: for<'a> fn(&Snapshot<'a>, Namespace<'a>, &str) -> bool,
     /// The kinds of symbol that are no values, if types and values have separate names.
     pub(crate) non_values: Option<&'static [SymbolKind]>,
     /// The name under which a module can export itself as one value.
@@ -53,15 +54,15 @@ pub(crate) struct Rules {
     pub(crate) write_import: fn(&Binding, Option<&str>, &str) -> String,
 
     /// Returns the members of a name in one of the project's types, with inherited ones.
-    pub(crate) members: for<'a> fn(&World<'a>, Found<'a>, &'a str, Want) -> Things<'a>,
+    pub(crate) members: for<'a> fn(&Snapshot<'a>, Found<'a>, &'a str, Want) -> Entities<'a>,
     /// Returns the methods of a name that some code can call on types that lack them.
-    pub(crate) extensions: for<'a> fn(&World<'a>, &str, Place<'a>) -> Things<'a>,
+    pub(crate) extensions: for<'a> fn(&Snapshot<'a>, &str, Namespace<'a>) -> Entities<'a>,
     /// Returns the type of a member of a built-in type, if it is known.
     pub(crate) builtin_member: for<'a> fn(&Type<'a>, &str) -> Option<Type<'a>>,
     /// Whether a member can be had from an instance (`true`) or from its type.
     pub(crate) is_reached: fn(&Symbol, bool, Want) -> bool,
     /// Whether the code inside a class can use a member that is not public.
-    pub(crate) is_accessible: for<'a> fn(&World<'a>, Found<'a>, Place<'a>, &str) -> bool,
+    pub(crate) is_accessible: for<'a> fn(&Snapshot<'a>, Found<'a>, Namespace<'a>, &str) -> bool,
     /// Whether a name is one that no foreign base type would offer.
     pub(crate) looks_private: fn(&str) -> bool,
 
@@ -70,7 +71,7 @@ pub(crate) struct Rules {
     /// Whether the fields of a base class can be parameters of a subclass.
     pub(crate) constructors_inherit_fields: bool,
     /// Returns the members that a literal of a type gives, if all are known.
-    pub(crate) literal_fields: for<'a> fn(&World<'a>, Found<'a>) -> Option<Vec<Found<'a>>>,
+    pub(crate) literal_fields: for<'a> fn(&Snapshot<'a>, Found<'a>) -> Option<Vec<Found<'a>>>,
     /// How a literal gives its fields.
     pub(crate) field_passing: Passing,
     /// Whether a method that is taken from its type takes the receiver first.
@@ -85,9 +86,9 @@ pub(crate) struct Rules {
     pub(crate) injecting_marks: &'static [&'static str],
 
     /// Whether a value of one known type is surely not accepted as another. Neither is a union.
-    pub(crate) clashes: for<'a> fn(&World<'a>, &Type<'a>, &Type<'a>) -> bool,
+    pub(crate) clashes: for<'a> fn(&Snapshot<'a>, &Type<'a>, &Type<'a>) -> bool,
     /// Whether a value surely cannot share an operator with another.
-    pub(crate) rejects_operand: for<'a> fn(&World<'a>, &Type<'a>, &Type<'a>) -> bool,
+    pub(crate) rejects_operand: for<'a> fn(&Snapshot<'a>, &Type<'a>, &Type<'a>) -> bool,
     /// Returns the type after a step on a value of some kind, where the language has its own rule.
     pub(crate) operate: for<'a> fn(&Type<'a>, &Step, Option<&str>) -> Option<Type<'a>>,
     /// Returns the type of a value of this name from outside the project.

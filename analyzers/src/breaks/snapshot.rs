@@ -8,14 +8,14 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use typed_arena::Arena;
 
-use super::names::Place;
-use super::{Ground, Side};
+use super::names::Namespace;
+use super::{LocalCheckout, Side};
 use crate::outline::model::{Binding, Interface};
 use crate::project::Listing;
 use crate::{Index, Language, Revision, Symbol, facts};
 
 /// How many lookups one use may take, and how deep they may nest.
-const FUEL: usize = 20_000;
+const MAX_LOOKUPS: usize = 20_000;
 const MAX_DEPTH: usize = 48;
 
 /// Holds what is loaded during one forecast.
@@ -26,7 +26,7 @@ pub(crate) struct Storage {
     overlays: Arena<BTreeMap<Arc<str>, bool>>,
 }
 
-/// One file in one world.
+/// One file in one snapshot.
 #[derive(Default)]
 pub(crate) struct View<'a> {
     pub(crate) symbols: Vec<&'a Symbol>,
@@ -43,46 +43,46 @@ pub(crate) struct Found<'a> {
     pub(crate) symbol: &'a Symbol,
 }
 
-/// Something that a lookup went through, and that a side may be to blame for.
+/// Something that a lookup went through, and that a side may have changed.
 #[derive(Copy, Clone)]
-pub(crate) enum Touch<'a> {
+pub(crate) enum Visit<'a> {
     Symbol(Found<'a>),
     Binding(&'a str, &'a Binding),
     /// A file or directory, as a module.
     Module(&'a str),
 }
 
-pub(crate) struct World<'a> {
+pub(crate) struct Snapshot<'a> {
     pub(crate) index: &'a Index,
     pub(crate) listing: Listing<'a>,
     pub(crate) changer: &'a Side<'a>,
     pub(crate) user: &'a Side<'a>,
-    /// For the merged world, the user's.
-    pub(crate) before: Option<&'a World<'a>>,
-    pub(crate) trace: RefCell<Vec<Touch<'a>>>,
+    /// For the merged snapshot, the user's.
+    pub(crate) before: Option<&'a Snapshot<'a>>,
+    pub(crate) trace: RefCell<Vec<Visit<'a>>>,
     /// The searches under way, each as a file, a scope and a name, which ends cycles.
     pub(crate) open: RefCell<Vec<[&'a str; 3]>>,
     /// The module that declares each file, in languages whose modules form a tree.
-    pub(crate) parents: RefCell<FxHashMap<&'a str, Option<Place<'a>>>>,
-    ground: &'a dyn Ground,
+    pub(crate) parents: RefCell<FxHashMap<&'a str, Option<Namespace<'a>>>>,
+    local: &'a dyn LocalCheckout,
     storage: &'a Storage,
     views: RefCell<FxHashMap<&'a str, Option<Rc<View<'a>>>>>,
     declared: RefCell<FxHashMap<&'a str, Arc<[facts::Symbol]>>>,
-    fuel: Cell<usize>,
+    budget: Cell<usize>,
     depth: Cell<usize>,
 }
 
-impl<'a> World<'a> {
-    /// The user's world, or given that one as `before`, the merged world.
+impl<'a> Snapshot<'a> {
+    /// The user's snapshot, or given that one as `before`, the merged snapshot.
     pub(crate) fn new(
         [changer, user]: [&'a Side<'a>; 2],
-        before: Option<&'a World<'a>>,
-        ground: &'a dyn Ground,
+        before: Option<&'a Snapshot<'a>>,
+        local: &'a dyn LocalCheckout,
         index: &'a Index,
         storage: &'a Storage,
     ) -> Self {
         let undone =
-            ground.own().0.iter().chain(&changer.0).map(|(path, it)| (*path, it.base.is_some()));
+            local.own().0.iter().chain(&changer.0).map(|(path, it)| (*path, it.base.is_some()));
         let done = user.0.iter().map(|(path, it)| (*path, it.new.is_some()));
         let merged = changer
             .0
@@ -101,31 +101,31 @@ impl<'a> World<'a> {
             trace: RefCell::default(),
             open: RefCell::default(),
             parents: RefCell::default(),
-            ground,
+            local,
             storage,
             views: RefCell::default(),
             declared: RefCell::default(),
-            fuel: Cell::new(FUEL),
+            budget: Cell::new(MAX_LOOKUPS),
             depth: Cell::new(0),
         }
     }
 
     /// Forgets the last use's trace and work.
     pub(crate) fn restart(&self) {
-        self.fuel.set(FUEL);
+        self.budget.set(MAX_LOOKUPS);
         self.trace.borrow_mut().clear();
     }
 
     /// Whether the lookups since the restart were cut short.
     pub(crate) fn gave_up(&self) -> bool {
-        self.fuel.get() == 0
+        self.budget.get() == 0
     }
 
     /// Runs one level of a lookup, unless there have been too many.
     pub(crate) fn nested<T>(&self, lookup: impl FnOnce() -> T) -> Option<T> {
         let left =
-            if self.depth.get() == MAX_DEPTH { 0 } else { self.fuel.get().saturating_sub(1) };
-        self.fuel.set(left);
+            if self.depth.get() == MAX_DEPTH { 0 } else { self.budget.get().saturating_sub(1) };
+        self.budget.set(left);
         if left == 0 {
             return None;
         }
@@ -135,17 +135,17 @@ impl<'a> World<'a> {
         Some(result)
     }
 
-    pub(crate) fn touch(&self, touch: Touch<'a>) {
-        self.trace.borrow_mut().push(touch);
+    pub(crate) fn visit(&self, visit: Visit<'a>) {
+        self.trace.borrow_mut().push(visit);
     }
 
     pub(crate) fn keep(&self, path: impl Into<Arc<str>>) -> &'a str {
         self.storage.paths.alloc(path.into())
     }
 
-    /// Whether the index and the viewer's files may not have the file as this world has it.
+    /// Whether the index and the viewer's files may not have the file as this snapshot has it.
     pub(crate) fn is_revised(&self, file: &str) -> bool {
-        [self.user, self.changer, self.ground.own()].iter().any(|side| side.0.contains_key(file))
+        [self.user, self.changer, self.local.own()].iter().any(|side| side.0.contains_key(file))
     }
 
     /// Whether a file is worth a parse in the search for a name, by what `scan` finds in it.
@@ -156,8 +156,8 @@ impl<'a> World<'a> {
         scan: fn(&[u8]) -> Vec<facts::Symbol>,
     ) -> bool {
         let scan = || {
-            let text = self.ground.files().read(file).unwrap_or_default();
-            self.ground.outlines().declared(file, &text, scan)
+            let text = self.local.files().read(file).unwrap_or_default();
+            self.local.outlines().declared(file, &text, scan)
         };
         let mut declared = self.before.unwrap_or(self).declared.borrow_mut();
         self.is_revised(file)
@@ -168,7 +168,7 @@ impl<'a> World<'a> {
                 .is_ok()
     }
 
-    /// `None` if the file is missing, or cannot be outlined.
+    /// Returns the symbols and imports of a file, if it exists and can be outlined.
     pub(crate) fn view(&self, file: &'a str) -> Option<Rc<View<'a>>> {
         if let Some(known) = self.views.borrow().get(file) {
             return known.clone();
@@ -186,17 +186,17 @@ impl<'a> World<'a> {
         view
     }
 
-    /// A file in the user's world.
+    /// A file in the user's snapshot.
     fn interface(&self, file: &'a str) -> Option<&'a Interface> {
         if let Some(revision) = self.user.get(file) {
             return revision.new.as_deref();
         }
-        if let Some(revision) = self.changer.get(file).or_else(|| self.ground.own().get(file)) {
+        if let Some(revision) = self.changer.get(file).or_else(|| self.local.own().get(file)) {
             return revision.base.as_deref();
         }
         Language::of(file)?;
-        let text = self.ground.files().read(file).ok()?;
-        let interface = self.ground.outlines().interface(file, &text)?;
+        let text = self.local.files().read(file).ok()?;
+        let interface = self.local.outlines().interface(file, &text)?;
         Some(self.storage.interfaces.alloc(interface))
     }
 }

@@ -1,8 +1,8 @@
 //! Types with their names resolved.
 
-use super::names::{Place, Thing, Want};
-use super::values::Site;
-use super::world::{Found, World};
+use super::names::{Entity, Namespace, Want};
+use super::snapshot::{Found, Snapshot};
+use super::values::UseContext;
 use crate::outline::model::{Role, Step, Ty};
 use crate::{Language, SymbolKind};
 
@@ -94,11 +94,11 @@ impl<'a> Type<'a> {
     }
 }
 
-impl<'a> World<'a> {
-    /// Resolves the names in a type that is written at `place`.
-    pub(crate) fn lower(&self, place: Place<'a>, ty: &'a Ty) -> Type<'a> {
+impl<'a> Snapshot<'a> {
+    /// Resolves the names in a type that is written at `namespace`.
+    pub(crate) fn lower(&self, namespace: Namespace<'a>, ty: &'a Ty) -> Type<'a> {
         let Ty(path, arguments) = ty;
-        let lower = |it| self.nested(|| self.lower(place, it)).unwrap_or_default();
+        let lower = |it| self.nested(|| self.lower(namespace, it)).unwrap_or_default();
         let arguments = || arguments.iter().map(lower).collect::<Vec<_>>();
         if path == Ty::UNION {
             let variants: Vec<_> = arguments().iter().flat_map(Type::variants).cloned().collect();
@@ -109,23 +109,23 @@ impl<'a> World<'a> {
         }
         let mut segments = path.split('.').filter(|it| !it.is_empty());
         let Some(first) = segments.next() else { return Type::default() };
-        let mut things = self.lexical(place, first, Want::Type);
-        if things.is_empty() {
-            things.push(Thing::Foreign(first));
+        let mut entities = self.lexical(namespace, first, Want::Type);
+        if entities.is_empty() {
+            entities.push(Entity::Foreign(first));
         }
         for name in segments {
-            things = self.member(&things, name, Want::Type, place, "");
+            entities = self.member(&entities, name, Want::Type, namespace, "");
         }
         // A class and a namespace or an interface of the same name are one type.
-        if things.len() > 1 && place.language.rules().merges_declarations {
-            things.retain(|it| !matches!(it, Thing::Module(_)));
+        if entities.len() > 1 && namespace.language.rules().merges_declarations {
+            entities.retain(|it| !matches!(it, Entity::Module(_)));
         }
-        Type::agreed(things.into_iter().map(|thing| match thing {
-            Thing::Foreign(name) if place.language.rules().top_type == Some(name) => {
+        Type::agreed(entities.into_iter().map(|entity| match entity {
+            Entity::Foreign(name) if namespace.language.rules().top_type == Some(name) => {
                 Type::default()
             }
-            Thing::Foreign(name) => Type::new(name, arguments()),
-            Thing::Symbol(found) => {
+            Entity::Foreign(name) => Type::new(name, arguments()),
+            Entity::Symbol(found) => {
                 let ty = self.named_type(found);
                 // The alias `Result<T>` stands for a type of its own name.
                 let is_result =
@@ -138,7 +138,7 @@ impl<'a> World<'a> {
 
     /// The type that a symbol names.
     pub(crate) fn named_type(&self, found: Found<'a>) -> Type<'a> {
-        let place = self.home(found);
+        let namespace = self.home(found);
         let resolve = || match (found.symbol.kind, &found.symbol.definition.value[..]) {
             (SymbolKind::Alias, [Step::Typed(ty)]) if ty.0 != Ty::OBJECT => {
                 self.once_lowered(found, ty)
@@ -147,8 +147,9 @@ impl<'a> World<'a> {
             _ if found.is_type() => Type::own(found),
             // An assignment such as `Alias = Class`.
             (_, chain @ [Step::Name(_), ..]) => {
-                match self.evaluate(Site { place, class: "", role: Role::Value }, chain)[..] {
-                    [Thing::Symbol(class)] if class.is_type() => Type::own(class),
+                match self.evaluate(UseContext { namespace, class: "", role: Role::Value }, chain)[..]
+                {
+                    [Entity::Symbol(class)] if class.is_type() => Type::own(class),
                     _ => Type::default(),
                 }
             }

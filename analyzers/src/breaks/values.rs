@@ -1,15 +1,15 @@
 //! Follows a chain step by step: from names to members, through calls, to the types of values.
 
-use super::names::{Place, Thing, Want};
+use super::names::{Entity, Namespace, Want};
+use super::snapshot::{Found, Snapshot};
 use super::types::{Head, Type};
-use super::world::{Found, World};
 use crate::outline::model::{Role, Step, Ty, owner};
 use crate::{Language, SymbolKind};
 
 /// Where a chain is written.
 #[derive(Copy, Clone)]
-pub(crate) struct Site<'a> {
-    pub(crate) place: Place<'a>,
+pub(crate) struct UseContext<'a> {
+    pub(crate) namespace: Namespace<'a>,
     pub(crate) class: &'a str,
     pub(crate) role: Role,
 }
@@ -17,76 +17,83 @@ pub(crate) struct Site<'a> {
 /// What a chain means up to one of its steps.
 #[derive(Clone)]
 pub(crate) struct Stage<'a> {
-    pub(crate) things: Vec<Thing<'a>>,
+    pub(crate) entities: Vec<Entity<'a>>,
     /// The length of the trace after it.
     pub(crate) traced: usize,
 }
 
-impl<'a> World<'a> {
+impl<'a> Snapshot<'a> {
     /// What an import's path leads to.
-    pub(crate) fn target(&self, place: Place<'a>, chain: &'a [Step]) -> Vec<Thing<'a>> {
-        self.evaluate(Site { place, class: "", role: Role::Import }, chain)
+    pub(crate) fn target(&self, namespace: Namespace<'a>, chain: &'a [Step]) -> Vec<Entity<'a>> {
+        self.evaluate(UseContext { namespace, class: "", role: Role::Import }, chain)
     }
 
-    pub(crate) fn evaluate(&self, site: Site<'a>, chain: &'a [Step]) -> Vec<Thing<'a>> {
-        let stages = self.nested(|| self.stages(site, chain)).unwrap_or_default();
-        stages.into_iter().last().map_or_else(|| vec![Thing::Unknown], |stage| stage.things)
+    pub(crate) fn evaluate(&self, context: UseContext<'a>, chain: &'a [Step]) -> Vec<Entity<'a>> {
+        let stages = self.nested(|| self.stages(context, chain)).unwrap_or_default();
+        stages.into_iter().last().map_or_else(|| vec![Entity::Unknown], |stage| stage.entities)
     }
 
     /// One stage for each step.
-    pub(crate) fn stages(&self, site: Site<'a>, chain: &'a [Step]) -> Vec<Stage<'a>> {
-        let stage = |things| Stage { things, traced: self.trace.borrow().len() };
+    pub(crate) fn stages(&self, context: UseContext<'a>, chain: &'a [Step]) -> Vec<Stage<'a>> {
+        let stage = |entities| Stage { entities, traced: self.trace.borrow().len() };
         let mut stages = Vec::<Stage>::new();
-        if let Some((things, taken)) = (site.place.language.rules().path_start)(
+        if let Some((entities, taken)) = (context.namespace.language.rules().path_start)(
             self,
-            site.place,
+            context.namespace,
             chain,
-            site.role == Role::Import,
+            context.role == Role::Import,
         ) {
-            stages.resize(taken - 1, stage(vec![Thing::Unknown]));
-            stages.push(stage(things));
+            stages.resize(taken - 1, stage(vec![Entity::Unknown]));
+            stages.push(stage(entities));
         }
         for (index, step) in chain.iter().enumerate().skip(stages.len()) {
-            let want = match (chain.get(index + 1), site.role) {
+            let want = match (chain.get(index + 1), context.role) {
                 (Some(Step::Path(_) | Step::Build), _) | (None, Role::Type) => Want::Type,
                 (Some(Step::Call), _) => Want::Callee,
                 (None, Role::Import) => Want::Any,
                 (None, Role::Macro) => Want::Macro,
                 _ => Want::Value,
             };
-            let things = match stages.last().map(|it| &it.things[..]) {
+            let entities = match stages.last().map(|it| &it.entities[..]) {
                 Some([]) => Vec::new(),
-                before => self.step(site, before.unwrap_or_default(), step, want),
+                before => self.step(context, before.unwrap_or_default(), step, want),
             };
-            stages.push(stage(things));
+            stages.push(stage(entities));
         }
         stages
     }
 
     fn step(
         &self,
-        site: Site<'a>,
-        before: &[Thing<'a>],
+        context: UseContext<'a>,
+        before: &[Entity<'a>],
         step: &'a Step,
         want: Want,
-    ) -> Vec<Thing<'a>> {
-        let Site { place, class, .. } = site;
+    ) -> Vec<Entity<'a>> {
+        let UseContext { namespace, class, .. } = context;
         match step {
             Step::Name(name) => {
-                let things = self.lexical(place, name, want);
-                let is_builtin = things.is_empty() && place.language.is_builtin(name);
-                if is_builtin { vec![Thing::Foreign(name)] } else { things }
+                let entities = self.lexical(namespace, name, want);
+                let is_builtin = entities.is_empty() && namespace.language.is_builtin(name);
+                if is_builtin { vec![Entity::Foreign(name)] } else { entities }
             }
-            Step::Module(specifier) => self.import(place, specifier),
-            Step::Typed(ty) => vec![Thing::Value(self.lower(place, ty))],
-            Step::Path(name) | Step::Member(name) => self.member(before, name, want, place, class),
-            Step::Call | Step::Build => vec![Thing::Value(self.result(before, place.language))],
+            Step::Module(specifier) => self.import(namespace, specifier),
+            Step::Typed(ty) => vec![Entity::Value(self.lower(namespace, ty))],
+            Step::Path(name) | Step::Member(name) => {
+                self.member(before, name, want, namespace, class)
+            }
+            Step::Call | Step::Build => {
+                vec![Entity::Value(self.result(before, namespace.language))]
+            }
             // `await import("a")`
-            Step::Await if matches!(before, [Thing::Module(_)]) => before.to_vec(),
-            Step::Like if matches!(before, [Thing::Module(_)]) => before.to_vec(),
+            Step::Await if matches!(before, [Entity::Module(_)]) => before.to_vec(),
+            Step::Like if matches!(before, [Entity::Module(_)]) => before.to_vec(),
             _ => {
-                let value = self.type_of(before, place.language);
-                self.operate(value, step, place.language).map(Thing::Value).into_iter().collect()
+                let value = self.type_of(before, namespace.language);
+                self.operate(value, step, namespace.language)
+                    .map(Entity::Value)
+                    .into_iter()
+                    .collect()
             }
         }
     }
@@ -130,55 +137,60 @@ impl<'a> World<'a> {
     }
 
     /// Replaces variables by what they hold, and a module by what it exports as a whole.
-    pub(crate) fn settle(&self, things: &[Thing<'a>]) -> Vec<Thing<'a>> {
-        let is_echo =
-            |it: &Thing| matches!(it, Thing::Symbol(found) if found.symbol.definition.echo);
-        let drops_echoes = !things.iter().all(is_echo);
-        let settle = |thing: &Thing<'a>| match *thing {
+    pub(crate) fn resolve_values(&self, entities: &[Entity<'a>]) -> Vec<Entity<'a>> {
+        let is_redeclaration =
+            |it: &Entity| matches!(it, Entity::Symbol(found) if found.symbol.definition.redeclares);
+        let drops_redeclarations = !entities.iter().all(is_redeclaration);
+        let resolve_values = |entity: &Entity<'a>| match *entity {
             // The members of an enum have its type, whatever their values.
-            Thing::Symbol(found)
+            Entity::Symbol(found)
                 if found.holds_value()
                     && let Some(own) = self.enum_of(found) =>
             {
-                vec![Thing::Value(own)]
+                vec![Entity::Value(own)]
             }
-            Thing::Symbol(found) if found.holds_value() => {
-                let site = Site {
-                    place: self.home(found),
+            Entity::Symbol(found) if found.holds_value() => {
+                let context = UseContext {
+                    namespace: self.home(found),
                     class: owner(&found.symbol.name),
                     role: Role::Value,
                 };
                 let key = [found.file, &found.symbol.name, "value"];
-                let held = self.once(key, || self.settle(&self.evaluate(site, found.value())));
+                let held =
+                    self.once(key, || self.resolve_values(&self.evaluate(context, found.value())));
                 match held.filter(|held| !held.is_empty()).as_deref() {
-                    None | Some([Thing::Unknown])
-                        if site.place.language.rules().has_untyped_constants
+                    None | Some([Entity::Unknown])
+                        if context.namespace.language.rules().has_untyped_constants
                             && found.symbol.kind == SymbolKind::Constant =>
                     {
-                        vec![Thing::Value(Type::new(Ty::ANY, Vec::new()))]
+                        vec![Entity::Value(Type::new(Ty::ANY, Vec::new()))]
                     }
-                    held => held.map_or_else(|| vec![Thing::Unknown], <[_]>::to_vec),
+                    held => held.map_or_else(|| vec![Entity::Unknown], <[_]>::to_vec),
                 }
             }
-            Thing::Module(module) if let Some(name) = module.language.rules().module_value => {
+            Entity::Module(module) if let Some(name) = module.language.rules().module_value => {
                 let whole = self.declared(module, name, Want::Any, Some(module));
-                self.nested(|| self.settle(&whole))
+                self.nested(|| self.resolve_values(&whole))
                     .filter(|it| !it.is_empty())
-                    .unwrap_or_else(|| vec![Thing::Unknown])
+                    .unwrap_or_else(|| vec![Entity::Unknown])
             }
-            _ => vec![thing.clone()],
+            _ => vec![entity.clone()],
         };
-        things.iter().filter(|it| !(drops_echoes && is_echo(it))).flat_map(settle).collect()
+        entities
+            .iter()
+            .filter(|it| !(drops_redeclarations && is_redeclaration(it)))
+            .flat_map(resolve_values)
+            .collect()
     }
 
-    /// The type of what the things stand for, if they agree on one.
-    pub(crate) fn type_of(&self, things: &[Thing<'a>], language: Language) -> Type<'a> {
-        Type::agreed(self.settle(things).into_iter().map(|thing| match thing {
-            Thing::Value(ty) => ty,
-            Thing::Symbol(found) if found.symbol.definition.parameters.is_none() => {
+    /// The type of what the entities stand for, if they agree on one.
+    pub(crate) fn type_of(&self, entities: &[Entity<'a>], language: Language) -> Type<'a> {
+        Type::agreed(self.resolve_values(entities).into_iter().map(|entity| match entity {
+            Entity::Value(ty) => ty,
+            Entity::Symbol(found) if found.symbol.definition.parameters.is_none() => {
                 self.enum_of(found).unwrap_or_default()
             }
-            Thing::Foreign(name) => (language.rules().foreign_value)(name),
+            Entity::Foreign(name) => (language.rules().foreign_value)(name),
             _ => Type::default(),
         }))
     }
@@ -198,10 +210,10 @@ impl<'a> World<'a> {
             .then(|| Type::own(Found { symbol, ..member }))
     }
 
-    /// The type that a call of the things gives.
-    fn result(&self, things: &[Thing<'a>], language: Language) -> Type<'a> {
-        Type::agreed(self.settle(things).into_iter().map(|thing| match thing {
-            Thing::Symbol(found) => match found.symbol.kind {
+    /// The type that a call of the entities gives.
+    fn result(&self, entities: &[Entity<'a>], language: Language) -> Type<'a> {
+        Type::agreed(self.resolve_values(entities).into_iter().map(|entity| match entity {
+            Entity::Symbol(found) => match found.symbol.kind {
                 SymbolKind::Class | SymbolKind::Alias | SymbolKind::Interface => {
                     self.named_type(found)
                 }
@@ -217,13 +229,13 @@ impl<'a> World<'a> {
                     _ => Type::default(),
                 },
             },
-            Thing::Foreign(name)
+            Entity::Foreign(name)
                 if language.rules().converts_by_call && language.kind_of_type(name).is_some() =>
             {
                 Type::new(name, Vec::new())
             }
-            Thing::Value(ty) if ty.is(Ty::ANY) => ty,
-            Thing::Value(mut ty) if ty.is(Ty::FUNCTION) => ty.arguments.pop().unwrap_or_default(),
+            Entity::Value(ty) if ty.is(Ty::ANY) => ty,
+            Entity::Value(mut ty) if ty.is(Ty::FUNCTION) => ty.arguments.pop().unwrap_or_default(),
             _ => Type::default(),
         }))
     }
@@ -241,7 +253,7 @@ impl<'a> Found<'a> {
         let own = &self.symbol.definition;
         let is_plain = self.symbol.kind == SymbolKind::Field
             || own.marks.iter().all(|it| {
-                Place::new(self.file, "").language.rules().transparent_marks.contains(&&**it)
+                Namespace::new(self.file, "").language.rules().transparent_marks.contains(&&**it)
             });
         if is_plain { &own.value } else { &[] }
     }

@@ -91,7 +91,7 @@ pub struct Outline {
 }
 
 impl Outline {
-    /// `None` if no language has this path, or the file is binary or too large.
+    /// Returns the outline of a source file, unless it is binary or too large.
     pub fn of(path: &str, bytes: &[u8]) -> Option<Outline> {
         let language = Language::of(path)?;
         if bytes.len() > MAX_OUTLINE_BYTES || is_binary(bytes) {

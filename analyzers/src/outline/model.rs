@@ -52,7 +52,7 @@ pub(crate) struct Definition {
     pub(crate) optional: bool,
     /// Whether it stands for something that is declared elsewhere, as a trait's method in an `impl`.
     #[serde(rename = "e", skip_serializing_if = "is_default")]
-    pub(crate) echo: bool,
+    pub(crate) redeclares: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -15,7 +15,7 @@ use crate::Language;
 use crate::cursor::BOM;
 use crate::extract::MAX_NESTING;
 use crate::facts::{Import, Visibility};
-use crate::parse::{Fuel, above};
+use crate::parse::{Budget, above};
 
 /// Longer names are skipped, so that members cannot multiply the size of a file.
 const MAX_NAME_BYTES: usize = 512;
@@ -45,7 +45,7 @@ pub(crate) struct Reader<'a> {
     depth: usize,
     type_depth: usize,
     parser: Parser,
-    fuel: Fuel,
+    budget: Budget,
 }
 
 /// Where a definition is written.
@@ -80,7 +80,7 @@ impl<'a> Reader<'a> {
             depth: 0,
             type_depth: 0,
             parser: Parser::new(),
-            fuel: Fuel::for_bytes(source.len()),
+            budget: Budget::for_bytes(source.len()),
         };
         reader.parser.set_language(&(syntax.grammar)(path)).ok()?;
         // A grammar may want the last line ended.
@@ -98,12 +98,12 @@ impl<'a> Reader<'a> {
         (syntax.uses)(&mut reader, tree.root_node());
         let uses = reader.finish_uses();
         // A parse that was cut short would look like a removal.
-        let Reader { interface, damaged, mut fuel, .. } = reader;
-        fuel.burn(0).then(|| Outline { interface: Arc::new(interface), uses, errors, damaged })
+        let Reader { interface, damaged, mut budget, .. } = reader;
+        budget.spend(0).then(|| Outline { interface: Arc::new(interface), uses, errors, damaged })
     }
 
     fn parse(&mut self, text: &[u8]) -> Option<Tree> {
-        self.fuel.parse(&mut self.parser, text)
+        self.budget.parse(&mut self.parser, text)
     }
 
     /// Parses a part of the file, followed by `;`, as if it were a file.
@@ -115,7 +115,7 @@ impl<'a> Reader<'a> {
             end_point: Point::default(),
         };
         let end = self.text.len();
-        self.fuel.burn(1 + bytes.len() / 256).then_some(())?;
+        self.budget.spend(1 + bytes.len() / 256).then_some(())?;
         self.parser
             .set_included_ranges(&[range(bytes), range(end - TERMINATOR.len()..end)])
             .ok()?;
@@ -130,7 +130,7 @@ impl<'a> Reader<'a> {
             let before = pending.len();
             // An error's children are one flat list, in which each finds its neighbours from the start.
             let flat = if node.is_error() { node.child_count() as usize } else { 0 };
-            self.fuel.burn(flat.saturating_mul(flat) / 1000).then_some(())?;
+            self.budget.spend(flat.saturating_mul(flat) / 1000).then_some(())?;
             pending.extend(node.children(&mut node.walk()).filter(Node::has_error));
             if node.is_error() || pending.len() == before {
                 lines.push(self.positions.line_of(node.start_byte()));

@@ -27,7 +27,7 @@ pub struct Revision {
 }
 
 impl Revision {
-    /// `None` stands for a file that does not exist.
+    /// Returns the revision from one version to another. A file that does not exist is `None`.
     pub fn between(base: Option<&Outline>, new: Option<&Outline>) -> Revision {
         let uses = base.iter().flat_map(|base| &base.uses);
         let mut base_uses: Vec<_> = uses.map(|it| (it.key, it.home)).collect();

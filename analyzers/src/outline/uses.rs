@@ -11,8 +11,8 @@ use super::Spot;
 use super::model::{Arguments, Chain, Interface, Role, Step, Ty, Use, last};
 use super::reader::{Reader, stable_hash};
 use crate::cursor::is_word;
-use crate::facts::GLOB;
 use crate::extract;
+use crate::facts::GLOB;
 
 /// Longer chains are unknown.
 const MAX_STEPS: usize = 16;

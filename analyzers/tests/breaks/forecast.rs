@@ -57,11 +57,11 @@ fn the_index_is_asked_for_only_if_the_sides_may_meet() {
     ] {
         let checkout = base.edited(user);
         let (theirs, ours) = (base.edited(changer).since(&base), checkout.since(&base));
-        let mut ground = Viewer::new(&checkout, &ours);
-        ground.refuses = true;
-        let found = breaks(&theirs.side(), &ours.side(), &ground);
+        let mut local = Viewer::new(&checkout, &ours);
+        local.refuses = true;
+        let found = breaks(&theirs.side(), &ours.side(), &local);
         assert_eq!(
-            (ground.asked.take(), found.complete),
+            (local.asked.take(), found.complete),
             (Vec::from_iter(need), need.is_none()),
             "{changer} {user}"
         );

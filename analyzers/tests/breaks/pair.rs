@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
 use acc_analyzers::{
-    BreakKind, Detail, Files, Forecast, Ground, Index, Language, Need, Outline, Outlines, Revision,
-    Side, breaks,
+    BreakKind, Detail, Files, Forecast, Index, Language, LocalCheckout, Need, Outline, Outlines,
+    Revision, Side, breaks,
 };
 
 #[derive(Clone)]
@@ -95,7 +95,7 @@ impl<'a> Viewer<'a> {
     }
 }
 
-impl Ground for Viewer<'_> {
+impl LocalCheckout for Viewer<'_> {
     fn index(&self, need: Need) -> Option<&Index> {
         self.asked.borrow_mut().push(need);
         let paths = self.checkout.0.keys().cloned().collect();
@@ -122,8 +122,8 @@ pub(crate) fn forecast(fixture: &str, changer: &str, user: &str) -> Forecast {
     let checkouts = [changer, user, ""].map(|edits| base.edited(edits));
     let revisions = checkouts.each_ref().map(|it| it.since(&base));
     let [first, second, third] = [0, 1, 2].map(|viewer| {
-        let ground = Viewer::new(&checkouts[viewer], &revisions[viewer]);
-        breaks(&revisions[0].side(), &revisions[1].side(), &ground)
+        let local = Viewer::new(&checkouts[viewer], &revisions[viewer]);
+        breaks(&revisions[0].side(), &revisions[1].side(), &local)
     });
     assert!(
         first == second && second == third,

@@ -1,12 +1,12 @@
 //! When Go surely does not accept a value of one type as another.
 
 use crate::breaks::clashes::SCALARS;
+use crate::breaks::snapshot::Snapshot;
 use crate::breaks::types::{Head, Type};
-use crate::breaks::world::World;
 use crate::outline::model::Ty;
 use crate::{Language, SymbolKind};
 
-pub(super) fn clashes<'a>(world: &World<'a>, value: &Type<'a>, wanted: &Type<'a>) -> bool {
+pub(super) fn clashes<'a>(snapshot: &Snapshot<'a>, value: &Type<'a>, wanted: &Type<'a>) -> bool {
     let language = Language::Go;
     let is_constant = SCALARS.iter().any(|it| value.is(it));
     let is_scalar = |it: &Type| it.kind(language).is_some_and(|kind| SCALARS.contains(&kind));
@@ -19,24 +19,24 @@ pub(super) fn clashes<'a>(world: &World<'a>, value: &Type<'a>, wanted: &Type<'a>
             true
         }
         (_, _, _, Head::Own(own)) if own.symbol.kind == SymbolKind::Interface => {
-            is_scalar(value) && !world.listed_members(own).is_empty()
+            is_scalar(value) && !snapshot.listed_members(own).is_empty()
         }
         (_, Some("error"), ..) => is_scalar(value),
-        (_, _, _, Head::Own(own)) => match world.underlying(own) {
+        (_, _, _, Head::Own(own)) => match snapshot.underlying(own) {
             Some(base) if is_constant || is_composite(value) => {
-                world.clashes(value, &base, language)
+                snapshot.clashes(value, &base, language)
             }
             Some(base) => base.kind(language).is_some(),
             None => !value.is(Ty::OBJECT),
         },
         (_, None, ..) => false,
         (Some(Ty::NULL), ..) => is_scalar(wanted),
-        (_, _, Head::Own(own), _) => match world.underlying(own) {
-            Some(base) if is_composite(wanted) => world.clashes(&base, wanted, language),
+        (_, _, Head::Own(own), _) => match snapshot.underlying(own) {
+            Some(base) if is_composite(wanted) => snapshot.clashes(&base, wanted, language),
             _ => !wanted.is(Ty::OBJECT),
         },
         (None, ..) => is_scalar(wanted),
         (Some(Ty::INTEGER | Ty::FLOAT), Some(Ty::INTEGER | Ty::FLOAT), ..) if is_constant => false,
-        _ => world.differ_by_name(value, wanted, language),
+        _ => snapshot.differ_by_name(value, wanted, language),
     }
 }

@@ -2,21 +2,21 @@
 
 use super::declared::declared;
 use crate::breaks::calls::struct_fields;
-use crate::breaks::names::{Place, Thing, Want, inline_module};
+use crate::breaks::names::{Entity, Namespace, Want, inline_module};
 use crate::breaks::rules::Rules;
+use crate::breaks::snapshot::{Found, Snapshot, Visit};
 use crate::breaks::types::{Head, Type};
-use crate::breaks::world::{Found, Touch, World};
 use crate::facts::Visibility;
 use crate::outline::model::{Binding, Passing, Step, Ty, qualify};
 use crate::{Language, path};
 
 pub(super) static RULES: Rules = Rules {
     lexical,
-    exported: |world, module, name, _, _| in_package(world, module.path, name, None),
+    exported: |snapshot, module, name, _, _| in_package(snapshot, module.path, name, None),
     path_start: |_, _, _, _| None,
     submodules: inline_module,
     sees: |_, _, _, _| false,
-    glob_takes: |world, module, name| world.may_offer(module, name),
+    glob_takes: |snapshot, module, name| snapshot.may_offer(module, name),
     non_values: None,
     module_value: None,
     directory_module: None,
@@ -44,7 +44,7 @@ pub(super) static RULES: Rules = Rules {
     transparent_marks: &[],
     injecting_marks: &[],
     clashes: super::clashes::clashes,
-    rejects_operand: |world, value, other| world.clashes(other, value, Language::Go),
+    rejects_operand: |snapshot, value, other| snapshot.clashes(other, value, Language::Go),
     operate,
     foreign_value: |_| Type::new(Ty::ANY, Vec::new()),
     pointers: &[],
@@ -54,49 +54,59 @@ pub(super) static RULES: Rules = Rules {
     has_untyped_constants: true,
 };
 
-fn lexical<'a>(world: &World<'a>, at: Place<'a>, name: &'a str, want: Want) -> Vec<Thing<'a>> {
-    let mut things = world.declared(at, name, want, None);
-    if things.is_empty() {
-        things = in_package(world, path::parent(at.path), name, Some(at));
+fn lexical<'a>(
+    snapshot: &Snapshot<'a>,
+    at: Namespace<'a>,
+    name: &'a str,
+    want: Want,
+) -> Vec<Entity<'a>> {
+    let mut entities = snapshot.declared(at, name, want, None);
+    if entities.is_empty() {
+        entities = in_package(snapshot, path::parent(at.path), name, Some(at));
     }
-    if things.is_empty() { world.globbed(at, name, want, at) } else { things }
+    if entities.is_empty() { snapshot.globbed(at, name, want, at) } else { entities }
 }
 
 /// Returns the definitions in a package. Only the code `inside` it sees those in its tests.
 fn in_package<'a>(
-    world: &World<'a>,
+    snapshot: &Snapshot<'a>,
     dir: &'a str,
     name: &str,
-    inside: Option<Place<'a>>,
-) -> Vec<Thing<'a>> {
-    let own = inside.and_then(|it| world.view(it.path)).map(|it| it.package);
+    inside: Option<Namespace<'a>>,
+) -> Vec<Entity<'a>> {
+    let own = inside.and_then(|it| snapshot.view(it.path)).map(|it| it.package);
     let sees_tests = inside.is_some_and(|it| it.path.ends_with("_test.go"));
-    let mut things = Vec::new();
-    let files = world.listing.files_in(dir).filter(|it| it.ends_with(".go"));
+    let mut entities = Vec::new();
+    let files = snapshot.listing.files_in(dir).filter(|it| it.ends_with(".go"));
     let files = files.filter(|it| sees_tests || !it.ends_with("_test.go"));
-    for file in files.filter(|it| world.may_declare(it, name, declared)) {
-        let view = world.view(file).filter(|it| own.is_none_or(|own| own == it.package));
+    for file in files.filter(|it| snapshot.may_declare(it, name, declared)) {
+        let view = snapshot.view(file).filter(|it| own.is_none_or(|own| own == it.package));
         for &symbol in view.unwrap_or_default().named(name) {
-            world.touch(Touch::Symbol(Found { file, symbol }));
-            things.push(Thing::Symbol(Found { file, symbol }));
+            snapshot.visit(Visit::Symbol(Found { file, symbol }));
+            entities.push(Entity::Symbol(Found { file, symbol }));
         }
     }
-    things
+    entities
 }
 
-fn members<'a>(world: &World<'a>, found: Found<'a>, name: &'a str, want: Want) -> Vec<Thing<'a>> {
-    let own = world.own_members(found, name);
+fn members<'a>(
+    snapshot: &Snapshot<'a>,
+    found: Found<'a>,
+    name: &'a str,
+    want: Want,
+) -> Vec<Entity<'a>> {
+    let own = snapshot.own_members(found, name);
     if !own.is_empty() {
         return own;
     }
-    let (dir, inside) = (path::parent(found.file), Place::new(found.file, ""));
-    let methods = in_package(world, dir, &qualify(&found.symbol.name, name), Some(inside));
-    let underlying = world.underlying(found).filter(|it| matches!(it.head, Head::Own(_)));
+    let (dir, inside) = (path::parent(found.file), Namespace::new(found.file, ""));
+    let methods = in_package(snapshot, dir, &qualify(&found.symbol.name, name), Some(inside));
+    let underlying = snapshot.underlying(found).filter(|it| matches!(it.head, Head::Own(_)));
     if !methods.is_empty() {
         return methods;
     }
-    let bases: Vec<_> = underlying.into_iter().chain(world.bases(found)).collect();
-    world.inherited(&bases, name, want, Language::Go)
+    let bases: Vec<_> = underlying.into_iter().chain(snapshot.bases(found)).collect();
+    snapshot.inherited(&bases, name, want, Language::Go)
 }
 
 /// An element of a list or a map has the last of its type's arguments.

@@ -1,21 +1,21 @@
 //! When Python surely does not accept a value of one type as another.
 
 use crate::Language;
+use crate::breaks::snapshot::Snapshot;
 use crate::breaks::types::{Head, Type};
-use crate::breaks::world::World;
 use crate::outline::model::Ty;
 
-pub(super) fn clashes<'a>(world: &World<'a>, value: &Type<'a>, wanted: &Type<'a>) -> bool {
+pub(super) fn clashes<'a>(snapshot: &Snapshot<'a>, value: &Type<'a>, wanted: &Type<'a>) -> bool {
     let language = Language::Python;
     let is_nominal = |own| {
-        world
+        snapshot
             .lineage(own)
             .iter()
             .all(|it| it.is_known() && !it.is("Protocol") && !it.is("TypedDict"))
     };
     match (value.kind(language), wanted.kind(language), value.head, wanted.head) {
         (_, _, Head::Own(from), Head::Own(to)) => {
-            is_nominal(to) && world.lineage(from).iter().all(|it| it.is_known() && it != wanted)
+            is_nominal(to) && snapshot.lineage(from).iter().all(|it| it.is_known() && it != wanted)
         }
         (Some(kind), _, _, Head::Own(to)) => {
             kind != Ty::FUNCTION && (is_nominal(to) || value.is_absence())
@@ -29,7 +29,7 @@ pub(super) fn clashes<'a>(world: &World<'a>, value: &Type<'a>, wanted: &Type<'a>
             };
             kind == Ty::NOTHING
                 || (!matches!(kind, Ty::FUNCTION | Ty::COLLECTION | Ty::FUTURE)
-                    && world.lineage(from).iter().all(is_plain))
+                    && snapshot.lineage(from).iter().all(is_plain))
         }
         (Some(Ty::BOOLEAN), Some(Ty::INTEGER | Ty::FLOAT), ..)
         | (Some(Ty::INTEGER), Some(Ty::FLOAT), ..) => false,
@@ -38,7 +38,7 @@ pub(super) fn clashes<'a>(world: &World<'a>, value: &Type<'a>, wanted: &Type<'a>
         }
         (Some(a), Some(b), ..) if a == b => {
             matches!(a, Ty::LIST | Ty::MAP | "#set" | Ty::FUTURE)
-                && world.arguments_clash(value, wanted, language)
+                && snapshot.arguments_clash(value, wanted, language)
         }
         (a, b, ..) => a.is_some() && b.is_some(),
     }

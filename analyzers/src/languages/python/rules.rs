@@ -1,15 +1,15 @@
 //! How Python resolves names, members, calls and types.
 
 use crate::breaks::calls::struct_fields;
-use crate::breaks::names::{Place, Thing, Want, inline_module};
+use crate::breaks::names::{Entity, Namespace, Want, inline_module};
 use crate::breaks::rules::Rules;
+use crate::breaks::snapshot::{Found, Snapshot, Visit};
 use crate::breaks::types::Type;
-use crate::breaks::world::{Found, Touch, World};
 use crate::outline::model::{Binding, Passing, Step, last, owner};
 use crate::{Language, path};
 
 pub(super) static RULES: Rules = Rules {
-    lexical: |world, at, name, want| world.declared_or_globbed(at, name, want, None),
+    lexical: |snapshot, at, name, want| snapshot.declared_or_globbed(at, name, want, None),
     exported,
     path_start: |_, _, _, _| None,
     submodules: inline_module,
@@ -55,7 +55,7 @@ pub(super) static RULES: Rules = Rules {
         "inject", "patch", "fixture", "command", "task", "pass_", "option", "dispatch", "?",
     ],
     clashes: super::clashes::clashes,
-    rejects_operand: |world, value, other| world.are_unlike(value, other, Language::Python),
+    rejects_operand: |snapshot, value, other| snapshot.are_unlike(value, other, Language::Python),
     operate: |_, _, _| None,
     foreign_value: |_| Type::default(),
     pointers: &[],
@@ -66,65 +66,70 @@ pub(super) static RULES: Rules = Rules {
 };
 
 fn exported<'a>(
-    world: &World<'a>,
-    module: Place<'a>,
+    snapshot: &Snapshot<'a>,
+    module: Namespace<'a>,
     name: &'a str,
     want: Want,
-    viewer: Place<'a>,
-) -> Vec<Thing<'a>> {
-    let things = if module.is_directory {
+    viewer: Namespace<'a>,
+) -> Vec<Entity<'a>> {
+    let entities = if module.is_directory {
         Vec::new()
     } else {
-        world.declared_or_globbed(module, name, want, Some(viewer))
+        snapshot.declared_or_globbed(module, name, want, Some(viewer))
     };
-    if things.is_empty() { undeclared(world, module, name) } else { things }
+    if entities.is_empty() { undeclared(snapshot, module, name) } else { entities }
 }
 
 /// Returns a package's submodule, or whatever a module's `__getattr__` gives.
-fn undeclared<'a>(world: &World<'a>, module: Place<'a>, name: &str) -> Vec<Thing<'a>> {
+fn undeclared<'a>(snapshot: &Snapshot<'a>, module: Namespace<'a>, name: &str) -> Vec<Entity<'a>> {
     let is_package = path::name(module.path).starts_with("__init__.");
     let inside = if module.is_directory {
-        world.keep(path::child(module.path, "__init__.py"))
+        snapshot.keep(path::child(module.path, "__init__.py"))
     } else {
         module.path
     };
-    let mut things = Vec::new();
+    let mut entities = Vec::new();
     if module.is_directory || is_package {
-        things = world.import(Place::new(inside, ""), &format!(".{name}"));
+        entities = snapshot.import(Namespace::new(inside, ""), &format!(".{name}"));
     }
     let is_dynamic =
-        || world.view(module.path).is_some_and(|it| !it.named("__getattr__").is_empty());
-    if things.is_empty() && !module.is_directory && is_dynamic() {
-        vec![Thing::Unknown]
+        || snapshot.view(module.path).is_some_and(|it| !it.named("__getattr__").is_empty());
+    if entities.is_empty() && !module.is_directory && is_dynamic() {
+        vec![Entity::Unknown]
     } else {
-        things
+        entities
     }
 }
 
 /// A glob takes the names in `__all__`, or without that list those with no leading underscore.
-fn glob_takes<'a>(world: &World<'a>, module: Place<'a>, name: &str) -> bool {
-    if !world.may_offer(module, name) {
+fn glob_takes<'a>(snapshot: &Snapshot<'a>, module: Namespace<'a>, name: &str) -> bool {
+    if !snapshot.may_offer(module, name) {
         return false;
     }
-    let Some(view) = world.view(module.path) else { return true };
+    let Some(view) = snapshot.view(module.path) else { return true };
     let listed = view.symbols.iter().filter(|it| owner(&it.name) == "__all__");
     let listed: Vec<_> = listed.collect();
     if listed.is_empty() {
         return !name.starts_with('_');
     }
     let entry = listed.into_iter().find(|it| last(&it.name) == name);
-    entry.map(|symbol| world.touch(Touch::Symbol(Found { file: module.path, symbol }))).is_some()
+    entry.map(|symbol| snapshot.visit(Visit::Symbol(Found { file: module.path, symbol }))).is_some()
 }
 
-fn members<'a>(world: &World<'a>, found: Found<'a>, name: &'a str, want: Want) -> Vec<Thing<'a>> {
-    let own = world.own_members(found, name);
+fn members<'a>(
+    snapshot: &Snapshot<'a>,
+    found: Found<'a>,
+    name: &'a str,
+    want: Want,
+) -> Vec<Entity<'a>> {
+    let own = snapshot.own_members(found, name);
     if !own.is_empty() {
         return own;
     }
-    if !name.starts_with("__") && !world.own_members(found, "__getattr__").is_empty() {
-        return vec![Thing::Unknown];
+    if !name.starts_with("__") && !snapshot.own_members(found, "__getattr__").is_empty() {
+        return vec![Entity::Unknown];
     }
-    world.inherited(&world.bases(found), name, want, Language::Python)
+    snapshot.inherited(&snapshot.bases(found), name, want, Language::Python)
 }
 
 fn write_import(import: &Binding, source: Option<&str>, alias: &str) -> String {

@@ -122,7 +122,7 @@ fn function(reader: &mut Reader, whole: Node, node: Node, class: &str) -> Option
         parameters: (!is_property && !is_accessor).then_some(parameters),
         value: if is_accessor { Chain::new() } else { result.value() },
         instance: is_bound && !has("classmethod"),
-        echo: is_accessor,
+        redeclares: is_accessor,
         marks,
         ..public()
     };

@@ -90,7 +90,7 @@ impl Package {
 }
 
 impl Dependency {
-    /// `None` for one that comes from a registry or from git and is not patched.
+    /// Reads a dependency, unless it comes from a registry or from git and is not patched.
     fn read(key: &str, declared: Located, (root, workspace): Located) -> Option<Self> {
         let (base, spec) = match declared.1.get("workspace") {
             Some(_) => (root, toml_at(workspace, "workspace.dependencies")?.get(key)?),

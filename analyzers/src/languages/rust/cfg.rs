@@ -6,7 +6,7 @@ const MAX_DEPTH: usize = 16;
 
 /// Whether the attribute, from after its `#[`, is a `cfg` that needs a special flag whatever the
 /// platform, profile and features.
-pub(super) fn is_dormant(mut attribute: Cursor) -> bool {
+pub(super) fn is_inactive(mut attribute: Cursor) -> bool {
     attribute.next_word() == b"cfg" && attribute.eat("(") && holds(&mut attribute, 0) == Some(false)
 }
 

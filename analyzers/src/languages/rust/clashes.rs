@@ -2,13 +2,13 @@
 
 use super::builtins::STANDARD_TYPES;
 use super::members::implementations;
+use crate::breaks::snapshot::Snapshot;
 use crate::breaks::types::{Head, Type};
-use crate::breaks::world::World;
 use crate::builtins::lists;
 use crate::outline::model::Ty;
 use crate::{Language, SymbolKind};
 
-pub(super) fn clashes<'a>(world: &World<'a>, value: &Type<'a>, wanted: &Type<'a>) -> bool {
+pub(super) fn clashes<'a>(snapshot: &Snapshot<'a>, value: &Type<'a>, wanted: &Type<'a>) -> bool {
     let language = Language::Rust;
     let is_trait =
         |it: &Type| matches!(it.head, Head::Own(it) if it.symbol.kind == SymbolKind::Interface);
@@ -21,19 +21,19 @@ pub(super) fn clashes<'a>(world: &World<'a>, value: &Type<'a>, wanted: &Type<'a>
             };
             // What dereferences to another type is accepted as that.
             let may_convert = match (from.head, from.kind(language)) {
-                (Head::Own(own), _) => implementations(world, own)
+                (Head::Own(own), _) => implementations(snapshot, own)
                     .into_iter()
-                    .flat_map(|it| world.bases(it))
+                    .flat_map(|it| snapshot.bases(it))
                     .any(|it| it.is("Deref")),
                 (_, None | Some("Box" | "Arc" | "Rc" | Ty::REFERENCE | Ty::MUTABLE)) => true,
                 (_, kind @ Some(Ty::TEXT | Ty::LIST | "#path")) if kind == to.kind(language) => {
-                    !world.arguments_clash(from, to, language)
+                    !snapshot.arguments_clash(from, to, language)
                 }
                 _ => false,
             };
-            !may_convert && world.clashes(from, to, language)
+            !may_convert && snapshot.clashes(from, to, language)
         }
-        (Some(_), Some(_), ..) => world.differ_by_name(value, wanted, language),
+        (Some(_), Some(_), ..) => snapshot.differ_by_name(value, wanted, language),
         (_, _, Head::Own(_), _) | (_, _, _, Head::Own(_)) => true,
         (Some(Ty::INTEGER | Ty::FLOAT), None, _, Head::Named(name))
         | (None, Some(Ty::INTEGER | Ty::FLOAT), Head::Named(name), _)
@@ -45,6 +45,6 @@ pub(super) fn clashes<'a>(world: &World<'a>, value: &Type<'a>, wanted: &Type<'a>
         (Some(kind), None, ..) | (None, Some(kind), ..) => {
             !matches!(kind, Ty::INTEGER | Ty::FLOAT | "Box" | "Arc" | Ty::MAP | Ty::FUTURE)
         }
-        (None, None, a, b) => a == b && world.arguments_clash(value, wanted, language),
+        (None, None, a, b) => a == b && snapshot.arguments_clash(value, wanted, language),
     }
 }

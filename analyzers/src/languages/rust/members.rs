@@ -3,39 +3,41 @@
 use std::collections::BTreeSet;
 
 use crate::breaks::Side;
-use crate::breaks::names::{Place, Thing, Want};
+use crate::breaks::names::{Entity, Namespace, Want};
+use crate::breaks::snapshot::{Found, Snapshot};
 use crate::breaks::types::Type;
-use crate::breaks::world::{Found, World};
 use crate::outline::model::{last, owner};
 use crate::{Language, SymbolKind};
 
 /// The `impl` blocks of a type in its own file and in the changed ones. Those in other files
-/// are the same in both worlds.
-pub(super) fn implementations<'a>(world: &World<'a>, found: Found<'a>) -> Vec<Found<'a>> {
+/// are the same in both snapshots.
+pub(super) fn implementations<'a>(snapshot: &Snapshot<'a>, found: Found<'a>) -> Vec<Found<'a>> {
     let name = last(&found.symbol.name);
     let is_block = |it: &crate::Symbol| it.kind == SymbolKind::Impl && last(&it.name) == name;
-    let revised = world.changer.0.iter().chain(&world.user.0);
+    let revised = snapshot.changer.0.iter().chain(&snapshot.user.0);
     let revised =
         revised.filter(|(_, it)| it.symbols().iter().chain(it.base_symbols()).any(is_block));
     let mut blocks = Vec::new();
     for file in revised.map(|(path, _)| *path).chain([found.file]).collect::<BTreeSet<_>>() {
-        let view = world.view(file).unwrap_or_default();
+        let view = snapshot.view(file).unwrap_or_default();
         let candidates =
             view.symbols.iter().filter(|it| is_block(it)).map(|&symbol| Found { file, symbol });
         blocks.extend(candidates.filter(|&block| {
-            world.underlying(block).is_some_and(|it| *it.bare(Language::Rust) == Type::own(found))
+            snapshot
+                .underlying(block)
+                .is_some_and(|it| *it.bare(Language::Rust) == Type::own(found))
         }));
     }
     blocks
 }
 
 pub(super) fn members<'a>(
-    world: &World<'a>,
+    snapshot: &Snapshot<'a>,
     found: Found<'a>,
     name: &'a str,
     want: Want,
-) -> Vec<Thing<'a>> {
-    let blocks = implementations(world, found);
+) -> Vec<Entity<'a>> {
+    let blocks = implementations(snapshot, found);
     let mut holders = vec![found];
     for &block in &blocks {
         if !holders.iter().any(|it| it.file == block.file && it.symbol.name == block.symbol.name) {
@@ -43,46 +45,51 @@ pub(super) fn members<'a>(
         }
     }
     let mut members: Vec<_> =
-        holders.into_iter().flat_map(|it| world.own_members(it, name)).collect();
+        holders.into_iter().flat_map(|it| snapshot.own_members(it, name)).collect();
     // A field and a method may share a name.
     members.retain(|it| match it {
-        Thing::Symbol(it) => it.symbol.kind != SymbolKind::Field || want != Want::Callee,
+        Entity::Symbol(it) => it.symbol.kind != SymbolKind::Field || want != Want::Callee,
         _ => true,
     });
-    let is_inherent = |it: &Thing| matches!(it, Thing::Symbol(it) if !it.symbol.definition.echo);
+    let is_inherent =
+        |it: &Entity| matches!(it, Entity::Symbol(it) if !it.symbol.definition.redeclares);
     if members.iter().any(is_inherent) {
         return members;
     }
-    let traits: Vec<_> = blocks.iter().chain([&found]).flat_map(|&it| world.bases(it)).collect();
-    let declared = world.inherited(&traits, name, want, Language::Rust);
+    let traits: Vec<_> = blocks.iter().chain([&found]).flat_map(|&it| snapshot.bases(it)).collect();
+    let declared = snapshot.inherited(&traits, name, want, Language::Rust);
     if declared.iter().any(is_inherent) {
         return declared;
     }
     if members.is_empty() && traits.iter().any(|it| it.is("Deref") || it.is("Iterator")) {
-        members.push(Thing::Inherited);
+        members.push(Entity::Inherited);
     }
     // A trait of the changer's may be implemented for every type.
-    if world.before.is_some() && want == Want::Callee && adds_to_trait(world.changer, name) {
-        members.push(Thing::Unknown);
+    if snapshot.before.is_some() && want == Want::Callee && adds_to_trait(snapshot.changer, name) {
+        members.push(Entity::Unknown);
     }
     members
 }
 
 /// The methods of a name in those of the changer's traits that are in scope. Their
 /// implementations may be in any file, or for all types at once.
-pub(super) fn extensions<'a>(world: &World<'a>, name: &str, viewer: Place<'a>) -> Vec<Thing<'a>> {
-    let methods = world.changer.of(Language::Rust).flat_map(|(_, it)| it.base_symbols());
+pub(super) fn extensions<'a>(
+    snapshot: &Snapshot<'a>,
+    name: &str,
+    viewer: Namespace<'a>,
+) -> Vec<Entity<'a>> {
+    let methods = snapshot.changer.of(Language::Rust).flat_map(|(_, it)| it.base_symbols());
     let methods = methods.filter(|it| it.kind == SymbolKind::Method && last(&it.name) == name);
     let holders: BTreeSet<_> = methods.map(|it| last(owner(&it.name))).collect();
     let members = |holder| match holder {
-        Thing::Symbol(found) if found.symbol.kind == SymbolKind::Interface => {
-            world.own_members(found, name)
+        Entity::Symbol(found) if found.symbol.kind == SymbolKind::Interface => {
+            snapshot.own_members(found, name)
         }
         _ => Vec::new(),
     };
     holders
         .into_iter()
-        .flat_map(|it| world.lexical(viewer, it, Want::Type))
+        .flat_map(|it| snapshot.lexical(viewer, it, Want::Type))
         .flat_map(members)
         .collect()
 }

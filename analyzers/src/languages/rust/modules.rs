@@ -42,7 +42,7 @@ pub(super) struct Module {
 pub(super) struct Child {
     pub(super) module: ModuleId,
     pub(super) visibility: Visibility,
-    pub(super) dormant: bool,
+    pub(super) inactive: bool,
 }
 
 #[derive(Default)]
@@ -139,11 +139,11 @@ impl ModuleTree {
                 };
                 let named =
                     self.modules[owner].children.entry(import.specifier.clone()).or_default();
-                let (visibility, dormant) = (import.visibility, statement.dormant);
+                let (visibility, inactive) = (import.visibility, statement.inactive);
                 named.extend(children.into_iter().map(|module| Child {
                     module,
                     visibility,
-                    dormant,
+                    inactive,
                 }));
             }
         }

@@ -1,6 +1,6 @@
 //! Resolves Rust paths through modules, `use` items and globs.
 //!
-//! Where `cfg` gives a name several meanings all of them count, except that a dormant one counts
+//! Where `cfg` gives a name several meanings all of them count, except that an inactive one counts
 //! only if there is no other.
 
 use std::collections::BTreeSet;
@@ -100,8 +100,8 @@ impl ModuleTree {
 
     fn children(&self, owner: ModuleId, name: &str) -> Vec<Meaning> {
         let children = self.modules[owner].children.get(name).map_or(&[][..], Vec::as_slice);
-        let all_dormant = children.iter().all(|child| child.dormant);
-        let chosen = children.iter().filter(|child| all_dormant || !child.dormant);
+        let all_inactive = children.iter().all(|child| child.inactive);
+        let chosen = children.iter().filter(|child| all_inactive || !child.inactive);
         let reach = |visibility| self.reach(owner, visibility);
         chosen
             .map(|it| Meaning { module: it.module, is_module: true, reach: reach(it.visibility) })
@@ -279,8 +279,8 @@ impl<'l, 'a> Search<'l, 'a> {
         let Some(facts) = self.linker.sources.get(&module.file) else { return Vec::new() };
         let (symbol, glob) = (Symbol::of(name), Symbol::of(GLOB));
         let scope = Scope { module: module.inline, block: place.block };
-        let bindings = |name, dormant| {
-            let bound = facts.bound(scope, name).filter(move |(it, ..)| it.dormant == dormant);
+        let bindings = |name, inactive| {
+            let bound = facts.bound(scope, name).filter(move |(it, ..)| it.inactive == inactive);
             bound
                 .map(|(_, import, _)| import)
                 .filter(|it| matches!(it.form, Form::Use | Form::Crate))
@@ -301,16 +301,17 @@ impl<'l, 'a> Search<'l, 'a> {
         self.known.insert((place, name), meanings.clone());
         self.depth += 1;
         let rounds = if self.depth < MAX_DEPTH { &[false, true][..] } else { &[] };
-        for &dormant in rounds {
-            if !dormant || meanings.is_empty() {
-                bindings(symbol, dormant)
+        for &inactive in rounds {
+            if !inactive || meanings.is_empty() {
+                bindings(symbol, inactive)
                     .for_each(|import| self.bound(place, import, &mut meanings));
             }
         }
-        for &dormant in rounds {
+        for &inactive in rounds {
             if meanings.is_empty() && !is_defined {
                 self.consult(&module.file, glob);
-                bindings(glob, dormant).for_each(|it| self.globbed(place, it, name, &mut meanings));
+                bindings(glob, inactive)
+                    .for_each(|it| self.globbed(place, it, name, &mut meanings));
             }
         }
         self.depth -= 1;

@@ -2,10 +2,10 @@
 
 use super::{crates, members};
 use crate::breaks::calls::struct_fields;
-use crate::breaks::names::{Place, Thing, Want};
+use crate::breaks::names::{Entity, Namespace, Want};
 use crate::breaks::rules::Rules;
+use crate::breaks::snapshot::Snapshot;
 use crate::breaks::types::{Head, Type};
-use crate::breaks::world::World;
 use crate::facts::Visibility;
 use crate::outline::model::{Binding, Passing, Step, Ty, last};
 use crate::{Language, Symbol, SymbolKind};
@@ -16,7 +16,7 @@ pub(super) static RULES: Rules = Rules {
     path_start: crates::path_start,
     submodules: crates::submodules,
     sees: crates::sees,
-    glob_takes: |world, module, name| world.may_offer(module, name),
+    glob_takes: |snapshot, module, name| snapshot.may_offer(module, name),
     non_values: Some(&[
         SymbolKind::Interface,
         SymbolKind::Enum,
@@ -37,8 +37,8 @@ pub(super) static RULES: Rules = Rules {
     extensions: members::extensions,
     builtin_member,
     is_reached,
-    is_accessible: |world, member, viewer, _| {
-        crates::sees(world, viewer, world.home(member), member.symbol.definition.reach)
+    is_accessible: |snapshot, member, viewer, _| {
+        crates::sees(snapshot, viewer, snapshot.home(member), member.symbol.definition.reach)
     },
     looks_private: |name| name.starts_with('_'),
     constructors: None,
@@ -64,15 +64,15 @@ pub(super) static RULES: Rules = Rules {
 };
 
 fn exported<'a>(
-    world: &World<'a>,
-    module: Place<'a>,
+    snapshot: &Snapshot<'a>,
+    module: Namespace<'a>,
     name: &'a str,
     want: Want,
-    viewer: Place<'a>,
-) -> Vec<Thing<'a>> {
+    viewer: Namespace<'a>,
+) -> Vec<Entity<'a>> {
     match name {
-        "super" => crates::first_segment(world, module, name, want),
-        _ => world.declared_or_globbed(module, name, want, Some(viewer)),
+        "super" => crates::first_segment(snapshot, module, name, want),
+        _ => snapshot.declared_or_globbed(module, name, want, Some(viewer)),
     }
 }
 
@@ -88,16 +88,16 @@ fn builtin_member<'a>(ty: &Type<'a>, name: &str) -> Option<Type<'a>> {
 fn is_reached(member: &Symbol, is_instance: bool, want: Want) -> bool {
     let (own, is_field) = (&member.definition, member.kind == SymbolKind::Field);
     if is_instance {
-        own.echo || (own.instance && is_field != (want == Want::Callee))
+        own.redeclares || (own.instance && is_field != (want == Want::Callee))
     } else {
         !is_field
     }
 }
 
-fn rejects_operand<'a>(world: &World<'a>, value: &Type<'a>, other: &Type<'a>) -> bool {
+fn rejects_operand<'a>(snapshot: &Snapshot<'a>, value: &Type<'a>, other: &Type<'a>) -> bool {
     let is_borrowed = value.is(Ty::REFERENCE) || value.is(Ty::MUTABLE);
     let value = if is_borrowed { value.bare(Language::Rust) } else { value };
-    !value.is("Duration") && world.are_unlike(value, other, Language::Rust)
+    !value.is("Duration") && snapshot.are_unlike(value, other, Language::Rust)
 }
 
 /// A lock may give its guard directly, in a `Result` or in a future.

@@ -45,7 +45,7 @@ struct Lead {
     /// The start of the first attribute that may set a `path`.
     attributes: Option<usize>,
     visibility: Option<usize>,
-    dormant: bool,
+    inactive: bool,
     /// A brace here holds items of the scope around it: `cfg_rt! {`, `if #[cfg(a)] {`, `else {`.
     transparent: bool,
 }
@@ -69,9 +69,9 @@ impl<'a> Scanner<'_, 'a> {
             (b']', Some((start, 1, before))) => {
                 let sets_path = memmem::find(&self.cursor.text[*start..self.cursor.at], b"path");
                 let attributes = before.attributes.or(sets_path.map(|_| *start));
-                let dormant = before.dormant
-                    || cfg::is_dormant(Cursor { at: *start + 2, ..self.cursor.consumed() });
-                self.lead = Lead { attributes, visibility: None, dormant, transparent: true };
+                let inactive = before.inactive
+                    || cfg::is_inactive(Cursor { at: *start + 2, ..self.cursor.consumed() });
+                self.lead = Lead { attributes, visibility: None, inactive, transparent: true };
                 self.attribute = None;
             }
             (b']', Some((_, open, _))) => *open -= 1,
@@ -96,7 +96,7 @@ impl<'a> Scanner<'_, 'a> {
     fn word(&mut self, lead: Lead) -> Result<(), &'static str> {
         let start = self.cursor.at;
         let item = lead.visibility.unwrap_or(start);
-        self.scan.dormant = lead.dormant;
+        self.scan.inactive = lead.inactive;
         let word = self.cursor.word();
         let mut ahead = self.cursor;
         match word {

@@ -18,7 +18,7 @@ struct Holder<'a> {
     /// The visibility of members that cannot state their own.
     reach: Option<Visibility>,
     /// Whether it is an implementation of a trait.
-    echo: bool,
+    redeclares: bool,
 }
 
 pub(super) fn read(reader: &mut Reader, root: Node) {
@@ -34,7 +34,8 @@ fn items(reader: &mut Reader, list: Node, holder: Holder) {
 fn item(reader: &mut Reader, node: Node, holder: Holder) -> Option<()> {
     let owner = if holder.name.is_empty() { reader.scope.clone() } else { holder.name.to_owned() };
     let reach = holder.reach.unwrap_or_else(|| visibility(node, reader.text.as_bytes()));
-    let mut definition = Definition { reach, echo: holder.echo, ..Definition::default() };
+    let mut definition =
+        Definition { reach, redeclares: holder.redeclares, ..Definition::default() };
     types::generics(reader, node);
     let kind = match node.kind() {
         "use_declaration" | "extern_crate_declaration" => return imports(reader, node),
@@ -148,11 +149,15 @@ fn implementation(reader: &mut Reader, node: Node) -> Option<()> {
     let name = qualify(&reader.scope, reader.text(name_node));
     reader.declare("Self", own.clone().value());
     let bases = Vec::from_iter(node.child_by_field_name("trait").map(|it| ty(reader, Some(it))));
-    let (echo, body) = (!bases.is_empty(), node.child_by_field_name("body"));
+    let (redeclares, body) = (!bases.is_empty(), node.child_by_field_name("body"));
     let definition = Definition { value: own.value(), bases, ..Definition::default() };
     let at = Written { whole: node, name: name_node, body };
     reader.define_as(&name, SymbolKind::Impl, at, definition);
-    items(reader, body?, Holder { name: &name, reach: echo.then_some(Visibility::Public), echo });
+    items(
+        reader,
+        body?,
+        Holder { name: &name, reach: redeclares.then_some(Visibility::Public), redeclares },
+    );
     None
 }
 
@@ -190,8 +195,11 @@ fn macro_items(reader: &mut Reader, call: Node, owner: &str, holder: Holder) -> 
             if token.kind() == "token_tree" && depth == 0 {
                 pending.push((token, 1));
             } else if token.kind() == "identifier" && seen.insert(reader.text(token)) {
-                let definition =
-                    Definition { reach: Visibility::Public, echo: true, ..Definition::default() };
+                let definition = Definition {
+                    reach: Visibility::Public,
+                    redeclares: true,
+                    ..Definition::default()
+                };
                 let name = qualify(owner, reader.text(token));
                 reader.imply(name, SymbolKind::Variable, token, definition);
             }

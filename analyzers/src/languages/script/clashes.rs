@@ -2,12 +2,12 @@
 
 use crate::breaks::clashes::SCALARS;
 use crate::breaks::names::Want;
+use crate::breaks::snapshot::{Found, Snapshot};
 use crate::breaks::types::{Head, Type};
-use crate::breaks::world::{Found, World};
 use crate::outline::model::{Ty, last};
 use crate::{Language, SymbolKind};
 
-pub(super) fn clashes<'a>(world: &World<'a>, value: &Type<'a>, wanted: &Type<'a>) -> bool {
+pub(super) fn clashes<'a>(snapshot: &Snapshot<'a>, value: &Type<'a>, wanted: &Type<'a>) -> bool {
     let language = Language::TypeScript;
     let is_primitive = |it: &Type| {
         it.is_absence()
@@ -16,7 +16,7 @@ pub(super) fn clashes<'a>(world: &World<'a>, value: &Type<'a>, wanted: &Type<'a>
                 .is_some_and(|kind| SCALARS.contains(&kind) || !kind.starts_with('#'))
     };
     let required = |own: Found<'a>| {
-        let members = world.listed_members(own).into_iter().map(|it| it.symbol);
+        let members = snapshot.listed_members(own).into_iter().map(|it| it.symbol);
         members
             .filter(|it| it.definition.instance && !it.definition.optional)
             .map(|it| last(&it.name))
@@ -32,12 +32,12 @@ pub(super) fn clashes<'a>(world: &World<'a>, value: &Type<'a>, wanted: &Type<'a>
             !matches!(kind, Ty::TEXT | Ty::FLOAT)
         }
         (_, _, Head::Own(from), Head::Own(to)) => {
-            required(to).any(|name| world.members_of(from, name, Want::Any).is_empty())
+            required(to).any(|name| snapshot.members_of(from, name, Want::Any).is_empty())
         }
         (_, _, _, Head::Own(to)) => {
             value.is_absence()
                 || (is_primitive(value)
-                    && world
+                    && snapshot
                         .listed_members(to)
                         .iter()
                         .any(|it| !language.is_shared_member(last(&it.symbol.name))))
@@ -48,7 +48,7 @@ pub(super) fn clashes<'a>(world: &World<'a>, value: &Type<'a>, wanted: &Type<'a>
                     && from.symbol.definition.bases.is_empty())
         }
         (Some(a), Some(b), ..) if a == b => {
-            value.head == wanted.head && world.arguments_clash(value, wanted, language)
+            value.head == wanted.head && snapshot.arguments_clash(value, wanted, language)
         }
         (Some(Ty::OBJECT), Some(_), ..) | (Some(_), Some(Ty::OBJECT), ..) => {
             is_primitive(value) || is_primitive(wanted)

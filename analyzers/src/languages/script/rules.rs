@@ -2,10 +2,10 @@
 
 use super::exports::WHOLE;
 use crate::breaks::calls::Signature;
-use crate::breaks::names::{Place, Thing, Want, inline_module};
+use crate::breaks::names::{Entity, Namespace, Want, inline_module};
 use crate::breaks::rules::Rules;
+use crate::breaks::snapshot::{Found, Snapshot};
 use crate::breaks::types::{Head, Type};
-use crate::breaks::world::{Found, World};
 use crate::facts::Visibility;
 use crate::outline::model::{Binding, Passing, Step, Ty, last, owner};
 use crate::{Language, SymbolKind};
@@ -46,7 +46,9 @@ pub(super) static RULES: Rules = Rules {
     transparent_marks: &[],
     injecting_marks: &[],
     clashes: super::clashes::clashes,
-    rejects_operand: |world, value, other| world.are_unlike(value, other, Language::TypeScript),
+    rejects_operand: |snapshot, value, other| {
+        snapshot.are_unlike(value, other, Language::TypeScript)
+    },
     operate,
     foreign_value: |_| Type::default(),
     pointers: &[],
@@ -56,67 +58,82 @@ pub(super) static RULES: Rules = Rules {
     has_untyped_constants: false,
 };
 
-fn lexical<'a>(world: &World<'a>, at: Place<'a>, name: &'a str, want: Want) -> Vec<Thing<'a>> {
-    let things = world.declared(at, name, want, None);
-    if !things.is_empty() || at.scope.is_empty() {
-        return things;
+fn lexical<'a>(
+    snapshot: &Snapshot<'a>,
+    at: Namespace<'a>,
+    name: &'a str,
+    want: Want,
+) -> Vec<Entity<'a>> {
+    let entities = snapshot.declared(at, name, want, None);
+    if !entities.is_empty() || at.scope.is_empty() {
+        return entities;
     }
-    lexical(world, Place { scope: owner(at.scope), ..at }, name, want)
+    lexical(snapshot, Namespace { scope: owner(at.scope), ..at }, name, want)
 }
 
 /// A glob passes on no default export. A CommonJS module also gives the members of its value.
 fn exported<'a>(
-    world: &World<'a>,
-    module: Place<'a>,
+    snapshot: &Snapshot<'a>,
+    module: Namespace<'a>,
     name: &'a str,
     want: Want,
-    viewer: Place<'a>,
-) -> Vec<Thing<'a>> {
+    viewer: Namespace<'a>,
+) -> Vec<Entity<'a>> {
     let is_default = name == "default";
-    let things = match is_default {
-        true => world.declared(module, name, want, Some(viewer)),
-        false => world.declared_or_globbed(module, name, want, Some(viewer)),
+    let entities = match is_default {
+        true => snapshot.declared(module, name, want, Some(viewer)),
+        false => snapshot.declared_or_globbed(module, name, want, Some(viewer)),
     };
-    if !things.is_empty() || name == WHOLE {
-        return things;
+    if !entities.is_empty() || name == WHOLE {
+        return entities;
     }
-    let whole = world.declared(module, WHOLE, Want::Any, Some(viewer));
-    if is_default { whole } else { world.member(&whole, name, want, viewer, "") }
+    let whole = snapshot.declared(module, WHOLE, Want::Any, Some(viewer));
+    if is_default { whole } else { snapshot.member(&whole, name, want, viewer, "") }
 }
 
 /// The index does not know the exports of a CommonJS module.
-fn glob_takes<'a>(world: &World<'a>, module: Place<'a>, name: &str) -> bool {
-    Language::of(module.path) == Some(Language::JavaScript) || world.may_offer(module, name)
+fn glob_takes<'a>(snapshot: &Snapshot<'a>, module: Namespace<'a>, name: &str) -> bool {
+    Language::of(module.path) == Some(Language::JavaScript) || snapshot.may_offer(module, name)
 }
 
-fn members<'a>(world: &World<'a>, found: Found<'a>, name: &'a str, want: Want) -> Vec<Thing<'a>> {
-    let own = world.own_members(found, name);
+fn members<'a>(
+    snapshot: &Snapshot<'a>,
+    found: Found<'a>,
+    name: &'a str,
+    want: Want,
+) -> Vec<Entity<'a>> {
+    let own = snapshot.own_members(found, name);
     if !own.is_empty() {
         return own;
     }
-    world.inherited(&world.bases(found), name, want, Language::TypeScript)
+    snapshot.inherited(&snapshot.bases(found), name, want, Language::TypeScript)
 }
 
-fn is_accessible<'a>(_: &World<'a>, member: Found<'a>, viewer: Place<'a>, class: &str) -> bool {
+fn is_accessible<'a>(
+    _: &Snapshot<'a>,
+    member: Found<'a>,
+    viewer: Namespace<'a>,
+    class: &str,
+) -> bool {
     match member.symbol.definition.reach {
         Visibility::Private => viewer.path == member.file && class == owner(&member.symbol.name),
         _ => !class.is_empty(),
     }
 }
 
-fn constructors<'a>(world: &World<'a>, class: Found<'a>) -> Option<Vec<Signature<'a>>> {
+fn constructors<'a>(snapshot: &Snapshot<'a>, class: Found<'a>) -> Option<Vec<Signature<'a>>> {
     let is_unmarked = |it: Found| it.symbol.definition.marks.is_empty();
     let is_plain = |it: &Type| matches!(it.head, Head::Own(base) if is_unmarked(base));
-    world.constructors(
+    snapshot.constructors(
         class,
         "constructor",
-        is_unmarked(class) && world.lineage(class).iter().all(is_plain),
+        is_unmarked(class) && snapshot.lineage(class).iter().all(is_plain),
     )
 }
 
-fn literal_fields<'a>(world: &World<'a>, found: Found<'a>) -> Option<Vec<Found<'a>>> {
+fn literal_fields<'a>(snapshot: &Snapshot<'a>, found: Found<'a>) -> Option<Vec<Found<'a>>> {
     (found.symbol.kind != SymbolKind::Class && found.symbol.definition.bases.is_empty())
-        .then(|| world.listed_members(found))
+        .then(|| snapshot.listed_members(found))
 }
 
 /// Awaiting what is no promise gives the value itself.

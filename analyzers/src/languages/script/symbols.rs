@@ -98,7 +98,7 @@ pub(super) fn define(
     let kind = match node.kind() {
         _ if is_function(node) => {
             own = types::callable(reader, node, docs(reader, at.whole));
-            own.echo = implements_overloads(reader, node);
+            own.redeclares = implements_overloads(reader, node);
             SymbolKind::Function
         }
         _ if is_class(node) => {
@@ -174,7 +174,7 @@ fn member(reader: &mut Reader, owner: &str, node: Node, is_variant: bool) -> Opt
             if child(node, "get").or_else(|| child(node, "set")).is_some() {
                 own.parameters = None;
             }
-            own.echo = child(node, "set").is_some() || implements_overloads(reader, node);
+            own.redeclares = child(node, "set").is_some() || implements_overloads(reader, node);
             (SymbolKind::Method, at, own)
         }
         _ => {
