@@ -64,7 +64,7 @@ struct UnchangedFiles<'a> {
     graph: OnceCell<IndexGuard<'a, Graph>>,
 }
 
-impl acc_analyzers::Ground for UnchangedFiles<'_> {
+impl acc_analyzers::LocalCheckout for UnchangedFiles<'_> {
     fn index(&self, need: Need) -> Option<&Index> {
         let may_wait = matches!(
             (self.patience, need),
@@ -140,10 +140,10 @@ fn between(
         let own = own.map(|own| side(project, state, own.id)).transpose()?;
         let own =
             own.as_ref().map(|own| own.revisions(state, None)).transpose()?.unwrap_or_default();
-        let ground = UnchangedFiles { project, own, patience, graph: OnceCell::new() };
+        let local = UnchangedFiles { project, own, patience, graph: OnceCell::new() };
         let (changes, uses) =
             (changer.revisions(state, Some(user))?, user.revisions(state, Some(changer))?);
-        let found = acc_analyzers::breaks(&changes, &uses, &ground);
+        let found = acc_analyzers::breaks(&changes, &uses, &local);
         pair.is_complete &= found.complete;
         pair.conflicts
             .extend(found.breaks.into_iter().map(|found| breaks::conflict(changer, user, found)));

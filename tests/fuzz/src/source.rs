@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 
 use acc_analyzers::{
-    Change, Detail, Files, Ground, Index, Language, Need, Outline, Outlines, Revision, Side,
+    Change, Detail, Files, Index, Language, LocalCheckout, Need, Outline, Outlines, Revision, Side,
     code_lines,
 };
 use acc_lsp::readers::scope;
@@ -106,7 +106,7 @@ struct Viewer<'a> {
     outlines: Outlines,
 }
 
-impl Ground for Viewer<'_> {
+impl LocalCheckout for Viewer<'_> {
     fn index(&self, _: Need) -> Option<&Index> {
         Some(&self.index)
     }
