@@ -93,6 +93,8 @@ pub(crate) struct Rules {
     pub(crate) operate: for<'a> fn(&Type<'a>, &Step, Option<&str>) -> Option<Type<'a>>,
     /// Returns the type of a value of this name from outside the project.
     pub(crate) foreign_value: fn(&str) -> Type<'static>,
+    /// The ends of the names of the base classes that make a class an enum.
+    pub(crate) enum_bases: &'static [&'static str],
     /// The generic types that have the members of their argument.
     pub(crate) pointers: &'static [&'static str],
     /// The built-in types that are other names for built-in types.

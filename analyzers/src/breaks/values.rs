@@ -197,13 +197,14 @@ impl<'a> Snapshot<'a> {
 
     fn enum_of(&self, member: Found<'a>) -> Option<Type<'a>> {
         let view = self.view(member.file)?;
+        let enum_bases = Namespace::new(member.file, "").language.rules().enum_bases;
         let is_enum = |it: &&&crate::Symbol| {
             it.kind == SymbolKind::Enum
                 || it
                     .definition
                     .bases
                     .iter()
-                    .any(|base| base.0.ends_with("Enum") || base.0.ends_with("Flag"))
+                    .any(|base| enum_bases.iter().any(|end| base.0.ends_with(end)))
         };
         let symbol = view.named(owner(&member.symbol.name)).iter().find(is_enum)?;
         matches!(member.symbol.kind, SymbolKind::Variant | SymbolKind::Field)

@@ -47,6 +47,7 @@ pub(super) static RULES: Rules = Rules {
     rejects_operand: |snapshot, value, other| snapshot.clashes(other, value, Language::Go),
     operate,
     foreign_value: |_| Type::new(Ty::ANY, Vec::new()),
+    enum_bases: &[],
     pointers: &[],
     type_aliases: &[("byte", "uint8"), ("rune", "int32")],
     top_type: Some("any"),

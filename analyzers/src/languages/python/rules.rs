@@ -58,6 +58,7 @@ pub(super) static RULES: Rules = Rules {
     rejects_operand: |snapshot, value, other| snapshot.are_unlike(value, other, Language::Python),
     operate: |_, _, _| None,
     foreign_value: |_| Type::default(),
+    enum_bases: &["Enum", "Flag"],
     pointers: &[],
     type_aliases: &[],
     top_type: None,

@@ -56,6 +56,7 @@ pub(super) static RULES: Rules = Rules {
     foreign_value: |name| {
         if name == "None" { Type::new("Option", Vec::new()) } else { Type::default() }
     },
+    enum_bases: &[],
     pointers: &["Box", "Arc", "Rc", "Pin"],
     type_aliases: &[],
     top_type: None,

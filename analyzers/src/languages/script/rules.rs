@@ -51,6 +51,7 @@ pub(super) static RULES: Rules = Rules {
     },
     operate,
     foreign_value: |_| Type::default(),
+    enum_bases: &[],
     pointers: &[],
     type_aliases: &[],
     top_type: None,
