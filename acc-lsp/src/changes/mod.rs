@@ -2,7 +2,9 @@
 
 pub mod commands;
 pub mod conflicted;
+pub mod landed;
 pub mod merge_resolutions;
+pub mod refresh;
 pub mod renames;
 pub mod rules;
 pub mod scan;

@@ -11,7 +11,7 @@ use super::rules::checkouts::Checkout;
 use super::rules::notices::Notice;
 use super::rules::workers::Worker;
 use super::rules::{checkouts, claims, notices, rank, team, workers};
-use crate::changes::summaries;
+use super::worktrees;
 use crate::common::diagnostics::{Code, Diagnostic};
 use crate::common::error::{Error, Result};
 use crate::common::text;
@@ -24,6 +24,7 @@ use crate::ledger::rules::replies;
 use crate::platform;
 use crate::project::Project;
 use crate::project::scope_parser::ScopeParser;
+use crate::project::upkeep::Needs;
 
 /// The caller of a write.
 pub struct Actor {
@@ -106,9 +107,12 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// Brings the change summaries of all checkouts up to date, which takes git some time.
-    pub fn scan(&mut self) -> Result<()> {
-        summaries::refresh_all(self.project, &self.enabled_policy()?)
+    /// Brings the ledger up to date as far as `needs` says.
+    pub fn refresh(&mut self, needs: &Needs) -> Result<()> {
+        match needs {
+            Needs::Nothing => Ok(()),
+            _ => (self.project.upkeep.refresh)(self.project, &self.enabled_policy()?, needs),
+        }
     }
 
     pub fn require_coordinator(&self, action: &str) -> Result<()> {
@@ -240,12 +244,13 @@ impl<'a> Call<'a> {
     ) -> Result<T> {
         let policy = self.enabled_policy()?;
         let (project, caller) = (self.project, &self.caller);
-        if project.location.tree.name != checkouts::MAIN {
-            summaries::look_for_activity(project, &policy, |state| {
-                let me = caller.look(project, state)?.worker;
-                let may_lapse = me.filter(|me| me.may_have_lapsed(state.now));
-                may_lapse.map_or(Ok(Vec::new()), |me| state.owned_by(me.id))
+        if project.location.tree.name != checkouts::MAIN && project.ledger.exists() {
+            let lapsing = project.ledger.peek(&policy, |state| {
+                Ok(caller.look(project, state)?.worker.filter(|me| me.may_have_lapsed(state.now)))
             })?;
+            if let Some(me) = lapsing {
+                (project.upkeep.refresh)(project, &policy, &Needs::LeasesOf(me.id))?;
+            }
         }
         if caller.name.is_none()
             && matches!(caller.unnamed, CallerKind::Shell { at_terminal: true })
@@ -254,14 +259,14 @@ impl<'a> Call<'a> {
         }
         let (output, notices) = project.ledger.write(&policy, |state| {
             record_policy(state)?;
-            let checkout = summaries::register(state, &project.location.tree)?;
+            let checkout = worktrees::register(state, &project.location.tree)?;
             let worker = arrive(state, project, caller, enrols)?;
             // One that was removed has that to learn.
             let id = worker.as_ref().map(|worker| worker.id);
             let worker = worker.filter(|worker| !worker.left);
             match state.count::<Checkout>(Filter::All)? {
                 1 => claims::settle(state)?,
-                _ => drop(summaries::drop_removed(state, &project.location)?),
+                _ => drop(worktrees::drop_removed(state, &project.location)?),
             }
             let output = run(state, worker, checkout)?;
             if state.changed {

@@ -7,13 +7,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde::Deserialize;
 use serde_json::Value as Json;
 
+use super::agent::Agent;
 use super::call::Viewer;
 use super::rules::assignment::Assignment;
 use super::rules::sessions::tool_calls::CallEvidence;
 use super::rules::sessions::{CallingAgent, Session, SessionKind};
 use super::rules::workers::{Worker, WorkerId};
 use super::rules::{checkouts, sessions, workers};
-use crate::agents::hooks::Agent;
 use crate::common::error::Result;
 use crate::common::text;
 use crate::ledger::rules::records::{Filter, State};

@@ -1,5 +1,6 @@
 //! Workers, their claims and roles, and the requests that they make.
 
+pub mod agent;
 pub mod call;
 pub mod caller;
 pub mod commands;
@@ -7,3 +8,4 @@ pub mod committed;
 pub mod operation;
 pub mod rules;
 pub mod views;
+pub mod worktrees;

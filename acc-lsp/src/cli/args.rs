@@ -5,16 +5,8 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use crate::agents::protocol::Protocol;
-use crate::agents::setup;
-use crate::changes::commands::review;
-use crate::claims::commands::{claim, forget, init, log, membership, owner, release};
 use crate::common::diagnostics::Code;
-use crate::conflicts::commands::{diff, guard, list};
-use crate::graph::commands::{context, graph, impact};
-use crate::operations::{board, check, doctor};
-use crate::runner::{integrate, resolve, run};
-use crate::tasks::commands;
-use crate::tasks::commands::plan;
+use crate::operations::table::with_operations;
 
 /// Shows who owns what while people and coding agents share a repository.
 ///
@@ -62,46 +54,11 @@ pub(super) struct Common {
 
 #[derive(Subcommand)]
 pub(super) enum Command {
-    Init(init::Init),
-    Claim(claim::ClaimCommand),
-    Release(release::Release),
-    Renew(release::Renew),
-    Owner(owner::Owner),
-    /// Show the board of workers and claims, or manage workers
-    Agents {
-        #[command(subcommand)]
-        command: Option<Agents>,
-        #[command(flatten)]
-        status: board::BoardCommand,
-    },
-    Plan(plan::Plan),
-    /// List the tasks, or add, take and move them
-    Tasks {
-        #[command(subcommand)]
-        command: Option<Tasks>,
-    },
-    Handoff(commands::handoff::HandoffCommand),
-    Run(run::waves::RunCommand),
-    Integrate(integrate::Integrate),
-    Resolve(resolve::Resolve),
+    #[command(flatten)]
+    Operation(Operations),
     /// Look after one started worker
     #[command(hide = true)]
-    Supervise {
-        number: u64,
-    },
-    Memory(commands::memory::MemoryCommand),
-    Conflicts(list::Conflicts),
-    Diff(diff::Diff),
-    Accept(review::Accept),
-    Dismiss(review::Dismiss),
-    Guard(guard::GuardCommand),
-    Doctor(doctor::Doctor),
-    Log(log::Log),
-    Check(check::Check),
-    Graph(graph::GraphCommand),
-    Context(context::ContextCommand),
-    Impact(impact::Impact),
-    Setup(setup::Setup),
+    Supervise { number: u64 },
     /// Answer a coding agent's hook on standard input; `setup` makes the agent call this
     Hook {
         /// Whose protocol to speak
@@ -126,27 +83,55 @@ pub(super) enum Command {
     },
 }
 
-#[derive(Subcommand)]
-pub(super) enum Agents {
-    Status(board::BoardCommand),
-    Join(membership::Join),
-    Leave(membership::Leave),
-    Forget(forget::Forget),
-    Inspect(board::Inspect),
-    Spawn(run::spawn::Spawn),
-    Stop(run::control::StopCommand),
-    Logs(run::logs::Logs),
+macro_rules! run_row {
+    ($operation:ident, $common:ident, attended) => {
+        super::attended::run($operation, $common)
+    };
+    ($operation:ident, $common:ident $(, cli_only)?) => {
+        super::run($operation, $common)
+    };
 }
 
-#[derive(Subcommand)]
-pub(super) enum Tasks {
-    List(commands::List),
-    Add(commands::Add),
-    Approve(commands::approve::Approve),
-    Available(commands::take::Available),
-    Next(commands::take::Next),
-    Brief(commands::brief::Brief),
-    Move(commands::MoveCommand),
-    Limit(commands::LimitCommand),
-    Report(commands::report::ReportCommand),
+/// Defines a subcommand for each operation, and the dispatch to it.
+macro_rules! subcommands {
+    ($(
+        $(#[$help:meta])* $name:ident $(($operation:ty) $(: $mark:ident)?)?
+        $({ default $first:ident($default:ty), $($member:ident($inner:ty),)* })?,
+    )*) => {
+        #[derive(Subcommand)]
+        pub(super) enum Operations {
+            $($(#[$help])* $name($($operation)? $(Group<$name, $default>)?),)*
+        }
+
+        $($(
+            #[derive(Subcommand)]
+            pub(super) enum $name {
+                $first($default),
+                $($member($inner),)*
+            }
+        )?)*
+
+        impl Operations {
+            pub(super) fn run(self, common: &Common) -> u8 {
+                match self {
+                    $(Self::$name(given) => {
+                        $(let given: $operation = given; run_row!(given, common $(, $mark)?))?
+                        $(match given.command.unwrap_or($name::$first(given.default)) {
+                            $name::$first(operation) => super::run(operation, common),
+                            $($name::$member(operation) => super::run(operation, common),)*
+                        })?
+                    })*
+                }
+            }
+        }
+    };
+}
+with_operations!(subcommands);
+
+#[derive(Args)]
+pub(super) struct Group<Members: Subcommand, First: Args> {
+    #[command(subcommand)]
+    pub(super) command: Option<Members>,
+    #[command(flatten)]
+    pub(super) default: First,
 }

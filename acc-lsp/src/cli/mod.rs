@@ -23,7 +23,7 @@ use clap::{CommandFactory, Parser};
 use serde_json::json;
 
 pub use self::args::Cli;
-use self::args::{Agents, Command, Common, Tasks};
+use self::args::{Agents, Command, Common, Group, Operations};
 use self::output::Output;
 use self::text::Text;
 use crate::claims::caller::{Caller, CallerKind};
@@ -33,7 +33,7 @@ use crate::graph::indexer;
 use crate::operations;
 use crate::operations::{board, demo};
 use crate::project::Project;
-use crate::tasks::commands;
+use crate::tasks::upkeep::UPKEEP;
 
 pub fn main() -> ExitCode {
     let Cli { command, common, stdio, .. } = match Cli::try_parse() {
@@ -82,54 +82,15 @@ fn is_hook() -> bool {
 
 fn dispatch(command: Command, common: &Common) -> u8 {
     match command {
-        Command::Init(operation) => run(operation, common),
-        Command::Claim(operation) => run(operation, common),
-        Command::Release(operation) => run(operation, common),
-        Command::Renew(operation) => run(operation, common),
-        Command::Owner(operation) => run(operation, common),
-        Command::Plan(operation) => run(operation, common),
-        Command::Tasks { command } => match command.unwrap_or(Tasks::List(commands::List {})) {
-            Tasks::List(operation) => run(operation, common),
-            Tasks::Add(operation) => run(operation, common),
-            Tasks::Approve(operation) => run(operation, common),
-            Tasks::Available(operation) => run(operation, common),
-            Tasks::Next(operation) => run(operation, common),
-            Tasks::Brief(operation) => run(operation, common),
-            Tasks::Move(operation) => run(operation, common),
-            Tasks::Limit(operation) => run(operation, common),
-            Tasks::Report(operation) => run(operation, common),
-        },
-        Command::Handoff(operation) => run(operation, common),
-        Command::Run(operation) => attended::run(operation, common),
-        Command::Integrate(operation) => attended::run(operation, common),
-        Command::Resolve(operation) => attended::run(operation, common),
-        Command::Supervise { number } => attended::supervise(number, common),
-        Command::Memory(operation) => run(operation, common),
-        Command::Agents { command, status } => match command.unwrap_or(Agents::Status(status)) {
-            Agents::Status(board::BoardCommand { watch: true }) => watch::board(common),
-            Agents::Status(operation) => run(operation, common),
-            Agents::Join(operation) => run(operation, common),
-            Agents::Leave(operation) => run(operation, common),
-            Agents::Forget(operation) => run(operation, common),
-            Agents::Inspect(operation) => run(operation, common),
-            Agents::Spawn(operation) => run(operation, common),
-            Agents::Stop(operation) => run(operation, common),
-            Agents::Logs(operation) => run(operation, common),
-        },
-        Command::Conflicts(operation) => run(operation, common),
-        Command::Diff(operation) => run(operation, common),
-        Command::Accept(operation) => run(operation, common),
-        Command::Dismiss(operation) => run(operation, common),
-        Command::Guard(operation) => {
-            run(operation, &Common { quiet: true, is_git_hook: true, ..common.clone() })
+        Command::Operation(Operations::Agents(
+            Group { command: Some(Agents::Status(board::BoardCommand { watch: true })), .. }
+            | Group { command: None, default: board::BoardCommand { watch: true } },
+        )) => watch::board(common),
+        Command::Operation(guard @ Operations::Guard(_)) => {
+            guard.run(&Common { quiet: true, is_git_hook: true, ..common.clone() })
         }
-        Command::Doctor(operation) => run(operation, common),
-        Command::Log(operation) => run(operation, common),
-        Command::Check(operation) => run(operation, common),
-        Command::Graph(operation) => run(operation, common),
-        Command::Context(operation) => run(operation, common),
-        Command::Impact(operation) => run(operation, common),
-        Command::Setup(operation) => run(operation, common),
+        Command::Operation(operation) => operation.run(common),
+        Command::Supervise { number } => attended::supervise(number, common),
         Command::Hook { agent } => crate::agents::protocol::serve(agent, common.worker.clone()),
         Command::Mcp => crate::mcp::serve(common.root.as_deref(), common.worker.clone()),
         Command::Explain { code } => {
@@ -177,8 +138,8 @@ where
 
 fn open(common: &Common) -> Result<Project> {
     match &common.root {
-        Some(root) => Project::open(root, true),
-        None => Project::open(".".as_ref(), false),
+        Some(root) => Project::open(root, true, &UPKEEP),
+        None => Project::open(".".as_ref(), false, &UPKEEP),
     }
 }
 

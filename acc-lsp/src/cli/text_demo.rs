@@ -10,6 +10,7 @@ use crate::common::text::plain;
 use crate::operations;
 use crate::operations::{Outcome, Reply, board, check, demo};
 use crate::project::Project;
+use crate::tasks::upkeep::UPKEEP;
 
 pub(super) fn show(project: &Project, output: Output) -> Result<u8> {
     fn answer<T>(reply: Reply<T>) -> Result<T> {
@@ -23,7 +24,7 @@ pub(super) fn show(project: &Project, output: Output) -> Result<u8> {
     }
     let nobody = Caller::new(CallerKind::Onlooker);
     let board = answer(operations::run(board::BoardCommand::default(), project, &nobody))?;
-    let holder = Project::open(&project.root().with_file_name(demo::HOLDER), false)?;
+    let holder = Project::open(&project.root().with_file_name(demo::HOLDER), false, &UPKEEP)?;
     let report = answer(operations::run(
         check::Check::default(),
         &holder,

@@ -143,3 +143,16 @@ pub fn in_force(
     };
     Ok(policy.filter(|policy| policy.enabled))
 }
+
+/// What a task can be moved to besides a phase. No phase has these names.
+pub const ENDS: [&str; 5] = ["done", "failed", "skipped", "person", "retry"];
+
+impl Policy {
+    /// The phases of work, in order. Being done comes after the last.
+    pub fn phases(&self) -> Vec<&str> {
+        let named = self.phases.iter().map(|phase| phase.trim());
+        let phases: Vec<&str> =
+            named.filter(|phase| !ENDS.contains(&&*phase.to_lowercase())).collect();
+        if phases.is_empty() { vec!["implement"] } else { phases }
+    }
+}

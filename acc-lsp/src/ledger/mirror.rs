@@ -6,12 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::pending::PendingWrite;
 use super::postgres::{Changes, Cursor, Fetched};
-use super::rules::records::{Filter, Record, Records, Row, decode, encode};
+use super::rules::records::{Filter, Records, Row, decode, encode};
 use super::rules::sharing;
-use super::rules::sharing::SyncDirection;
+use super::rules::sharing::{JOB, SyncDirection, WORKER};
 use super::sqlite::Database;
-use crate::claims::rules::jobs::Job;
-use crate::claims::rules::workers::Worker;
 use crate::common::error::Result;
 use crate::common::machine::Machine;
 use crate::common::time::Skew;
@@ -60,7 +58,7 @@ pub(super) fn apply(
     if (is_whole && at == asked.version) || (since..head.version).contains(&at) {
         // One that has only ever been empty has nothing out of date.
         if is_whole && (known.version > 0 || known.machine != here.id) {
-            make_way(mirror, &changes, known.machine == here.id)?;
+            clear_replaced(mirror, &changes, known.machine == here.id)?;
         }
         pending.finish(mirror, here, at, &changes)?;
         for [kind, id] in changes.deleted.iter().filter(|[kind, _]| !sharing::is_protected(kind)) {
@@ -82,20 +80,24 @@ pub(super) fn apply(
 }
 
 /// Removes what `whole` replaces, and the local records that could refer to what it lacks.
-fn make_way(mirror: &Database, whole: &Changes, is_same_machine: bool) -> Result<()> {
-    let workers = whole.records.iter().filter(|entry| entry.kind == Worker::KIND);
+fn clear_replaced(mirror: &Database, whole: &Changes, is_same_machine: bool) -> Result<()> {
+    let workers = whole.records.iter().filter(|entry| entry.kind == WORKER);
     let workers = BTreeSet::from_iter(workers.map(|entry| &entry.row.id));
     // No worker's record is ever deleted, so one is missing only if the database has gone back.
-    let known = mirror.labels(Worker::KIND, Filter::All)?;
+    let known = mirror.labels(WORKER, Filter::All)?;
     let is_continued = is_same_machine && known.iter().all(|label| workers.contains(&label.id));
     for kind in mirror.kinds()? {
         if sharing::is_shared(&kind) || !(is_continued || sharing::is_protected(&kind)) {
             mirror.clear(&kind)?;
         }
     }
-    for row in mirror.rows(Job::KIND)? {
-        if !workers.contains(&decode::<Job>(Job::KIND, &row.body)?.worker.to_string()) {
-            mirror.delete(Job::KIND, &row.id)?;
+    #[derive(Deserialize)]
+    struct Job {
+        worker: u64,
+    }
+    for row in mirror.rows(JOB)? {
+        if !workers.contains(&decode::<Job>(JOB, &row.body)?.worker.to_string()) {
+            mirror.delete(JOB, &row.id)?;
         }
     }
     mirror.clear_events()

@@ -17,13 +17,14 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use self::rules::records::{Record, Records, State};
+use self::rules::contents::LedgerContents;
+use self::rules::records::{ForgetCheckout, Record, Records, State};
 use self::rules::sharing::is_shared;
 use self::settings::TeamSettings;
 use self::sqlite::Store;
 use self::team::Team;
-use crate::claims::rules::clock;
 use crate::common::error::{Error, FailureKind, Result};
+use crate::common::machine::Machine;
 use crate::common::time::Time;
 use crate::config::Policy;
 use crate::git::location::RepoLocation;
@@ -33,7 +34,17 @@ use crate::platform::process;
 /// they change before the commit can be read.
 pub const SIGNAL_FILE: &str = "signal";
 
+/// What a write needs from the features, whose records the ledger cannot read.
+pub struct WriteRules {
+    /// Starts each local write. Its closure says whether a ledger was written here before.
+    pub check_clock: fn(&mut State, &dyn Fn() -> bool) -> Result<()>,
+    /// Moves a clone's own records into its team's ledger.
+    pub move_in: fn(&mut State, &Machine, LedgerContents) -> Result<()>,
+    pub forget_checkout: ForgetCheckout,
+}
+
 pub struct Ledger {
+    rules: &'static WriteRules,
     location: RepoLocation,
     dir: PathBuf,
     local: Store,
@@ -43,9 +54,10 @@ pub struct Ledger {
 
 impl Ledger {
     /// Opens and creates nothing yet.
-    pub fn new(location: &RepoLocation) -> Result<Self> {
+    pub fn new(location: &RepoLocation, rules: &'static WriteRules) -> Result<Self> {
         let dir = location.state_dir()?;
         Ok(Self {
+            rules,
             location: location.clone(),
             local: Store::new(dir.clone()),
             dir,
@@ -134,7 +146,8 @@ impl Ledger {
                 .hint("Try again."));
             }
             let mut state = state(records, now, policy);
-            clock::follow(&mut state, || self.dir.join(SIGNAL_FILE).exists())?;
+            state.forget_checkout = self.rules.forget_checkout;
+            (self.rules.check_clock)(&mut state, &|| self.dir.join(SIGNAL_FILE).exists())?;
             Ok((write(&mut state)?, state.changed))
         })?;
         if changed {
@@ -163,7 +176,8 @@ impl Ledger {
             Some(None) if !team::has_joined(&self.dir) => return Ok(None),
             _ => {}
         }
-        let team = TeamSettings::read(&self.location)?.map(|it| Arc::new(Team::new(&self.dir, it)));
+        let team = TeamSettings::read(&self.location)?
+            .map(|it| Arc::new(Team::new(&self.dir, it, self.rules)));
         if team.is_none() && team::has_joined(&self.dir) {
             return Err(team::unnamed(&self.dir));
         }

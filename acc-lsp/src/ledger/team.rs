@@ -14,16 +14,15 @@ use super::journal::Journal;
 use super::mirror::MirrorState;
 use super::pending::PendingWrite;
 use super::postgres::{Connection, Cursor, Head};
+use super::rules::contents::LedgerContents;
 use super::rules::records::{Record, Records, State};
 use super::settings::TeamSettings;
 use super::sqlite::Store;
-use super::{mirror, sqlite};
+use super::{WriteRules, mirror, sqlite};
 use crate::common::error::{Error, FailureKind, Result};
 use crate::common::machine::Machine;
 use crate::common::time::{Period, Time};
 use crate::config::Policy;
-use crate::operations::rules::move_to_team;
-use crate::operations::rules::move_to_team::LedgerContents;
 use crate::platform;
 use crate::platform::{files, process};
 
@@ -51,6 +50,7 @@ pub(super) fn unnamed(state_dir: &Path) -> Error {
 
 pub(super) struct Team {
     settings: TeamSettings,
+    rules: &'static WriteRules,
     pub(super) state_dir: PathBuf,
     mirror_dir: PathBuf,
     mirror: Store,
@@ -70,12 +70,16 @@ pub(super) struct ConnectionState {
 }
 
 impl Team {
-    pub(super) fn new(state_dir: &Path, settings: TeamSettings) -> Self {
+    pub(super) fn new(
+        state_dir: &Path,
+        settings: TeamSettings,
+        rules: &'static WriteRules,
+    ) -> Self {
         let name = format!("{:016x}", xxh3_64(settings.project.as_bytes()));
         let (mirror_dir, (machine, link, contact)) =
             (state_dir.join(DIR).join(name), Default::default());
         let (mirror, state_dir) = (Store::new(mirror_dir.clone()), state_dir.to_owned());
-        Self { settings, state_dir, mirror_dir, mirror, machine, link, contact }
+        Self { settings, rules, state_dir, mirror_dir, mirror, machine, link, contact }
     }
 
     pub(super) fn connect(&self) -> Result<Connection> {
@@ -155,7 +159,7 @@ impl Team {
         let local = self.local();
         if local.exists() {
             self.transact(policy, |state| {
-                move_to_team::move_in(state, self.machine()?, belongings(&local)?)
+                (self.rules.move_in)(state, self.machine()?, read_contents(&local)?)
             })?;
             local.retire();
         }
@@ -191,6 +195,7 @@ impl Team {
             let (journal, cursor) = (Journal::new(mirror), mirror::cursor(mirror, here)?);
             let mut state = crate::ledger::state(&journal, now, policy);
             (state.skew, state.is_shared) = (standing.skew, true);
+            state.forget_checkout = self.rules.forget_checkout;
             let (output, is_news) = (write(&mut state)?, state.changed);
             let [mut changes, own] = journal.changes(here, cursor.event)?;
             if let Some(held) = link.take_if(|_| !changes.is_empty()) {
@@ -268,8 +273,8 @@ fn machine_id(path: &Path) -> std::io::Result<String> {
     Ok(format!("{:032x}", xxh3_128(format!("{seed} {inode} {born}").as_bytes())))
 }
 
-/// Read as a writer, after whichever write began before the clone joined.
-fn belongings(local: &Store) -> Result<LedgerContents> {
+/// Reads the local ledger as a writer, and so after whichever write began before the clone joined.
+fn read_contents(local: &Store) -> Result<LedgerContents> {
     if !local.exists() {
         return Ok(LedgerContents::default());
     }

@@ -20,7 +20,8 @@ use crate::common::error::{Error, Result};
 use crate::common::scope::ROOT;
 use crate::common::text;
 use crate::conflicts::commands::diff;
-use crate::project::Project;
+use crate::operations::table;
+use crate::operations::table::JsonRunner;
 use crate::{live, operations};
 
 const PREFIX: &str = "acc-lsp.";
@@ -34,19 +35,10 @@ pub(super) const DEPENDENTS: &str = "dependents";
 /// Opens what another checkout is changing in a file.
 pub(super) const DIFF: &str = diff::Diff::NAME;
 
-type OperationRunner = fn(Json, &Project, &Caller) -> Result<Json>;
-
 /// Each operation by name, with the name of its request.
-static OPERATIONS: LazyLock<BTreeMap<&str, (String, OperationRunner)>> = LazyLock::new(|| {
-    struct Collect(BTreeMap<&'static str, (String, OperationRunner)>);
-    impl operations::Visitor for Collect {
-        fn visit<O: Operation + 'static>(&mut self) {
-            self.0.insert(O::NAME, (format!("acc/{}", O::NAME), operations::run_json::<O>));
-        }
-    }
-    let mut all = Collect(BTreeMap::new());
-    operations::each(&mut all);
-    all.0
+static OPERATIONS: LazyLock<BTreeMap<&str, (String, JsonRunner)>> = LazyLock::new(|| {
+    let all = table::requests().into_iter();
+    all.map(|(name, runner)| (name, (format!("acc/{name}"), runner))).collect()
 });
 
 pub(super) fn offer_requests(
@@ -101,7 +93,7 @@ impl Drop for CancelOnDrop {
     }
 }
 
-async fn run(server: &LspServer, runner: OperationRunner, mut params: Json) -> Result<Json> {
+async fn run(server: &LspServer, runner: JsonRunner, mut params: Json) -> Result<Json> {
     let workspace = workspace_of(server, &mut params)?;
     let guard = CancelOnDrop(Arc::default());
     let mut caller = Caller { cancelled: guard.0.clone(), ..workspace.live.caller.clone() };

@@ -9,14 +9,15 @@ use crate::changes::rules::changes;
 use crate::changes::rules::changes::Change;
 use crate::claims::call::Call;
 use crate::claims::commands::log::EventView;
-use crate::claims::committed;
 use crate::claims::operation::Operation;
 use crate::claims::rules::workers::Worker;
 use crate::claims::rules::{claims, jobs, workers};
 use crate::claims::views::{ClaimView, WaitingView, WorkerView};
 use crate::common::diagnostics::Range;
 use crate::common::error::{Error, Result};
+use crate::common::scope;
 use crate::common::time::Period;
+use crate::project::upkeep::Needs;
 use crate::runner::run::JobView;
 use crate::tasks::commands::{Progress, TaskView};
 use crate::tasks::rules::tasks;
@@ -55,9 +56,11 @@ impl Operation for BoardCommand {
     const NAME: &'static str = "agents";
     type Output = Board;
 
+    fn needs(&self, _: &mut Call) -> Result<Needs> {
+        Ok(Needs::Claims(vec![scope::ROOT.to_owned()]))
+    }
+
     fn run(self, call: &mut Call) -> Result<Board> {
-        committed::release_for(call)?;
-        crate::changes::renames::look_for(call)?;
         call.read(|state, viewer| {
             let (held, present) = (claims::all(state)?, workers::present(state)?);
             let mut needed: BTreeSet<_> = held.iter().map(|held| held.holder.id).collect();
@@ -117,8 +120,11 @@ impl Operation for Inspect {
     const NAME: &'static str = "inspect";
     type Output = Inspection;
 
+    fn needs(&self, _: &mut Call) -> Result<Needs> {
+        Ok(Needs::Summaries)
+    }
+
     fn run(self, call: &mut Call) -> Result<Inspection> {
-        call.scan()?;
         call.read(|state, viewer| {
             let worker = match (&self.name, &viewer.worker) {
                 (Some(name), _) => workers::known(state, name)?,

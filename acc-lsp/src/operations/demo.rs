@@ -12,6 +12,7 @@ use crate::common::error::{Error, Result};
 use crate::git::Git;
 use crate::platform::files;
 use crate::project::Project;
+use crate::tasks::upkeep::UPKEEP;
 
 macro_rules! demo_files {
     ($($path:literal),*) => {
@@ -104,7 +105,7 @@ pub fn build(dir: Option<PathBuf>) -> Result<Project> {
         "import type { Pool } from \"../db/pool\";",
         "import { connect, type Pool } from \"../db/pool\";\n\nexport const tokens = connect(\"postgres://localhost/tokens\");",
     )?;
-    let project = Project::open(&main, false)?;
+    let project = Project::open(&main, false, &UPKEEP)?;
     project
         .policy()?
         .map(|policy| crate::changes::summaries::refresh_all(&project, &policy))
@@ -122,7 +123,9 @@ fn git(dir: &Path, args: &[&str]) -> Result<()> {
 }
 
 fn perform(dir: &Path, worker: &str, operation: impl Operation) -> Result<()> {
-    match super::run(operation, &Project::open(dir, false)?, &Caller::named(worker)).outcome {
+    match super::run(operation, &Project::open(dir, false, &UPKEEP)?, &Caller::named(worker))
+        .outcome
+    {
         Outcome::Failed(error) => Err(error),
         _ => Ok(()),
     }

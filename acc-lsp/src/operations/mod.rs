@@ -6,27 +6,20 @@ pub mod board;
 pub mod check;
 pub mod demo;
 pub mod doctor;
-pub mod rules;
+pub mod table;
 
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
-use crate::changes::commands::review;
 use crate::claims::call::Call;
 use crate::claims::caller::{Caller, CallerKind};
-use crate::claims::commands::{claim, forget, init, log, membership, owner, release};
 use crate::claims::operation::Operation;
 use crate::claims::rules::notices::Notice;
 use crate::common::diagnostics::{Diagnostic, Location};
 use crate::common::error::{Error, FailureKind, Result};
 use crate::config::config_file;
-use crate::conflicts::commands::{diff, list};
-use crate::graph::commands::{context, graph, impact};
+use crate::conflicts::missing_changes;
 use crate::project::Project;
-use crate::runner::run::{control, logs, spawn, waves};
-use crate::runner::{integrate, resolve};
-use crate::tasks::commands;
-use crate::tasks::commands::{approve, brief, handoff, memory, plan, report, take};
 
 pub enum Outcome<T> {
     Done(T),
@@ -56,7 +49,12 @@ pub fn run<O: Operation>(operation: O, project: &Project, caller: &Caller) -> Re
         if O::MULTI_AGENT {
             call.check_rank()?;
         }
-        let output = operation.run(call)?;
+        let needs = operation.needs(call)?;
+        call.refresh(&needs)?;
+        let mut output = operation.run(call)?;
+        if let Some(claimed) = O::as_claimed(&mut output) {
+            missing_changes::add_to(call, claimed);
+        }
         Ok(if O::is_refusal(&output) { Outcome::Refused(output) } else { Outcome::Done(output) })
     };
     let outcome = attempt(&mut call).unwrap_or_else(|error: Error| {
@@ -97,54 +95,7 @@ impl<T: Serialize + Default> Outcome<T> {
     }
 }
 
-/// Something that a door does with each operation, such as offering it under its name.
-pub trait Visitor {
-    fn visit<O: Operation + 'static>(&mut self);
-}
-
-/// The operations that resident doors offer.
-pub fn each(visitor: &mut impl Visitor) {
-    visitor.visit::<init::Init>();
-    visitor.visit::<claim::ClaimCommand>();
-    visitor.visit::<release::Release>();
-    visitor.visit::<release::Renew>();
-    visitor.visit::<owner::Owner>();
-    visitor.visit::<board::BoardCommand>();
-    visitor.visit::<membership::Join>();
-    visitor.visit::<membership::Leave>();
-    visitor.visit::<forget::Forget>();
-    visitor.visit::<board::Inspect>();
-    visitor.visit::<review::Accept>();
-    visitor.visit::<review::Dismiss>();
-    visitor.visit::<list::Conflicts>();
-    visitor.visit::<diff::Diff>();
-    visitor.visit::<check::Check>();
-    visitor.visit::<graph::GraphCommand>();
-    visitor.visit::<context::ContextCommand>();
-    visitor.visit::<impact::Impact>();
-    visitor.visit::<log::Log>();
-    visitor.visit::<waves::RunCommand>();
-    visitor.visit::<spawn::Spawn>();
-    visitor.visit::<control::StopCommand>();
-    visitor.visit::<logs::Logs>();
-    visitor.visit::<integrate::Integrate>();
-    visitor.visit::<resolve::Resolve>();
-
-    visitor.visit::<plan::Plan>();
-    visitor.visit::<commands::List>();
-    visitor.visit::<commands::Add>();
-    visitor.visit::<approve::Approve>();
-    visitor.visit::<take::Available>();
-    visitor.visit::<take::Next>();
-    visitor.visit::<commands::MoveCommand>();
-    visitor.visit::<commands::LimitCommand>();
-    visitor.visit::<brief::Brief>();
-    visitor.visit::<report::ReportCommand>();
-    visitor.visit::<handoff::HandoffCommand>();
-    visitor.visit::<memory::MemoryCommand>();
-}
-
-/// The first place that an operation's parameters name.
+/// Returns the first path that an operation's parameters name.
 pub fn first_path(params: &Json) -> Option<&str> {
     params["path"].as_str().or(params["scopes"][0].as_str())
 }

@@ -1,6 +1,7 @@
 //! One checkout of one project, as this process has it open.
 
 pub mod scope_parser;
+pub mod upkeep;
 
 use std::any::{Any, TypeId};
 use std::io::ErrorKind;
@@ -11,7 +12,7 @@ use dashmap::DashMap;
 use elsa::sync::FrozenMap;
 use parking_lot::Mutex;
 
-use crate::claims::rules::claims;
+use self::upkeep::Upkeep;
 use crate::common::diagnostics::Location;
 use crate::common::error::{FailureKind, Result};
 use crate::common::yaml;
@@ -29,6 +30,7 @@ use crate::platform::files;
 pub struct Project {
     pub location: RepoLocation,
     pub ledger: Ledger,
+    pub upkeep: &'static Upkeep,
     /// The text of the files that an editor has open, by path from the root.
     pub buffers: DashMap<String, Arc<str>>,
     /// What the features keep in memory for this project, each under a type of its own.
@@ -41,15 +43,16 @@ pub struct Project {
 
 impl Project {
     /// See [`RepoLocation::locate`].
-    pub fn open(start: &Path, exact: bool) -> Result<Self> {
-        Self::at(RepoLocation::locate(start, exact)?)
+    pub fn open(start: &Path, exact: bool, upkeep: &'static Upkeep) -> Result<Self> {
+        Self::at(RepoLocation::locate(start, exact)?, upkeep)
     }
 
-    pub fn at(location: RepoLocation) -> Result<Self> {
-        let ledger = Ledger::new(&location)?;
+    pub fn at(location: RepoLocation, upkeep: &'static Upkeep) -> Result<Self> {
+        let ledger = Ledger::new(&location, &upkeep.write_rules)?;
         Ok(Self {
             location,
             ledger,
+            upkeep,
             // The default asks the system for its CPU quota, in several reads that a hook feels.
             buffers: DashMap::with_shard_amount(8),
             caches: FrozenMap::new(),
@@ -119,14 +122,14 @@ impl Project {
         }
     }
 
-    /// `None` while multi-agent mode is off.
+    /// Returns the policy in force, if multi-agent mode is on.
     pub fn policy(&self) -> Result<Option<Policy>> {
         let main = self.main_config();
         config::in_force(&main, || {
             let is_away = !main.exists && self.is_on_in_a_worktree();
             let recall = |state: &State| {
                 let Some(Recorded(policy)) = state.get(Recorded::ID)? else { return Ok(None) };
-                Ok(Some((policy, is_away || !claims::all(state)?.is_empty())))
+                Ok(Some((policy, is_away || (self.upkeep.has_claims)(state)?)))
             };
             let recorded = match self.ledger.is_used() {
                 true => self.ledger.recall(&Policy::default(), recall)?,

@@ -3,3 +3,4 @@
 pub mod commands;
 pub mod document;
 pub mod rules;
+pub mod upkeep;

@@ -10,6 +10,7 @@ use crate::claims::rules::{limits, rank, workers};
 use crate::claims::views::WorkerView;
 use crate::common::error::{Error, Result};
 use crate::common::text;
+use crate::project::upkeep::Needs;
 
 /// Add a worker, or give one a parent or a role
 #[derive(Debug, clap::Args, Deserialize, JsonSchema)]
@@ -27,23 +28,36 @@ pub struct Join {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Joined {
-    /// `joined` or `refused`.
-    pub status: String,
+    pub status: JoinStatus,
     pub worker: Option<WorkerView>,
     pub message: String,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum JoinStatus {
+    Joined,
+    #[default]
+    Refused,
 }
 
 impl Operation for Join {
     const NAME: &'static str = "join";
     type Output = Joined;
 
+    fn needs(&self, call: &mut Call) -> Result<Needs> {
+        let (name, policy) = (text::name("worker's name", &self.name)?, call.enabled_policy()?);
+        let Some(role) = self.role.as_ref().filter(|_| !policy.roles.is_empty()) else {
+            return Ok(Needs::Nothing);
+        };
+        // Its work so far is judged by its old role.
+        check_role_change(call, &name, &policy.role_name(role)?).map(Needs::summaries_if)
+    }
+
     fn run(self, call: &mut Call) -> Result<Joined> {
         let name = text::name("worker's name", &self.name)?;
         let policy = call.enabled_policy()?;
         let role = self.role.map(|role| policy.role_name(&role)).transpose()?;
-        if let Some(role) = role.as_deref().filter(|_| !policy.roles.is_empty()) {
-            prepare_role(call, &name, role)?;
-        }
         let project = call.project;
         let is_own_request = call.caller.name.is_none();
         if is_own_request {
@@ -66,7 +80,11 @@ impl Operation for Join {
                             let diagnostic =
                                 limits::too_deep(project.main_file(&config), state, &too_deep)?;
                             let message = refusal.insert(diagnostic).message.clone();
-                            return Ok(Joined { status: "refused".into(), worker: None, message });
+                            return Ok(Joined {
+                                status: JoinStatus::Refused,
+                                worker: None,
+                                message,
+                            });
                         }
                     }
                 }
@@ -86,7 +104,7 @@ impl Operation for Join {
             state.changed = true;
             let message = format!("`{}` joined", worker.name);
             Ok(Joined {
-                status: "joined".into(),
+                status: JoinStatus::Joined,
                 worker: Some(WorkerView::of(state, &worker)?),
                 message,
             })
@@ -100,11 +118,10 @@ impl Operation for Join {
     }
 }
 
-/// Checks that the caller may change the role of a worker that has joined, and has its work so far
-/// judged by the old one.
-fn prepare_role(call: &mut Call, name: &str, role: &str) -> Result<()> {
+/// Returns whether `role` is new to a worker that has joined. It fails if the caller may not give it.
+fn check_role_change(call: &mut Call, name: &str, role: &str) -> Result<bool> {
     let (project, policy) = (call.project, call.enabled_policy()?);
-    let is_change = project.ledger.read(&policy, |state| {
+    project.ledger.read(&policy, |state| {
         let known = workers::named(state, name)?;
         let Some(worker) = known.filter(|it| !it.left && it.role.as_deref() != Some(role)) else {
             return Ok(false);
@@ -120,8 +137,7 @@ fn prepare_role(call: &mut Call, name: &str, role: &str) -> Result<()> {
                     coordinator's role.";
         Err(Error::refused(format!("You may not give `{}` the role `{role}`", worker.name))
             .hint(hint))
-    })?;
-    if is_change { call.scan() } else { Ok(()) }
+    })
 }
 
 /// Remove a worker and release its claims
@@ -136,6 +152,11 @@ impl Operation for Leave {
     const NAME: &'static str = "leave";
     type Output = Released;
 
+    fn needs(&self, _: &mut Call) -> Result<Needs> {
+        // What it and its children wrote is judged while they are still related.
+        Ok(Needs::Summaries)
+    }
+
     fn run(self, call: &mut Call) -> Result<Self::Output> {
         // A caller that nothing identifies is taken to be the worker that it names.
         if let Some(name) = self.name.as_ref().filter(|_| !call.caller.as_coordinator) {
@@ -146,8 +167,6 @@ impl Operation for Leave {
             })?;
             call.caller.name = caller.name.or(is_nobody.then(|| name.clone()));
         }
-        // What it and its children wrote is judged while they are still a family.
-        call.scan()?;
         let may_remove = call.require_coordinator("remove another worker");
         call.write(|state, actor| {
             let worker = match &self.name {

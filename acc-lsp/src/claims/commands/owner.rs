@@ -10,6 +10,7 @@ use crate::claims::views::{ClaimView, WaitingView};
 use crate::common::error::Result;
 use crate::common::scope::Scope;
 use crate::ledger::rules::records::State;
+use crate::project::upkeep::Needs;
 
 /// Show who holds a file, a directory or a symbol
 #[derive(Debug, clap::Args, Deserialize, JsonSchema)]
@@ -44,10 +45,12 @@ impl Operation for Owner {
     const NAME: &'static str = "owner";
     type Output = Ownership;
 
+    fn needs(&self, call: &mut Call) -> Result<Needs> {
+        Ok(Needs::Claims(vec![call.scope_parser().place(&self.path)?.path]))
+    }
+
     fn run(self, call: &mut Call) -> Result<Ownership> {
         let scope = call.scope_parser().place(&self.path)?;
-        crate::claims::committed::release_within(call, std::slice::from_ref(&scope))?;
-        crate::changes::renames::look_for(call)?;
         call.read(|state, viewer| of(state, viewer, &scope))
     }
 }

@@ -6,9 +6,11 @@ use std::collections::BTreeSet;
 use acc_analyzers::{Language, Revision};
 use serde::{Deserialize, Serialize};
 
+use super::meaning::{Meaning, ParsedFile};
 use super::workers;
 use super::workers::Worker;
-use crate::changes::rules::changes::{Meaning, ParsedFile};
+use crate::claims::rules::tasks;
+use crate::claims::rules::tasks::Task;
 use crate::common::error::Result;
 use crate::common::layout::FileVersion;
 use crate::common::lines::{Hunk, Marks};
@@ -18,8 +20,6 @@ use crate::common::{layout, text};
 use crate::config::roles::{Domain, Pattern};
 use crate::config::{Policy, Role};
 use crate::ledger::rules::records::State;
-use crate::tasks::rules::tasks;
-use crate::tasks::rules::tasks::Task;
 
 /// The limits on one worker.
 pub struct Assignment {

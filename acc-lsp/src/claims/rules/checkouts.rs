@@ -6,7 +6,6 @@ use super::claims::{Claim, Waiting};
 use super::notices::NoticeKind;
 use super::workers::WorkerId;
 use super::{claims, workers};
-use crate::changes::rules::changes;
 pub use crate::common::checkout::MAIN;
 use crate::common::error::Result;
 use crate::common::machine::Machine;
@@ -118,7 +117,7 @@ fn park(state: &mut State, checkout: &Checkout) -> Result<()> {
 
 /// Stops following a parked branch.
 pub fn unpark(state: &mut State, parked: &Checkout) -> Result<()> {
-    changes::forget(state, parked.id)?;
+    (state.forget_checkout)(state, parked.id)?;
     state.delete(parked)
 }
 
@@ -185,7 +184,7 @@ pub fn remove(state: &mut State, checkout: &Checkout) -> Result<()> {
             state.delete(&waiting)?;
         }
     }
-    changes::forget(state, checkout.id)?;
+    (state.forget_checkout)(state, checkout.id)?;
     park(state, checkout)?;
     state.delete(checkout)?;
     state.log(EventKind::CheckoutRemoved, format!("{label} was removed"))

@@ -6,12 +6,12 @@ use super::claims::{Claim, Waiting};
 use super::notices::NoticeKind;
 use super::workers::WorkerId;
 use super::{claims, jobs, notices, workers};
+use crate::claims::rules::tasks::Task;
 use crate::common::error::Result;
 use crate::common::scope;
 use crate::common::time::{Period, Time};
 use crate::ledger::rules::events::EventKind;
 use crate::ledger::rules::records::{Filter, Record, State};
-use crate::tasks::rules::tasks::Task;
 
 /// A smaller step back is not noticed. It costs no more than that much of a lease.
 const SLACK: Period = Period::seconds(5);
@@ -44,7 +44,7 @@ pub fn born(state: &State) -> Result<Option<Time>> {
 }
 
 /// Comes first in every write. `was_used` says whether any ledger has been written to in this place.
-pub fn follow(state: &mut State, was_used: impl FnOnce() -> bool) -> Result<()> {
+pub fn follow(state: &mut State, was_used: &dyn Fn() -> bool) -> Result<()> {
     let now = state.now;
     match state.get::<Clock>(Clock::ID)? {
         None => {

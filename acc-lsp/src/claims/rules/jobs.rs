@@ -12,6 +12,7 @@ use crate::common::time::Time;
 use crate::common::{scope, text};
 use crate::config::isolation::IsolationMode;
 use crate::ledger::rules::records::{Filter, Record, State};
+use crate::ledger::rules::sharing;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct JobWorkspace {
@@ -128,7 +129,7 @@ pub struct Job {
 }
 
 impl Record for Job {
-    const KIND: &'static str = "job";
+    const KIND: &'static str = sharing::JOB;
 
     fn id(&self) -> String {
         self.number.to_string()

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use acc_analyzers::{Altered, Language};
+use acc_analyzers::{Altered, Language, Outline};
 use serde::{Deserialize, Serialize};
 
+use crate::common::layout::{FileVersion, Layout};
 use crate::common::lines::{Hunk, Lines, Marks};
+use crate::config::Policy;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Meaning {
@@ -58,5 +60,37 @@ impl Code {
     fn lines_at(&self, at: Range<u32>, file: &Lines) -> impl Iterator<Item = Range<u32>> {
         let (places, count) = (&self.places[at.start as usize..at.end as usize], file.count());
         places.iter().filter(move |line| **line < count).map(|line| *line..line + 1)
+    }
+}
+
+/// One version of a file's text.
+#[derive(Default)]
+pub struct ParsedFile {
+    pub lines: Lines,
+    /// `None` if no analyzer reads it, or it was not looked at for its symbols.
+    pub outline: Option<Outline>,
+    pub code: Option<Code>,
+    pub layout: Option<Layout>,
+}
+
+impl ParsedFile {
+    pub fn of(path: &str, bytes: &[u8]) -> Self {
+        let outline = Outline::of(path, bytes);
+        Self {
+            lines: Lines::of(bytes),
+            layout: outline.as_ref().map(Layout::of),
+            outline,
+            code: None,
+        }
+    }
+
+    /// With its code too, if `policy` has a use for that.
+    pub fn under(policy: &Policy, path: &str, bytes: &[u8]) -> Self {
+        let code = policy.reads_comments().then(|| Code::of(path, bytes)).flatten();
+        Self { code, ..Self::of(path, bytes) }
+    }
+
+    pub fn page(&self) -> FileVersion<'_> {
+        FileVersion::new(&self.lines, &self.layout)
     }
 }

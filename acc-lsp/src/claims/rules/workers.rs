@@ -11,6 +11,7 @@ use crate::common::text;
 use crate::common::time::{Period, Time};
 use crate::ledger::rules::events::EventKind;
 use crate::ledger::rules::records::{Filter, Record, State};
+use crate::ledger::rules::sharing;
 
 pub type WorkerId = u64;
 
@@ -52,7 +53,7 @@ pub struct Worker {
 }
 
 impl Record for Worker {
-    const KIND: &'static str = "worker";
+    const KIND: &'static str = sharing::WORKER;
     const QUIET: bool = true;
 
     fn id(&self) -> String {

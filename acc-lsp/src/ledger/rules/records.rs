@@ -89,6 +89,8 @@ pub trait Records {
     fn events(&self, cursor: u64, limit: usize) -> Result<Vec<(u64, String)>>;
 }
 
+pub type ForgetCheckout = fn(&mut State, u64) -> Result<()>;
+
 pub struct State<'a> {
     records: &'a dyn Records,
     /// The ledger's clock at the start of the transaction.
@@ -105,6 +107,8 @@ pub struct State<'a> {
     running: RefCell<Vec<(Process, Option<bool>)>>,
     /// Whether resident processes should hear of this transaction.
     pub changed: bool,
+    /// Deletes what other features keep about a checkout. The ledger sets it for each write.
+    pub forget_checkout: ForgetCheckout,
 }
 
 impl<'a> State<'a> {
@@ -126,6 +130,7 @@ impl<'a> State<'a> {
             is_running,
             running,
             changed: false,
+            forget_checkout: |_, _| Ok(()),
         }
     }
 

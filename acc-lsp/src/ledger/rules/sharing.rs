@@ -140,6 +140,10 @@ impl SyncDirection {
     }
 }
 
+/// The two kinds of record that a mirror reads itself, to drop the jobs of lost workers.
+pub const WORKER: &str = "worker";
+pub const JOB: &str = "job";
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

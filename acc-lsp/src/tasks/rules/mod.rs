@@ -1,5 +1,6 @@
 //! Ordering, taking and moving tasks.
 
+pub mod move_to_team;
 pub mod overdue_task;
 pub mod plan;
 pub mod tasks;

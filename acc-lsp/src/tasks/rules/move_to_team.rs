@@ -16,19 +16,12 @@ use crate::claims::rules::notices::NoticeKind;
 use crate::claims::rules::workers::Worker;
 use crate::common::error::Result;
 use crate::common::machine::Machine;
+use crate::ledger::rules::contents::LedgerContents;
 use crate::ledger::rules::events::EventKind;
-use crate::ledger::rules::records::{Counter, Record, Row, State, decode, keyed_by};
+use crate::ledger::rules::records::{Counter, Record, State, keyed_by};
 use crate::tasks::rules::tasks::discoveries::Discovery;
 use crate::tasks::rules::tasks::handoff::Handoff;
 use crate::tasks::rules::tasks::{ConcurrencyLimit, Task, TaskStatus};
-
-/// All of a ledger.
-#[derive(Default)]
-pub struct LedgerContents {
-    /// By kind.
-    pub rows: BTreeMap<String, Vec<Row>>,
-    pub events: Vec<String>,
-}
 
 /// A ledger that has been brought in, should its file outlive that.
 #[derive(Serialize, Deserialize)]
@@ -38,21 +31,6 @@ struct MovedLedger {
 
 keyed_by! {
     MovedLedger: "moved" hash,
-}
-
-impl LedgerContents {
-    fn take<T: Record>(&mut self) -> Result<Vec<T>> {
-        let rows = self.rows.remove(T::KIND).unwrap_or_default();
-        rows.iter().map(|row| decode(T::KIND, &row.body)).collect()
-    }
-
-    /// Moves the records of one kind, each as `change` leaves it.
-    fn bring<T: Record>(&mut self, state: &mut State, change: impl Fn(&mut T)) -> Result<()> {
-        self.take::<T>()?.iter_mut().try_for_each(|record| {
-            change(record);
-            state.put(record)
-        })
-    }
 }
 
 pub fn move_in(state: &mut State, here: &Machine, mut own: LedgerContents) -> Result<()> {

@@ -50,6 +50,9 @@ pub struct Claimed {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub instead: Vec<String>,
     pub warnings: Vec<String>,
+    /// The scopes that were granted, and the index in `warnings` at which ACC108 belongs.
+    #[serde(skip)]
+    pub grant: Option<(Vec<Scope>, usize)>,
 }
 
 /// The refusal of scopes that lie outside the worker's assignment.

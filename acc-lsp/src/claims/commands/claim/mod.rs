@@ -11,24 +11,23 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use self::answer::{ClaimStatus, Claimed};
-use crate::changes::{renames, summaries};
 use crate::claims::call::{Actor, Call};
-use crate::claims::committed;
 use crate::claims::operation::Operation;
 use crate::claims::rules::checkouts::CheckoutId;
 use crate::claims::rules::claims::{ClaimedPath, Decision, Mode, OnConflict, Request, Terms};
 use crate::claims::rules::notices::NoticeKind;
 use crate::claims::rules::workers::{Worker, WorkerId};
 use crate::claims::rules::{checkouts, claims, limits, notices, rank, sessions, workers};
+use crate::claims::worktrees;
 use crate::common::error::{Error, Result};
 use crate::common::scope::Scope;
 use crate::common::text;
 use crate::common::time::Period;
-use crate::conflicts::missing_changes;
 use crate::git::location::{RepoLocation, Worktree};
 use crate::ledger::rules::records::State;
 use crate::ledger::watch::Watcher;
 use crate::platform::process;
+use crate::project::upkeep::Needs;
 
 /// How often a wait looks at the clock, for leases that lapse with no signal.
 const WAIT_POLL: Duration = Duration::from_millis(250);
@@ -90,14 +89,7 @@ impl Operation for ClaimCommand {
             None => self.attempt(call, &scopes, self.queue)?,
         };
         if claimed.status == ClaimStatus::Granted {
-            // The claim stands even if git or a team's database fails now.
-            let lacks =
-                missing_changes::warnings(call, &claimed.worker, &scopes).unwrap_or_else(|error| {
-                    vec![format!(
-                        "Changes that your checkout lacks could not be looked for: {error}"
-                    )]
-                });
-            claimed.warnings.extend(lacks);
+            claimed.grant = Some((scopes.clone(), claimed.warnings.len()));
         }
         claimed.warnings.extend(unknown);
         claimed.warnings.extend(typos::look_for(call.project, &scopes));
@@ -115,15 +107,16 @@ impl Operation for ClaimCommand {
     fn is_refusal(claimed: &Claimed) -> bool {
         claimed.status == ClaimStatus::Refused
     }
+
+    fn as_claimed(claimed: &mut Claimed) -> Option<&mut Claimed> {
+        Some(claimed)
+    }
 }
 
 impl ClaimCommand {
     fn attempt(&self, call: &mut Call, scopes: &[Scope], queue: bool) -> Result<Claimed> {
-        committed::release_within(call, scopes)?;
-        renames::look_for(call)?;
-        summaries::look_for_activity(call.project, &call.enabled_policy()?, |state| {
-            state.around_all(scopes)
-        })?;
+        // A wait makes many attempts, so once before the request would not be enough.
+        call.refresh(&Needs::Leases(scopes.iter().map(|scope| scope.path.clone()).collect()))?;
         let on_conflict = match (self.take_over, queue) {
             (true, _) => OnConflict::TakeOver,
             (false, true) => OnConflict::Queue,
@@ -209,7 +202,7 @@ impl ClaimCommand {
             tree.name != checkouts::MAIN && text::same_name(&location.folder_name(tree), &name)
         };
         let checkout = match (worker.checkout, location.trees().iter().find(is_theirs)) {
-            (None, Some(tree)) => Some(summaries::register(state, tree)?.id),
+            (None, Some(tree)) => Some(worktrees::register(state, tree)?.id),
             (known, _) => known,
         };
         Ok((worker, checkout))

@@ -10,6 +10,7 @@ use super::{
     touching,
 };
 use crate::claims::rules::notices::NoticeKind;
+use crate::claims::rules::tasks::ConcurrencyLimit;
 use crate::claims::rules::workers;
 use crate::claims::rules::workers::Worker;
 use crate::common::error::Result;
@@ -18,7 +19,6 @@ use crate::common::scope::Scope;
 use crate::common::text;
 use crate::ledger::rules::events::EventKind;
 use crate::ledger::rules::records::{Record, State};
-use crate::tasks::rules::tasks::ConcurrencyLimit;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Request {

@@ -9,30 +9,13 @@ mod tests;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 pub use self::imports::{Import, Imports};
 use self::order::TaskOrder;
-use super::tasks::spec::Spec;
+pub use crate::claims::rules::tasks::Planned;
 use crate::common::scope;
 use crate::common::scope::Scope;
-
-/// A task with its scopes spelled out.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Planned {
-    pub spec: Spec,
-    /// What it claims for writing.
-    pub scopes: Vec<Scope>,
-    pub reads: Vec<Scope>,
-    /// Where it may write as far as its role allows: its scopes as written, and its artifacts.
-    pub bounds: Vec<Scope>,
-    /// `depends_on`, as places in the plan.
-    #[serde(skip)]
-    pub depends_on: Vec<usize>,
-    /// `depends_on` that names tasks of an earlier plan.
-    #[serde(skip)]
-    pub needs_earlier: Vec<String>,
-}
 
 /// Tasks are known by their places in the plan.
 #[derive(Debug, Default, PartialEq)]

@@ -10,6 +10,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::json;
 
 use super::*;
+use crate::claims::rules::task_spec::Spec;
 use crate::graph::rules::graph::{Disk, Graph};
 use crate::tasks::rules::tasks::spec::Promise;
 
