@@ -13,11 +13,12 @@ use super::scan::{Base, KnownStamps, Scan, ScanRange};
 use crate::claims::rules::checkouts::Checkout;
 use crate::claims::rules::claims::Claim;
 use crate::claims::rules::{checkouts, claims};
+pub use crate::claims::worktrees::{drop_removed, register};
 use crate::common::error::Result;
 use crate::common::text;
 use crate::config::Policy;
 use crate::conflicts::rules::forecast;
-use crate::git::location::{RepoLocation, Worktree};
+use crate::git::location::Worktree;
 use crate::git::{Git, repo};
 use crate::ledger::rules::policy;
 use crate::ledger::rules::records::State;
@@ -27,17 +28,6 @@ use crate::project::Project;
 pub type ScanRequest = (Worktree, Option<Vec<String>>);
 
 type ScannedCheckout = (Worktree, Scan);
-
-pub fn register(state: &mut State, tree: &Worktree) -> Result<Checkout> {
-    tree.leave_address()?;
-    checkouts::register(
-        state,
-        &tree.name,
-        &tree.root.to_string_lossy(),
-        tree.branch(),
-        &tree.birth(),
-    )
-}
 
 pub fn base(project: &Project, policy: &Policy) -> Base {
     match project.location.common_dir {
@@ -124,19 +114,6 @@ pub fn take_stock(project: &Project, policy: &Policy) -> Result<Vec<Worktree>> {
         }
         Ok(trees)
     })
-}
-
-/// Drops the checkouts that git no longer knows, and returns those that it does. It runs no git.
-pub fn drop_removed(state: &mut State, location: &RepoLocation) -> Result<Vec<Worktree>> {
-    // Listed inside the transaction, or a worktree that joins meanwhile would seem gone.
-    let trees = location.trees();
-    for checkout in checkouts::here(state)?.into_iter().filter(|it| !it.is_parked()) {
-        if trees.iter().all(|tree| tree.name != checkout.name || tree.birth() != checkout.birth) {
-            checkouts::remove(state, &checkout)?;
-        }
-    }
-    claims::settle(state)?;
-    Ok(trees)
 }
 
 /// Returns the looks that have to be repeated because git was at work.

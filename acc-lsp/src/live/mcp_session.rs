@@ -24,6 +24,7 @@ use crate::git::location::RepoLocation;
 use crate::operations;
 use crate::platform::process;
 use crate::project::Project;
+use crate::tasks::upkeep::UPKEEP;
 
 pub struct McpSession {
     /// The agent's given name. Its sub-agents do not share it.
@@ -193,7 +194,7 @@ impl McpSession {
         if !location.root().exists() {
             return Err(Error::usage(format!("{} no longer exists", location.root().display())));
         }
-        let project = Arc::new(Project::at(location)?);
+        let project = Arc::new(Project::at(location, &UPKEEP)?);
         let surveys = !all.iter().any(|other| other.surveys && other.shares(&project));
         let (sync_worker, has_written, is_attached) = Default::default();
         let open =

@@ -17,6 +17,7 @@ use crate::git::location::RepoLocation;
 use crate::live::{Live, Update};
 use crate::platform::files;
 use crate::project::Project;
+use crate::tasks::upkeep::UPKEEP;
 
 pub(super) struct Workspace {
     pub(super) live: Live,
@@ -119,7 +120,7 @@ impl Workspaces {
         let is_root =
             |dir: &&Path| dunce::canonicalize(dir).is_ok_and(|real| real == location.root());
         let shown_root = shown.ancestors().find(is_root).unwrap_or(location.root()).to_owned();
-        let project = Project::at(location)?;
+        let project = Project::at(location, &UPKEEP)?;
         let (name, person) = match identity.worker.clone() {
             Some(name) if identity.is_person => (None, name),
             name => (name, project.person().to_owned()),

@@ -1,6 +1,7 @@
 //! From an agent's own ids to its worker, and one hook's way into the ledger as that worker.
 
 use super::HookEvent;
+pub use crate::claims::agent::{Agent, SubAgent};
 use crate::claims::call::{Actor, Call};
 use crate::claims::rules::checkouts::Checkout;
 use crate::claims::rules::sessions::{Session, SessionKind};
@@ -11,49 +12,6 @@ use crate::common::machine::Process;
 use crate::common::text;
 use crate::ledger::rules::records::State;
 use crate::platform::process;
-
-#[derive(Clone, Debug)]
-pub struct Agent {
-    /// The start of its workers' names, such as `claude`.
-    pub stem: &'static str,
-    pub session: String,
-    pub sub: Option<SubAgent>,
-    /// Whether this session takes over from one that has just ended, as after `/clear`.
-    pub continues: bool,
-    /// Whether its process hosts many conversations and outlives them.
-    pub shares_process: bool,
-}
-
-#[derive(Clone, Debug)]
-pub struct SubAgent {
-    pub id: String,
-    /// The kind of sub-agent, such as `Explore`.
-    pub kind: Option<String>,
-}
-
-impl Agent {
-    pub(super) fn main_key(&self) -> String {
-        format!("{} {}", self.stem, text::plain(&self.session))
-    }
-
-    fn key(&self) -> String {
-        self.sub
-            .iter()
-            .fold(self.main_key(), |main, sub| format!("{main}\n{}", text::plain(&sub.id)))
-    }
-
-    /// The name of the main agent's worker.
-    pub(crate) fn name(&self, state: &State) -> Result<String> {
-        let known = match (state.get::<Session>(self.main_key())?, process::starter()) {
-            (None, Some(process)) => sessions::predecessor(state, process, self.continues)?,
-            (known, _) => known,
-        };
-        match known {
-            Some(session) => workers::name_of(state, session.worker),
-            None => sessions::fresh_name(state, self.stem, &self.main_key()),
-        }
-    }
-}
 
 /// The agent or sub-agent of one hook, inside a transaction.
 pub(super) struct ActingAgent {

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use crate::git::walk;
 use crate::git::walk::Ignores;
 use crate::project::Project;
+use crate::tasks::upkeep::UPKEEP;
 
 /// The files nearest to `cwd` whose paths end in `written`, or else `written` itself. Gemini CLI
 /// searches so, and after its hook has run.
 pub fn by_ending(cwd: &Path, written: &Path) -> Vec<PathBuf> {
     let search = || {
-        let project = Project::open(cwd, false).ok()?;
+        let project = Project::open(cwd, false, &UPKEEP).ok()?;
         project.usable_policy().ok()??;
         let files = walk::list(&project.location.tree, &Ignores::default(), None).files;
         let is_like = |path: &PathBuf| {

@@ -25,6 +25,7 @@ use crate::common::text;
 use crate::git::location::RepoLocation;
 use crate::platform::files;
 use crate::project::Project;
+use crate::tasks::upkeep::UPKEEP;
 
 /// 255 characters of UTF-16, the most that a file system allows, as UTF-8.
 const MAX_NAME_BYTES: usize = 3 * 255;
@@ -148,7 +149,7 @@ fn projects(event: &HookEvent) -> Vec<(Project, Vec<EditedFile<'_>>)> {
     }
     found
         .into_iter()
-        .filter_map(|(location, paths)| Some((Project::at(location).ok()?, paths)))
+        .filter_map(|(location, paths)| Some((Project::at(location, &UPKEEP).ok()?, paths)))
         .collect()
 }
 

@@ -13,6 +13,7 @@ use crate::common::scope::Scope;
 use crate::common::text;
 use crate::ledger::rules::events::EventKind;
 use crate::ledger::rules::records::Filter;
+use crate::project::upkeep::Needs;
 
 /// Let another's edit inside your claim stand (ACC102), or as a coordinator, one outside its
 /// assignment (ACC109)
@@ -38,6 +39,10 @@ impl Operation for Accept {
     const NAME: &'static str = "accept";
     type Output = Closed;
 
+    fn needs(&self, _: &mut Call) -> Result<Needs> {
+        Ok(Needs::summaries_if(self.id.is_none() && self.path.is_some()))
+    }
+
     fn run(self, call: &mut Call) -> Result<Closed> {
         let within = match (&self.path, self.id) {
             (None, None) => return Err(Error::usage("Name a path or an id to accept")),
@@ -47,9 +52,6 @@ impl Operation for Accept {
             let symbol = open.symbol.clone().map(|(name, _)| name);
             within.contains(&Scope { path: open.path.clone(), symbol, ..within.clone() })
         };
-        if self.id.is_none() {
-            call.scan()?;
-        }
         call.write(|state, actor| {
             let mut open: Vec<ClaimViolation> = state.find(Filter::All)?;
             open.retain(|open| self.id.map_or(is_within(open), |id| id == open.id));

@@ -17,6 +17,7 @@ use crate::conflicts::rules::forecast::elsewhere;
 use crate::conflicts::rules::forecast::elsewhere::Changer;
 use crate::ledger::rules::records::{Filter, State};
 use crate::platform::files;
+use crate::project::upkeep::Needs;
 
 /// Show what other checkouts are changing in a file
 #[derive(Debug, clap::Args, Deserialize, JsonSchema)]
@@ -66,15 +67,16 @@ impl Operation for Diff {
     const NAME: &'static str = "diff";
     type Output = Diffs;
 
+    fn needs(&self, _: &mut Call) -> Result<Needs> {
+        Ok(Needs::summaries_if(!self.cached))
+    }
+
     fn run(self, call: &mut Call) -> Result<Diffs> {
         let (project, path) = (call.project, call.scope_parser().path(&self.path)?);
         if project.root().join(&path).is_dir() {
             return Err(Error::usage(format!("`{path}` is a directory")).hint(
                 "Name a file. `acc-lsp agents inspect NAME` lists a worker's changed files.",
             ));
-        }
-        if !self.cached {
-            call.scan()?;
         }
         let changers = call.read(|state, viewer| {
             let mut changers = elsewhere::changers(state, &path)?;

@@ -27,6 +27,7 @@ use crate::conflicts::rules::{coming_conflict, decisions};
 use crate::git::repo::Repo;
 use crate::ledger::rules::records::{Filter, State};
 use crate::project::Project;
+use crate::project::upkeep::Needs;
 
 /// The kind of a conflict that integration ran into, and no forecast saw.
 pub const UNMERGED: &str = "unmerged";
@@ -88,9 +89,12 @@ impl Operation for Conflicts {
     const NAME: &'static str = "conflicts";
     type Output = ConflictList;
 
+    fn needs(&self, _: &mut Call) -> Result<Needs> {
+        Ok(Needs::summaries_if(!self.cached))
+    }
+
     fn run(self, call: &mut Call) -> Result<ConflictList> {
         if !self.cached {
-            call.scan()?;
             forget_ended(call.project, &call.enabled_policy()?)?;
         }
         let here = call.read(|_, viewer| Ok(viewer.checkout_id()))?;

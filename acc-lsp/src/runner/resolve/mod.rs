@@ -29,6 +29,7 @@ use crate::conflicts::rules::decisions;
 use crate::conflicts::rules::decisions::Until;
 use crate::ledger::rules::events::EventKind;
 use crate::ledger::rules::records::State;
+use crate::project::upkeep::Needs;
 
 /// Decide a conflict, or undo that
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
@@ -66,13 +67,16 @@ impl Operation for Resolve {
     const NAME: &'static str = "resolve";
     type Output = Resolved;
 
+    fn needs(&self, _: &mut Call) -> Result<Needs> {
+        Ok(Needs::summaries_if(!self.undo))
+    }
+
     fn run(self, call: &mut Call) -> Result<Resolved> {
         let yard = Yard::open(call.project, call.enabled_policy()?)?;
         if self.undo {
             run::lead(call)?;
             return call.write(|state, _| undo(state, &self.id.trim().to_lowercase()));
         }
-        call.scan()?;
         list::forget_ended(yard.project, &yard.policy)?;
         let unknown = || {
             Error::refused(format!("There is no open conflict `{}`", text::shorten(&self.id, 40)))

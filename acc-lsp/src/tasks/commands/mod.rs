@@ -30,6 +30,7 @@ use crate::common::text;
 use crate::config::ModelClass;
 use crate::ledger::rules::records::State;
 use crate::project::Project;
+use crate::project::upkeep::Needs;
 
 /// Add a plan's tasks, in the order that `plan` gives them
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
@@ -156,6 +157,12 @@ impl Operation for MoveCommand {
     const NAME: &'static str = "tasks_move";
     type Output = MovedTask;
 
+    fn needs(&self, call: &mut Call) -> Result<Needs> {
+        // What was written under the task is judged while the task still binds its worker.
+        let task = call.read(|state, _| state.get::<tasks::Task>(self.id.trim().to_lowercase()))?;
+        Ok(Needs::summaries_if(task.is_some_and(|task| task.status == TaskStatus::Running)))
+    }
+
     fn run(self, call: &mut Call) -> Result<MovedTask> {
         self.note
             .as_deref()
@@ -165,12 +172,6 @@ impl Operation for MoveCommand {
             self.for_worker.as_deref().map(|name| text::name("worker's name", name)).transpose()?;
         if assignee.is_some() || self.model.is_some() {
             call.require_coordinator("reassign a task or change its model")?;
-        }
-        // What was written under the task is judged while the task still binds its worker.
-        if call.read(|state, _| {
-            Ok(tasks::named(state, &self.id)?.status == tasks::TaskStatus::Running)
-        })? {
-            call.scan()?;
         }
         call.write(|state, actor| {
             let mut task = tasks::named(state, &self.id)?;

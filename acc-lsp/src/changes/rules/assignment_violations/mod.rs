@@ -17,6 +17,7 @@ use super::{changes, guard};
 use crate::claims::rules::assignment::{Assignment, Objection, Restriction};
 use crate::claims::rules::checkouts::{Checkout, CheckoutId};
 use crate::claims::rules::notices::NoticeKind;
+use crate::claims::rules::tasks::Task;
 use crate::claims::rules::workers::{Worker, WorkerId};
 use crate::claims::rules::{assignment, notices, workers};
 use crate::common::error::Result;
@@ -25,7 +26,6 @@ use crate::common::lines::{Hunk, Marks};
 use crate::common::time::Time;
 use crate::ledger::rules::events::EventKind;
 use crate::ledger::rules::records::{Filter, Record, State};
-use crate::tasks::rules::tasks::Task;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AssignmentViolation {

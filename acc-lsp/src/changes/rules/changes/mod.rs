@@ -1,20 +1,19 @@
 //! Each checkout's change summary: what it has that the base has not.
 
-mod meaning;
 mod record;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use acc_analyzers::{Outline, Revision};
+use acc_analyzers::Revision;
 use serde::{Deserialize, Serialize};
 
-pub use self::meaning::{Code, Meaning};
 pub use self::record::{
     end_buffer, forget, forget_long_shelved, has_orphans, layout_of, lose_sight, record_behind,
     record_edit, record_scans, tidy, withdraw_edit,
 };
 use crate::claims::rules::checkouts::{Checkout, CheckoutId};
+pub use crate::claims::rules::meaning::{Code, Meaning, ParsedFile};
 use crate::claims::rules::workers::WorkerId;
 use crate::common::error::Result;
 use crate::common::layout;
@@ -23,7 +22,6 @@ use crate::common::lines::{Hunk, Lines, Mark, Marks};
 use crate::common::machine::Process;
 use crate::common::scope::Scope;
 use crate::common::time::Time;
-use crate::config::Policy;
 use crate::ledger::rules::records::{Filter, Record, State, keyed_by};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -149,38 +147,6 @@ keyed_by! {
     History: "history" id,
     BaseChanges: "behind" checkout,
     SummaryVersion: "edition" checkout,
-}
-
-/// One version of a file's text.
-#[derive(Default)]
-pub struct ParsedFile {
-    pub lines: Lines,
-    /// `None` if no analyzer reads it, or it was not looked at for its symbols.
-    pub outline: Option<Outline>,
-    pub code: Option<Code>,
-    pub layout: Option<Layout>,
-}
-
-impl ParsedFile {
-    pub fn of(path: &str, bytes: &[u8]) -> Self {
-        let outline = Outline::of(path, bytes);
-        Self {
-            lines: Lines::of(bytes),
-            layout: outline.as_ref().map(Layout::of),
-            outline,
-            code: None,
-        }
-    }
-
-    /// With its code too, if `policy` has a use for that.
-    pub fn under(policy: &Policy, path: &str, bytes: &[u8]) -> Self {
-        let code = policy.reads_comments().then(|| Code::of(path, bytes)).flatten();
-        Self { code, ..Self::of(path, bytes) }
-    }
-
-    pub fn page(&self) -> FileVersion<'_> {
-        FileVersion::new(&self.lines, &self.layout)
-    }
 }
 
 /// One look at a file on disk.

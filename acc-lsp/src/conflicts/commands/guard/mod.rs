@@ -13,7 +13,6 @@ use crate::changes::scan::staged;
 use crate::changes::scan::staged::{CommitHistory, Works};
 use crate::changes::{merge_resolutions, summaries};
 use crate::claims::call::Call;
-use crate::claims::committed;
 use crate::claims::operation::Operation;
 use crate::claims::rules::claims;
 use crate::claims::rules::claims::Held;
@@ -26,7 +25,8 @@ use crate::common::scope::Scope;
 use crate::common::text;
 use crate::git::Git;
 use crate::ledger::rules::events::EventKind;
-use crate::ledger::rules::records::{Filter, Record};
+use crate::ledger::rules::records::Record;
+use crate::project::upkeep::Needs;
 
 const SKIP: &str = "`git commit --no-verify` skips this check.";
 
@@ -124,13 +124,7 @@ impl GuardCommand {
         let git = Git::at(project.root());
         let mut files = staged::files(git, self.index.as_deref())?;
         merge_resolutions::excuse(project, &policy, &mut files, |file| &file.path)?;
-        committed::release_for(call)?;
-        summaries::look_for_activity(project, &policy, |state| state.find(Filter::All))?;
-        if project.ledger.exists() {
-            project
-                .ledger
-                .write(&policy, |state| summaries::drop_removed(state, &project.location))?;
-        }
+        call.refresh(&Needs::AllLeases)?;
         let (worker, committer, mut suspects) = find_suspects(call, files.clone(), |_, _| true)?;
         let mut held: Vec<_> = suspects.iter_mut().map(|suspect| &mut suspect.file).collect();
         staged::read_texts(git, &mut held)?;
