@@ -1,4 +1,4 @@
-//! One request, and its way into the ledger.
+//! One request, and the transactions that it makes.
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -70,7 +70,7 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// For a caller that has already asked for the policy.
+    /// Starts a call under a policy that has already been read.
     pub fn under(project: &'a Project, caller: &Caller, policy: Policy) -> Self {
         Self { policy: Some(Some(policy)), ..Self::new(project, caller) }
     }
@@ -180,7 +180,7 @@ impl<'a> Call<'a> {
         Ok(output)
     }
 
-    /// The same for a write that gives the caller nothing to hold, and so needs no name.
+    /// Runs a write that gives the caller nothing to hold, and so needs no name.
     pub fn administer<T: Serialize + DeserializeOwned>(
         &mut self,
         write: impl FnOnce(&mut State) -> Result<T>,
@@ -261,7 +261,7 @@ impl<'a> Call<'a> {
             record_policy(state)?;
             let checkout = worktrees::register(state, &project.location.tree)?;
             let worker = arrive(state, project, caller, enrols)?;
-            // One that was removed has that to learn.
+            // A worker that was removed still gets the notice which says so.
             let id = worker.as_ref().map(|worker| worker.id);
             let worker = worker.filter(|worker| !worker.left);
             match state.count::<Checkout>(Filter::All)? {

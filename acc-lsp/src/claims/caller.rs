@@ -34,11 +34,11 @@ pub struct Caller {
     pub takes_notices: bool,
     /// Set when the caller no longer wants the answer.
     pub cancelled: Arc<AtomicBool>,
-    /// `None` where nobody is there to ask.
+    /// Puts questions to a person, where one is there to ask.
     pub asker: Option<Asker>,
 }
 
-/// Puts a question with some choices to a person, and gives the place of the one chosen.
+/// Puts a question with some choices to a person, and gives the index of the one chosen.
 #[derive(Clone)]
 pub struct Asker(pub Arc<Ask>);
 
@@ -142,7 +142,8 @@ impl Caller {
         Ok(Some((text::name("worker's name", &name)?, is_person)))
     }
 
-    /// Whether the caller's name is only that of the linked worktree's worker, which others may share.
+    /// Whether the caller's name is only that of the linked worktree's worker, which others may
+    /// share.
     pub fn is_presumed(&self, project: &Project, state: &State) -> Result<bool> {
         Ok(self.name.is_none()
             && matches!(self.unnamed, CallerKind::Shell { .. })
@@ -209,7 +210,7 @@ impl Caller {
         workers::attach(state, worker, process::current(), true)
     }
 
-    /// The caller as the ledger knows it, if it does. Looking is not activity.
+    /// Returns the caller as the ledger knows it. This does not count as activity.
     pub fn look(&self, project: &Project, state: &State) -> Result<Viewer> {
         let name = self.identify(project, state)?;
         let worker = name.map(|(name, _)| workers::named(state, &name)).transpose()?.flatten();
@@ -228,7 +229,8 @@ fn behind_shell(state: &State) -> Result<CallingAgent> {
     sessions::behind(state, process::ancestors().chain(hosts), &clue)
 }
 
-/// The sub-agent whose shell this is, if `name` is only the `ACC_WORKER` that it has from its parent.
+/// The sub-agent whose shell this is, if `name` is only the `ACC_WORKER` that it has from its
+/// parent.
 fn heir_in_shell(state: &State, name: &str) -> Result<Option<String>> {
     let is_inherited = std::env::var("ACC_WORKER").is_ok_and(|inherited| inherited == name)
         && !std::env::args_os().any(|word| word.to_string_lossy().starts_with("--worker"));

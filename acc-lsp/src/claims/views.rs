@@ -29,10 +29,10 @@ pub struct ClaimView {
     /// Whether it outlasts `expires_at` for as long as its holder's process runs.
     #[serde(default)]
     pub kept_alive: bool,
-    /// For a narrow column: `1h 30m`, or `while running`.
+    /// The time left, for a narrow column: `1h 30m`, or `while running`.
     #[serde(default)]
     pub time_left: String,
-    /// For a sentence: `1h 30m left`, or what it waits for.
+    /// The time left, for a sentence: `1h 30m left`, or what it waits for.
     #[serde(default)]
     pub term: String,
 }
@@ -40,7 +40,7 @@ pub struct ClaimView {
 impl ClaimView {
     pub fn of(state: &State, held: &Held) -> Result<Self> {
         let terms = &held.claim.terms;
-        let (checkout, branch) = place(state, terms.checkout)?;
+        let (checkout, branch) = checkout_and_branch(state, terms.checkout)?;
         let left = held.expires_at - state.now;
         Ok(Self {
             scope: held.claim.scope.to_string(),
@@ -106,7 +106,7 @@ pub struct WorkerView {
     pub branch: Option<String>,
     /// Whether a process of its is known to run.
     pub running: bool,
-    /// Set for a worker in another clone, whose name then ends in `@` and this.
+    /// The machine of a worker in another clone, whose name then ends in `@` and this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub machine: Option<String>,
     pub last_seen: String,
@@ -114,7 +114,7 @@ pub struct WorkerView {
 
 impl WorkerView {
     pub fn of(state: &State, worker: &Worker) -> Result<Self> {
-        let (checkout, branch) = place(state, worker.checkout)?;
+        let (checkout, branch) = checkout_and_branch(state, worker.checkout)?;
         Ok(Self {
             name: worker.name.clone(),
             person: worker.person,
@@ -131,7 +131,10 @@ impl WorkerView {
 }
 
 /// A checkout's root and branch.
-fn place(state: &State, id: Option<CheckoutId>) -> Result<(Option<String>, Option<String>)> {
+fn checkout_and_branch(
+    state: &State,
+    id: Option<CheckoutId>,
+) -> Result<(Option<String>, Option<String>)> {
     let checkout = id.map(|id| state.get::<Checkout>(id)).transpose()?.flatten();
     Ok(checkout.map_or((None, None), |checkout| (Some(checkout.root), checkout.branch)))
 }

@@ -13,7 +13,7 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 
 use crate::common::error::{Error, FailureKind, Result};
 
-/// It shows as host, port and database alone, and no error quotes the URL.
+/// An address shows as host, port and database alone, and no error quotes the URL.
 #[derive(Clone)]
 pub(super) struct Address {
     pub(super) config: Config,
@@ -77,7 +77,7 @@ impl Address {
         self.config.get_ssl_mode() != SslMode::Disable
     }
 
-    /// It accepts only a certificate for this host that a trusted authority has signed.
+    /// Returns a connector that accepts only a trusted authority's certificate for this host.
     pub(super) fn tls(&self) -> Result<MakeRustlsConnect> {
         if let Some(known) = self.tls.get() {
             return Ok(known.clone());
@@ -115,7 +115,7 @@ impl fmt::Display for Address {
     }
 }
 
-/// `None` for a socket's directory.
+/// Returns a host's name, unless it is a socket's directory.
 fn name_of(host: &Host) -> Option<&str> {
     #[allow(unreachable_patterns, reason = "only some systems have sockets")]
     match host {

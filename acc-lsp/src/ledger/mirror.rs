@@ -1,4 +1,5 @@
-//! A clone's copy of its team's ledger, on which the rules run without a round trip for each question.
+//! A clone's copy of its team's ledger, on which the rules run without a round trip for each
+//! question.
 
 use std::collections::BTreeSet;
 
@@ -42,7 +43,8 @@ pub(super) fn cursor(mirror: &Database, here: &Machine) -> Result<Cursor> {
     Ok(if machine == here.id { Cursor { version, event } } else { Cursor::default() })
 }
 
-/// Applies what was fetched when the mirror stood at `asked`. Other processes may have moved it since.
+/// Applies what was fetched when the mirror stood at `asked`. Other processes may have moved it
+/// since.
 pub(super) fn apply(
     mirror: &Database,
     here: &Machine,
@@ -53,7 +55,7 @@ pub(super) fn apply(
     let (Fetched { since, head, between, changes }, known) = (fetched, MirrorState::of(mirror)?);
     let at = cursor(mirror, here)?.version;
     let skew = known.skew.corrected(between, head.now);
-    let mut standing = MirrorState { version: at, skew, machine: here.id.clone() };
+    let mut updated = MirrorState { version: at, skew, machine: here.id.clone() };
     let is_whole = since == 0;
     if (is_whole && at == asked.version) || (since..head.version).contains(&at) {
         // One that has only ever been empty has nothing out of date.
@@ -71,10 +73,10 @@ pub(super) fn apply(
         for (seq, body) in changes.events {
             mirror.put_event(seq, &SyncDirection::In.event(here, body)?)?;
         }
-        standing.version = head.version;
+        updated.version = head.version;
     }
-    if MirrorState::of(mirror)? != standing {
-        standing.store(mirror)?;
+    if MirrorState::of(mirror)? != updated {
+        updated.store(mirror)?;
     }
     Ok(())
 }

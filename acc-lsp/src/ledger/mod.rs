@@ -74,7 +74,8 @@ impl Ledger {
         self.local.exists() || self.is_shared()
     }
 
-    /// Whether this clone has used a ledger. A URL that is set for all repositories is no sign of that.
+    /// Whether this clone has used a ledger. A URL that is set for all repositories is no sign of
+    /// that.
     pub fn is_used(&self) -> bool {
         self.local.exists() || team::has_joined(&self.dir)
     }
@@ -112,7 +113,7 @@ impl Ledger {
         self.peek(policy, read)
     }
 
-    /// The same without asking a team's database, so only what this clone wrote is sure to be there.
+    /// Reads without asking a team's database, so only what this clone wrote is sure to be there.
     pub fn peek<T>(&self, policy: &Policy, read: impl FnOnce(&State) -> Result<T>) -> Result<T> {
         match self.team()? {
             Some(team) => team.peek(policy, read),

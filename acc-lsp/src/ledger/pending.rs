@@ -1,7 +1,8 @@
 //! The part of a write that stays on this machine, while the database commits the rest.
 //!
 //! The writer may die, or not hear the answer, before the mirror has its part. So that part is put
-//! aside first, and the commit carries a receipt for it. Whoever fetches the receipt finishes the write.
+//! aside first, and the commit carries a receipt for it. Whoever fetches the receipt finishes the
+//! write.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -15,7 +16,8 @@ pub(super) struct PendingWrite {
     path: PathBuf,
 }
 
-/// It is listed among a commit's deletions, and so is forgotten with the commit.
+/// Returns a commit's receipt. It is listed among the deletions, and so is forgotten with the
+/// commit.
 fn receipt(here: &Machine, on_top_of: u64) -> [String; 2] {
     ["receipt".to_owned(), format!("{} {on_top_of}", here.id)]
 }
@@ -42,7 +44,7 @@ impl PendingWrite {
         Ok(())
     }
 
-    /// For a mirror at version `at` that is getting the `fetched` changes.
+    /// Settles a pending write when a mirror at version `at` gets the `fetched` changes.
     pub(super) fn finish(
         &self,
         mirror: &dyn Records,

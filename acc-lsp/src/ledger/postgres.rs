@@ -169,7 +169,8 @@ impl Connection {
         }
     }
 
-    /// With `announces`, those who listen are woken. The others' next look finds it.
+    /// Commits `changes`. With `announces` the listeners are woken; others find it at their next
+    /// fetch.
     pub(super) fn commit(&self, version: u64, changes: &Changes, announces: bool) -> Result<()> {
         let (client, project, changes) =
             (self.client.clone(), self.project.clone(), encode(changes)?);

@@ -25,7 +25,7 @@ const SCHEMA: &str = "
     CREATE TABLE events (seq INTEGER PRIMARY KEY, body TEXT NOT NULL);
 ";
 
-/// A server's keeper and its publisher each use one.
+/// A server's sync worker and its publisher each use one.
 const MAX_IDLE_CONNECTIONS: usize = 2;
 const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
 /// The first process to open the ledger reads the whole write-ahead log, so it is kept short.
@@ -53,7 +53,7 @@ impl Store {
         path(&self.dir).exists()
     }
 
-    /// One that does not exist reads as empty.
+    /// Runs `read` on one snapshot. A database that does not exist reads as empty.
     pub(super) fn read<T>(&self, read: impl FnOnce(&Database, Time) -> Result<T>) -> Result<T> {
         match self.exists() {
             true => self.transact(false, read),
@@ -202,7 +202,7 @@ impl Database {
         self.execute("INSERT OR REPLACE INTO events VALUES (?1, ?2)", params![seq as i64, body])
     }
 
-    /// In every transaction, since a newer build may migrate the ledger while this one runs.
+    /// Checks the schema in each transaction, since a newer build may migrate it meanwhile.
     fn check_version(&self) -> Result<()> {
         match self.query("PRAGMA user_version", [], |row| row.get::<_, u32>(0))?[..] {
             [SCHEMA_VERSION] => Ok(()),

@@ -35,7 +35,7 @@ pub(super) fn has_joined(state_dir: &Path) -> bool {
     state_dir.join(DIR).exists()
 }
 
-/// For a process that lacks the settings of the team which its clone has joined.
+/// Returns the error for a process that lacks the settings of the team which its clone has joined.
 pub(super) fn unnamed(state_dir: &Path) -> Error {
     Error::new(
         FailureKind::Ledger,
@@ -185,8 +185,8 @@ impl Team {
         let mut link = Some(link);
         let mut has_committed = false;
         let result = self.mirror.write(|mirror, _| {
-            let mut standing = MirrorState::of(mirror)?;
-            if standing.version != latest {
+            let mut mirror_state = MirrorState::of(mirror)?;
+            if mirror_state.version != latest {
                 let why = "The team's ledger changed while this process held its lock";
                 return Err(
                     Error::new(FailureKind::Ledger, why).hint("Nothing was written. Try again.")
@@ -194,16 +194,16 @@ impl Team {
             }
             let (journal, cursor) = (Journal::new(mirror), mirror::cursor(mirror, here)?);
             let mut state = crate::ledger::state(&journal, now, policy);
-            (state.skew, state.is_shared) = (standing.skew, true);
+            (state.skew, state.is_shared) = (mirror_state.skew, true);
             state.forget_checkout = self.rules.forget_checkout;
             let (output, is_news) = (write(&mut state)?, state.changed);
             let [mut changes, own] = journal.changes(here, cursor.event)?;
             if let Some(held) = link.take_if(|_| !changes.is_empty()) {
                 PendingWrite::new(&self.mirror_dir).put_aside(here, latest, &own, &mut changes)?;
-                standing.version = now.0.max(latest + 1);
-                held.commit(standing.version, &changes, is_news)?;
+                mirror_state.version = now.0.max(latest + 1);
+                held.commit(mirror_state.version, &changes, is_news)?;
                 (link, has_committed) = (Some(held), true);
-                standing.store(mirror)?;
+                mirror_state.store(mirror)?;
             }
             Ok((output, is_news))
         });
@@ -256,8 +256,8 @@ fn first_name(file: &Path, id: &str) -> Result<String> {
     files::write(file, &name).map(|()| name)
 }
 
-/// It is made from the file's identity too, so that a copy of the clone gets another. Opening the
-/// file for writing gives a container its own, apart from its image's.
+/// Returns this machine's id. It hashes the file's identity, so a copied clone gets another.
+/// Opening the file for writing gives a container its own, apart from its image's.
 fn machine_id(path: &Path) -> std::io::Result<String> {
     fs::create_dir_all(path.parent().unwrap_or(path))?;
     let mut file =

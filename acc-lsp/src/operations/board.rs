@@ -43,7 +43,7 @@ pub struct Board {
     pub claims: Vec<ClaimView>,
     pub queue: Vec<WaitingView>,
     pub progress: Progress,
-    /// Those that are not finished.
+    /// The tasks that are not finished.
     pub tasks: Vec<TaskView>,
     /// The workers that acc-lsp has started and whose checkouts are still there.
     pub jobs: Vec<JobView>,

@@ -170,11 +170,11 @@ pub fn coordination(project: &Project, caller: &Caller) -> Result<Vec<Diagnostic
                     caller.oversees(project, state)
                 })?);
                 for mut diagnostic in edit_in_claim::check(state, here, me)? {
-                    let trespass: ClaimViolation = state.linked(&diagnostic.detail["id"])?;
+                    let violation: ClaimViolation = state.linked(&diagnostic.detail["id"])?;
                     let decided = ConflictDecision::on(
                         state,
-                        &trespass.id(),
-                        &decisions::extent_of(&trespass),
+                        &violation.id(),
+                        &decisions::extent_of(&violation),
                     )?;
                     decided.iter().for_each(|decided| decided.annotate(&mut diagnostic));
                     found.push(diagnostic);

@@ -1,4 +1,4 @@
-//! `demo`: a scratch repository with real worktrees, claims, a trespass and a coming break.
+//! `demo`: a scratch repository with real worktrees, claims, an edit in a claim and a coming break.
 
 use std::path::{Path, PathBuf};
 
@@ -36,7 +36,7 @@ const FILES: &[(&str, &str)] = demo_files!(
 /// The file to open first.
 pub const FIRST_FILE: &str = "src/auth/login.ts";
 
-/// The agent whose claim is trespassed on, and the folder of its worktree.
+/// The agent in whose claim another edits, and the folder of its worktree.
 pub const HOLDER: &str = "auth-agent";
 
 /// Builds the demo in `dir`, or in a new temporary directory, and returns its main checkout.

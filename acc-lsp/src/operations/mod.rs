@@ -1,4 +1,4 @@
-//! Operations. Each is written once, with typed parameters and a typed result, for all doors.
+//! Operations. Each is written once, with typed parameters and a typed result, for all front ends.
 //!
 //! A parameter struct is at once the CLI's arguments, the LSP request's object and the schema.
 
@@ -81,7 +81,7 @@ pub fn run<O: Operation>(operation: O, project: &Project, caller: &Caller) -> Re
 }
 
 impl<T: Serialize + Default> Outcome<T> {
-    /// The `result` that every door gives. While disabled it has the usual fields, empty.
+    /// The `result` that every front end gives. While disabled it has the usual fields, empty.
     pub fn into_json(self) -> Result<Json> {
         match self {
             Self::Done(output) | Self::Refused(output) => Ok(json!(output)),
@@ -100,8 +100,8 @@ pub fn first_path(params: &Json) -> Option<&str> {
     params["path"].as_str().or(params["scopes"][0].as_str())
 }
 
-/// Runs an operation from JSON, as resident doors receive it. `worker`, `as_coordinator` and
-/// `request_id` may stand beside any operation's own parameters.
+/// Runs an operation from JSON, as the LSP and MCP servers receive it. `worker`, `as_coordinator`
+/// and `request_id` may stand beside any operation's own parameters.
 pub fn run_json<O: Operation>(
     mut params: Json,
     project: &Project,

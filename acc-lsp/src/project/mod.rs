@@ -74,7 +74,8 @@ impl Project {
         found.downcast_ref().expect("a cache is stored under its own type")
     }
 
-    /// Returns git's `user.name`, else the login. Git is asked once, so that a transaction need not ask.
+    /// Returns git's `user.name`, else the login. Git is asked once, so that a transaction need not
+    /// ask.
     pub fn person(&self) -> &str {
         self.person.get_or_init(|| {
             let configured = Git::at(self.root()).line(["config", "user.name"]);
@@ -139,7 +140,8 @@ impl Project {
         })
     }
 
-    /// Returns the policy in force. A broken config with none recorded is left for ACC060 to explain.
+    /// Returns the policy in force. A broken config with none recorded is left for ACC060 to
+    /// explain.
     pub fn usable_policy(&self) -> Result<Option<Policy>> {
         match self.policy() {
             Err(error) if error.kind == FailureKind::Config => Ok(None),
@@ -175,7 +177,7 @@ impl Project {
         self.buffer(path).or_else(|| on_disk().map(Arc::from))
     }
 
-    /// The same for a file that may be in another checkout.
+    /// Returns the text of a file that may be in another checkout.
     pub fn text_at(&self, location: &Location) -> Option<Arc<str>> {
         let Some(root) = &location.checkout else { return self.text(&location.path) };
         files::read_text_within(root.as_ref(), &location.path, acc_analyzers::MAX_FILE_BYTES)

@@ -55,7 +55,8 @@ impl<'a> ScopeParser<'a> {
         Ok(scopes)
     }
 
-    /// Changes and edits in another repository are not seen from this one, so no claim could guard them.
+    /// Changes and edits in another repository are not seen from this one, so no claim could guard
+    /// them.
     fn refuse_nested(&self, path: &str) -> Result<()> {
         let mut above = scope::ancestors(path).skip(1).filter(|dir| *dir != scope::ROOT);
         match above.find(|dir| self.location.root().join(dir).join(".git").exists()) {
@@ -73,12 +74,12 @@ impl<'a> ScopeParser<'a> {
         Scope { path, symbol: None, ignore_case: self.ignore_case }
     }
 
-    /// One path or symbol, with no glob in it.
+    /// Parses one path or symbol, with no glob in it.
     pub fn place(&self, written: &str) -> Result<Scope> {
         self.symbol(written)?.map_or_else(|| Ok(self.scope(self.path(written)?)), Ok)
     }
 
-    /// `None` unless `written` is `file#Symbol`. A `#` may also be part of a file's name, or of a
+    /// Parses `written` if it is `file#Symbol`. A `#` may also be part of a file's name, or of a
     /// private member's.
     fn symbol(&self, written: &str) -> Result<Option<Scope>> {
         let name = written.rfind(['/', '\\']).map_or(0, |slash| slash + 1);
@@ -113,7 +114,7 @@ impl<'a> ScopeParser<'a> {
         Ok(Some(Scope { symbol: Some(symbol), ..self.scope(path) }))
     }
 
-    /// One path from the root, with no glob in it.
+    /// Parses one path from the root, with no glob in it.
     pub fn path(&self, written: &str) -> Result<String> {
         let shown = text::shorten(written, 200);
         if written.trim().is_empty() || written.contains(['\0', '\n', '\r']) {

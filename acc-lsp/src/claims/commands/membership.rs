@@ -118,7 +118,8 @@ impl Operation for Join {
     }
 }
 
-/// Returns whether `role` is new to a worker that has joined. It fails if the caller may not give it.
+/// Returns whether `role` is new to a worker that has joined. It fails if the caller may not give
+/// it.
 fn check_role_change(call: &mut Call, name: &str, role: &str) -> Result<bool> {
     let (project, policy) = (call.project, call.enabled_policy()?);
     project.ledger.read(&policy, |state| {

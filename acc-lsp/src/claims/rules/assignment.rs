@@ -71,7 +71,7 @@ fn objection(limit: Restriction, why: String) -> Objection {
 }
 
 impl Assignment {
-    /// `None` for a worker that may change anything.
+    /// Returns the limits on a worker, if it has any.
     pub fn of(state: &State, worker: &Worker) -> Result<Option<Self>> {
         Self::at(state, worker, Time(u64::MAX))
     }
@@ -119,18 +119,18 @@ impl Assignment {
 
     /// Why no change at all may be made to a file.
     pub fn to_file(&self, path: &str) -> Option<Objection> {
-        self.to_place(path).filter(|found| found.limit != Restriction::Comments)
+        self.to_path(path).filter(|found| found.limit != Restriction::Comments)
     }
 
     /// Whether some change to a file could be objected to.
     pub fn minds(&self, path: &str) -> bool {
-        self.to_place(path).is_some()
+        self.to_path(path).is_some()
             || !self.symbols_in(path).is_empty()
             || self.promise_on(path).is_some()
     }
 
-    /// Why a scope may not be claimed for writing, and the parts of it that may. `files` lists those
-    /// at or below it.
+    /// Why a scope may not be claimed for writing, and the parts of it that may. `files` lists
+    /// those at or below it.
     pub fn to_claim(
         &self,
         scope: &Scope,
@@ -139,7 +139,7 @@ impl Assignment {
         let (path, is_artifact) = (scope.path.as_str(), self.is_artifact(&scope.path));
         let domain = if is_artifact { &self.unreserved } else { &self.domain };
         let is_bounded = self.tasks.is_empty() || self.bounds().any(|own| own.contains(scope));
-        let mut why = self.to_place(path).map(|found| found.why);
+        let mut why = self.to_path(path).map(|found| found.why);
         why = why.or_else(|| (!is_bounded).then(|| self.outside_symbols(path).why));
         if why.is_none() && !domain.may_exclude_below(path) {
             return None;
@@ -150,7 +150,7 @@ impl Assignment {
         let excluded = domain.excluded_below(path).or(excluded);
         let why = why.or_else(|| {
             let excluded = excluded?;
-            Some(format!("it holds `{excluded}`, and {}", self.to_place(excluded)?.why))
+            Some(format!("it holds `{excluded}`, and {}", self.to_path(excluded)?.why))
         })?;
         let places = match is_bounded {
             true => vec![scope],
@@ -175,7 +175,7 @@ impl Assignment {
         };
         let some = |marks: Marks| (!marks.is_empty()).then_some(marks);
         let mut found = Vec::new();
-        match (self.to_place(path), &was.code, &is.code) {
+        match (self.to_path(path), &was.code, &is.code) {
             (Some(barred), ..) if barred.limit.bars_file() => return vec![(barred, None)],
             (Some(objection), Some(old), Some(new)) if old.hash() != new.hash() => {
                 // Code that is commented out may keep its lines, and then the comment is to blame.
@@ -204,9 +204,9 @@ impl Assignment {
         found
     }
 
-    /// The same for a change that is yet to be made, or committed. `earlier` starts at the base's
-    /// version of the file, where that is not the first text: a promise does not hold for the
-    /// signatures that the worker has added.
+    /// Returns what is wrong with a change yet to be made or committed. `earlier` starts at the
+    /// base's version of the file, where that is not the first text: a promise does not hold for
+    /// the signatures that the worker has added.
     pub fn to_texts(
         &self,
         policy: &Policy,
@@ -256,7 +256,7 @@ impl Assignment {
     }
 
     /// Why a file or directory is not simply the worker's, going by its path alone.
-    fn to_place(&self, path: &str) -> Option<Objection> {
+    fn to_path(&self, path: &str) -> Option<Objection> {
         let (name, role) = self.role.as_ref().map(|(name, role)| (name.as_str(), role)).unzip();
         let name = name.unwrap_or_default();
         let (limit, why) = if !self.unreserved.contains(path) {
@@ -284,15 +284,15 @@ impl Assignment {
 
     /// A task's by-products are its worker's to write, whatever the role.
     fn is_artifact(&self, path: &str) -> bool {
-        let mut places = self.tasks.iter().filter_map(|task| task.plan.spec.artifacts.as_deref());
-        places.any(|place| Pattern::new(place).covers(path))
+        let mut dirs = self.tasks.iter().filter_map(|task| task.plan.spec.artifacts.as_deref());
+        dirs.any(|dir| Pattern::new(dir).covers(path))
     }
 
     fn bounds(&self) -> impl Iterator<Item = &Scope> {
         self.tasks.iter().flat_map(|task| &task.plan.bounds)
     }
 
-    /// The symbols that the tasks keep to in a file. None if they have all of it.
+    /// Returns the symbols that the tasks keep to in a file, which is none if they have all of it.
     fn symbols_in(&self, path: &str) -> Vec<&str> {
         let within = self.bounds().filter(|own| own.covers(path));
         within.map(|own| own.symbol.as_deref()).collect::<Option<_>>().unwrap_or_default()

@@ -29,7 +29,7 @@ pub struct Checkout {
     pub birth: String,
     /// The first agent to claim from this linked worktree, or the one that it is named after.
     pub worker: Option<WorkerId>,
-    /// Set if it belongs to another clone. Its name and root then match none here.
+    /// The machine of a checkout in another clone. Its name and root then match none here.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub machine: Option<Machine>,
 }
@@ -75,7 +75,7 @@ impl Checkout {
         self.label_with(|name| format!("`{name}`"))
     }
 
-    /// The same, with each name marked up by `quote`.
+    /// Returns the label with each name marked up by `quote`.
     pub fn label_with(&self, quote: fn(&str) -> String) -> String {
         let own = match self.own_name().strip_prefix(PARKED) {
             Some(branch) => format!("branch {}", quote(branch)),
@@ -85,7 +85,8 @@ impl Checkout {
         self.machine.iter().fold(own, |own, machine| format!("{own} on {}", quote(&machine.name)))
     }
 
-    /// The same, with its worker unless it is named after that: "worktree `w1` (`auth-agent`)".
+    /// Returns the label with the worker, unless that is its namesake: "worktree `w1`
+    /// (`auth-agent`)".
     pub fn label_with_worker(&self, state: &State) -> Result<String> {
         let worker = self.worker.map(|id| workers::name_of(state, id)).transpose()?;
         let worker = worker.filter(|name| *name != self.name).map(|name| format!(" (`{name}`)"));
@@ -121,7 +122,7 @@ pub fn unpark(state: &mut State, parked: &Checkout) -> Result<()> {
     state.delete(parked)
 }
 
-/// Those of this clone.
+/// Returns the checkouts of this clone.
 pub fn here(state: &State) -> Result<Vec<Checkout>> {
     let mut all: Vec<Checkout> = state.find(Filter::All)?;
     all.retain(|checkout| checkout.machine.is_none());

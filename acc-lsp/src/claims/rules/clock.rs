@@ -38,12 +38,13 @@ impl Record for Clock {
     }
 }
 
-/// Tells one ledger from the next. `None` until it is written to.
+/// Returns the time of the ledger's first write, which tells one ledger from the next.
 pub fn born(state: &State) -> Result<Option<Time>> {
     Ok(state.get::<Clock>(Clock::ID)?.map(|clock| clock.born))
 }
 
-/// Comes first in every write. `was_used` says whether any ledger has been written to in this place.
+/// Checks the clock at the start of a write. `was_used` says whether a ledger was written here
+/// before.
 pub fn follow(state: &mut State, was_used: &dyn Fn() -> bool) -> Result<()> {
     let now = state.now;
     match state.get::<Clock>(Clock::ID)? {

@@ -67,7 +67,7 @@ pub enum Stage {
     #[default]
     Starting,
     Running,
-    /// It has a place and no command: someone else runs the worker.
+    /// The job has a workspace and no command: someone else runs the worker.
     Lent,
     /// Its work is collected and waits to be integrated.
     Finished,
@@ -139,7 +139,7 @@ impl Record for Job {
         Some(&self.name)
     }
 
-    /// So that the jobs which still matter are found without reading all that there ever were.
+    /// Indexes the jobs that still matter, so that they are found without reading all the others.
     fn owner(&self) -> Option<String> {
         (!self.is_cleared).then(|| KEPT.to_owned())
     }

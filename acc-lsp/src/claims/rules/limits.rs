@@ -49,7 +49,7 @@ pub fn resources(file: ConfigFile, policy: &Policy) -> Option<Diagnostic> {
     Some(diagnostic)
 }
 
-/// For the refusal of one agent too many.
+/// Returns the diagnostic that refuses one agent too many.
 pub fn no_seat(file: ConfigFile, policy: &Policy, busy: &[String]) -> Diagnostic {
     let limit = policy.max_concurrency;
     let message =

@@ -1,4 +1,5 @@
-//! What a version of a source file means beyond its lines: which are code, and which exports it keeps.
+//! What a version of a source file means beyond its lines: which are code, and which exports it
+//! keeps.
 
 use std::ops::Range;
 
@@ -11,7 +12,7 @@ use crate::config::Policy;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Meaning {
-    /// Read only where a role has `comments_elsewhere`.
+    /// The file's code, which is read only where a role has `comments_elsewhere`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub code: Option<Code>,
     /// The base's exports that it does not keep.
@@ -28,7 +29,7 @@ pub struct Code {
 }
 
 impl Code {
-    /// `None` if no analyzer has this path. A file that cannot be parsed is all code.
+    /// Returns a file's code, if an analyzer has its path. One that cannot be parsed is all code.
     pub fn of(path: &str, bytes: &[u8]) -> Option<Self> {
         Language::of(path)?;
         Some(match acc_analyzers::code_lines(path, bytes) {
@@ -67,7 +68,7 @@ impl Code {
 #[derive(Default)]
 pub struct ParsedFile {
     pub lines: Lines,
-    /// `None` if no analyzer reads it, or it was not looked at for its symbols.
+    /// The file's symbols, if they were asked for and an analyzer reads it.
     pub outline: Option<Outline>,
     pub code: Option<Code>,
     pub layout: Option<Layout>,
@@ -84,7 +85,7 @@ impl ParsedFile {
         }
     }
 
-    /// With its code too, if `policy` has a use for that.
+    /// Parses a file, and its code too if `policy` has a use for that.
     pub fn under(policy: &Policy, path: &str, bytes: &[u8]) -> Self {
         let code = policy.reads_comments().then(|| Code::of(path, bytes)).flatten();
         Self { code, ..Self::of(path, bytes) }

@@ -17,11 +17,11 @@ use crate::ledger::rules::records::{Record, State};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Task {
     pub plan: Planned,
-    /// Its place among all tasks, by wave and then by the order of its plan.
+    /// Its position among all tasks, by wave and then by the order of its plan.
     pub order: u64,
-    /// The same for the tasks that were added together.
+    /// A number that the tasks which were added together share.
     pub plan_number: u64,
-    /// From 1.
+    /// The number of its wave, from 1.
     pub wave: usize,
     /// Tasks whose results it builds on. If one fails, it is blocked.
     pub needs: Vec<String>,
@@ -111,7 +111,7 @@ impl Record for Task {
         Some(self.status.shelf())
     }
 
-    /// Its worker while it runs, and its group once it is done.
+    /// A task is indexed by its worker while it runs, and its group once it is done.
     fn owner(&self) -> Option<String> {
         match self.status {
             TaskStatus::Running => self.worker.map(|id| id.to_string()),
@@ -149,7 +149,7 @@ impl Task {
         spec.accept.as_deref().filter(|_| is_due)
     }
 
-    /// One role's part of a review, which has a single phase.
+    /// Whether the task is one role's part of a review, which has a single phase.
     pub fn is_review(&self) -> bool {
         self.plan.spec.fan_out == Some(FanOut::Review)
     }
@@ -169,7 +169,7 @@ pub struct Planned {
     pub reads: Vec<Scope>,
     /// Where it may write as far as its role allows: its scopes as written, and its artifacts.
     pub bounds: Vec<Scope>,
-    /// `depends_on`, as places in the plan.
+    /// `depends_on`, as indices into the plan.
     #[serde(skip)]
     pub depends_on: Vec<usize>,
     /// `depends_on` that names tasks of an earlier plan.

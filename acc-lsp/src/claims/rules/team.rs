@@ -25,7 +25,8 @@ pub fn shareable(state: &State, reason: &str) -> String {
     head.map_or(reason, |(head, _)| head.trim_end_matches(':')).to_owned()
 }
 
-/// Renews the leases of the workers whose processes run here, which no other machine or sandbox can see.
+/// Renews the leases of the workers whose processes run here, which no other machine or sandbox can
+/// see.
 pub fn heartbeat(state: &mut State) -> Result<()> {
     for worker in heartbeat_due(state)? {
         workers::heartbeat_for(state, &worker)?;
@@ -33,7 +34,7 @@ pub fn heartbeat(state: &mut State) -> Result<()> {
     Ok(())
 }
 
-/// Those among them that have used up a third of a lease.
+/// Returns the running workers here that have used up a third of a lease.
 pub fn heartbeat_due(state: &State) -> Result<Vec<Worker>> {
     let mut due = workers::present(state)?;
     due.retain(|worker| {

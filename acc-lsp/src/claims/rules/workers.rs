@@ -47,7 +47,7 @@ pub struct Worker {
     /// Whether it has ever claimed for a task. Kept by [`claims`].
     #[serde(default)]
     pub has_named_tasks: bool,
-    /// Set if it works in another clone. Its name then ends in `@` and that machine's.
+    /// The machine of a worker in another clone. Its name then ends in `@` and that machine's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub machine: Option<Machine>,
 }
@@ -210,7 +210,8 @@ pub fn heartbeat_for(state: &mut State, worker: &Worker) -> Result<()> {
     update(state, worker.id, |worker| worker.idle_since = idle_since).map(drop)
 }
 
-/// Notes that `worker` works in `checkout`. The first agent in a linked worktree becomes its worker.
+/// Notes that `worker` works in `checkout`. The first agent in a linked worktree becomes its
+/// worker.
 pub fn settle_in(state: &mut State, worker: &Worker, checkout: &Checkout) -> Result<()> {
     if checkout.worker.is_none() && !checkout.is_main() && !worker.person {
         state.put(&Checkout { worker: Some(worker.id), ..checkout.clone() })?;
@@ -218,7 +219,7 @@ pub fn settle_in(state: &mut State, worker: &Worker, checkout: &Checkout) -> Res
     move_to(state, worker, checkout.id)
 }
 
-/// The same without making it that checkout's worker.
+/// Moves a worker to a checkout without making it that checkout's worker.
 pub fn move_to(state: &mut State, worker: &Worker, checkout: CheckoutId) -> Result<()> {
     if worker.checkout != Some(checkout) {
         update(state, worker.id, |worker| worker.checkout = Some(checkout))?;

@@ -1,7 +1,7 @@
 //! What tells the clones of one repository from those of another.
 
-/// The same for every way to spell one remote: `example.org/team/app`. `None` for a path or a
-/// loopback address, which means something else on each machine.
+/// Returns one key for every spelling of a remote: `example.org/team/app`. It has none for a path
+/// or a loopback address, which means something else on each machine.
 pub fn project_id(remote: &str) -> Option<String> {
     let remote = remote.trim().to_lowercase();
     let (authority, path) = match remote.split_once("://") {

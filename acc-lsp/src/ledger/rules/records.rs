@@ -70,16 +70,16 @@ pub struct Row {
 /// A record's id and keys, which are far cheaper to read than its body.
 pub struct Label {
     pub id: String,
-    /// In lower case.
+    /// The record's path or name, in lower case.
     pub place: Option<String>,
     pub owner: Option<String>,
 }
 
 /// One open transaction.
 pub trait Records {
-    /// Bodies, in the order of their ids.
+    /// Returns the matching records' bodies, in the order of their ids.
     fn select(&self, kind: &str, filter: Filter) -> Result<Vec<String>>;
-    /// In any order.
+    /// Returns the matching records' labels, in any order.
     fn labels(&self, kind: &str, filter: Filter) -> Result<Vec<Label>>;
     fn count(&self, kind: &str, filter: Filter) -> Result<usize>;
     fn put(&self, kind: &str, row: Row) -> Result<()>;
@@ -103,7 +103,7 @@ pub struct State<'a> {
     pub policy: &'a Policy,
     pub cause: RequestInfo,
     is_running: fn(&Process) -> Option<bool>,
-    /// Its answers so far. Hundreds of claims may hang on one process.
+    /// The answers of `is_running` so far. Hundreds of claims may hang on one process.
     running: RefCell<Vec<(Process, Option<bool>)>>,
     /// Whether resident processes should hear of this transaction.
     pub changed: bool,
@@ -134,7 +134,7 @@ impl<'a> State<'a> {
         }
     }
 
-    /// For records that move between ledgers unread.
+    /// Returns the raw transaction, for records that move between ledgers unread.
     pub fn records(&self) -> &dyn Records {
         self.records
     }
@@ -243,7 +243,7 @@ impl<'a> State<'a> {
         self.count_on::<T>(1)
     }
 
-    /// The same for a number that nobody sees. It is taken from the clock, so that two ledgers can
+    /// Returns an unused number that nobody sees. It comes from the clock, so that two ledgers can
     /// become one without renumbering.
     pub fn unique_id<T: Record>(&mut self) -> Result<u64> {
         self.count_on::<T>(self.now.0)

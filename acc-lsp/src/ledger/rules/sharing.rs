@@ -82,7 +82,7 @@ impl SyncDirection {
         self.translate(here, EVENT, &body)?.map_or(Ok(body), |body| encode(&body))
     }
 
-    /// `None` if the record is the same everywhere.
+    /// Returns a record as the other side sees it, if that differs.
     fn translate(self, here: &Machine, kind: &str, body: &str) -> Result<Option<Json>> {
         let (fields, has_process) = (marked_fields(kind), body.contains("\"pid\":"));
         if fields.is_empty() && !has_process {

@@ -37,7 +37,7 @@ pub struct Claimed {
     pub claims: Vec<ClaimView>,
     /// The claims in the way.
     pub blockers: Vec<ClaimView>,
-    /// From 1, among those who wait for the same scopes.
+    /// The position, from 1, among those who wait for the same scopes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub position: Option<usize>,
     /// The workers who would wait for each other.

@@ -29,9 +29,9 @@ use crate::ledger::watch::Watcher;
 use crate::platform::process;
 use crate::project::upkeep::Needs;
 
-/// How often a wait looks at the clock, for leases that lapse with no signal.
+/// How often a wait checks the clock, for leases that lapse with no signal.
 const WAIT_POLL: Duration = Duration::from_millis(250);
-/// Each look at a team's ledger holds up the whole team for a round trip.
+/// Each poll of a team's ledger holds up the whole team for a round trip.
 const SHARED_WAIT_POLL: Duration = Duration::from_secs(2);
 
 /// Claim directories, files or symbols, so that no other worker changes them

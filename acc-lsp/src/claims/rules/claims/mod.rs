@@ -55,7 +55,7 @@ pub struct Terms {
 }
 
 impl Terms {
-    /// For the claim that an edit takes.
+    /// Returns the terms of the claim that an edit takes.
     pub fn automatic(
         state: &State,
         worker: WorkerId,
@@ -314,7 +314,7 @@ pub fn against(
     against_where(state, path, checkout, writer, |_| true)
 }
 
-/// The same for a change that touches only the symbols that `is_touched` picks.
+/// Returns the claims against a change that touches only the symbols that `is_touched` picks.
 pub fn against_where(
     state: &State,
     path: &str,

@@ -88,8 +88,8 @@ pub fn waiting(state: &State) -> Result<Vec<Waiting>> {
     Ok(line)
 }
 
-/// Those in `ahead` who must be served before `request`. One who is itself waiting for the asker
-/// is not among them, or neither would ever be served.
+/// Returns those in `ahead` who must be served before `request`. One who is itself waiting for the
+/// asker is not among them, or neither would ever be served.
 pub fn with_priority(state: &State, request: &Request, ahead: &[Waiting]) -> Result<Vec<Waiting>> {
     let mut first = Vec::new();
     let rivals = ahead.iter().filter(|other| other.competes_with(request));

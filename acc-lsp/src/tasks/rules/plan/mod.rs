@@ -17,7 +17,7 @@ pub use crate::claims::rules::tasks::Planned;
 use crate::common::scope;
 use crate::common::scope::Scope;
 
-/// Tasks are known by their places in the plan.
+/// Tasks are known by their indices in the plan.
 #[derive(Debug, Default, PartialEq)]
 pub struct Schedule {
     pub waves: Vec<Vec<usize>>,
