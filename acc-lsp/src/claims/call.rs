@@ -142,7 +142,7 @@ impl<'a> Call<'a> {
             if caller.outranks(project, state)? {
                 return Ok(true);
             }
-            match caller.look(project, state)?.worker {
+            match caller.viewer(project, state)?.worker {
                 Some(me) if rank::is_hooked(state, me.id)? => Ok(false),
                 _ => Err(Error::refused(
                     "This repository has roles, and yours is not a coordinator's",
@@ -209,7 +209,7 @@ impl<'a> Call<'a> {
             let caller = &self.caller;
             return project
                 .ledger
-                .peek(&policy, |state| read(state, &caller.look(project, state)?));
+                .peek(&policy, |state| read(state, &caller.viewer(project, state)?));
         }
         let viewer = self.transact(false, |_, worker, checkout| {
             Ok(Viewer { worker, checkout: Some(checkout) })
@@ -224,7 +224,7 @@ impl<'a> Call<'a> {
             return Ok(());
         }
         self.project.ledger.write(&self.enabled_policy()?, |state| {
-            let Some(me) = self.caller.look(self.project, state)?.worker_id() else {
+            let Some(me) = self.caller.viewer(self.project, state)?.worker_id() else {
                 return Ok(());
             };
             self.notices.drain(..).try_for_each(|Notice { kind, scope, message }| {
@@ -246,7 +246,7 @@ impl<'a> Call<'a> {
         let (project, caller) = (self.project, &self.caller);
         if project.location.tree.name != checkouts::MAIN && project.ledger.exists() {
             let lapsing = project.ledger.peek(&policy, |state| {
-                Ok(caller.look(project, state)?.worker.filter(|me| me.may_have_lapsed(state.now)))
+                Ok(caller.viewer(project, state)?.worker.filter(|me| me.may_have_lapsed(state.now)))
             })?;
             if let Some(me) = lapsing {
                 (project.upkeep.refresh)(project, &policy, &Needs::LeasesOf(me.id))?;

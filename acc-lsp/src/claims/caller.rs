@@ -157,7 +157,7 @@ impl Caller {
         let is_anonymous = self.name.is_none() && matches!(self.unnamed, CallerKind::Shell { .. });
         Ok((is_anonymous && matches!(behind_shell(state)?, CallingAgent::Nobody))
             || self.identify(project, state)?.is_some_and(|(_, is_person)| is_person)
-            || self.look(project, state)?.worker.is_some_and(|me| state.policy.is_free(&me)))
+            || self.viewer(project, state)?.worker.is_some_and(|me| state.policy.is_free(&me)))
     }
 
     /// Whether the caller could run a command by itself, and so may have one run: it is at a shell
@@ -166,13 +166,13 @@ impl Caller {
         if !matches!(self.unnamed, CallerKind::Shell { .. } | CallerKind::Person(_)) {
             return Ok(false);
         }
-        let Some(me) = self.look(project, state)?.worker else { return Ok(true) };
+        let Some(me) = self.viewer(project, state)?.worker else { return Ok(true) };
         Ok(!Assignment::of(state, &me)?.is_some_and(|own| own.is_read_only()))
     }
 
     /// Whether it is shown what all workers do outside their assignments.
     pub fn oversees(&self, project: &Project, state: &State) -> Result<bool> {
-        match self.look(project, state)?.worker.filter(|_| !self.as_coordinator) {
+        match self.viewer(project, state)?.worker.filter(|_| !self.as_coordinator) {
             Some(me) => Ok(state.policy.is_free(&me)),
             None => Ok((self.as_coordinator && state.policy.roles.is_empty())
                 || self.outranks(project, state)?),
@@ -211,7 +211,7 @@ impl Caller {
     }
 
     /// Returns the caller as the ledger knows it. This does not count as activity.
-    pub fn look(&self, project: &Project, state: &State) -> Result<Viewer> {
+    pub fn viewer(&self, project: &Project, state: &State) -> Result<Viewer> {
         let name = self.identify(project, state)?;
         let worker = name.map(|(name, _)| workers::named(state, &name)).transpose()?.flatten();
         let checkout = checkouts::named(state, &project.location.tree.name)?;

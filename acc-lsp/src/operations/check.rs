@@ -160,7 +160,7 @@ pub fn coordination(project: &Project, caller: &Caller) -> Result<Vec<Diagnostic
             found.extend(limits::isolation(file, stated, project.location.common_dir.is_some()));
             found.extend(limits::resources(file, stated));
             project.ledger.read(&policy, |state| {
-                let viewer = caller.look(project, state)?;
+                let viewer = caller.viewer(project, state)?;
                 found.extend(forecasts::diagnostics(project, state, &viewer)?);
                 found.extend(policy::misspelt_base(file, state)?);
                 found.extend(limits::nesting(file, state)?);

@@ -75,7 +75,7 @@ impl<'a> ScopeParser<'a> {
     }
 
     /// Parses one path or symbol, with no glob in it.
-    pub fn place(&self, written: &str) -> Result<Scope> {
+    pub fn path_or_symbol(&self, written: &str) -> Result<Scope> {
         self.symbol(written)?.map_or_else(|| Ok(self.scope(self.path(written)?)), Ok)
     }
 

@@ -127,7 +127,7 @@ fn check_role_change(call: &mut Call, name: &str, role: &str) -> Result<bool> {
         let Some(worker) = known.filter(|it| !it.left && it.role.as_deref() != Some(role)) else {
             return Ok(false);
         };
-        let by = call.caller.look(project, state)?.worker;
+        let by = call.caller.viewer(project, state)?.worker;
         if call.caller.outranks(project, state)?
             || by.map(|by| rank::may_give_role(state, &by, &worker, role)).transpose()?
                 == Some(true)

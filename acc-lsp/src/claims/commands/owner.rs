@@ -46,11 +46,11 @@ impl Operation for Owner {
     type Output = Ownership;
 
     fn needs(&self, call: &mut Call) -> Result<Needs> {
-        Ok(Needs::Claims(vec![call.scope_parser().place(&self.path)?.path]))
+        Ok(Needs::Claims(vec![call.scope_parser().path_or_symbol(&self.path)?.path]))
     }
 
     fn run(self, call: &mut Call) -> Result<Ownership> {
-        let scope = call.scope_parser().place(&self.path)?;
+        let scope = call.scope_parser().path_or_symbol(&self.path)?;
         call.read(|state, viewer| of(state, viewer, &scope))
     }
 }

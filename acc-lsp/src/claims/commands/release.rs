@@ -39,7 +39,7 @@ impl Operation for Release {
         let named: Vec<Scope> = self
             .scopes
             .iter()
-            .filter_map(|written| call.scope_parser().place(written).ok())
+            .filter_map(|written| call.scope_parser().path_or_symbol(written).ok())
             .collect();
         call.write(|state, actor| {
             let worker = &actor.worker;
