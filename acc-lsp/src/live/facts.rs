@@ -77,7 +77,7 @@ impl Live {
         let scope = Call::new(project, &self.caller).scope_parser().scope(path.to_owned());
         edges.sort_by_key(|edge| (edge.kind, edge.line));
         project.ledger.read(&policy, |state| {
-            let viewer = self.caller.look(project, state)?;
+            let viewer = self.caller.viewer(project, state)?;
             for edge in edges {
                 let Some(held) =
                     claims::against(state, &edge.to, viewer.checkout_id(), viewer.worker_id())?

@@ -153,7 +153,7 @@ impl Live {
             news.events = EventView::since(state, cursor, MAX_EVENTS)?;
             news.board_changed = newest != seen.cursor || !seen.was_on;
             *seen = EventCursor { cursor: newest, was_on: true };
-            let me = self.caller.look(&self.project, state)?.worker_id();
+            let me = self.caller.viewer(&self.project, state)?.worker_id();
             me.map_or(Ok(false), |me| notices::any_for(state, me))
         })?;
         if has_notices {

@@ -53,7 +53,7 @@ impl Live {
     pub fn facts_of_symbol(&self, scope: &Scope) -> Result<Option<Facts>> {
         let Some(policy) = self.project.usable_policy()? else { return Ok(None) };
         let ownership = self.project.ledger.read(&policy, |state| {
-            owner::of(state, &self.caller.look(&self.project, state)?, scope)
+            owner::of(state, &self.caller.viewer(&self.project, state)?, scope)
         })?;
         let (path, ownership) = (scope.to_string(), Some(ownership));
         Ok(Some(Facts { path, ownership, is_symbol: true, ..Facts::default() }))

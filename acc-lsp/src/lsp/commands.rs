@@ -148,8 +148,9 @@ pub(super) async fn execute(server: &LspServer, params: lsp::ExecuteCommandParam
         argument["path"].as_str().ok_or_else(|| Error::usage("`path` is missing"))?.to_owned();
     let source = workspace.clone();
     let facts = blocking(move || {
-        let place =
-            call::Call::new(source.project(), &source.live.caller).scope_parser().place(&path)?;
+        let place = call::Call::new(source.project(), &source.live.caller)
+            .scope_parser()
+            .path_or_symbol(&path)?;
         let facts = match place.symbol {
             Some(_) => source.live.facts_of_symbol(&place)?,
             None => source.live.facts(&place.path)?,

@@ -18,7 +18,7 @@ pub(super) fn tell(visit: &mut HookCall, paths: &[String], can_tell: bool) -> Re
         return Ok(());
     }
     let mut open = project.ledger.read(&policy, |state| {
-        let here = visit.call.caller.look(project, state)?.checkout_id();
+        let here = visit.call.caller.viewer(project, state)?.checkout_id();
         here.map_or(Ok(Vec::new()), |here| {
             list::open(project, state, Some(here), GraphWait::IfLikely)
         })

@@ -46,7 +46,7 @@ impl Operation for Accept {
     fn run(self, call: &mut Call) -> Result<Closed> {
         let within = match (&self.path, self.id) {
             (None, None) => return Err(Error::usage("Name a path or an id to accept")),
-            (path, _) => call.scope_parser().place(path.as_deref().unwrap_or("."))?,
+            (path, _) => call.scope_parser().path_or_symbol(path.as_deref().unwrap_or("."))?,
         };
         let is_within = |open: &ClaimViolation| {
             let symbol = open.symbol.clone().map(|(name, _)| name);

@@ -73,7 +73,7 @@ impl Operation for Impact {
     type Output = ImpactReport;
 
     fn run(self, call: &mut Call) -> Result<ImpactReport> {
-        let place = call.scope_parser().place(&self.path)?;
+        let place = call.scope_parser().path_or_symbol(&self.path)?;
         let path = call.existing_path(&call.project.root().join(place.path).to_string_lossy())?;
         let included = context::choose(&self.include, &SECTIONS)?;
         let is_wanted = |section| included.is_empty() || included.contains(&section);

@@ -112,7 +112,7 @@ fn committer(call: &mut Call) -> Result<Option<(Assignment, CheckoutId, Vec<Stri
     }
     project.ledger.write(&policy, |state| {
         let here = summaries::register(state, &project.location.tree)?.id;
-        let Some(worker) = caller.look(project, state)?.worker.or(stranger) else {
+        let Some(worker) = caller.viewer(project, state)?.worker.or(stranger) else {
             return Ok(None);
         };
         let Some(assignment) = Assignment::of(state, &worker)? else { return Ok(None) };
