@@ -1,4 +1,4 @@
-//! One request, and its way into the ledger.
+//! One request, and the transactions that it makes.
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -11,7 +11,7 @@ use super::rules::checkouts::Checkout;
 use super::rules::notices::Notice;
 use super::rules::workers::Worker;
 use super::rules::{checkouts, claims, notices, rank, team, workers};
-use crate::changes::summaries;
+use super::worktrees;
 use crate::common::diagnostics::{Code, Diagnostic};
 use crate::common::error::{Error, Result};
 use crate::common::text;
@@ -24,6 +24,7 @@ use crate::ledger::rules::replies;
 use crate::platform;
 use crate::project::Project;
 use crate::project::scope_parser::ScopeParser;
+use crate::project::upkeep::Needs;
 
 /// The caller of a write.
 pub struct Actor {
@@ -69,7 +70,7 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// For a caller that has already asked for the policy.
+    /// Starts a call under a policy that has already been read.
     pub fn under(project: &'a Project, caller: &Caller, policy: Policy) -> Self {
         Self { policy: Some(Some(policy)), ..Self::new(project, caller) }
     }
@@ -106,9 +107,12 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// Brings the change summaries of all checkouts up to date, which takes git some time.
-    pub fn scan(&mut self) -> Result<()> {
-        summaries::refresh_all(self.project, &self.enabled_policy()?)
+    /// Brings the ledger up to date as far as `needs` says.
+    pub fn refresh(&mut self, needs: &Needs) -> Result<()> {
+        match needs {
+            Needs::Nothing => Ok(()),
+            _ => (self.project.upkeep.refresh)(self.project, &self.enabled_policy()?, needs),
+        }
     }
 
     pub fn require_coordinator(&self, action: &str) -> Result<()> {
@@ -138,7 +142,7 @@ impl<'a> Call<'a> {
             if caller.outranks(project, state)? {
                 return Ok(true);
             }
-            match caller.look(project, state)?.worker {
+            match caller.viewer(project, state)?.worker {
                 Some(me) if rank::is_hooked(state, me.id)? => Ok(false),
                 _ => Err(Error::refused(
                     "This repository has roles, and yours is not a coordinator's",
@@ -176,7 +180,7 @@ impl<'a> Call<'a> {
         Ok(output)
     }
 
-    /// The same for a write that gives the caller nothing to hold, and so needs no name.
+    /// Runs a write that gives the caller nothing to hold, and so needs no name.
     pub fn administer<T: Serialize + DeserializeOwned>(
         &mut self,
         write: impl FnOnce(&mut State) -> Result<T>,
@@ -205,7 +209,7 @@ impl<'a> Call<'a> {
             let caller = &self.caller;
             return project
                 .ledger
-                .peek(&policy, |state| read(state, &caller.look(project, state)?));
+                .peek(&policy, |state| read(state, &caller.viewer(project, state)?));
         }
         let viewer = self.transact(false, |_, worker, checkout| {
             Ok(Viewer { worker, checkout: Some(checkout) })
@@ -220,7 +224,7 @@ impl<'a> Call<'a> {
             return Ok(());
         }
         self.project.ledger.write(&self.enabled_policy()?, |state| {
-            let Some(me) = self.caller.look(self.project, state)?.worker_id() else {
+            let Some(me) = self.caller.viewer(self.project, state)?.worker_id() else {
                 return Ok(());
             };
             self.notices.drain(..).try_for_each(|Notice { kind, scope, message }| {
@@ -240,12 +244,13 @@ impl<'a> Call<'a> {
     ) -> Result<T> {
         let policy = self.enabled_policy()?;
         let (project, caller) = (self.project, &self.caller);
-        if project.location.tree.name != checkouts::MAIN {
-            summaries::look_for_activity(project, &policy, |state| {
-                let me = caller.look(project, state)?.worker;
-                let may_lapse = me.filter(|me| me.may_have_lapsed(state.now));
-                may_lapse.map_or(Ok(Vec::new()), |me| state.owned_by(me.id))
+        if project.location.tree.name != checkouts::MAIN && project.ledger.exists() {
+            let lapsing = project.ledger.peek(&policy, |state| {
+                Ok(caller.viewer(project, state)?.worker.filter(|me| me.may_have_lapsed(state.now)))
             })?;
+            if let Some(me) = lapsing {
+                (project.upkeep.refresh)(project, &policy, &Needs::LeasesOf(me.id))?;
+            }
         }
         if caller.name.is_none()
             && matches!(caller.unnamed, CallerKind::Shell { at_terminal: true })
@@ -254,14 +259,14 @@ impl<'a> Call<'a> {
         }
         let (output, notices) = project.ledger.write(&policy, |state| {
             record_policy(state)?;
-            let checkout = summaries::register(state, &project.location.tree)?;
+            let checkout = worktrees::register(state, &project.location.tree)?;
             let worker = arrive(state, project, caller, enrols)?;
-            // One that was removed has that to learn.
+            // A worker that was removed still gets the notice which says so.
             let id = worker.as_ref().map(|worker| worker.id);
             let worker = worker.filter(|worker| !worker.left);
             match state.count::<Checkout>(Filter::All)? {
                 1 => claims::settle(state)?,
-                _ => drop(summaries::drop_removed(state, &project.location)?),
+                _ => drop(worktrees::drop_removed(state, &project.location)?),
             }
             let output = run(state, worker, checkout)?;
             if state.changed {

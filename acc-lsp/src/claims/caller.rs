@@ -7,13 +7,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde::Deserialize;
 use serde_json::Value as Json;
 
+use super::agent::Agent;
 use super::call::Viewer;
 use super::rules::assignment::Assignment;
 use super::rules::sessions::tool_calls::CallEvidence;
 use super::rules::sessions::{CallingAgent, Session, SessionKind};
 use super::rules::workers::{Worker, WorkerId};
 use super::rules::{checkouts, sessions, workers};
-use crate::agents::hooks::Agent;
 use crate::common::error::Result;
 use crate::common::text;
 use crate::ledger::rules::records::{Filter, State};
@@ -34,11 +34,11 @@ pub struct Caller {
     pub takes_notices: bool,
     /// Set when the caller no longer wants the answer.
     pub cancelled: Arc<AtomicBool>,
-    /// `None` where nobody is there to ask.
+    /// Puts questions to a person, where one is there to ask.
     pub asker: Option<Asker>,
 }
 
-/// Puts a question with some choices to a person, and gives the place of the one chosen.
+/// Puts a question with some choices to a person, and gives the index of the one chosen.
 #[derive(Clone)]
 pub struct Asker(pub Arc<Ask>);
 
@@ -142,7 +142,8 @@ impl Caller {
         Ok(Some((text::name("worker's name", &name)?, is_person)))
     }
 
-    /// Whether the caller's name is only that of the linked worktree's worker, which others may share.
+    /// Whether the caller's name is only that of the linked worktree's worker, which others may
+    /// share.
     pub fn is_presumed(&self, project: &Project, state: &State) -> Result<bool> {
         Ok(self.name.is_none()
             && matches!(self.unnamed, CallerKind::Shell { .. })
@@ -156,7 +157,7 @@ impl Caller {
         let is_anonymous = self.name.is_none() && matches!(self.unnamed, CallerKind::Shell { .. });
         Ok((is_anonymous && matches!(behind_shell(state)?, CallingAgent::Nobody))
             || self.identify(project, state)?.is_some_and(|(_, is_person)| is_person)
-            || self.look(project, state)?.worker.is_some_and(|me| state.policy.is_free(&me)))
+            || self.viewer(project, state)?.worker.is_some_and(|me| state.policy.is_free(&me)))
     }
 
     /// Whether the caller could run a command by itself, and so may have one run: it is at a shell
@@ -165,13 +166,13 @@ impl Caller {
         if !matches!(self.unnamed, CallerKind::Shell { .. } | CallerKind::Person(_)) {
             return Ok(false);
         }
-        let Some(me) = self.look(project, state)?.worker else { return Ok(true) };
+        let Some(me) = self.viewer(project, state)?.worker else { return Ok(true) };
         Ok(!Assignment::of(state, &me)?.is_some_and(|own| own.is_read_only()))
     }
 
     /// Whether it is shown what all workers do outside their assignments.
     pub fn oversees(&self, project: &Project, state: &State) -> Result<bool> {
-        match self.look(project, state)?.worker.filter(|_| !self.as_coordinator) {
+        match self.viewer(project, state)?.worker.filter(|_| !self.as_coordinator) {
             Some(me) => Ok(state.policy.is_free(&me)),
             None => Ok((self.as_coordinator && state.policy.roles.is_empty())
                 || self.outranks(project, state)?),
@@ -209,8 +210,8 @@ impl Caller {
         workers::attach(state, worker, process::current(), true)
     }
 
-    /// The caller as the ledger knows it, if it does. Looking is not activity.
-    pub fn look(&self, project: &Project, state: &State) -> Result<Viewer> {
+    /// Returns the caller as the ledger knows it. This does not count as activity.
+    pub fn viewer(&self, project: &Project, state: &State) -> Result<Viewer> {
         let name = self.identify(project, state)?;
         let worker = name.map(|(name, _)| workers::named(state, &name)).transpose()?.flatten();
         let checkout = checkouts::named(state, &project.location.tree.name)?;
@@ -228,7 +229,8 @@ fn behind_shell(state: &State) -> Result<CallingAgent> {
     sessions::behind(state, process::ancestors().chain(hosts), &clue)
 }
 
-/// The sub-agent whose shell this is, if `name` is only the `ACC_WORKER` that it has from its parent.
+/// The sub-agent whose shell this is, if `name` is only the `ACC_WORKER` that it has from its
+/// parent.
 fn heir_in_shell(state: &State, name: &str) -> Result<Option<String>> {
     let is_inherited = std::env::var("ACC_WORKER").is_ok_and(|inherited| inherited == name)
         && !std::env::args_os().any(|word| word.to_string_lossy().starts_with("--worker"));

@@ -6,7 +6,6 @@ use super::claims::{Claim, Waiting};
 use super::notices::NoticeKind;
 use super::workers::WorkerId;
 use super::{claims, workers};
-use crate::changes::rules::changes;
 pub use crate::common::checkout::MAIN;
 use crate::common::error::Result;
 use crate::common::machine::Machine;
@@ -30,7 +29,7 @@ pub struct Checkout {
     pub birth: String,
     /// The first agent to claim from this linked worktree, or the one that it is named after.
     pub worker: Option<WorkerId>,
-    /// Set if it belongs to another clone. Its name and root then match none here.
+    /// The machine of a checkout in another clone. Its name and root then match none here.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub machine: Option<Machine>,
 }
@@ -76,7 +75,7 @@ impl Checkout {
         self.label_with(|name| format!("`{name}`"))
     }
 
-    /// The same, with each name marked up by `quote`.
+    /// Returns the label with each name marked up by `quote`.
     pub fn label_with(&self, quote: fn(&str) -> String) -> String {
         let own = match self.own_name().strip_prefix(PARKED) {
             Some(branch) => format!("branch {}", quote(branch)),
@@ -86,7 +85,8 @@ impl Checkout {
         self.machine.iter().fold(own, |own, machine| format!("{own} on {}", quote(&machine.name)))
     }
 
-    /// The same, with its worker unless it is named after that: "worktree `w1` (`auth-agent`)".
+    /// Returns the label with the worker, unless that is its namesake: "worktree `w1`
+    /// (`auth-agent`)".
     pub fn label_with_worker(&self, state: &State) -> Result<String> {
         let worker = self.worker.map(|id| workers::name_of(state, id)).transpose()?;
         let worker = worker.filter(|name| *name != self.name).map(|name| format!(" (`{name}`)"));
@@ -118,11 +118,11 @@ fn park(state: &mut State, checkout: &Checkout) -> Result<()> {
 
 /// Stops following a parked branch.
 pub fn unpark(state: &mut State, parked: &Checkout) -> Result<()> {
-    changes::forget(state, parked.id)?;
+    (state.forget_checkout)(state, parked.id)?;
     state.delete(parked)
 }
 
-/// Those of this clone.
+/// Returns the checkouts of this clone.
 pub fn here(state: &State) -> Result<Vec<Checkout>> {
     let mut all: Vec<Checkout> = state.find(Filter::All)?;
     all.retain(|checkout| checkout.machine.is_none());
@@ -185,7 +185,7 @@ pub fn remove(state: &mut State, checkout: &Checkout) -> Result<()> {
             state.delete(&waiting)?;
         }
     }
-    changes::forget(state, checkout.id)?;
+    (state.forget_checkout)(state, checkout.id)?;
     park(state, checkout)?;
     state.delete(checkout)?;
     state.log(EventKind::CheckoutRemoved, format!("{label} was removed"))

@@ -82,7 +82,7 @@ impl SyncDirection {
         self.translate(here, EVENT, &body)?.map_or(Ok(body), |body| encode(&body))
     }
 
-    /// `None` if the record is the same everywhere.
+    /// Returns a record as the other side sees it, if that differs.
     fn translate(self, here: &Machine, kind: &str, body: &str) -> Result<Option<Json>> {
         let (fields, has_process) = (marked_fields(kind), body.contains("\"pid\":"));
         if fields.is_empty() && !has_process {
@@ -139,6 +139,10 @@ impl SyncDirection {
         }
     }
 }
+
+/// The two kinds of record that a mirror reads itself, to drop the jobs of lost workers.
+pub const WORKER: &str = "worker";
+pub const JOB: &str = "job";
 
 #[cfg(test)]
 mod tests {

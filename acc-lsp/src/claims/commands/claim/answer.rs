@@ -37,7 +37,7 @@ pub struct Claimed {
     pub claims: Vec<ClaimView>,
     /// The claims in the way.
     pub blockers: Vec<ClaimView>,
-    /// From 1, among those who wait for the same scopes.
+    /// The position, from 1, among those who wait for the same scopes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub position: Option<usize>,
     /// The workers who would wait for each other.
@@ -50,6 +50,9 @@ pub struct Claimed {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub instead: Vec<String>,
     pub warnings: Vec<String>,
+    /// The scopes that were granted, and the index in `warnings` at which ACC108 belongs.
+    #[serde(skip)]
+    pub grant: Option<(Vec<Scope>, usize)>,
 }
 
 /// The refusal of scopes that lie outside the worker's assignment.

@@ -1,15 +1,18 @@
-//! What a version of a source file means beyond its lines: which are code, and which exports it keeps.
+//! What a version of a source file means beyond its lines: which are code, and which exports it
+//! keeps.
 
 use std::ops::Range;
 
-use acc_analyzers::{Altered, Language};
+use acc_analyzers::{Altered, Language, Outline};
 use serde::{Deserialize, Serialize};
 
+use crate::common::layout::{FileVersion, Layout};
 use crate::common::lines::{Hunk, Lines, Marks};
+use crate::config::Policy;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Meaning {
-    /// Read only where a role has `comments_elsewhere`.
+    /// The file's code, which is read only where a role has `comments_elsewhere`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub code: Option<Code>,
     /// The base's exports that it does not keep.
@@ -26,7 +29,7 @@ pub struct Code {
 }
 
 impl Code {
-    /// `None` if no analyzer has this path. A file that cannot be parsed is all code.
+    /// Returns a file's code, if an analyzer has its path. One that cannot be parsed is all code.
     pub fn of(path: &str, bytes: &[u8]) -> Option<Self> {
         Language::of(path)?;
         Some(match acc_analyzers::code_lines(path, bytes) {
@@ -58,5 +61,37 @@ impl Code {
     fn lines_at(&self, at: Range<u32>, file: &Lines) -> impl Iterator<Item = Range<u32>> {
         let (places, count) = (&self.places[at.start as usize..at.end as usize], file.count());
         places.iter().filter(move |line| **line < count).map(|line| *line..line + 1)
+    }
+}
+
+/// One version of a file's text.
+#[derive(Default)]
+pub struct ParsedFile {
+    pub lines: Lines,
+    /// The file's symbols, if they were asked for and an analyzer reads it.
+    pub outline: Option<Outline>,
+    pub code: Option<Code>,
+    pub layout: Option<Layout>,
+}
+
+impl ParsedFile {
+    pub fn of(path: &str, bytes: &[u8]) -> Self {
+        let outline = Outline::of(path, bytes);
+        Self {
+            lines: Lines::of(bytes),
+            layout: outline.as_ref().map(Layout::of),
+            outline,
+            code: None,
+        }
+    }
+
+    /// Parses a file, and its code too if `policy` has a use for that.
+    pub fn under(policy: &Policy, path: &str, bytes: &[u8]) -> Self {
+        let code = policy.reads_comments().then(|| Code::of(path, bytes)).flatten();
+        Self { code, ..Self::of(path, bytes) }
+    }
+
+    pub fn page(&self) -> FileVersion<'_> {
+        FileVersion::new(&self.lines, &self.layout)
     }
 }
