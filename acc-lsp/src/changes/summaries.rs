@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::rules::changes::Change;
 use super::rules::claim_violations::ClaimViolation;
-use super::rules::{changes, claim_violations, sweep, unexamined};
+use super::rules::{changes, claim_violations, renames, side, sweep, unexamined};
 use super::scan;
 use super::scan::{Base, KnownStamps, Scan, ScanRange};
 use crate::claims::rules::checkouts::Checkout;
@@ -16,7 +16,6 @@ use crate::claims::rules::{checkouts, claims};
 use crate::common::error::Result;
 use crate::common::text;
 use crate::config::Policy;
-use crate::conflicts::rules::forecast;
 use crate::git::location::{RepoLocation, Worktree};
 use crate::git::{Git, repo};
 use crate::ledger::rules::policy;
@@ -200,7 +199,7 @@ fn refresh_by(
             unexamined::record(state, checkout.id, Some(why))?;
         }
         changes::record_scans(state, &scanned_files)?;
-        forecast::follow_renames(state, &scanned_files)?;
+        renames::follow_renames(state, &scanned_files)?;
         policy::record_misspelt_base(state, base.meant.clone())
     })?;
     Ok(again)
@@ -231,7 +230,7 @@ pub fn refresh_parked(project: &Project, policy: &Policy, base: &Base) -> Result
             }
             let Some(seen) = seen else { return checkouts::unpark(state, &parked) };
             changes::record_scans(state, &[(parked.clone(), seen)])?;
-            match forecast::active(state)?.iter().any(|(active, _)| active.id == parked.id) {
+            match side::active(state)?.iter().any(|(active, _)| active.id == parked.id) {
                 true => Ok(()),
                 false => checkouts::unpark(state, &parked),
             }

@@ -7,12 +7,13 @@ use std::sync::Arc;
 use acc_analyzers::{Files, Index, Need, Outlines};
 use parking_lot::Mutex;
 
-use super::rules::decisions::ConflictDecision;
+use super::rules::conflict::Conflict;
 use super::rules::forecast::lacking::Lack;
-use super::rules::forecast::{Conflict, Side, breaks, lacking};
-use super::rules::{coming_conflict, forecast, missing_changes};
+use super::rules::forecast::{breaks, collisions, lacking};
+use super::rules::{describe, edit_in_claim, missing_changes};
 use crate::changes::rules::changes;
 use crate::changes::rules::changes::{BaseChanges, Content, SummaryVersion};
+use crate::changes::rules::side::{Side, active};
 use crate::changes::scan;
 use crate::claims::call::Viewer;
 use crate::claims::commands::claim::symbols::Landed;
@@ -94,7 +95,7 @@ pub fn conflicts(
     party: Option<CheckoutId>,
     patience: GraphWait,
 ) -> Result<Vec<Conflict>> {
-    let mut active = forecast::active(state)?;
+    let mut active = active(state)?;
     active.retain(|(checkout, _)| !checkout.is_parked());
     let is_active = |id: &CheckoutId| active.iter().any(|(checkout, _)| checkout.id == *id);
     project.cache::<Forecasts>().sides.lock().retain(|id, _| is_active(id) || party == Some(*id));
@@ -131,7 +132,7 @@ fn between(
     let mut pair = Pair {
         summary_versions,
         is_complete: true,
-        conflicts: forecast::collisions(state, &a, &b)?,
+        conflicts: collisions::between(state, &a, &b)?,
     };
     for (changer, user) in
         [(&a, &b), (&b, &a)].into_iter().filter(|(changer, _)| changer.may_break())
@@ -171,8 +172,7 @@ pub fn lacking<'a>(
     state: &State,
     claims: &'a [Held],
 ) -> Result<Vec<(&'a Held, Vec<Lack>)>> {
-    let active: Vec<Checkout> =
-        forecast::active(state)?.into_iter().map(|(checkout, _)| checkout).collect();
+    let active: Vec<Checkout> = active(state)?.into_iter().map(|(checkout, _)| checkout).collect();
     let mut found = Vec::new();
     for held in claims.iter().filter(|held| !held.claim.terms.automatic) {
         if let Some(home) = held.claim.terms.checkout {
@@ -208,17 +208,20 @@ fn has_fetched(_project: &Project, state: &State, home: CheckoutId, lack: &Lack)
     Ok(home.is_some_and(|home| theirs.is_within(&scan::lines(home.root.as_ref(), &lack.path))))
 }
 
-/// ACC106, ACC107 and ACC108, as seen from the viewer's checkout. ACC107 comes once the graph is built.
+/// Returns the conflicts and ACC108 as the viewer sees them. ACC107 comes once the graph is built.
 pub fn diagnostics(project: &Project, state: &State, viewer: &Viewer) -> Result<Vec<Diagnostic>> {
-    let Some(here) = viewer.checkout_id() else { return Ok(Vec::new()) };
-    let mut found = Vec::new();
-    for conflict in conflicts(project, state, Some(here), GraphWait::IfReady)? {
-        let mut described = coming_conflict::describe(state, &conflict, here)?;
-        if let Some(decided) = ConflictDecision::on(state, &conflict.id(), &conflict.extent())? {
-            described.iter_mut().for_each(|diagnostic| decided.annotate(diagnostic));
-        }
-        found.extend(described);
+    let (here, me) = (viewer.checkout_id(), viewer.worker_id());
+    let mut seen = edit_in_claim::conflicts(state, |it| {
+        Ok(me == Some(it.holder) || here.is_some_and(|here| it.concerns(here)))
+    })?;
+    if here.is_some() {
+        seen.extend(conflicts(project, state, here, GraphWait::IfReady)?);
     }
+    let mut found = Vec::new();
+    for conflict in &seen {
+        found.extend(describe::diagnostics(state, conflict, here, me)?);
+    }
+    let Some(here) = here else { return Ok(found) };
     let held = lacking::candidates(state, here)?;
     for (held, lacks) in lacking(project, state, &held)? {
         found.extend(missing_changes::describe(state, held, &lacks)?);

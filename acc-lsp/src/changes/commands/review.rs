@@ -3,13 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::changes::rules::claim_violations::ClaimViolation;
-use crate::changes::rules::{assignment_violations, claim_violations, guard};
+use crate::changes::rules::violations;
 use crate::claims::call::Call;
 use crate::claims::operation::Operation;
 use crate::claims::rules::workers::TooDeep;
 use crate::common::error::{Error, Result};
-use crate::common::scope::Scope;
 use crate::common::text;
 use crate::ledger::rules::events::EventKind;
 use crate::ledger::rules::records::Filter;
@@ -43,42 +41,23 @@ impl Operation for Accept {
             (None, None) => return Err(Error::usage("Name a path or an id to accept")),
             (path, _) => call.scope_parser().place(path.as_deref().unwrap_or("."))?,
         };
-        let is_within = |open: &ClaimViolation| {
-            let symbol = open.symbol.clone().map(|(name, _)| name);
-            within.contains(&Scope { path: open.path.clone(), symbol, ..within.clone() })
-        };
         if self.id.is_none() {
             call.scan()?;
         }
         call.write(|state, actor| {
-            let mut open: Vec<ClaimViolation> = state.find(Filter::All)?;
-            open.retain(|open| self.id.map_or(is_within(open), |id| id == open.id));
-            let mut refused = guard::refused(state)?;
-            refused.retain(|offer| self.id.is_none() && within.covers(&offer.path));
-            let mut breaches = assignment_violations::open(state)?;
-            breaches.retain(|it| self.id.map_or(within.covers(&it.path), |id| id == it.id));
-            let (me, holders) = (actor.worker.id, open.iter().map(|open| open.holder));
-            let mut holders = holders.chain(refused.iter().map(|offer| offer.holder));
-            if !state.cause.as_coordinator && holders.any(|holder| holder == me) {
-                open.retain(|open| open.holder == me);
-                refused.retain(|offer| offer.holder == me);
-                breaches.clear();
+            let (mut open, me) = (violations::open(state)?, actor.worker.id);
+            open.retain(
+                |it| if self.id.is_some() { it.id() == self.id } else { it.is_within(&within) },
+            );
+            if !state.cause.as_coordinator && open.iter().any(|it| it.holder() == me) {
+                open.retain(|it| it.holder() == me);
             }
-            if open.is_empty() && refused.is_empty() && breaches.is_empty() {
+            if open.is_empty() {
                 return Err(Error::refused("There is no such edit to accept")
                     .hint("`acc-lsp check` lists them as ACC102 and ACC109."));
             }
-            open.iter()
-                .try_for_each(|open| claim_violations::accept(state, open, &actor.worker))?;
-            refused.iter().try_for_each(|offer| guard::accept(state, offer, &actor.worker))?;
-            breaches
-                .iter()
-                .try_for_each(|it| assignment_violations::accept(state, it, &actor.worker))?;
-            let paths = open
-                .into_iter()
-                .map(|open| open.path)
-                .chain(breaches.into_iter().map(|it| it.path));
-            let mut closed = Vec::from_iter(paths.chain(refused.into_iter().map(|it| it.path)));
+            open.iter().try_for_each(|it| it.accept(state, &actor.worker))?;
+            let mut closed = Vec::from_iter(open.iter().map(|it| it.path().to_owned()));
             closed.sort();
             closed.dedup();
             Ok(Closed { message: format!("Accepted the edits to {}", text::list(&closed)), closed })

@@ -10,13 +10,11 @@ use serde::{Deserialize, Serialize};
 use super::changes;
 use crate::claims::rules::checkouts::{Checkout, CheckoutId};
 use crate::claims::rules::claims::Held;
-use crate::claims::rules::workers;
-use crate::claims::rules::workers::{Worker, WorkerId};
+use crate::claims::rules::workers::WorkerId;
 use crate::common::error::Result;
 use crate::common::layout;
 use crate::common::lines::{Lines, Marks};
 use crate::common::time::{Period, Time};
-use crate::ledger::rules::events::EventKind;
 use crate::ledger::rules::records::{Filter, Record, State};
 
 /// How long an acceptance lasts, and how long a refused change can be accepted.
@@ -131,18 +129,18 @@ pub fn homes(state: &State, held: &Held) -> Result<Vec<Checkout>> {
     Ok(all)
 }
 
-/// A change inside a claim that its holder has accepted, or may yet.
+/// A change whose commit the guard refuses until its holder has accepted it.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Offer {
+pub struct RefusedCommit {
     pub holder: WorkerId,
     pub path: String,
     /// Where its commit was refused; `None` once it is accepted, which holds in every checkout.
     refused_in: Option<CheckoutId>,
-    work: FileWork,
+    pub(super) work: FileWork,
     at: Time,
 }
 
-impl Record for Offer {
+impl Record for RefusedCommit {
     const KIND: &'static str = "offer";
     const QUIET: bool = true;
 
@@ -156,14 +154,20 @@ fn key(holder: WorkerId, refused_in: Option<CheckoutId>, path: &str) -> String {
 }
 
 pub fn accepted(state: &State, holder: WorkerId, path: &str) -> Result<FileWork> {
-    let found = state.get::<Offer>(key(holder, None, path))?;
+    let found = state.get::<RefusedCommit>(key(holder, None, path))?;
     Ok(found.filter(|it| state.now < it.at + MEMORY).map(|it| it.work).unwrap_or_default())
 }
 
 /// Lets `work` be committed inside the claim of `holder`.
 pub fn allow(state: &mut State, holder: WorkerId, path: &str, mut work: FileWork) -> Result<()> {
     work.add(&accepted(state, holder, path)?);
-    state.put(&Offer { holder, path: path.to_owned(), refused_in: None, work, at: state.now })
+    state.put(&RefusedCommit {
+        holder,
+        path: path.to_owned(),
+        refused_in: None,
+        work,
+        at: state.now,
+    })
 }
 
 /// Keeps a refused change for its holder to accept. Not every one is an ACC102: it may be older
@@ -176,31 +180,19 @@ pub fn refuse(
 ) -> Result<()> {
     let path = file.path.clone();
     let work = FileWork { marks: file.marks(None), versions: [file.new.clone()].into() };
-    state.put(&Offer { holder, path, refused_in: Some(checkout), work, at: state.now })
+    state.put(&RefusedCommit { holder, path, refused_in: Some(checkout), work, at: state.now })
 }
 
 /// The refused changes that can still be accepted.
-pub fn refused(state: &mut State) -> Result<Vec<Offer>> {
+pub fn refused(state: &mut State) -> Result<Vec<RefusedCommit>> {
     forget_old(state)?;
-    let mut offers: Vec<Offer> = state.find(Filter::All)?;
-    offers.retain(|offer| offer.refused_in.is_some());
-    Ok(offers)
+    let mut commits: Vec<RefusedCommit> = state.find(Filter::All)?;
+    commits.retain(|it| it.refused_in.is_some());
+    Ok(commits)
 }
 
 pub fn forget_old(state: &mut State) -> Result<()> {
-    let mut old: Vec<Offer> = state.find(Filter::All)?;
-    old.retain(|offer| offer.at + MEMORY <= state.now);
-    old.iter().try_for_each(|offer| state.delete(offer))
-}
-
-pub fn accept(state: &mut State, offer: &Offer, by: &Worker) -> Result<()> {
-    crate::changes::rules::claim_violations::may_accept(state, offer.holder, &offer.path, by)?;
-    state.delete(offer)?;
-    allow(state, offer.holder, &offer.path, offer.work.clone())?;
-    let place = match offer.holder {
-        COORDINATORS => "outside an assignment".to_owned(),
-        holder => format!("inside the claim of `{}`", workers::name_of(state, holder)?),
-    };
-    let what = format!("The refused commit of `{}` {place}", offer.path);
-    state.log(EventKind::CommitAccepted, format!("{what} was accepted by `{}`", by.name))
+    let mut old: Vec<RefusedCommit> = state.find(Filter::All)?;
+    old.retain(|it| it.at + MEMORY <= state.now);
+    old.iter().try_for_each(|it| state.delete(it))
 }

@@ -48,7 +48,7 @@ fn of_claimed(state: &State, checkout: CheckoutId) -> Result<BTreeMap<String, St
 }
 
 /// The added file that `deleted` became: the most alike, of those that keep half its bytes.
-pub(super) fn target<'a>(
+pub fn target<'a>(
     state: &State,
     side: &'a Side,
     deleted: &ChangedFile,
@@ -96,11 +96,7 @@ fn weigh(lines: &Lines, widths: &[u16]) -> BTreeMap<u32, u64> {
 }
 
 /// A file that `side` moved out of `dir`, if it has moved that whole directory away.
-pub(super) fn out_of<'a>(
-    state: &State,
-    side: &'a Side,
-    dir: &str,
-) -> Result<Option<&'a ChangedFile>> {
+pub fn out_of<'a>(state: &State, side: &'a Side, dir: &str) -> Result<Option<&'a ChangedFile>> {
     let emptied = |file: &&ChangedFile| {
         scope::contains(dir, file.path())
             && file.change.vanished.as_ref().is_some_and(|gone| scope::contains(gone, dir))

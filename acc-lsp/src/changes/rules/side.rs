@@ -49,14 +49,14 @@ fn has_live_worker(state: &State, checkout: &Checkout) -> Result<bool> {
 
 pub struct Side {
     pub checkout: CheckoutId,
-    pub(super) files: BTreeMap<String, Arc<ChangedFile>>,
+    pub files: BTreeMap<String, Arc<ChangedFile>>,
     /// The files that the base has changed since.
-    pub(super) behind: Vec<String>,
+    pub behind: Vec<String>,
 }
 
 /// The bulk of a changed file is read when a forecast first needs it.
-pub(super) struct ChangedFile {
-    pub(super) change: Change,
+pub struct ChangedFile {
+    pub change: Change,
     content: OnceLock<Content>,
     history: OnceLock<History>,
     revision: OnceLock<Option<Revision>>,
@@ -84,16 +84,16 @@ impl Side {
         })
     }
 
-    pub(super) fn having(&self, status: ChangeStatus) -> impl Iterator<Item = &ChangedFile> {
+    pub fn having(&self, status: ChangeStatus) -> impl Iterator<Item = &ChangedFile> {
         self.files.values().map(Arc::as_ref).filter(move |file| file.change.status == status)
     }
 
-    pub(super) fn get(&self, path: &str) -> Option<&ChangedFile> {
+    pub fn get(&self, path: &str) -> Option<&ChangedFile> {
         self.files.get(path).map(Arc::as_ref)
     }
 
     /// Whether this side has all of another side's work on a file.
-    pub(super) fn includes(&self, state: &State, other: &ChangedFile) -> Result<bool> {
+    pub fn includes(&self, state: &State, other: &ChangedFile) -> Result<bool> {
         let Some(own) = self.get(other.path()) else { return Ok(false) };
         if own.is_deleted() == other.is_deleted() && own.change.hash == other.change.hash {
             return Ok(true);
@@ -107,19 +107,49 @@ impl Side {
                 && !other.is_deleted()
                 && merge::includes(base, &own.content(state)?.lines, theirs)))
     }
+
+    pub fn may_break(&self) -> bool {
+        self.files.values().any(|file| file.change.may_break)
+    }
+
+    /// Its source files. With `beside`, not those whose work that side has taken further: a branch
+    /// that grew out of this one decides what they are after a merge.
+    pub fn revisions(
+        &self,
+        state: &State,
+        beside: Option<&Self>,
+    ) -> Result<acc_analyzers::Side<'_>> {
+        let mut revisions: Vec<(&str, &Revision)> = Vec::new();
+        for file in self.files.values() {
+            let is_overtaken = match beside {
+                Some(other)
+                    if other
+                        .get(file.path())
+                        .is_some_and(|theirs| theirs.change.hash != file.change.hash) =>
+                {
+                    other.includes(state, file)?
+                }
+                _ => false,
+            };
+            if !is_overtaken {
+                revisions.extend(file.revision(state)?.map(|revision| (file.path(), revision)));
+            }
+        }
+        Ok(revisions.into_iter().collect())
+    }
 }
 
 impl ChangedFile {
-    pub(super) fn new(change: Change) -> Self {
+    pub fn new(change: Change) -> Self {
         let (content, history, revision) = Default::default();
         Self { change, content, history, revision }
     }
 
-    pub(super) fn path(&self) -> &str {
+    pub fn path(&self) -> &str {
         &self.change.path
     }
 
-    pub(super) fn is_deleted(&self) -> bool {
+    pub fn is_deleted(&self) -> bool {
         self.change.status == ChangeStatus::Deleted
     }
 
@@ -127,7 +157,7 @@ impl ChangedFile {
         changes::key(self.change.checkout, self.path())
     }
 
-    pub(super) fn content(&self, state: &State) -> Result<&Content> {
+    pub fn content(&self, state: &State) -> Result<&Content> {
         once(&self.content, || state.linked(self.key()))
     }
 
@@ -135,13 +165,13 @@ impl ChangedFile {
         once(&self.history, || Ok(state.get(self.key())?.unwrap_or_default()))
     }
 
-    pub(super) fn revision(&self, state: &State) -> Result<Option<&Revision>> {
+    pub fn revision(&self, state: &State) -> Result<Option<&Revision>> {
         let read = || Ok(state.get::<StoredRevision>(self.key())?.map(|found| found.revision));
         Ok(once(&self.revision, read)?.as_ref())
     }
 
     /// The version from the latest commit that both have, where one branch grew out of the other.
-    pub(super) fn shared_version(&self, state: &State, other: &Self) -> Result<Option<&Lines>> {
+    pub fn shared_version(&self, state: &State, other: &Self) -> Result<Option<&Lines>> {
         let theirs = &other.history(state)?.versions;
         let is_shared =
             |(commit, _): &&(String, Lines)| theirs.iter().any(|(same, _)| same == commit);
@@ -149,7 +179,7 @@ impl ChangedFile {
     }
 
     /// The version that both started from.
-    pub(super) fn ancestor(&self, state: &State, other: &Self) -> Result<&Lines> {
+    pub fn ancestor(&self, state: &State, other: &Self) -> Result<&Lines> {
         Ok(self.shared_version(state, other)?.unwrap_or(&self.content(state)?.base))
     }
 }

@@ -1,14 +1,13 @@
 //! What integration and `resolve` leave in the ledger.
 
-use std::collections::BTreeSet;
-
 use serde::{Deserialize, Serialize};
 
+use super::conflict::{
+    Conflict, ConflictKind, ConflictPlace, ConflictSide, Extent, SideSource, id_of,
+};
 use crate::changes::rules::changes;
 use crate::changes::rules::changes::Change;
-use crate::changes::rules::claim_violations::ClaimViolation;
 use crate::claims::rules::{checkouts, jobs};
-use crate::common::diagnostics::Diagnostic;
 use crate::common::error::Result;
 use crate::common::lines::Marks;
 use crate::common::time::Time;
@@ -31,7 +30,17 @@ pub struct FailedMerge {
 
 impl FailedMerge {
     pub fn conflict_id(&self) -> String {
-        crate::conflicts::rules::forecast::id_of(&format!("{} {}", self.name, self.commit))
+        id_of(&format!("{} {}", self.name, self.commit))
+    }
+
+    pub fn into_conflict(self) -> Conflict {
+        let Self { worker, checkout: root, branch, base, paths, .. } = self.clone();
+        let places = paths.into_iter().map(|path| ConflictPlace { path, range: None }).collect();
+        let sides = [
+            ConflictSide::new(SideSource::Base(base), Vec::new()),
+            ConflictSide::new(SideSource::Commits { branch, worker, root }, places),
+        ];
+        Conflict { kind: ConflictKind::FailedMerge(self), sides }
     }
 }
 
@@ -51,9 +60,6 @@ pub struct ConflictDecision {
     #[serde(default)]
     pub roots: Vec<String>,
 }
-
-/// What sets one collision apart from another of the same two sides in the same file.
-pub type Extent = BTreeSet<String>;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -81,16 +87,12 @@ impl ConflictState {
 }
 
 impl ConflictDecision {
-    /// Returns the decision on the conflict `id`, unless the collision has since gone beyond it.
-    pub fn on(state: &State, id: &str, extent: &Extent) -> Result<Option<Self>> {
-        let found = state.get::<Self>(id)?;
-        Ok(found.filter(|it| it.state != ConflictState::Open && extent.is_subset(&it.extent)))
-    }
-
-    /// Adds itself to a diagnostic of its conflict.
-    pub fn annotate(&self, diagnostic: &mut Diagnostic) {
-        diagnostic.message += &format!(". Decided: {}", self.effect);
-        diagnostic.detail["state"] = serde_json::json!(self.state);
+    /// Returns the decision on `conflict`, unless the collision has since gone beyond it.
+    pub fn on(state: &State, conflict: &Conflict) -> Result<Option<Self>> {
+        let found = state.get::<Self>(conflict.id())?;
+        Ok(found.filter(|it| {
+            it.state != ConflictState::Open && conflict.extent().is_subset(&it.extent)
+        }))
     }
 }
 
@@ -182,11 +184,6 @@ keyed_by! {
     FailedMerge: "clash" name,
     ConflictDecision: "decided" conflict,
     Landing: "landing" task,
-}
-
-/// Returns the extent of an edit inside a claim.
-pub fn extent_of(trespass: &ClaimViolation) -> Extent {
-    trespass.hunks.iter().map(|hunk| hunk.old.start.to_string()).collect()
 }
 
 /// Ends what stood against some work, and what waited for it, now that `commit` has it. `name` is

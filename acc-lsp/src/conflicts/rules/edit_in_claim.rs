@@ -2,52 +2,57 @@
 
 use serde_json::json;
 
-use super::changes;
-use super::changes::Content;
-use super::claim_violations::{Baseline, ClaimViolation};
+use super::conflict::{Conflict, ConflictKind, ConflictPlace, ConflictSide, SideSource};
+use crate::changes::rules::changes::Content;
+use crate::changes::rules::claim_violations::{Baseline, ClaimViolation};
+use crate::changes::rules::{changes, violations};
 use crate::claims::rules::checkouts::{Checkout, CheckoutId};
 use crate::claims::rules::workers;
 use crate::claims::rules::workers::WorkerId;
 use crate::common::diagnostics::{Code, Diagnostic, Fix, Location, Range};
 use crate::common::error::Result;
-use crate::common::lines::{Hunk, follow};
+use crate::common::lines::Hunk;
 use crate::ledger::rules::records::{Filter, State};
 
-/// A generated file can differ in thousands of places; the first of them make the point.
-pub const MAX_HUNKS: usize = 100;
-
-/// What `viewer` sees from checkout `here`: changes made there, changes inside claims made from
-/// there, and changes inside the viewer's own claims.
-pub fn check(
+/// Returns the conflicts of the violations that are in sight and `is_wanted`.
+pub fn conflicts(
     state: &State,
-    here: Option<CheckoutId>,
-    viewer: Option<WorkerId>,
-) -> Result<Vec<Diagnostic>> {
+    is_wanted: impl Fn(&ClaimViolation) -> Result<bool>,
+) -> Result<Vec<Conflict>> {
     let mut found = Vec::new();
-    for trespass in
-        state.find::<ClaimViolation>(Filter::All)?.into_iter().filter(|open| !open.is_away)
-    {
-        let is_here = Some(trespass.checkout) == here;
-        if is_here || (here.is_some() && trespass.home == here) || viewer == Some(trespass.holder) {
-            found.extend(describe(state, &trespass, here, viewer)?);
+    for violation in state.find::<ClaimViolation>(Filter::All)? {
+        if violation.is_away || !is_wanted(&violation)? {
+            continue;
         }
+        let ClaimViolation { checkout, home, holder, author, .. } = violation;
+        let held = places(state, &violation, home)?;
+        let writer = author.map(|author| SideSource::Worker(author, Some(checkout)));
+        let edited = ConflictSide {
+            source: writer.unwrap_or(SideSource::Checkout(checkout)),
+            places: places(state, &violation, Some(checkout))?,
+            origins: violation.hunks.iter().map(|hunk| hunk.old.start).collect(),
+        };
+        let sides = [ConflictSide::new(SideSource::Worker(holder, home), held), edited];
+        found.push(Conflict { kind: ConflictKind::EditInClaim(violation), sides });
     }
     Ok(found)
 }
 
-fn describe(
+/// Returns ACC102 at each offending hunk, as `viewer` sees it from checkout `here`.
+pub(super) fn diagnostics(
     state: &State,
-    trespass: &ClaimViolation,
+    conflict: &Conflict,
+    violation: &ClaimViolation,
     here: Option<CheckoutId>,
     viewer: Option<WorkerId>,
 ) -> Result<Vec<Diagnostic>> {
-    let ClaimViolation { path, scope, .. } = trespass;
-    let checkout: Checkout = state.linked(trespass.checkout)?;
-    let holder = workers::name_of(state, trespass.holder)?;
-    let writer = trespass.author.or(checkout.worker);
+    let ClaimViolation { path, scope, .. } = violation;
+    let checkout: Checkout = state.linked(violation.checkout)?;
+    let holder = workers::name_of(state, violation.holder)?;
+    let writer = violation.author.or(checkout.worker);
     let author = writer.map(|id| workers::name_of(state, id)).transpose()?;
     let is_here = Some(checkout.id) == here;
-    let is_holder = viewer == Some(trespass.holder);
+    let is_holder = viewer == Some(violation.holder);
 
     let by = author.as_ref().filter(|_| writer != viewer).map(|name| format!(" by `{name}`"));
     let place = (!is_here).then(|| format!(" in {}", checkout.label()));
@@ -58,43 +63,48 @@ fn describe(
 
     let title = if is_holder { "Accept this edit" } else { "Accept this edit as coordinator" };
     let accept =
-        Fix::run(title, "accept", json!({ "id": trespass.id, "as_coordinator": !is_holder }));
+        Fix::run(title, "accept", json!({ "id": violation.id, "as_coordinator": !is_holder }));
     let detail = json!({
-        "id": trespass.id, "scope": scope, "holder": holder, "author": author, "checkout": checkout.root,
+        "id": violation.id, "scope": scope, "holder": holder, "author": author, "checkout": checkout.root,
     });
-    let shift = shift(state, trespass, here)?;
-    let home = trespass.home.filter(|home| is_here && *home != checkout.id);
+    let own = match conflict.sides.iter().find(|side| side.checkout() == here) {
+        Some(side) => side.places.clone(),
+        None => places(state, violation, here)?,
+    };
+    let home = violation.home.filter(|home| is_here && *home != checkout.id);
     let home = home.map(|id| state.get::<Checkout>(id)).transpose()?.flatten();
 
-    let diagnose = |hunk: &Hunk| {
-        let at = |lines, root: Option<&Checkout>| Location {
-            checkout: root.map(|checkout| checkout.root.clone()),
+    let diagnose = |(hunk, place): (&Hunk, ConflictPlace)| {
+        let at = |lines, checkout: &Checkout| Location {
+            checkout: Some(checkout.root.clone()),
             ..Location::new(path, Some(Range::of_lines(lines)))
         };
-        let lines = if is_here { hunk.new.clone() } else { follow(&shift, &hunk.old) };
-        let diagnostic = Diagnostic::new(Code::ACC102, at(&lines, None), &message);
+        let diagnostic = Diagnostic::new(Code::ACC102, Location::new(path, place.range), &message);
         let diagnostic = diagnostic.detail(detail.clone()).fix(accept.clone());
         match &home {
             Some(home) => diagnostic
-                .related(at(&hunk.old, Some(home)), format!("The copy that `{holder}` works on")),
+                .related(at(&hunk.old, home), format!("The copy that `{holder}` works on")),
             None if is_here => diagnostic,
-            None => diagnostic.related(at(&hunk.new, Some(&checkout)), "The change"),
+            None => diagnostic.related(at(&hunk.new, &checkout), "The change"),
         }
     };
-    Ok(trespass.hunks.iter().take(MAX_HUNKS).map(diagnose).collect())
+    Ok(violation.hunks.iter().zip(own).map(diagnose).collect())
 }
 
-/// How the lines of a trespass have moved in another checkout's copy. They are found again through
-/// the version that both sides started from.
-pub fn shift(
+/// Returns where the offending lines are in the copy of `checkout`. In another's they are found
+/// through the version that both sides started from.
+fn places(
     state: &State,
-    trespass: &ClaimViolation,
-    to: Option<CheckoutId>,
-) -> Result<Vec<Hunk>> {
-    let other = to.filter(|id| *id != trespass.checkout);
-    let own = other.map(|id| state.get::<Content>(changes::key(id, &trespass.path)));
-    match own.transpose()?.flatten() {
-        Some(own) => Ok(state.linked::<Baseline>(trespass.id)?.lines.diff(&own.lines)),
-        None => Ok(Vec::new()),
-    }
+    violation: &ClaimViolation,
+    checkout: Option<CheckoutId>,
+) -> Result<Vec<ConflictPlace>> {
+    let (path, is_there) = (&violation.path, checkout == Some(violation.checkout));
+    let copy =
+        checkout.filter(|_| !is_there).map(|id| state.get::<Content>(changes::key(id, path)));
+    let shift = match copy.transpose()?.flatten() {
+        Some(copy) => state.linked::<Baseline>(violation.id)?.lines.diff(&copy.lines),
+        None => Vec::new(),
+    };
+    let ranges = violations::ranges(&violation.hunks, (!is_there).then_some(&shift));
+    Ok(ranges.map(|range| ConflictPlace { path: path.clone(), range: Some(range) }).collect())
 }

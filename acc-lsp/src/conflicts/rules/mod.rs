@@ -1,7 +1,9 @@
 //! Conflicts between change summaries, their diagnostics and the decisions on them.
 
-pub mod coming_conflict;
+pub mod conflict;
 pub mod decisions;
+pub mod describe;
+pub mod edit_in_claim;
 pub mod forecast;
 pub mod missing_changes;
 pub mod resolve_actions;

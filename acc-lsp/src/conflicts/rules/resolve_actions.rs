@@ -1,21 +1,17 @@
 //! The ways to resolve a diagnostic that is a conflict. They are offered to people in editors, and
 //! are not among its fixes, which agents read too: to resolve is to overrule another worker.
 
-use serde_json::{Value as Json, json};
+use serde_json::json;
 
-use crate::common::diagnostics::{Code, Diagnostic, Fix};
+use crate::common::diagnostics::{Diagnostic, DiagnosticSubject, Fix};
 use crate::config::Strategy;
 
-/// The policy's strategy, then one entry that asks for any of them. Once it is decided, to undo that.
+/// Returns the policy's strategy and an entry that asks for any, or else the undoing of a decision.
 pub fn offers(diagnostic: &Diagnostic, policy: Strategy) -> Vec<Fix> {
-    if !matches!(diagnostic.code, Code::ACC102 | Code::ACC106 | Code::ACC107) {
+    let Some(DiagnosticSubject::Conflict { id, is_decided }) = &diagnostic.subject else {
         return Vec::new();
-    }
-    let id = match &diagnostic.detail["id"] {
-        Json::String(id) => id.clone(),
-        number => number.to_string(),
     };
-    if !diagnostic.detail["state"].is_null() {
+    if *is_decided {
         return vec![Fix::run("Undo the decision", "resolve", json!({ "id": id, "undo": true }))];
     }
     let offer = |title: &str, strategy: Strategy| {

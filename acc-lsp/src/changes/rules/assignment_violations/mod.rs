@@ -1,4 +1,4 @@
-//! Changes that a worker made outside its assignment: the facts behind ACC109.
+//! Changes that a worker made outside its assignment: the facts behind [`outside_assignment`].
 //!
 //! An edit is judged once, when it is first seen, by the assignment at its date. What offends is
 //! then known by its marks, and is open for as long as the checkout's change has any of them.
@@ -12,8 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::changes::{Content, Edit};
 use super::claim_violations::ClaimViolation;
-use super::guard::FileWork;
-use super::{changes, guard};
+use super::{changes, outside_assignment};
 use crate::claims::rules::assignment::{Assignment, Objection, Restriction};
 use crate::claims::rules::checkouts::{Checkout, CheckoutId};
 use crate::claims::rules::notices::NoticeKind;
@@ -29,7 +28,7 @@ use crate::tasks::rules::tasks::Task;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AssignmentViolation {
-    /// Numbered with the trespasses, since `accept --id` takes both.
+    /// Numbered with the violations, since `accept --id` takes both.
     pub id: u64,
     pub checkout: CheckoutId,
     pub path: String,
@@ -65,14 +64,14 @@ pub fn open(state: &State) -> Result<Vec<AssignmentViolation>> {
 }
 
 fn only_open(mut all: Vec<AssignmentViolation>) -> Vec<AssignmentViolation> {
-    all.retain(|breach| breach.gone_at.is_none());
+    all.retain(|violation| violation.gone_at.is_none());
     all.sort_by(|a, b| (&a.path, a.id).cmp(&(&b.path, b.id)));
     all
 }
 
 fn on_file(state: &State, checkout: CheckoutId, path: &str) -> Result<Vec<AssignmentViolation>> {
     let mut all: Vec<AssignmentViolation> = state.at(path)?;
-    all.retain(|breach| breach.checkout == checkout && breach.path == path);
+    all.retain(|violation| violation.checkout == checkout && violation.path == path);
     Ok(all)
 }
 
@@ -80,7 +79,7 @@ fn content(state: &State, checkout: CheckoutId, path: &str) -> Result<Content> {
     Ok(state.get(changes::key(checkout, path))?.unwrap_or_default())
 }
 
-/// Opens, extends or ends the breaches on the edited file, whose summary is already stored.
+/// Opens, extends or ends the violations on the edited file, whose summary is already stored.
 pub fn judge(state: &mut State, edit: &Edit) -> Result<()> {
     let (here, writer) = (edit.checkout.id, edit.author.or(edit.checkout.worker));
     let mut by_date = BTreeMap::<Time, Marks>::new();
@@ -148,7 +147,7 @@ fn rewritten(edit: &Edit, offending: &Marks) -> Marks {
     hunks.filter(|marks| marks.iter().any(|mark| offending.contains(&-mark))).flatten().collect()
 }
 
-/// Brings a breach up to the edited file. Of the edit's `work`, the `added` marks offend.
+/// Brings a violation up to the edited file. Of the edit's `work`, the `added` marks offend.
 fn follow(
     state: &mut State,
     old: &AssignmentViolation,
@@ -157,23 +156,23 @@ fn follow(
     work: &Marks,
     added: Marks,
 ) -> Result<()> {
-    let (mut breach, present) = (old.clone(), content.base.all_marks(&content.lines));
+    let (mut violation, present) = (old.clone(), content.base.all_marks(&content.lines));
     if old.gone_at.is_some() && !old.marks.is_subset(&present) {
-        breach.marks.clear();
+        violation.marks.clear();
     }
-    // A mark that rightful work has too, as of a blank line, would keep the breach open.
+    // A mark that rightful work has too, as of a blank line, would keep the violation open.
     if old.gone_at.is_none() || edit.author.is_some() {
-        breach.marks.retain(|mark| added.contains(mark) || !work.contains(mark));
+        violation.marks.retain(|mark| added.contains(mark) || !work.contains(mark));
     }
     let telling = &added - &content.base.all_marks(edit.before.lines);
-    breach.marks.extend(if telling.is_empty() { added } else { telling });
-    breach.marks.retain(|mark| present.contains(mark));
-    let stays_gone = old.gone_at.is_some() && breach.marks.is_empty();
-    breach.hunks = if stays_gone { Vec::new() } else { breach.locate(content) };
+    violation.marks.extend(if telling.is_empty() { added } else { telling });
+    violation.marks.retain(|mark| present.contains(mark));
+    let stays_gone = old.gone_at.is_some() && violation.marks.is_empty();
+    violation.hunks = if stays_gone { Vec::new() } else { violation.locate(content) };
 
     let (path, why) = (&old.path, &old.objection.why);
     let name = workers::name_of(state, old.worker)?;
-    if breach.hunks.is_empty() {
+    if violation.hunks.is_empty() {
         if old.gone_at.is_none() {
             state.put(&AssignmentViolation { gone_at: Some(state.now), ..old.clone() })?;
             state.log(
@@ -183,15 +182,18 @@ fn follow(
         }
         return Ok(());
     }
-    if breach.gone_at.take().is_some() {
-        let news = format!("`{path}` has a change outside your assignment: {why} (ACC109)");
+    if violation.gone_at.take().is_some() {
+        let news = format!(
+            "`{path}` has a change outside your assignment: {why} ({})",
+            outside_assignment::CODE
+        );
         notices::tell(state, old.worker, NoticeKind::Breach, path, news)?;
         state.log(
             EventKind::Breach,
             format!("`{name}` changed `{path}` outside its assignment: {why}"),
         )?;
     }
-    if breach == *old { Ok(()) } else { state.put(&breach) }
+    if violation == *old { Ok(()) } else { state.put(&violation) }
 }
 
 impl AssignmentViolation {
@@ -222,14 +224,15 @@ impl AssignmentViolation {
     }
 }
 
-/// Whether `marks` only take back a change to a file in which `worker` has a breach.
+/// Whether `marks` only take back a change to a file in which `worker` has a violation.
 pub fn takes_back(
     state: &State,
     (checkout, path): (CheckoutId, &str),
     worker: WorkerId,
     marks: &Marks,
 ) -> Result<bool> {
-    if only_open(on_file(state, checkout, path)?).iter().all(|breach| breach.worker != worker) {
+    if only_open(on_file(state, checkout, path)?).iter().all(|violation| violation.worker != worker)
+    {
         return Ok(false);
     }
     let content = content(state, checkout, path)?;
@@ -248,7 +251,7 @@ pub fn broken_promises(
     for path in changed.iter().filter(|path| assignment::promises(task, path)) {
         let open = only_open(on_file(state, checkout.id, path)?);
         let mut names = BTreeSet::from_iter(open.into_iter().filter_map(|it| it.objection.symbol));
-        // In a shared checkout a change may have no known author, and so be no ACC109.
+        // In a shared checkout a change may have no known author, and so be no violation.
         if checkout.worker.is_none() {
             let altered = content(state, checkout.id, path)?.meaning.altered;
             names.extend(altered.into_iter().map(|it| it.name));
@@ -258,24 +261,11 @@ pub fn broken_promises(
     Ok(broken)
 }
 
-/// Lets the change stand, and be committed.
-pub fn accept(state: &mut State, breach: &AssignmentViolation, by: &Worker) -> Result<()> {
-    let path = &breach.path;
-    crate::changes::rules::claim_violations::may_accept(state, guard::COORDINATORS, path, by)?;
-    let content = content(state, breach.checkout, path)?;
-    let work = FileWork { marks: content.base.all_marks(&content.lines), ..FileWork::default() };
-    guard::allow(state, guard::COORDINATORS, path, work)?;
-    state.delete(breach)?;
-    let name = workers::name_of(state, breach.worker)?;
-    let what = format!("The change to `{path}` by `{name}` was accepted by `{}`", by.name);
-    state.log(EventKind::BreachEnded, what)
-}
-
 /// Forgets those whose change went long ago.
 pub fn forget_long_gone(state: &mut State) -> Result<()> {
     let mut old: Vec<AssignmentViolation> = state.find(Filter::All)?;
-    old.retain(|breach| {
-        breach.gone_at.is_some_and(|at| crate::common::retention::is_old(at, state.now))
+    old.retain(|violation| {
+        violation.gone_at.is_some_and(|at| crate::common::retention::is_old(at, state.now))
     });
-    old.iter().try_for_each(|breach| state.delete(breach))
+    old.iter().try_for_each(|violation| state.delete(violation))
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::*;
 use crate::changes::rules::changes::ParsedFile;
+use crate::changes::rules::violations::Violation;
 use crate::claims::rules::claims::tests::Tables;
 use crate::common::time::Period;
 use crate::config::Policy;
@@ -54,7 +55,7 @@ impl Scene<'_> {
 
     /// The first and the end of each stretch of offending lines.
     fn lines(&self) -> Vec<(u32, u32)> {
-        let hunks = open(&self.state).unwrap().into_iter().flat_map(|breach| breach.hunks);
+        let hunks = open(&self.state).unwrap().into_iter().flat_map(|violation| violation.hunks);
         hunks.map(|Hunk { new: Range { start, end }, .. }| (start, end)).collect()
     }
 
@@ -146,9 +147,10 @@ fn only_undoing_its_own_breach_is_taking_back() {
 fn a_person_accepts_what_is_there_and_no_later_change() {
     scene(|it| {
         it.edit("aXcde");
-        let (breach, person) = (open(&it.state).unwrap().remove(0), it.person());
-        assert!(accept(&mut it.state, &breach, &it.ada).is_err());
-        accept(&mut it.state, &breach, &person).unwrap();
+        let (violation, person) = (open(&it.state).unwrap().remove(0), it.person());
+        let violation = Violation::OutsideAssignment(violation);
+        assert!(violation.accept(&mut it.state, &it.ada).is_err());
+        violation.accept(&mut it.state, &person).unwrap();
         assert_eq!(it.lines(), []);
         it.edit("aXcdY");
         assert_eq!(it.lines(), [(4, 5)]);

@@ -206,7 +206,7 @@ pub struct ScannedFile {
     pub read_at: Time,
 }
 
-/// A step from one version of a file to the next, as [`trespass`] judges it.
+/// A step from one version of a file to the next, as [`violation`] judges it.
 pub struct Edit<'a> {
     pub checkout: &'a Checkout,
     pub path: &'a str,

@@ -9,6 +9,7 @@ use super::{
 };
 use crate::changes::rules::assignment_violations::AssignmentViolation;
 use crate::changes::rules::claim_violations::ClaimViolation;
+use crate::changes::rules::violations::Violation;
 use crate::changes::rules::{assignment_violations, claim_violations};
 use crate::claims::rules::checkouts::{Checkout, CheckoutId};
 use crate::claims::rules::claims::Mode;
@@ -410,12 +411,12 @@ pub fn lose_sight(state: &mut State, checkout: CheckoutId) -> Result<()> {
         shelve(state, &change)?;
     }
     for open in state.owned_by::<ClaimViolation>(checkout)? {
-        claim_violations::close(state, &open, "went with its checkout")?;
+        Violation::InClaim(open).close(state, "went with its checkout")?;
     }
     state
         .owned_by::<AssignmentViolation>(checkout)?
         .iter()
-        .try_for_each(|breach| state.delete(breach))?;
+        .try_for_each(|violation| state.delete(violation))?;
     state.delete_by_id::<BaseChanges>(checkout)?;
     state.delete_by_id::<SummaryVersion>(checkout)
 }

@@ -9,14 +9,14 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::changes::{Content, Edit};
-use super::guard::FileWork;
+use super::violations::Violation;
 use super::{changes, guard};
 use crate::claims::rules::checkouts::{Checkout, CheckoutId};
 use crate::claims::rules::claims::Held;
 use crate::claims::rules::notices::NoticeKind;
 use crate::claims::rules::workers::{Worker, WorkerId};
 use crate::claims::rules::{claims, notices, workers};
-use crate::common::error::{Error, Result};
+use crate::common::error::Result;
 use crate::common::lines::{Hunk, Lines, Marks, touches};
 use crate::common::scope::Scope;
 use crate::common::time::Time;
@@ -48,9 +48,17 @@ pub struct ClaimViolation {
 /// The bulk of a [`ClaimViolation`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Baseline {
-    pub trespass: u64,
+    #[serde(rename = "trespass")]
+    pub violation: u64,
     pub lines: Lines,
-    marks: Marks,
+    pub(super) marks: Marks,
+}
+
+impl ClaimViolation {
+    /// Returns whether the change or the claim was made in `checkout`.
+    pub fn concerns(&self, checkout: CheckoutId) -> bool {
+        self.checkout == checkout || self.home == Some(checkout)
+    }
 }
 
 impl Record for ClaimViolation {
@@ -73,11 +81,11 @@ impl Record for Baseline {
     const KIND: &'static str = "baseline";
 
     fn id(&self) -> String {
-        self.trespass.to_string()
+        self.violation.to_string()
     }
 }
 
-/// Opens, extends or closes the trespasses on the edited file.
+/// Opens, extends or closes the violations on the edited file.
 pub fn judge(state: &mut State, edit: &Edit) -> Result<()> {
     let here = edit.checkout.id;
     let on_file =
@@ -106,25 +114,25 @@ pub fn judge(state: &mut State, edit: &Edit) -> Result<()> {
                 && (!open.is_away || open.branch == edit.checkout.branch)
                 && (open.author == edit.author || open.author.is_none() || edit.author.is_none())
         };
-        let trespass = match open.iter().position(is_same) {
+        let violation = match open.iter().position(is_same) {
             Some(at) => open.swap_remove(at),
             None => begin(state, edit, &held)?,
         };
-        follow(state, trespass, edit, &lines)?;
+        follow(state, violation, edit, &lines)?;
     }
-    for trespass in open {
-        follow(state, trespass, edit, &[])?;
+    for violation in open {
+        follow(state, violation, edit, &[])?;
     }
-    for trespass in elsewhere.iter().filter(|trespass| trespass.home == Some(here)) {
-        let marks = state.linked::<Baseline>(trespass.id)?.marks;
+    for violation in elsewhere.into_iter().filter(|violation| violation.home == Some(here)) {
+        let marks = state.linked::<Baseline>(violation.id)?.marks;
         if marks.is_subset(&made_in(state, here, edit.path)?) {
-            close(state, trespass, "was taken up by the holder")?;
+            Violation::InClaim(violation).close(state, "was taken up by the holder")?;
         }
     }
     Ok(())
 }
 
-/// The marks of the trespasses that are open on one file.
+/// The marks of the violations that are open on one file.
 pub fn marks_on(state: &State, checkout: CheckoutId, path: &str) -> Result<Marks> {
     let mut marks = Marks::new();
     for open in state.at::<ClaimViolation>(path)?.iter().filter(|open| open.checkout == checkout) {
@@ -133,7 +141,7 @@ pub fn marks_on(state: &State, checkout: CheckoutId, path: &str) -> Result<Marks
     Ok(marks)
 }
 
-/// The checkouts of those who hold `path`, or did. What they have there is no trespass elsewhere.
+/// The checkouts of those who hold `path`, or did. What they have there is no violation elsewhere.
 pub fn homes(state: &State, path: &str) -> Result<BTreeSet<CheckoutId>> {
     let mut guards = claims::against(state, path, None, None)?;
     guards.extend(claims::formerly_against(state, path, None)?);
@@ -163,7 +171,7 @@ fn made_in(state: &State, checkout: CheckoutId, path: &str) -> Result<Marks> {
 
 fn begin(state: &mut State, edit: &Edit, held: &Held) -> Result<ClaimViolation> {
     let as_it_was = |symbol: &String| (symbol.clone(), edit.before.text_of(symbol).hash());
-    let trespass = ClaimViolation {
+    let violation = ClaimViolation {
         id: state.next_id::<ClaimViolation>()?,
         checkout: edit.checkout.id,
         path: edit.path.to_owned(),
@@ -177,7 +185,7 @@ fn begin(state: &mut State, edit: &Edit, held: &Held) -> Result<ClaimViolation> 
         is_away: false,
     };
     state.put(&Baseline {
-        trespass: trespass.id,
+        violation: violation.id,
         lines: edit.before.lines.clone(),
         marks: Marks::new(),
     })?;
@@ -186,28 +194,28 @@ fn begin(state: &mut State, edit: &Edit, held: &Held) -> Result<ClaimViolation> 
         None => String::new(),
     };
     let what = format!("`{}` was changed{by} in {}", edit.path, edit.checkout.label());
-    let news = format!("{what}, inside your claim on `{}` (ACC102)", trespass.scope);
-    notices::tell(state, trespass.holder, NoticeKind::Trespass, edit.path, news)?;
+    let news = format!("{what}, inside your claim on `{}` (ACC102)", violation.scope);
+    notices::tell(state, violation.holder, NoticeKind::Trespass, edit.path, news)?;
     state
         .log(EventKind::Trespass, format!("{what}, inside the claim of `{}`", held.holder.name))?;
-    Ok(trespass)
+    Ok(violation)
 }
 
-/// Brings a trespass up to the edited file, adding the hunks at `fresh`. Every other difference
+/// Brings a violation up to the edited file, adding the hunks at `fresh`. Every other difference
 /// from the baseline is someone's rightful work, and becomes part of the baseline.
 fn follow(
     state: &mut State,
-    mut trespass: ClaimViolation,
+    mut violation: ClaimViolation,
     edit: &Edit,
     fresh: &[Range<u32>],
 ) -> Result<()> {
-    let old: Baseline = state.linked(trespass.id)?;
-    let by_offender = edit.author.is_some() && edit.author == trespass.author;
+    let old: Baseline = state.linked(violation.id)?;
+    let by_offender = edit.author.is_some() && edit.author == violation.author;
     // Where the holder writes too, a line that has been written over is no longer the offender's.
-    let is_shared = trespass.home.is_none_or(|home| home == trespass.checkout);
+    let is_shared = violation.home.is_none_or(|home| home == violation.checkout);
     let mut hunks = Vec::new();
     for hunk in old.lines.diff(edit.after.lines) {
-        let known = trespass.hunks.iter().find(|known| touches(&known.old, &hunk.old));
+        let known = violation.hunks.iter().find(|known| touches(&known.old, &hunk.old));
         let is_marked = |mark| old.marks.contains(&mark);
         match known {
             _ if fresh.iter().any(|lines| touches(lines, &hunk.new)) => hunks.push(hunk),
@@ -218,31 +226,31 @@ fn follow(
         }
     }
     // What began as a comment on the symbol may have grown into a neighbour of it.
-    if let Some((symbol, hash)) = &trespass.symbol
+    if let Some((symbol, hash)) = &violation.symbol
         && edit.after.layout.is_some()
         && edit.after.text_of(symbol).hash() == *hash
     {
         hunks.clear();
     }
-    let has_switched = trespass.branch != edit.checkout.branch;
+    let has_switched = violation.branch != edit.checkout.branch;
     match (hunks.is_empty(), has_switched) {
-        (true, false) => return close(state, &trespass, "was reverted"),
-        (true, true) if trespass.is_away => return Ok(()),
-        (true, true) => return state.put(&ClaimViolation { is_away: true, ..trespass }),
+        (true, false) => return Violation::InClaim(violation).close(state, "was reverted"),
+        (true, true) if violation.is_away => return Ok(()),
+        (true, true) => return state.put(&ClaimViolation { is_away: true, ..violation }),
         (false, _) => {}
     }
     let marks = hunks.iter().flat_map(|hunk| old.lines.marks(edit.after.lines, hunk)).collect();
     let new = Baseline {
-        trespass: trespass.id,
+        violation: violation.id,
         lines: old.lines.undo(edit.after.lines, &mut hunks),
         marks,
     };
-    if new != old || hunks != trespass.hunks || has_switched || trespass.is_away {
-        (trespass.hunks, trespass.is_away) = (hunks, false);
-        trespass.branch.clone_from(&edit.checkout.branch);
-        trespass.author = trespass.author.or(edit.author.filter(|_| !fresh.is_empty()));
+    if new != old || hunks != violation.hunks || has_switched || violation.is_away {
+        (violation.hunks, violation.is_away) = (hunks, false);
+        violation.branch.clone_from(&edit.checkout.branch);
+        violation.author = violation.author.or(edit.author.filter(|_| !fresh.is_empty()));
         state.put(&new)?;
-        state.put(&trespass)?;
+        state.put(&violation)?;
     }
     Ok(())
 }
@@ -324,43 +332,6 @@ fn tell_holders(
         }
     }
     Ok(())
-}
-
-/// Lets the change stand, and be committed.
-pub fn accept(state: &mut State, trespass: &ClaimViolation, by: &Worker) -> Result<()> {
-    may_accept(state, trespass.holder, &trespass.path, by)?;
-    let marks = state.linked::<Baseline>(trespass.id)?.marks;
-    guard::allow(
-        state,
-        trespass.holder,
-        &trespass.path,
-        FileWork { marks, ..FileWork::default() },
-    )?;
-    close(state, trespass, &format!("was accepted by `{}`", by.name))
-}
-
-/// Accepting is for the holder or a coordinator.
-pub fn may_accept(state: &State, holder: WorkerId, path: &str, by: &Worker) -> Result<()> {
-    if by.id == holder || state.cause.as_coordinator {
-        return Ok(());
-    }
-    if holder == guard::COORDINATORS {
-        let refusal =
-            Error::refused(format!("The change to `{path}` is for a coordinator to accept"));
-        let refusal = refusal.hint("Revert the change, or ask a coordinator or a person.");
-        return if state.policy.is_free(by) { Ok(()) } else { Err(refusal) };
-    }
-    let holder = workers::name_of(state, holder)?;
-    Err(Error::refused(format!("The change to `{path}` is for `{holder}` to accept"))
-        .hint("Ask the holder, revert the change, or pass --as-coordinator."))
-}
-
-pub fn close(state: &mut State, trespass: &ClaimViolation, how: &str) -> Result<()> {
-    state.delete_by_id::<Baseline>(trespass.id)?;
-    state.delete(trespass)?;
-    let holder = workers::name_of(state, trespass.holder)?;
-    let what = format!("The change to `{}` inside the claim of `{holder}`", trespass.path);
-    state.log(EventKind::TrespassEnded, format!("{what} {how}"))
 }
 
 #[cfg(test)]

@@ -130,8 +130,9 @@ fn only_the_holder_accepts() {
     scene("home", |it| {
         it.bob_writes("aXcde");
         let open = it.open().remove(0);
-        assert!(accept(&mut it.state, &open, &it.bob).is_err());
-        accept(&mut it.state, &open, &it.ada).unwrap();
+        let open = Violation::InClaim(open);
+        assert!(open.accept(&mut it.state, &it.bob).is_err());
+        open.accept(&mut it.state, &it.ada).unwrap();
         assert_eq!(it.bob_writes("aXcdY"), "Y");
     });
 }

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::{GuardStatus, GuardVerdict, not_own};
 use crate::changes::rules::guard;
 use crate::changes::rules::guard::{COORDINATORS, Staged};
+use crate::changes::rules::outside_assignment::CODE;
 use crate::changes::scan::staged;
 use crate::changes::scan::staged::CommitHistory;
 use crate::changes::{scan, summaries};
@@ -75,7 +76,7 @@ pub(super) fn judge(
         state.cause.worker.clone_from(&verdict.worker);
         found.iter().try_for_each(|(file, ..)| guard::refuse(state, here, COORDINATORS, file))?;
         let paths = text::list(found.iter().map(|(file, ..)| &file.path));
-        state.log(EventKind::CommitRefused, format!("A commit of {paths} was refused (ACC109)"))
+        state.log(EventKind::CommitRefused, format!("A commit of {paths} was refused ({CODE})"))
     })?;
     let outside = found.into_iter();
     verdict.outside = outside
@@ -134,7 +135,7 @@ fn explain(verdict: &mut GuardVerdict, is_named: bool) {
     };
     verdict.status = GuardStatus::Refused;
     verdict.message =
-        Some(format!("{start} leaves its assignment (ACC109). {}", reasons.join("; ")));
+        Some(format!("{start} leaves its assignment ({CODE}). {}", reasons.join("; ")));
     let name = if is_named { "" } else { " If you are someone else, set ACC_WORKER to your name." };
     verdict.hint.get_or_insert(format!(
         "Leave those changes out (`git restore --staged PATH`, and no `-a`), or ask a coordinator \

@@ -1,19 +1,17 @@
 //! Changes that merge cleanly and then break: the facts behind ACC107. The analyzers judge the
 //! code; this picks what they are shown.
 
-use acc_analyzers::{Break, BreakKind, Revision};
+use acc_analyzers::{Break, BreakKind};
 use serde::Serialize;
 
-use super::{Conflict, ConflictKind, ConflictPlace, ConflictSide, Side};
+use crate::changes::rules::side::Side;
 use crate::common::diagnostics::{Position, Range};
-use crate::common::error::Result;
-use crate::ledger::rules::records::State;
+use crate::conflicts::rules::conflict::{Conflict, ConflictKind, ConflictPlace, ConflictSide};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct InterfaceChange {
     pub symbol: String,
-    /// `removed`, `renamed`, `moved`, `module_deleted`, `hidden`, `parameters` or `types`.
-    pub change: &'static str,
+    pub change: InterfaceChangeKind,
     pub old: String,
     pub new: Option<String>,
     /// The new name, or the new file.
@@ -21,15 +19,27 @@ pub struct InterfaceChange {
     pub to: Option<String>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum InterfaceChangeKind {
+    Removed,
+    Renamed,
+    Moved,
+    ModuleDeleted,
+    Hidden,
+    Parameters,
+    Types,
+}
+
 impl InterfaceChange {
-    /// What the side that changed it did.
+    /// Says what the side that changed the interface did.
     pub fn describe(&self) -> String {
         let Self { symbol, old, .. } = self;
         match (self.change, &self.to, &self.new) {
-            ("renamed", Some(to), _) => format!("renames `{symbol}` to `{to}`"),
+            (InterfaceChangeKind::Renamed, Some(to), _) => format!("renames `{symbol}` to `{to}`"),
             (_, Some(to), _) => format!("moves `{symbol}` to `{to}`"),
-            ("module_deleted", ..) => format!("deletes `{symbol}`"),
-            ("hidden", ..) => format!("hides `{old}`"),
+            (InterfaceChangeKind::ModuleDeleted, ..) => format!("deletes `{symbol}`"),
+            (InterfaceChangeKind::Hidden, ..) => format!("hides `{old}`"),
             (.., Some(new)) => {
                 // The keywords before the name are left out, unless they are what changed.
                 let name = symbol.rsplit('.').next().unwrap_or(symbol);
@@ -44,64 +54,28 @@ impl InterfaceChange {
     }
 }
 
-impl Side {
-    pub fn may_break(&self) -> bool {
-        self.files.values().any(|file| file.change.may_break)
-    }
-
-    /// Its source files. With `beside`, not those whose work that side has taken further: a branch
-    /// that grew out of this one decides what they are after a merge.
-    pub fn revisions(
-        &self,
-        state: &State,
-        beside: Option<&Self>,
-    ) -> Result<acc_analyzers::Side<'_>> {
-        let mut revisions: Vec<(&str, &Revision)> = Vec::new();
-        for file in self.files.values() {
-            let is_overtaken = match beside {
-                Some(other)
-                    if other
-                        .get(file.path())
-                        .is_some_and(|theirs| theirs.change.hash != file.change.hash) =>
-                {
-                    other.includes(state, file)?
-                }
-                _ => false,
-            };
-            if !is_overtaken {
-                revisions.extend(file.revision(state)?.map(|revision| (file.path(), revision)));
-            }
-        }
-        Ok(revisions.into_iter().collect())
-    }
-}
-
 pub fn conflict(changer: &Side, user: &Side, found: Break) -> Conflict {
     let (change, to) = match found.kind {
-        BreakKind::Removed => ("removed", None),
-        BreakKind::Renamed { to } => ("renamed", Some(to)),
-        BreakKind::Moved { to } => ("moved", Some(to)),
-        BreakKind::ModuleDeleted => ("module_deleted", None),
-        BreakKind::Hidden => ("hidden", None),
-        BreakKind::Parameters => ("parameters", None),
-        BreakKind::Types => ("types", None),
+        BreakKind::Removed => (InterfaceChangeKind::Removed, None),
+        BreakKind::Renamed { to } => (InterfaceChangeKind::Renamed, Some(to)),
+        BreakKind::Moved { to } => (InterfaceChangeKind::Moved, Some(to)),
+        BreakKind::ModuleDeleted => (InterfaceChangeKind::ModuleDeleted, None),
+        BreakKind::Hidden => (InterfaceChangeKind::Hidden, None),
+        BreakKind::Parameters => (InterfaceChangeKind::Parameters, None),
+        BreakKind::Types => (InterfaceChangeKind::Types, None),
     };
     let (symbol, old, new) = (found.symbol, found.old_signature, found.new_signature);
-    let uses = found.uses.into_iter().map(|usage| spot(usage.path, &usage.at));
+    let uses = found.uses.into_iter().map(|usage| place(usage.path, &usage.at));
     Conflict {
         kind: ConflictKind::Interface(InterfaceChange { symbol, change, old, new, to }),
-        parties: [
-            ConflictSide {
-                checkout: changer.checkout,
-                spots: vec![spot(found.path, &found.at)],
-                origins: Vec::new(),
-            },
-            ConflictSide { checkout: user.checkout, spots: uses.collect(), origins: Vec::new() },
+        sides: [
+            ConflictSide::in_checkout(changer.checkout, vec![place(found.path, &found.at)]),
+            ConflictSide::in_checkout(user.checkout, uses.collect()),
         ],
     }
 }
 
-fn spot(path: String, at: &acc_analyzers::Spot) -> ConflictPlace {
+fn place(path: String, at: &acc_analyzers::Spot) -> ConflictPlace {
     let position = |column: u32| Position { line: at.line + 1, column: Some(column + 1) };
     ConflictPlace {
         path,

@@ -2,19 +2,18 @@
 
 use std::ops::Range as Span;
 
-use super::side::{ChangedFile, Side};
-use super::{Conflict, ConflictKind, ConflictPlace, ConflictSide, renames};
 use crate::changes::rules::changes::ChangeStatus;
-use crate::common::diagnostics::Range;
+use crate::changes::rules::renames;
+use crate::changes::rules::side::{ChangedFile, Side};
+use crate::common::diagnostics::{MAX_PLACES, Range};
 use crate::common::error::Result;
 use crate::common::lines::{Lines, follow, touches};
 use crate::common::{merge, scope};
+use crate::conflicts::rules::conflict::{Conflict, ConflictKind, ConflictPlace, ConflictSide};
 use crate::ledger::rules::records::State;
 
-/// A generated file can clash in thousands of places; the first of them make the point.
-const MAX_SPOTS: usize = 100;
-
-pub fn collisions(state: &State, a: &Side, b: &Side) -> Result<Vec<Conflict>> {
+/// Returns the conflicts at which git would stop.
+pub fn between(state: &State, a: &Side, b: &Side) -> Result<Vec<Conflict>> {
     let mut found = Vec::new();
     for (ours, theirs) in
         a.files.values().filter_map(|ours| Some((ours.as_ref(), b.get(ours.path())?)))
@@ -23,7 +22,7 @@ pub fn collisions(state: &State, a: &Side, b: &Side) -> Result<Vec<Conflict>> {
     }
     for (one, other) in [(a, b), (b, a)] {
         for added in other.having(ChangeStatus::Added) {
-            found.extend(lost_place(state, one, (other, added))?);
+            found.extend(displaced(state, one, (other, added))?);
         }
     }
     let mut ids = std::collections::BTreeSet::new();
@@ -54,8 +53,8 @@ fn same_path(state: &State, mut both: [(&Side, &ChangedFile); 2]) -> Result<Opti
             Some(moved) => contents(state, base, [moved, theirs]),
             None => {
                 let edited = theirs.change.hunks.iter().map(|hunk| hunk.new.clone());
-                let parties = [party(ours, []), party(theirs, edited)];
-                Ok(Some(Conflict { kind: ConflictKind::DeleteModify, parties }))
+                let sides = [side_of(ours, []), side_of(theirs, edited)];
+                Ok(Some(Conflict { kind: ConflictKind::DeleteModify, sides }))
             }
         },
         _ if ours.change.status == ChangeStatus::Added && *base == Lines::default() => {
@@ -86,8 +85,8 @@ fn contents(state: &State, base: &Lines, files: [&ChangedFile; 2]) -> Result<Opt
         let known = content.endings.iter().filter(|_| !is_shared);
         Vec::from_iter(known.map(|lines| follow(&file.change.hunks, lines)))
     });
-    let sides = [&ours.lines.altered(&endings[0]), &theirs.lines.altered(&endings[1])];
-    let Err(mut clashes) = merge::merge(base, sides) else { return Ok(None) };
+    let versions = [&ours.lines.altered(&endings[0]), &theirs.lines.altered(&endings[1])];
+    let Err(mut clashes) = merge::merge(base, versions) else { return Ok(None) };
     // Where the two left the base at different commits, what the base did in between is neither's.
     if ours.base != theirs.base {
         // A machine that is switched off cannot say that its work has landed.
@@ -100,13 +99,13 @@ fn contents(state: &State, base: &Lines, files: [&ChangedFile; 2]) -> Result<Opt
         };
         clashes.retain(|[ours, theirs]| is_own(0, ours) && is_own(1, theirs));
     }
-    let parties =
-        [0, 1].map(|side| party(files[side], clashes.iter().map(|clash| clash[side].clone())));
-    Ok((!clashes.is_empty()).then_some(Conflict { kind: ConflictKind::Content, parties }))
+    let sides =
+        [0, 1].map(|side| side_of(files[side], clashes.iter().map(|clash| clash[side].clone())));
+    Ok((!clashes.is_empty()).then_some(Conflict { kind: ConflictKind::Content, sides }))
 }
 
 /// Whether `one` has left no place for a file that the other side added.
-fn lost_place(
+fn displaced(
     state: &State,
     one: &Side,
     (other, added): (&Side, &ChangedFile),
@@ -126,22 +125,22 @@ fn lost_place(
 }
 
 fn whole(kind: ConflictKind, files: [&ChangedFile; 2]) -> Conflict {
-    Conflict { kind, parties: files.map(|file| party(file, [])) }
+    Conflict { kind, sides: files.map(|file| side_of(file, [])) }
 }
 
-fn party(file: &ChangedFile, lines: impl IntoIterator<Item = Span<u32>>) -> ConflictSide {
-    let spot = |range| ConflictPlace { path: file.path().to_owned(), range };
+fn side_of(file: &ChangedFile, lines: impl IntoIterator<Item = Span<u32>>) -> ConflictSide {
+    let place = |range| ConflictPlace { path: file.path().to_owned(), range };
     let lines = Vec::from_iter(lines);
     let hunks =
         file.change.hunks.iter().filter(|hunk| lines.iter().any(|it| touches(it, &hunk.new)));
     let origins = hunks.map(|hunk| hunk.old.start).collect();
-    let mut spots: Vec<ConflictPlace> = lines
+    let mut places: Vec<ConflictPlace> = lines
         .into_iter()
-        .take(MAX_SPOTS)
-        .map(|lines| spot(Some(Range::of_lines(&lines))))
+        .take(MAX_PLACES)
+        .map(|lines| place(Some(Range::of_lines(&lines))))
         .collect();
-    if spots.is_empty() {
-        spots.push(spot(Some(Range::of_lines(&(0..1)))));
+    if places.is_empty() {
+        places.push(place(Some(Range::of_lines(&(0..1)))));
     }
-    ConflictSide { checkout: file.change.checkout, spots, origins }
+    ConflictSide { origins, ..ConflictSide::in_checkout(file.change.checkout, places) }
 }

@@ -5,10 +5,9 @@ use std::ops::Range;
 
 use acc_analyzers::{Outline, Symbol, SymbolKind};
 
-use super::renames;
-use super::side::{ChangedFile, Side, active};
-use crate::changes::rules::changes;
 use crate::changes::rules::changes::{Change, ChangeStatus, ParsedFile};
+use crate::changes::rules::side::{ChangedFile, Side, active};
+use crate::changes::rules::{changes, renames};
 use crate::claims::rules::checkouts::{Checkout, CheckoutId};
 use crate::claims::rules::claims::Held;
 use crate::claims::rules::{claims, workers};

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::side::{ChangedFile, Side};
 use crate::changes::rules::changes::{BaseChanges, Change};
 use crate::changes::rules::claim_violations;
+use crate::changes::rules::side::{ChangedFile, Side};
 use crate::claims::rules::checkouts::{Checkout, CheckoutId};
 use crate::claims::rules::claims::{Claim, Held};
 use crate::claims::rules::{claims, workers};
