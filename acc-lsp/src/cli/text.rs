@@ -11,7 +11,7 @@ use crate::claims::views::{ClaimView, WaitingView, WorkerView};
 use crate::common::text;
 use crate::common::text::plain;
 use crate::conflicts::commands::list;
-use crate::conflicts::rules::forecast::ConflictPlace;
+use crate::conflicts::rules::conflict::ConflictPlace;
 use crate::operations::board;
 use crate::project::Project;
 use crate::tasks::commands;

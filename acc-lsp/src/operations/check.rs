@@ -3,8 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::changes::rules::claim_violations::ClaimViolation;
-use crate::changes::rules::{edit_in_claim, outside_assignment, unexamined};
+use crate::changes::rules::{outside_assignment, unexamined};
 use crate::changes::summaries;
 use crate::claims::call::Call;
 use crate::claims::caller::Caller;
@@ -15,12 +14,9 @@ use crate::common::error::{Error, Result};
 use crate::config::config_file::ConfigFile;
 use crate::config::{ModeSetting, config_file};
 use crate::conflicts::forecasts;
-use crate::conflicts::rules::decisions;
-use crate::conflicts::rules::decisions::ConflictDecision;
 use crate::graph::indexer;
 use crate::graph::rules::diagnostics::{forbidden, layout};
 use crate::ledger::rules::policy;
-use crate::ledger::rules::records::Record;
 use crate::project::Project;
 use crate::tasks::rules::overdue_task;
 
@@ -169,16 +165,6 @@ pub fn coordination(project: &Project, caller: &Caller) -> Result<Vec<Diagnostic
                 found.extend(outside_assignment::check(state, here, me, || {
                     caller.oversees(project, state)
                 })?);
-                for mut diagnostic in edit_in_claim::check(state, here, me)? {
-                    let trespass: ClaimViolation = state.linked(&diagnostic.detail["id"])?;
-                    let decided = ConflictDecision::on(
-                        state,
-                        &trespass.id(),
-                        &decisions::extent_of(&trespass),
-                    )?;
-                    decided.iter().for_each(|decided| decided.annotate(&mut diagnostic));
-                    found.push(diagnostic);
-                }
                 Ok(())
             })?;
         }

@@ -3,6 +3,7 @@
 use super::agent::ActingAgent;
 use super::{EditedFile, sharing};
 use crate::changes::rules::changes::StoredRevision;
+use crate::changes::rules::outside_assignment::CODE;
 use crate::changes::rules::{assignment_violations, changes};
 use crate::claims::rules::assignment::Assignment;
 use crate::common::error::Result;
@@ -42,7 +43,7 @@ pub(super) fn denial(
         };
         if let Some(why) = why {
             return Ok(Some(format!(
-                "acc-lsp stopped this edit of `{path}` (ACC109): {why}.{} Do not make it by other \
+                "acc-lsp stopped this edit of `{path}` ({CODE}): {why}.{} Do not make it by other \
                  means, such as the shell. If it is needed, say so in your report or handoff. You \
                  are worker `{}`.",
                 assignment.summary(),

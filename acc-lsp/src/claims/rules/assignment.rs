@@ -1,5 +1,5 @@
 //! What a worker may change, and why it may not change a path or some lines. Claims, the edit hook,
-//! the commit guard and ACC109 all ask here.
+//! the commit guard and the diagnostic all ask here.
 
 use std::collections::BTreeSet;
 

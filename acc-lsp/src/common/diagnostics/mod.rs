@@ -8,6 +8,9 @@ use serde_json::Value as Json;
 
 pub use self::codes::Code;
 
+/// A generated file can offend in thousands of places; the first of them make the point.
+pub const MAX_PLACES: usize = 100;
+
 #[derive(
     Clone,
     Copy,
@@ -151,6 +154,15 @@ pub struct Diagnostic {
     pub related: Vec<Related>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub fixes: Vec<Fix>,
+    #[serde(skip)]
+    pub subject: Option<DiagnosticSubject>,
+}
+
+/// What a diagnostic is about, for code that acts on it. Its `detail` is only for readers.
+#[derive(Clone, Debug, PartialEq)]
+pub enum DiagnosticSubject {
+    Conflict { id: String, is_decided: bool },
+    ForbiddenDependency { from: String, to: String },
 }
 
 impl Diagnostic {
@@ -164,6 +176,7 @@ impl Diagnostic {
             detail: Json::Null,
             related: Vec::new(),
             fixes: Vec::new(),
+            subject: None,
         }
     }
 

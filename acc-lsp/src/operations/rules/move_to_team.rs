@@ -76,7 +76,7 @@ pub fn move_in(state: &mut State, here: &Machine, mut own: LedgerContents) -> Re
     }
     let after = |kind: &str| taken.get(kind).copied().unwrap_or(0);
     own.bring(state, |it: &mut ClaimViolation| it.id += after(ClaimViolation::KIND))?;
-    own.bring(state, |it: &mut Baseline| it.trespass += after(ClaimViolation::KIND))?;
+    own.bring(state, |it: &mut Baseline| it.violation += after(ClaimViolation::KIND))?;
     own.bring(state, |it: &mut AssignmentViolation| it.id += after(ClaimViolation::KIND))?;
 
     let renamed = bring_tasks(state, here, own.take()?)?;

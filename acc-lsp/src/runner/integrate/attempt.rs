@@ -13,6 +13,7 @@ use crate::common::text;
 use crate::conflicts::commands::list;
 use crate::conflicts::commands::list::ConflictView;
 use crate::conflicts::forecasts::GraphWait;
+use crate::conflicts::rules::conflict::ConflictKind;
 use crate::conflicts::rules::decisions::{ConflictState, FailedMerge, Hold, Landing, Until};
 use crate::git::repo::NotMoved;
 use crate::ledger::rules::records::State;
@@ -137,7 +138,7 @@ impl<'a> Attempt<'a> {
         for conflict in yard.read(|state| list::open(yard.project, state, None, GraphWait::Wait))? {
             decided.extend((conflict.state != ConflictState::Open).then(|| conflict.id.clone()));
             // Whether git can merge into the base is about to be asked afresh.
-            if conflict.what["kind"] != list::UNMERGED
+            if !matches!(conflict.kind, ConflictKind::FailedMerge(_))
                 && conflict.state == ConflictState::Open
                 && self.parts.iter().any(|part| is_in(part, &conflict))
                 && self.is_in_the_work(&conflict)?

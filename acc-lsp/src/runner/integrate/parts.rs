@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::names::WORKER;
+use crate::changes::rules::outside_assignment::CODE;
 use crate::changes::scan;
 use crate::claims::rules::assignment::Assignment;
 use crate::claims::rules::checkouts::Checkout;
@@ -98,7 +99,7 @@ impl Part {
         Ok(!old.all_marks(&new).is_disjoint(marks))
     }
 
-    /// Returns ACC109 for the files that it changes in `base` outside its worker's assignment.
+    /// Returns warnings for the files that it changes in `base` outside its worker's assignment.
     pub fn strays(&self, yard: &Yard, changed: &[String]) -> Result<Vec<String>> {
         let assignment = yard.read(|state| match (self.known_worker(state)?, &self.task) {
             (Some(worker), Some(task)) => Assignment::for_task(state, &worker, task).map(Some),
@@ -117,7 +118,7 @@ impl Part {
             by_reason.entry("it is outside the project".to_owned()).or_default().push(path.clone());
         }
         let warn = |(why, paths): (String, Vec<String>)| {
-            format!("ACC109: `{}` changed {}, and {why}", self.name, text::list(paths))
+            format!("{CODE}: `{}` changed {}, and {why}", self.name, text::list(paths))
         };
         Ok(by_reason.into_iter().map(warn).collect())
     }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::Subject;
-use crate::common::diagnostics::{Code, Diagnostic, Location};
+use crate::common::diagnostics::{Code, Diagnostic, DiagnosticSubject, Location};
 use crate::common::scope;
 use crate::common::scope::ROOT;
 use crate::common::yaml::{Node, Value};
@@ -29,14 +29,21 @@ impl Rule {
             && is_in(&self.to, &self.from, to)
     }
 
+    fn subject(&self) -> DiagnosticSubject {
+        DiagnosticSubject::ForbiddenDependency { from: self.from.clone(), to: self.to.clone() }
+    }
+
     pub fn violation(&self, location: Location, target: &str) -> Diagnostic {
         let mut message = format!("`{}` must not depend on `{}`", self.from, self.to);
         if target != self.to {
             message += &format!(", and this leads to `{target}`");
         }
-        Diagnostic::new(Code::ACC024, location, message)
-            .detail(json!({ "from": self.from, "to": self.to, "target": target }))
-            .related(self.location.clone(), "The rule")
+        Diagnostic {
+            subject: Some(self.subject()),
+            ..Diagnostic::new(Code::ACC024, location, message)
+        }
+        .detail(json!({ "from": self.from, "to": self.to, "target": target }))
+        .related(self.location.clone(), "The rule")
     }
 }
 
@@ -81,11 +88,8 @@ pub fn settings(subject: &Subject, rules: &[Rule]) -> Vec<Diagnostic> {
 /// ACC025. A rule that is obeyed is no problem, so this is reported only on request.
 pub fn unused(file: ConfigFile, found: &[Diagnostic]) -> Vec<Diagnostic> {
     let is_broken = |rule: &Rule| {
-        found.iter().any(|found| {
-            found.code == Code::ACC024
-                && found.detail["from"] == rule.from
-                && found.detail["to"] == rule.to
-        })
+        let subject = Some(rule.subject());
+        found.iter().any(|found| found.subject == subject)
     };
     let report = |rule: Rule| {
         Diagnostic::new(
