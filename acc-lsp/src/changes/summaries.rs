@@ -22,7 +22,7 @@ use crate::ledger::rules::policy;
 use crate::ledger::rules::records::State;
 use crate::project::Project;
 
-/// A checkout to look at: all of it, or only some paths.
+/// A checkout to scan: all of it, or only some paths.
 pub type ScanRequest = (Worktree, Option<Vec<String>>);
 
 type ScannedCheckout = (Worktree, Scan);
@@ -45,21 +45,21 @@ pub fn base(project: &Project, policy: &Policy) -> Base {
     }
 }
 
-/// Looks at every checkout, and records those that cannot be looked at.
+/// Scans every checkout, and records those that cannot be scanned.
 pub fn refresh_all(project: &Project, policy: &Policy) -> Result<()> {
-    let mut looks: Vec<ScanRequest> =
+    let mut requests: Vec<ScanRequest> =
         take_stock(project, policy)?.into_iter().map(|tree| (tree, None)).collect();
     project.ledger.write(policy, changes::tidy)?;
     let base = base(project, policy);
     // A command that holds the index is soon done.
     for pause in [0, 20, 100, 400] {
-        if !looks.is_empty() {
+        if !requests.is_empty() {
             std::thread::sleep(Duration::from_millis(pause));
-            looks = refresh(project, policy, &base, &looks)?;
-            looks.retain(|(tree, _)| operation(tree).is_none());
+            requests = refresh(project, policy, &base, &requests)?;
+            requests.retain(|(tree, _)| operation(tree).is_none());
         }
     }
-    for (tree, _) in looks {
+    for (tree, _) in requests {
         project.ledger.write(policy, |state| {
             let checkout = register(state, &tree)?;
             unexamined::record(state, checkout.id, Some("a git command has locked it".into()))
@@ -72,7 +72,7 @@ fn operation(tree: &Worktree) -> Option<&'static str> {
     repo::operation_in(tree.git_dir.as_ref()?)
 }
 
-/// Before a lease is treated as lapsed, looks at its holder's own worktree: with no resident
+/// Before a lease is treated as lapsed, scans its holder's own worktree: with no resident
 /// process, nobody has seen the work there that renews it.
 pub fn look_for_activity(
     project: &Project,
@@ -96,8 +96,8 @@ pub fn look_for_activity(
         return Ok(());
     }
     let trees = project.location.trees().into_iter().filter(|tree| names.contains(&tree.name));
-    let looks: Vec<ScanRequest> = trees.map(|tree| (tree, None)).collect();
-    refresh(project, policy, &base(project, policy), &looks).map(drop)
+    let requests: Vec<ScanRequest> = trees.map(|tree| (tree, None)).collect();
+    refresh(project, policy, &base(project, policy), &requests).map(drop)
 }
 
 /// Drops from the ledger the checkouts that are gone, and returns the others.
@@ -115,7 +115,7 @@ pub fn take_stock(project: &Project, policy: &Policy) -> Result<Vec<Worktree>> {
             let is_gone = !project.location.top_of(&tree.root).exists();
             let new = is_gone.then(|| register(state, &tree)).transpose()?;
             if let Some(checkout) = new.or(checkouts::named(state, &tree.name)?) {
-                changes::lose_sight(state, checkout.id)?;
+                changes::shelve_all(state, checkout.id)?;
                 let why =
                     "its folder is missing; `git worktree repair` finds it, or `prune` forgets it";
                 unexamined::record(state, checkout.id, is_gone.then(|| why.to_owned()))?;
@@ -138,24 +138,26 @@ pub fn drop_removed(state: &mut State, location: &RepoLocation) -> Result<Vec<Wo
     Ok(trees)
 }
 
-/// Returns the looks that have to be repeated because git was at work.
+/// Scans as asked, and returns the requests that have to be repeated because git was at work.
 pub fn refresh(
     project: &Project,
     policy: &Policy,
     base: &Base,
-    looks: &[ScanRequest],
+    requests: &[ScanRequest],
 ) -> Result<Vec<ScanRequest>> {
-    refresh_by(project, policy, base, looks, within)
+    refresh_by(project, policy, base, requests, within)
 }
 
-/// The same for files of this checkout that an agent has just written.
+/// Scans the files of this checkout that an agent has just written.
 pub fn refresh_written(project: &Project, policy: &Policy, paths: &[String]) -> Result<()> {
-    let look = (project.location.tree.clone(), Some(paths.to_vec()));
-    refresh_by(project, policy, &base(project, policy), &[look], |paths| ScanRange::Written(paths))
-        .map(drop)
+    let request = (project.location.tree.clone(), Some(paths.to_vec()));
+    refresh_by(project, policy, &base(project, policy), &[request], |paths| {
+        ScanRange::Written(paths)
+    })
+    .map(drop)
 }
 
-/// How to look at the paths that a [`ScanRequest`] names.
+/// How to scan the paths that a [`ScanRequest`] names.
 type RangeOf = fn(&[String]) -> ScanRange<'_>;
 
 fn within(paths: &[String]) -> ScanRange<'_> {
@@ -166,14 +168,15 @@ fn refresh_by(
     project: &Project,
     policy: &Policy,
     base: &Base,
-    looks: &[ScanRequest],
-    manner: RangeOf,
+    requests: &[ScanRequest],
+    range_of: RangeOf,
 ) -> Result<Vec<ScanRequest>> {
-    match looks.iter().map(|(_, paths)| paths.clone()).collect::<Option<Vec<_>>>() {
+    match requests.iter().map(|(_, paths)| paths.clone()).collect::<Option<Vec<_>>>() {
         Some(paths) => crate::claims::committed::release_around(project, policy, &paths.concat())?,
         None => crate::claims::committed::release(project, policy)?,
     }
-    let ScanResults { mut found, again, failed } = scan_all(project, policy, base, looks, manner)?;
+    let ScanResults { mut found, again, failed } =
+        scan_all(project, policy, base, requests, range_of)?;
     for (tree, seen) in &found {
         crate::changes::merge_resolutions::excuse_seen(project, policy, tree, &seen.scanned_files)?;
     }
@@ -242,9 +245,9 @@ pub fn refresh_parked(project: &Project, policy: &Policy, base: &Base) -> Result
 #[derive(Default)]
 struct ScanResults {
     found: Vec<ScannedCheckout>,
-    /// The looks that found git at work.
+    /// The requests that found git at work.
     again: Vec<ScanRequest>,
-    /// The checkouts that cannot be looked at for now, each with the reason.
+    /// The checkouts that cannot be scanned for now, each with the reason.
     failed: Vec<(Worktree, String)>,
 }
 
@@ -252,27 +255,27 @@ fn scan_all(
     project: &Project,
     policy: &Policy,
     base: &Base,
-    looks: &[ScanRequest],
-    manner: RangeOf,
+    requests: &[ScanRequest],
+    range_of: RangeOf,
 ) -> Result<ScanResults> {
-    let known: Vec<KnownStamps> = project
-        .ledger
-        .read(policy, |state| looks.iter().map(|(tree, _)| known(state, &tree.name)).collect())?;
+    let known: Vec<KnownStamps> = project.ledger.read(policy, |state| {
+        requests.iter().map(|(tree, _)| known(state, &tree.name)).collect()
+    })?;
     let scan = |((tree, within), known): (&ScanRequest, &KnownStamps)| {
-        let reach = within.as_deref().map_or(ScanRange::Whole, manner);
-        scan::scan(&project.location, tree, base, known, reach, policy.reads_comments())
+        let range = within.as_deref().map_or(ScanRange::Whole, range_of);
+        scan::scan(&project.location, tree, base, known, range, policy.reads_comments())
     };
-    let surveys: Vec<_> = looks.par_iter().zip(&known).map(scan).collect();
+    let scans: Vec<_> = requests.par_iter().zip(&known).map(scan).collect();
     let mut all = ScanResults::default();
-    for (look @ (tree, _), scan) in
-        looks.iter().zip(surveys).filter(|(look, _)| look.0.root.exists())
+    for (request @ (tree, _), scan) in
+        requests.iter().zip(scans).filter(|(request, _)| request.0.root.exists())
     {
         match scan {
             Ok(Some(seen)) => all.found.push((tree.clone(), seen)),
             Ok(None) => {
                 let why = operation(tree).map(|name| format!("it is in the middle of {name}"));
-                // Only a look at all of it can end that.
-                all.again.push(if why.is_some() { (tree.clone(), None) } else { look.clone() });
+                // Only a scan of all of it can end that.
+                all.again.push(if why.is_some() { (tree.clone(), None) } else { request.clone() });
                 all.failed.extend(why.map(|why| (tree.clone(), why)));
             }
             // One checkout that git cannot read must not hide the others.
@@ -286,7 +289,7 @@ fn scan_all(
     Ok(all)
 }
 
-/// Looks at the changed files in the other checkouts from which they are claimed.
+/// Returns requests for the changed files in the other checkouts from which they are claimed.
 fn holders_copies(
     state: &State,
     project: &Project,
@@ -303,8 +306,8 @@ fn holders_copies(
         }
     }
     let trees = if paths.is_empty() { Vec::new() } else { project.location.trees() };
-    let look = |tree: Worktree| paths.remove(&tree.name).map(|paths| (tree, Some(paths)));
-    Ok(trees.into_iter().filter_map(look).collect())
+    let request = |tree: Worktree| paths.remove(&tree.name).map(|paths| (tree, Some(paths)));
+    Ok(trees.into_iter().filter_map(request).collect())
 }
 
 fn known(state: &State, name: &str) -> Result<KnownStamps> {

@@ -37,12 +37,12 @@ pub struct Forecasts {
     landed: Landed,
 }
 
-/// A side, with the edition that it was loaded at.
+/// A side, with the summary version that it was loaded at.
 type CachedSide = (Option<Time>, Arc<Side>);
 
 struct Pair {
     summary_versions: [Time; 2],
-    /// False if the graph was needed and was not there.
+    /// Whether the graph was there, or was not needed.
     is_complete: bool,
     conflicts: Vec<Conflict>,
 }
@@ -61,14 +61,14 @@ pub enum GraphWait {
 struct UnchangedFiles<'a> {
     project: &'a Project,
     own: acc_analyzers::Side<'a>,
-    patience: GraphWait,
+    graph_wait: GraphWait,
     graph: OnceCell<IndexGuard<'a, Graph>>,
 }
 
 impl acc_analyzers::Ground for UnchangedFiles<'_> {
     fn index(&self, need: Need) -> Option<&Index> {
         let may_wait = matches!(
-            (self.patience, need),
+            (self.graph_wait, need),
             (GraphWait::Wait, _) | (GraphWait::IfLikely, Need::Likely)
         );
         let is_at_hand = may_wait || indexer::graph_revision(self.project) > 0;
@@ -93,7 +93,7 @@ pub fn conflicts(
     project: &Project,
     state: &State,
     party: Option<CheckoutId>,
-    patience: GraphWait,
+    graph_wait: GraphWait,
 ) -> Result<Vec<Conflict>> {
     let mut active = active(state)?;
     active.retain(|(checkout, _)| !checkout.is_parked());
@@ -105,7 +105,7 @@ pub fn conflicts(
     for (at, (a, first)) in active.iter().enumerate() {
         for (b, second) in &active[at + 1..] {
             if party.is_none_or(|party| party == a.id || party == b.id) {
-                found.extend(between(project, state, [first, second], patience)?);
+                found.extend(between(project, state, [first, second], graph_wait)?);
             }
         }
     }
@@ -116,14 +116,14 @@ fn between(
     project: &Project,
     state: &State,
     summary_versions: [&SummaryVersion; 2],
-    patience: GraphWait,
+    graph_wait: GraphWait,
 ) -> Result<Vec<Conflict>> {
     let (ids, summary_versions) =
         (summary_versions.map(|it| it.checkout), summary_versions.map(|it| it.at));
     let will_do = |known: &&Pair| {
         known.summary_versions == summary_versions
             && (known.is_complete
-                || (patience == GraphWait::IfReady && indexer::graph_revision(project) == 0))
+                || (graph_wait == GraphWait::IfReady && indexer::graph_revision(project) == 0))
     };
     if let Some(known) = project.cache::<Forecasts>().pairs.lock().get(&ids).filter(will_do) {
         return Ok(known.conflicts.clone());
@@ -141,10 +141,10 @@ fn between(
         let own = own.map(|own| side(project, state, own.id)).transpose()?;
         let own =
             own.as_ref().map(|own| own.revisions(state, None)).transpose()?.unwrap_or_default();
-        let ground = UnchangedFiles { project, own, patience, graph: OnceCell::new() };
+        let unchanged = UnchangedFiles { project, own, graph_wait, graph: OnceCell::new() };
         let (changes, uses) =
             (changer.revisions(state, Some(user))?, user.revisions(state, Some(changer))?);
-        let found = acc_analyzers::breaks(&changes, &uses, &ground);
+        let found = acc_analyzers::breaks(&changes, &uses, &unchanged);
         pair.is_complete &= found.complete;
         pair.conflicts
             .extend(found.breaks.into_iter().map(|found| breaks::conflict(changer, user, found)));
@@ -166,7 +166,7 @@ fn side(project: &Project, state: &State, checkout: CheckoutId) -> Result<Arc<Si
     Ok(side)
 }
 
-/// For each of these claims that was asked for, what its checkout lacks within it.
+/// Returns for each of these claims that was asked for what its checkout lacks within it.
 pub fn lacking<'a>(
     project: &Project,
     state: &State,
@@ -197,8 +197,8 @@ pub fn lacking<'a>(
     Ok(found)
 }
 
-/// Whether `home` has another machine's change after all. One that is switched off cannot say
-/// that its work has landed.
+/// Returns whether `home` has another machine's change after all. One that is switched off cannot
+/// say that its work has landed.
 fn has_fetched(_project: &Project, state: &State, home: CheckoutId, lack: &Lack) -> Result<bool> {
     let Some(source) = lack.source.as_ref().filter(|it| it.machine.is_some()) else {
         return Ok(false);

@@ -34,7 +34,7 @@ pub struct GitVersion {
 #[derive(Clone, Debug)]
 pub struct Staged {
     pub path: String,
-    /// `None` where there is no such file.
+    /// The file before and after the commit, where it exists.
     pub old: Option<GitVersion>,
     pub new: Option<GitVersion>,
     /// For a submodule, or a file past the size limit, the text is its id.
@@ -56,7 +56,7 @@ impl FileWork {
         self.versions.extend(other.versions.iter().cloned());
     }
 
-    /// This without the work that would take `other` back.
+    /// Returns this work without what would take `other` back.
     pub fn sparing(mut self, other: &Self) -> Self {
         self.marks.retain(|mark| !other.marks.contains(&-mark));
         if !other.versions.is_empty() {
@@ -67,18 +67,19 @@ impl FileWork {
 }
 
 impl Staged {
-    /// What it does to the file, or to one symbol of it.
+    /// Returns what the commit does to the file, or to one symbol of it.
     pub fn marks(&self, symbol: Option<&str>) -> Marks {
         let texts = [&self.old_text, &self.new_text];
         let Some(symbol) = symbol else {
             return Lines::of(texts[0]).all_marks(&Lines::of(texts[1]));
         };
         let [old, new] = texts.map(|text| changes::ParsedFile::of(&self.path, text));
-        let hunks = layout::touched(old.page(), new.page(), symbol);
+        let hunks = layout::touched(old.as_version(), new.as_version(), symbol);
         hunks.iter().flat_map(|hunk| old.lines.marks(&new.lines, hunk)).collect()
     }
 
-    /// Whether the commit takes one of `lines`. A line with no word in it is too common to be anyone's.
+    /// Returns whether the commit takes one of `lines`. A line with no word in it is too common to
+    /// be anyone's.
     pub fn takes_any(&self, lines: &Marks) -> bool {
         let worded = |text: &[u8]| {
             let mut kept = Vec::from_iter(text.split_inclusive(|byte| *byte == b'\n'));
@@ -88,7 +89,7 @@ impl Staged {
         !worded(&self.old_text).all_marks(&worded(&self.new_text)).is_disjoint(lines)
     }
 
-    /// Whether the commit does nothing to the file, or to `symbol`, that `allowed` did not.
+    /// Returns whether the commit does nothing to the file, or to `symbol`, that `allowed` did not.
     pub fn is_within(&self, allowed: &FileWork, symbol: Option<&str>) -> bool {
         if allowed.versions.contains(&self.new) {
             return true;
@@ -105,13 +106,13 @@ impl Staged {
 
 pub struct Committer {
     pub checkout: Option<CheckoutId>,
-    /// False if it could be any of the workers in this checkout.
+    /// Whether the committer is known, rather than any of the workers in this checkout.
     pub is_known: bool,
     pub is_person: bool,
 }
 
 impl Committer {
-    /// Whether a change inside `held` stops the commit, rather than earning a warning.
+    /// Returns whether a change inside `held` stops the commit, rather than earning a warning.
     pub fn is_stopped_by(&self, held: &Held) -> bool {
         let terms = &held.claim.terms;
         match self.is_known {
@@ -122,7 +123,7 @@ impl Committer {
     }
 }
 
-/// The checkouts whose branches hold the work of the holder of `held`.
+/// Returns the checkouts whose branches hold the work of the holder of `held`.
 pub fn homes(state: &State, held: &Held) -> Result<Vec<Checkout>> {
     let mut all: Vec<Checkout> = state.find(Filter::All)?;
     all.retain(|it| Some(it.id) == held.claim.terms.checkout || it.worker == Some(held.holder.id));
@@ -183,7 +184,7 @@ pub fn refuse(
     state.put(&RefusedCommit { holder, path, refused_in: Some(checkout), work, at: state.now })
 }
 
-/// The refused changes that can still be accepted.
+/// Returns the refused changes that can still be accepted.
 pub fn refused(state: &mut State) -> Result<Vec<RefusedCommit>> {
     forget_old(state)?;
     let mut commits: Vec<RefusedCommit> = state.find(Filter::All)?;

@@ -14,7 +14,8 @@ use crate::ledger::rules::records::State;
 /// The code that the edit hook, the commit guard and integration cite too.
 pub const CODE: Code = Code::ACC109;
 
-/// Returns what `viewer` sees from checkout `here`: changes made there, its own, and all if it `oversees`.
+/// Returns what `viewer` sees from checkout `here`: changes made there, its own, and all if it
+/// `oversees`.
 pub fn check(
     state: &State,
     here: Option<CheckoutId>,

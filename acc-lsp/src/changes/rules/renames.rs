@@ -11,7 +11,7 @@ use crate::common::lines::Lines;
 use crate::common::scope;
 use crate::ledger::rules::records::State;
 
-/// As git, which past a number of its own looks for unchanged files only.
+/// The most added files that are compared. Git too finds only exact copies past a limit.
 const MAX_CANDIDATES: usize = 7000;
 
 /// Makes claims follow the renames in the checkouts where a file has just come or gone.
@@ -26,7 +26,7 @@ pub fn follow_renames(state: &mut State, seen: &[(Checkout, Vec<ScannedFile>)]) 
     Ok(())
 }
 
-/// The new name of each claimed file or directory that has been renamed in `checkout`.
+/// Returns the new name of each claimed file or directory that has been renamed in `checkout`.
 fn of_claimed(state: &State, checkout: CheckoutId) -> Result<BTreeMap<String, String>> {
     let (side, mut found) = (Side::load(state, checkout, None)?, BTreeMap::new());
     for deleted in side.having(ChangeStatus::Deleted) {
@@ -47,7 +47,7 @@ fn of_claimed(state: &State, checkout: CheckoutId) -> Result<BTreeMap<String, St
     Ok(found)
 }
 
-/// The added file that `deleted` became: the most alike, of those that keep half its bytes.
+/// Returns the added file that `deleted` became: the most alike, of those that keep half its bytes.
 pub fn target<'a>(
     state: &State,
     side: &'a Side,
@@ -84,7 +84,7 @@ pub fn target<'a>(
     Ok(best.map(|(_, added)| added))
 }
 
-/// How many bytes a file spends on each distinct line.
+/// Returns how many bytes a file spends on each distinct line.
 fn weigh(lines: &Lines, widths: &[u16]) -> BTreeMap<u32, u64> {
     // An unsaved buffer comes without widths.
     const USUAL: u16 = 32;
@@ -95,7 +95,7 @@ fn weigh(lines: &Lines, widths: &[u16]) -> BTreeMap<u32, u64> {
     weights
 }
 
-/// A file that `side` moved out of `dir`, if it has moved that whole directory away.
+/// Returns a file that `side` moved out of `dir`, if it has moved that whole directory away.
 pub fn out_of<'a>(state: &State, side: &'a Side, dir: &str) -> Result<Option<&'a ChangedFile>> {
     let emptied = |file: &&ChangedFile| {
         scope::contains(dir, file.path())

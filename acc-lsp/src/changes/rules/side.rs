@@ -21,7 +21,7 @@ use crate::ledger::rules::records::{Filter, State};
 /// A checkout with no live worker drops out of every forecast this long after its last change.
 const IDLE: Period = Period::seconds(7 * 24 * 3600);
 
-/// The checkouts and parked branches that have changes and are still being worked on.
+/// Returns the checkouts and parked branches that have changes and are still being worked on.
 pub fn active(state: &State) -> Result<Vec<(Checkout, SummaryVersion)>> {
     let (mut found, kept) = (Vec::new(), jobs::kept(state)?);
     for summary_version in state.find::<SummaryVersion>(Filter::All)? {
@@ -63,7 +63,7 @@ pub struct ChangedFile {
 }
 
 impl Side {
-    /// What has been read of the files that are as they were in `earlier` is kept.
+    /// Loads a checkout's changes, keeping what `earlier` has read of the files that are unchanged.
     pub fn load(state: &State, checkout: CheckoutId, earlier: Option<&Self>) -> Result<Self> {
         let file = |change: Change| {
             let known = earlier.and_then(|earlier| earlier.files.get(&change.path));
@@ -92,7 +92,7 @@ impl Side {
         self.files.get(path).map(Arc::as_ref)
     }
 
-    /// Whether this side has all of another side's work on a file.
+    /// Returns whether this side has all of another side's work on a file.
     pub fn includes(&self, state: &State, other: &ChangedFile) -> Result<bool> {
         let Some(own) = self.get(other.path()) else { return Ok(false) };
         if own.is_deleted() == other.is_deleted() && own.change.hash == other.change.hash {
@@ -112,8 +112,8 @@ impl Side {
         self.files.values().any(|file| file.change.may_break)
     }
 
-    /// Its source files. With `beside`, not those whose work that side has taken further: a branch
-    /// that grew out of this one decides what they are after a merge.
+    /// Returns the side's source files. With `beside`, not those whose work that side has taken
+    /// further: a branch that grew out of this one decides what they are after a merge.
     pub fn revisions(
         &self,
         state: &State,
@@ -170,7 +170,8 @@ impl ChangedFile {
         Ok(once(&self.revision, read)?.as_ref())
     }
 
-    /// The version from the latest commit that both have, where one branch grew out of the other.
+    /// Returns the version from the latest commit that both have, where one branch grew out of the
+    /// other.
     pub fn shared_version(&self, state: &State, other: &Self) -> Result<Option<&Lines>> {
         let theirs = &other.history(state)?.versions;
         let is_shared =
@@ -178,7 +179,7 @@ impl ChangedFile {
         Ok(self.history(state)?.versions.iter().rfind(is_shared).map(|(_, lines)| lines))
     }
 
-    /// The version that both started from.
+    /// Returns the version that both started from.
     pub fn ancestor(&self, state: &State, other: &Self) -> Result<&Lines> {
         Ok(self.shared_version(state, other)?.unwrap_or(&self.content(state)?.base))
     }

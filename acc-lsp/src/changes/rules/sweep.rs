@@ -40,12 +40,12 @@ pub fn sweep(state: &mut State) -> Result<()> {
     changes::forget_long_shelved(state)?;
     assignment_violations::forget_long_gone(state)?;
     guard::forget_old(state)?;
-    see_off_absent(state)?;
+    remove_absent(state)?;
     notices::forget_undeliverable(state)
 }
 
-/// Few workers say that they leave, and some answers read all who are present.
-fn see_off_absent(state: &mut State) -> Result<()> {
+/// Makes the long absent workers leave. Few say so, and some answers read all who are present.
+fn remove_absent(state: &mut State) -> Result<()> {
     let present = workers::present(state)?;
     let mut needed = Vec::from_iter(present.iter().filter_map(|worker| worker.parent));
     needed.extend(state.find::<Checkout>(Filter::All)?.iter().filter_map(|it| it.worker));

@@ -8,7 +8,7 @@ use super::status::MAX_PATHSPECS;
 use crate::common::lines::Lines;
 use crate::git::Git;
 
-/// The changed files of one look. Git is asked about them once, and only if one has CRLF.
+/// The changed files of one scan. Git is asked about them once, and only if one has CRLF.
 pub(super) struct Endings<'a> {
     git: Git<'a>,
     paths: Vec<&'a str>,
@@ -20,8 +20,8 @@ impl<'a> Endings<'a> {
         Self { git, paths, converted: OnceLock::new() }
     }
 
-    /// The lines of `old` that stand in `new` with the same text and, as git would store them,
-    /// other bytes.
+    /// Returns the lines of `old` that stand in `new` with the same text and, as git would store
+    /// them, other bytes.
     pub(super) fn changed(&self, path: &str, [old, new]: [(&[u8], &Lines); 2]) -> Vec<Range<u32>> {
         if new.1.count() == 1 && new.0.contains(&0) {
             return Vec::new();
@@ -44,7 +44,7 @@ impl<'a> Endings<'a> {
         changed
     }
 
-    /// The files whose CRLF git stores as LF.
+    /// Returns the files whose CRLF git stores as LF.
     fn converted(&self) -> &BTreeSet<String> {
         self.converted.get_or_init(|| {
             let setting = self.git.line(["config", "--bool-or-str", "core.autocrlf"]);

@@ -18,9 +18,9 @@ use crate::git::{Blob, Git};
 
 /// The file as the checkout or branch has it now.
 pub(super) struct Current {
-    /// `None` if it is not there.
+    /// The file's content, if it exists.
     pub(super) bytes: Option<Vec<u8>>,
-    /// No earlier than the last thing done to it.
+    /// A time no earlier than the last thing done to it.
     pub(super) touched_at: Time,
 }
 
@@ -105,7 +105,7 @@ pub(super) fn scan_file(
     }
 }
 
-/// `None` unless every version that exists can be read as source.
+/// Returns what the change does to the symbols, if every version can be read as source.
 fn revision(path: &str, sides: [Option<&[u8]>; 2]) -> Option<(Revision, Layout)> {
     Language::of(path)?;
     let outline =
@@ -115,7 +115,7 @@ fn revision(path: &str, sides: [Option<&[u8]>; 2]) -> Option<(Revision, Layout)>
     Some((Revision::between(base.as_ref(), new.as_ref()), layout))
 }
 
-/// The names of the versions that a pull or merge under way may have brought in.
+/// Returns the names of the versions that a pull or merge under way may have brought in.
 fn incoming<'a>(
     path: &'a str,
     entry: &'a BlobIds,
@@ -129,7 +129,7 @@ fn incoming<'a>(
 pub(super) struct Versions<'a> {
     endings: Endings<'a>,
     lines: BTreeMap<String, Lines>,
-    /// Only of the versions at the fork and at the head.
+    /// What is read only of the versions at the fork and at the head.
     bytes: BTreeMap<String, Vec<u8>>,
     /// For each file, the versions that the base has passed through since the fork.
     on_base: BTreeMap<String, Vec<Option<String>>>,
@@ -184,7 +184,7 @@ impl<'a> Versions<'a> {
         Ok(versions)
     }
 
-    /// A version that does not exist has no lines.
+    /// Returns the lines of a version, of which one that does not exist has none.
     fn lines(&self, name: Option<&str>) -> &Lines {
         name.and_then(|name| self.lines.get(name)).unwrap_or(&self.nothing)
     }

@@ -20,7 +20,7 @@ pub(super) struct Commit {
     pub(super) made_here: bool,
 }
 
-/// For each of `paths`, its latest commits since the fork, oldest first.
+/// Returns for each of `paths` its latest commits since the fork, oldest first.
 pub(super) fn of(
     git: Git,
     position: &HistoryPosition,
@@ -32,7 +32,7 @@ pub(super) fn of(
     within(git, &[fork.clone(), head.clone()], paths)
 }
 
-/// The same between any two commits.
+/// Returns each path's commits between any two commits.
 pub(super) fn within(
     git: Git,
     [fork, head]: &[String; 2],
@@ -65,7 +65,7 @@ pub(super) fn within(
     Ok(commits)
 }
 
-/// The commits that this checkout's reflog says were created in it; `None` if it keeps no reflog.
+/// Returns the commits that were created in this checkout, if it keeps a reflog.
 fn made_here(git: Git) -> Result<Option<BTreeSet<String>>> {
     let reflog =
         git.run(["log", "--walk-reflogs", "--max-count=5000", "--format=%H %gs", "HEAD", "--"])?;

@@ -32,27 +32,27 @@ use crate::git::Git;
 use crate::git::location::{RepoLocation, Worktree};
 use crate::platform;
 
-/// A larger file is followed as a whole, not by its lines.
+/// The size past which a file is followed as a whole, not by its lines.
 pub const MAX_BYTES: u64 = 4 << 20;
 
 /// How many files have their versions in memory at once.
 const BATCH: usize = 500;
 
-/// The files of a checkout that the ledger knows, with the stamp of the last look at each.
-/// They are looked at even if git finds them unchanged.
+/// The files of a checkout that the ledger knows, with the stamp of the last scan of each.
+/// They are scanned even if git finds them unchanged.
 pub type KnownStamps = BTreeMap<String, String>;
 
 pub struct Scan {
-    /// Of the files that differ from what is known.
+    /// The files that differ from what is known.
     pub scanned_files: Vec<ScannedFile>,
     /// The files that the base has changed since the checkout left it, and the commits in which it
-    /// did, if all of it was looked at.
+    /// did, if all of it was scanned.
     pub behind: Option<(Vec<String>, Vec<Span>)>,
     /// Why some of its changes are missing.
     pub gap: Option<String>,
 }
 
-/// How much of a checkout to look at.
+/// How much of a checkout to scan.
 #[derive(Clone, Copy)]
 pub enum ScanRange<'a> {
     Whole,
@@ -71,7 +71,7 @@ impl<'a> ScanRange<'a> {
     }
 }
 
-/// Looks at a checkout. `None` while git is at work there: what it holds then is nobody's change.
+/// Scans a checkout, unless git is at work there: what it holds then is nobody's change.
 /// With `reads_code`, comments are told from code.
 pub fn scan(
     location: &RepoLocation,
@@ -97,7 +97,7 @@ pub fn scan(
         None => Default::default(),
     };
     entries.retain(|path, _| is_asked(path));
-    // A crowd may arrive a few files at a time.
+    // A crowded folder may fill a few files at a time.
     let arrived =
         entries.iter().filter(|(path, it)| it.base.is_none() && !known.contains_key(*path)).count();
     if matches!(reach, ScanRange::Within(_))
@@ -147,7 +147,7 @@ pub fn scan(
         |path, entry, commits, versions| {
             let file = OnDisk::look(root, path);
             let (stamp, bytes) = (stamp(&file, path, entry), file.bytes());
-            // Asked again, since the file may have been written between the look and the reading.
+            // Asked again, since the file may have been written between the first asking and the reading.
             let modified_at = OnDisk::look(root, path).modified_at;
             // A file that was moved here keeps the date of its last write.
             let moved_at = platform::moved_at(&file.path).filter(|_| entry.base.is_none());
@@ -179,7 +179,7 @@ pub fn scan(
     }))
 }
 
-/// Whether a directory is gone or holds no file, which is all one to git.
+/// Returns whether a directory is gone or holds no file, which is all one to git.
 fn is_hollow(dir: &Path) -> bool {
     let is_empty = |entry: std::fs::DirEntry| {
         entry.file_type().is_ok_and(|kind| kind.is_dir()) && is_hollow(&entry.path())
@@ -187,7 +187,7 @@ fn is_hollow(dir: &Path) -> bool {
     dir.read_dir().into_iter().flatten().flatten().all(is_empty)
 }
 
-/// The same for a branch that no checkout has. `None` if there is no such branch.
+/// Scans a branch that no checkout has, if the branch exists.
 pub fn scan_branch(
     location: &RepoLocation,
     branch: &str,
@@ -228,7 +228,7 @@ fn scan_files(
     git: Git,
     position: &HistoryPosition,
     entries: &BTreeMap<String, BlobIds>,
-    look: impl Fn(&str, &BlobIds, &[Commit], &Versions) -> ScannedFile + Sync,
+    scan_file: impl Fn(&str, &BlobIds, &[Commit], &Versions) -> ScannedFile + Sync,
 ) -> Result<Vec<ScannedFile>> {
     let committed = entries.iter().filter(|(_, entry)| entry.base != entry.head);
     let commits = history::of(git, position, committed.map(|(path, _)| path.as_str()).collect())?;
@@ -236,7 +236,7 @@ fn scan_files(
     for batch in Vec::from_iter(entries).chunks(BATCH) {
         let versions = Versions::read(git, position, batch, &commits)?;
         scanned_files.par_extend(batch.par_iter().map(|(path, entry)| {
-            look(path, entry, commits.get(*path).map_or(&[][..], Vec::as_slice), &versions)
+            scan_file(path, entry, commits.get(*path).map_or(&[][..], Vec::as_slice), &versions)
         }));
     }
     Ok(scanned_files)

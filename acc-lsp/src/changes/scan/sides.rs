@@ -6,7 +6,8 @@ use crate::common::error::Result;
 use crate::git::location::{RepoLocation, Worktree};
 use crate::git::{Blob, Git};
 
-/// A file where a checkout left the base, and on its disk now; `None` where it does not exist.
+/// Returns a file where a checkout left the base, and on its disk now; `None` where it does not
+/// exist.
 pub fn sides(
     location: &RepoLocation,
     tree: &Worktree,

@@ -21,8 +21,8 @@ pub fn commit_of(git: Git, name: &str) -> Option<String> {
     git.line(["rev-parse", "-q", "--verify", name])
 }
 
-/// From `HEAD` to the index, with no text yet. For `commit -a` and `commit PATH`, git prepares the
-/// commit in another `index`.
+/// Returns the changes from `HEAD` to the index, with no text yet. For `commit -a` and
+/// `commit PATH`, git prepares the commit in another `index`.
 pub fn files(git: Git, index: Option<&Path>) -> Result<Vec<Staged>> {
     let empty_tree = || git.run(["hash-object", "-t", "tree", "--stdin"]);
     let parent = commit_of(git, "HEAD").map_or_else(empty_tree, Ok)?;
@@ -56,7 +56,7 @@ pub struct CommitHistory<'a> {
 }
 
 impl CommitHistory<'_> {
-    /// What a merge, a squash or a cherry-pick from `tip` can bring to `head`.
+    /// Returns what a merge, a squash or a cherry-pick from `tip` can bring to `head`.
     pub fn brought(&self, tip: &str, head: Option<&str>) -> Result<Works> {
         let not_head = head.map(|head| format!("^{head}"));
         let options =
@@ -69,7 +69,7 @@ impl CommitHistory<'_> {
         self.works(&(whole + &log))
     }
 
-    /// The last commit that `tip` shares with any of `others`.
+    /// Returns the last commit that `tip` shares with any of `others`.
     pub fn fork(&self, tip: &str, others: &[impl AsRef<str>]) -> Option<String> {
         self.git.line(["merge-base", tip].into_iter().chain(others.iter().map(AsRef::as_ref)))
     }
@@ -105,7 +105,8 @@ impl CommitHistory<'_> {
     }
 }
 
-/// Gives `each` the id and the text of every version. The id stands in for a text that cannot be had.
+/// Gives `each` the id and the text of every version. The id stands in for a text that cannot be
+/// had.
 fn read<'a>(
     git: Git,
     versions: impl Iterator<Item = &'a Option<GitVersion>>,

@@ -21,7 +21,7 @@ pub struct Base {
 }
 
 impl Base {
-    /// With no base, commits would be nobody's change, so one that is missing has a stand-in.
+    /// Finds the base, or a stand-in for a missing one: with none, commits are nobody's change.
     pub fn find(git: Git, configured: Option<&str>) -> Self {
         let tips = configured.map(|branch| Self::tips_of(git, branch)).unwrap_or_default();
         if !tips.is_empty() {
@@ -39,7 +39,7 @@ impl Base {
         Self { tips: branch.map(|branch| Self::tips_of(git, &branch)).unwrap_or_default(), meant }
     }
 
-    /// Empty if there is no such branch, here or on a remote.
+    /// Returns the tips of a branch, here and on a remote, if it exists.
     pub fn tips_of(git: Git, branch: &str) -> Vec<String> {
         let local = format!("refs/heads/{branch}");
         let upstream = git.line(["for-each-ref", "--format=%(upstream)", &local]);
@@ -83,10 +83,10 @@ impl HistoryPosition {
 /// The ids of a file's content; `None` where it does not exist.
 #[derive(Debug, Default)]
 pub(super) struct BlobIds {
-    /// At the fork.
+    /// The id at the fork.
     pub(super) base: Option<String>,
     pub(super) head: Option<String>,
-    /// At each tip of the base that has changed it since.
+    /// The ids at each tip of the base that has changed it since.
     pub(super) tips: Vec<Option<String>>,
 }
 
@@ -148,9 +148,9 @@ pub(super) fn changed(
     Ok((position, entries))
 }
 
-/// The same for files that have just been written, without git's index, which takes as long to
-/// load as the repository is large. `None` if only the index can tell: one of them is gone, or is
-/// no plain file, or is new and ignored, and so a change only if it has been added by force.
+/// Returns the status of files that have just been written, without git's index, which takes as
+/// long to load as the repository is large. It gives up if only the index can tell: one of them is
+/// gone, or is no plain file, or is new and ignored, and so a change only if added by force.
 pub(super) fn written(
     git: Git,
     root: &Path,
@@ -188,7 +188,7 @@ pub(super) fn written(
     Ok(Some((position, entries)))
 }
 
-/// The same for a branch. `None` if there is no such branch.
+/// Returns the status of a branch, if it exists.
 pub(super) fn on_branch(
     git: Git,
     branch: &str,
@@ -280,7 +280,7 @@ pub(super) fn raw_steps(raw: &str) -> Vec<RawChange<'_>> {
     steps
 }
 
-/// The files in `--raw -z` output, with their old and new ids. Submodules are left out.
+/// Returns the files in `--raw -z` output, with their old and new ids. Submodules are left out.
 pub(super) fn raw_diff(raw: &str) -> Vec<(&str, Option<String>, Option<String>)> {
     let is_file = |RawChange { path, old, new }: &RawChange| {
         !path.contains('\n') && old.iter().chain(new).all(|version| version.mode != "160000")

@@ -37,7 +37,7 @@ pub struct Diff {
 pub struct Diffs {
     pub path: String,
     pub diffs: Vec<DiffView>,
-    /// Set if there is none.
+    /// What to say if no checkout changes the file.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
 }
@@ -112,7 +112,7 @@ impl Operation for Diff {
     }
 }
 
-/// A name that stands for nothing is refused, so that a slip is not taken for "no change".
+/// Refuses a name that stands for nothing, so that a slip is not taken for "no change".
 fn keep_named(state: &State, changers: &mut Vec<Changer>, name: &str) -> Result<()> {
     let worker = workers::named(state, name)?;
     let is_it = |checkout: &Checkout| {

@@ -72,7 +72,7 @@ pub struct SideView {
     pub worker: Option<String>,
     /// The checkout's root.
     pub checkout: Option<String>,
-    /// Another machine's ends in `@` and that machine's name.
+    /// The side's branch. Another machine's ends in `@` and that machine's name.
     pub branch: Option<String>,
     pub places: Vec<ConflictPlace>,
     /// Its part in the conflict: "deletes this file".
@@ -92,10 +92,10 @@ impl Operation for Conflicts {
         let (project, party) = (call.project, here.filter(|_| self.mine));
         // A board must not wait for the index. The editor is told when that is there, and asks again.
         let is_board = self.cached && matches!(call.caller.unnamed, CallerKind::Person(_));
-        let patience = if is_board { GraphWait::IfReady } else { GraphWait::Wait };
+        let graph_wait = if is_board { GraphWait::IfReady } else { GraphWait::Wait };
         project.ledger.read(&call.enabled_policy()?, |state| {
             Ok(ConflictList {
-                conflicts: open(project, state, party, patience)?,
+                conflicts: open(project, state, party, graph_wait)?,
                 unexamined: unexamined::all(state)?,
             })
         })
@@ -146,7 +146,7 @@ pub fn open(
     project: &Project,
     state: &State,
     party: Option<CheckoutId>,
-    patience: GraphWait,
+    graph_wait: GraphWait,
 ) -> Result<Vec<ConflictView>> {
     let kept = jobs::kept(state)?;
     let mut all = edit_in_claim::conflicts(state, |violation| {
@@ -157,7 +157,7 @@ pub fn open(
             || kept.iter().any(|job| job.has_given_up(&root));
         Ok(!is_moot && party.is_none_or(|party| violation.concerns(party)))
     })?;
-    all.extend(forecasts::conflicts(project, state, party, patience)?);
+    all.extend(forecasts::conflicts(project, state, party, graph_wait)?);
     if party.is_none() {
         all.extend(state.find(Filter::All)?.into_iter().map(FailedMerge::into_conflict));
     }

@@ -44,7 +44,8 @@ impl FailedMerge {
     }
 }
 
-/// A decision on a conflict. It hides nothing: the conflict is listed for as long as the code collides.
+/// A decision on a conflict. It hides nothing: the conflict is listed for as long as the code
+/// collides.
 #[derive(Serialize, Deserialize)]
 pub struct ConflictDecision {
     pub conflict: String,
@@ -134,7 +135,7 @@ pub fn awaited_by(state: &State, task: &str) -> Result<Option<String>> {
 pub struct Hold {
     /// The root of its checkout, or else its branch; or a [`task_key`].
     pub work: String,
-    /// The one that was decided. Work can give way in several.
+    /// The conflict that was decided. Work can give way in several.
     pub conflict: String,
     pub until: Until,
 }
@@ -156,7 +157,8 @@ impl Record for Hold {
 pub enum Until {
     /// The checkout with this root has nothing more to integrate.
     After(String),
-    /// The same, and then it has merged the base. Git would let it in without, and it would break.
+    /// That checkout has nothing more to integrate, and the held work has then merged the base.
+    /// Git would let it in without, and it would break.
     OnTopOf(String),
     /// It has merged this commit of the base.
     Merged(String),

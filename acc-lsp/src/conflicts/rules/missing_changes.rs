@@ -20,7 +20,7 @@ pub fn describe(state: &State, held: &Held, lacks: &[Lack]) -> Result<Vec<Diagno
         let message = format!(
             "`{path}` has changes {} that this checkout lacks, inside the claim of \
              `{holder}` on `{scope}`",
-            place(state, lack)?
+            source_of(state, lack)?
         );
         let range = |side: usize| {
             Some(Range::of_lines(lack.lines.as_ref().map_or(&(0..1), |lines| &lines[side])))
@@ -42,23 +42,23 @@ pub fn describe(state: &State, held: &Held, lacks: &[Lack]) -> Result<Vec<Diagno
     Ok(found)
 }
 
-/// The same in a sentence for each place, for the answer to a claim.
+/// Says what is lacking in one sentence for each source, for the answer to a claim.
 pub fn summarise(state: &State, lacks: &[Lack]) -> Result<Vec<String>> {
-    let mut by_place = std::collections::BTreeMap::<String, Vec<&str>>::new();
+    let mut by_source = std::collections::BTreeMap::<String, Vec<&str>>::new();
     for lack in lacks {
-        by_place.entry(place(state, lack)?).or_default().push(&lack.path);
+        by_source.entry(source_of(state, lack)?).or_default().push(&lack.path);
     }
-    let sentence = |(place, paths): (String, Vec<&str>)| {
+    let sentence = |(source, paths): (String, Vec<&str>)| {
         format!(
-            "ACC108: your checkout lacks changes to {} that are {place}; bring them in \
+            "ACC108: your checkout lacks changes to {} that are {source}; bring them in \
              before you edit",
             text::list(paths)
         )
     };
-    Ok(by_place.into_iter().map(sentence).collect())
+    Ok(by_source.into_iter().map(sentence).collect())
 }
 
-fn place(state: &State, lack: &Lack) -> Result<String> {
+fn source_of(state: &State, lack: &Lack) -> Result<String> {
     let Some(source) = &lack.source else {
         return Ok(state
             .policy

@@ -28,7 +28,7 @@ use crate::tasks::rules::tasks::Task;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AssignmentViolation {
-    /// Numbered with the violations, since `accept --id` takes both.
+    /// The id, from the same series as a [`ClaimViolation`]'s, since `accept --id` takes both.
     pub id: u64,
     pub checkout: CheckoutId,
     pub path: String,
@@ -139,7 +139,7 @@ pub fn judge(state: &mut State, edit: &Edit) -> Result<()> {
     Ok(())
 }
 
-/// The marks of the hunks that replace an offending line.
+/// Returns the marks of the hunks that replace an offending line.
 fn rewritten(edit: &Edit, offending: &Marks) -> Marks {
     let (before, after) = (edit.before.lines, edit.after.lines);
     let hunks =
@@ -197,7 +197,7 @@ fn follow(
 }
 
 impl AssignmentViolation {
-    /// Where it shows in the change. Nowhere, once that is as it should be.
+    /// Returns the hunks of the change that still offend.
     fn locate(&self, Content { base, lines, meaning, .. }: &Content) -> Vec<Hunk> {
         let mut hunks = base.diff(lines);
         if let Some(symbol) = &self.objection.symbol {
@@ -224,7 +224,7 @@ impl AssignmentViolation {
     }
 }
 
-/// Whether `marks` only take back a change to a file in which `worker` has a violation.
+/// Returns whether `marks` only take back a change to a file in which `worker` has a violation.
 pub fn takes_back(
     state: &State,
     (checkout, path): (CheckoutId, &str),
@@ -240,7 +240,8 @@ pub fn takes_back(
     Ok(marks.iter().all(|mark| present.contains(&-mark)))
 }
 
-/// The exports, as `path#name`, that `task` promised to keep and that its `changed` files do not.
+/// Returns the exports, as `path#name`, that `task` promised to keep and that its `changed` files
+/// do not.
 pub fn broken_promises(
     state: &State,
     task: &Task,
@@ -261,7 +262,7 @@ pub fn broken_promises(
     Ok(broken)
 }
 
-/// Forgets those whose change went long ago.
+/// Forgets the violations whose change went long ago.
 pub fn forget_long_gone(state: &mut State) -> Result<()> {
     let mut old: Vec<AssignmentViolation> = state.find(Filter::All)?;
     old.retain(|violation| {

@@ -19,7 +19,7 @@ struct Scene<'a> {
     text: &'static str,
 }
 
-/// A file with one line for each character.
+/// Returns a file with one line for each character.
 fn version(letters: &str) -> ParsedFile {
     ParsedFile { lines: letters.chars().map(u32::from).collect(), ..ParsedFile::default() }
 }
@@ -53,7 +53,7 @@ impl Scene<'_> {
         person
     }
 
-    /// The first and the end of each stretch of offending lines.
+    /// Returns the first and the end of each stretch of offending lines.
     fn lines(&self) -> Vec<(u32, u32)> {
         let hunks = open(&self.state).unwrap().into_iter().flat_map(|violation| violation.hunks);
         hunks.map(|Hunk { new: Range { start, end }, .. }| (start, end)).collect()

@@ -9,7 +9,7 @@ use crate::common::lines::{Hunk, Lines, Marks};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Meaning {
-    /// Read only where a role has `comments_elsewhere`.
+    /// The file's code, which is read only where a role has `comments_elsewhere`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub code: Option<Code>,
     /// The base's exports that it does not keep.
@@ -26,7 +26,7 @@ pub struct Code {
 }
 
 impl Code {
-    /// `None` if no analyzer has this path. A file that cannot be parsed is all code.
+    /// Returns the code of a file that an analyzer reads. One that cannot be parsed is all code.
     pub fn of(path: &str, bytes: &[u8]) -> Option<Self> {
         Language::of(path)?;
         Some(match acc_analyzers::code_lines(path, bytes) {
@@ -45,7 +45,8 @@ impl Code {
         self.hashes.hash()
     }
 
-    /// The marks of the lines whose code differs in `new`, given the lines of both versions.
+    /// Returns the marks of the lines whose code differs in `new`, given the lines of both
+    /// versions.
     pub fn changed(&self, new: &Self, [before, after]: [&Lines; 2]) -> Marks {
         let mut hunks = Vec::new();
         for Hunk { old, new: added } in self.hashes.diff(&new.hashes) {

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 pub use self::meaning::{Code, Meaning};
 pub use self::record::{
-    end_buffer, forget, forget_long_shelved, has_orphans, layout_of, lose_sight, record_behind,
-    record_edit, record_scans, tidy, withdraw_edit,
+    end_buffer, forget, forget_long_shelved, has_orphans, layout_of, record_behind, record_edit,
+    record_scans, shelve_all, tidy, withdraw_edit,
 };
 use crate::claims::rules::checkouts::{Checkout, CheckoutId};
 use crate::claims::rules::workers::WorkerId;
@@ -41,18 +41,18 @@ pub struct Change {
     pub path: String,
     pub status: ChangeStatus,
     pub hash: String,
-    /// From the base's version to this one.
+    /// The hunks from the base's version to this one.
     pub hunks: Vec<Hunk>,
     /// Whether it changes anything that code elsewhere could depend on.
     pub may_break: bool,
     /// For a deleted file, the outermost directory that went with it.
     pub vanished: Option<String>,
     pub changed_at: Time,
-    /// The editor whose unsaved buffer this is. While it runs, the file on disk is not looked at.
+    /// The editor whose unsaved buffer this is. While it runs, the file on disk is not scanned.
     pub unsaved_in: Option<Process>,
-    /// Equal for two looks at the file between which nothing happened.
+    /// A value that is equal for two scans of the file between which nothing happened.
     pub stamp: String,
-    /// When the file was read, so that a slow look cannot overwrite a later one.
+    /// When the file was read, so that a slow scan cannot overwrite a later one.
     pub read_at: Time,
 }
 
@@ -77,11 +77,11 @@ pub struct Content {
 }
 
 impl Content {
-    pub fn page(&self) -> FileVersion<'_> {
+    pub fn as_version(&self) -> FileVersion<'_> {
         FileVersion::new(&self.lines, &self.layout)
     }
 
-    /// Whether another version of the file has all of this change.
+    /// Returns whether another version of the file has all of this change.
     pub fn is_within(&self, version: &Lines) -> bool {
         crate::common::merge::includes(&self.base, version, &self.lines)
     }
@@ -111,10 +111,11 @@ pub struct BaseChanges {
     pub spans: Vec<Span>,
 }
 
-/// From one commit to a later one.
+/// A range from one commit to a later one.
 pub type Span = [String; 2];
 
-/// Renewed with every write to a checkout's summary, so that forecasts know when they are stale.
+/// A version that is renewed with every write to a checkout's summary, so that forecasts know when
+/// they are stale.
 #[derive(Serialize, Deserialize)]
 pub struct SummaryVersion {
     pub checkout: CheckoutId,
@@ -155,7 +156,7 @@ keyed_by! {
 #[derive(Default)]
 pub struct ParsedFile {
     pub lines: Lines,
-    /// `None` if no analyzer reads it, or it was not looked at for its symbols.
+    /// The file's symbols, if they were asked for and an analyzer reads it.
     pub outline: Option<Outline>,
     pub code: Option<Code>,
     pub layout: Option<Layout>,
@@ -172,22 +173,22 @@ impl ParsedFile {
         }
     }
 
-    /// With its code too, if `policy` has a use for that.
+    /// Parses a file, and tells its code from its comments if `policy` has a use for that.
     pub fn under(policy: &Policy, path: &str, bytes: &[u8]) -> Self {
         let code = policy.reads_comments().then(|| Code::of(path, bytes)).flatten();
         Self { code, ..Self::of(path, bytes) }
     }
 
-    pub fn page(&self) -> FileVersion<'_> {
+    pub fn as_version(&self) -> FileVersion<'_> {
         FileVersion::new(&self.lines, &self.layout)
     }
 }
 
-/// One look at a file on disk.
+/// A file as one scan found it on disk.
 #[derive(Debug, Default)]
 pub struct ScannedFile {
     pub path: String,
-    /// `None` if the file is as the base has it.
+    /// How the file differs from the base, if it does.
     pub status: Option<ChangeStatus>,
     pub base: Lines,
     pub lines: Lines,
@@ -195,7 +196,7 @@ pub struct ScannedFile {
     /// When each mark was made in this checkout. What a pull or merge brought in is absent.
     pub made_at: BTreeMap<Mark, Time>,
     pub revision: Option<Revision>,
-    /// Of the base and of this version, if it was asked for.
+    /// The code of the base and of this version, if it was asked for.
     pub code: [Option<Code>; 2],
     pub layout: Option<Layout>,
     pub history: Vec<(String, Lines)>,
@@ -206,7 +207,7 @@ pub struct ScannedFile {
     pub read_at: Time,
 }
 
-/// A step from one version of a file to the next, as [`violation`] judges it.
+/// A step from one version of a file to the next, as it is judged against claims and assignments.
 pub struct Edit<'a> {
     pub checkout: &'a Checkout,
     pub path: &'a str,
@@ -219,7 +220,7 @@ pub struct Edit<'a> {
 }
 
 impl Edit<'_> {
-    /// The part of its work that lies in `scope`, which covers its file.
+    /// Returns the part of its work that lies in `scope`, which covers its file.
     pub fn work_in(&self, scope: &Scope) -> Vec<&NewLines> {
         let symbol = scope.symbol.as_ref().filter(|_| !self.work.is_empty());
         let hunks = symbol.map(|symbol| layout::touched(self.before, self.after, symbol));
@@ -233,7 +234,7 @@ impl Edit<'_> {
 /// One hunk of an edit: its lines afterwards, and the marks in it that are new work, with dates.
 pub type NewLines = (Range<u32>, Vec<(Mark, Time)>);
 
-/// Whether a checkout differs from the base, as of the last look at it.
+/// Returns whether a checkout differs from the base, as of its last scan.
 pub fn any_in(state: &State, checkout: CheckoutId) -> Result<bool> {
     Ok(state.count::<Change>(Filter::Owner(&checkout.to_string()))? > 0)
 }

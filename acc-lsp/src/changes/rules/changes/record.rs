@@ -44,7 +44,7 @@ impl Record for Shelved {
         self.id.clone()
     }
 
-    /// The checkout.
+    /// Returns the checkout's id.
     fn owner(&self) -> Option<String> {
         self.id.split(':').next().map(str::to_owned)
     }
@@ -89,13 +89,13 @@ pub fn record_scans(state: &mut State, found: &[(Checkout, Vec<ScannedFile>)]) -
             made_at.get(&mark).filter(|_| !shelved.contains(&mark)).map(|at| skew.to_ledger(*at))
         };
         let work = new_work(base, &before.lines, lines, date);
-        let (before, after, was) = (before.page(), FileVersion::new(lines, &layout), &was);
+        let (before, after, was) = (before.as_version(), FileVersion::new(lines, &layout), &was);
         judge(state, &Edit { checkout, path, author: None, before, after, was, work })?;
     }
     Ok(())
 }
 
-/// Stores a sighting, unless something newer is stored. Returns the version before it with its
+/// Stores a scanned file, unless something newer is stored. Returns the version before it with its
 /// meaning, and its own layout.
 fn store(
     state: &mut State,
@@ -104,7 +104,7 @@ fn store(
 ) -> Result<Option<(ParsedFile, Meaning, Option<Layout>)>> {
     let id = key(checkout.id, &scanned.path);
     let (known, read_at) = (state.get::<Change>(&id)?, state.skew.to_ledger(scanned.read_at));
-    // A look that is dated after now was made before the clock was set back.
+    // A scan that is dated after now was made before the clock was set back.
     if let Some(known) = &known
         && ((known.read_at > read_at && known.read_at <= state.now)
             || known.unsaved_in.as_ref().is_some_and(|editor| !state.has_ended(editor)))
@@ -114,7 +114,7 @@ fn store(
     let old = state.get::<Content>(&id)?;
     let base = scanned.revision.as_ref().map(|revision| Layout::from(revision.base_symbols()));
     let base = FileVersion::new(&scanned.base, &base);
-    let last = old.as_ref().map_or(base, Content::page);
+    let last = old.as_ref().map_or(base, Content::as_version);
     let before = ParsedFile {
         lines: last.lines.clone(),
         layout: base.carry_to(last),
@@ -124,7 +124,7 @@ fn store(
     let was = old
         .as_ref()
         .map_or(Meaning { code: base_code, ..Meaning::default() }, |old| old.meaning.clone());
-    let layout = before.page().carry_to(FileVersion::new(&scanned.lines, &scanned.layout));
+    let layout = before.as_version().carry_to(FileVersion::new(&scanned.lines, &scanned.layout));
     if let Some(status) = scanned.status {
         let (base, widths) = (scanned.base.clone(), scanned.widths.clone());
         let mut content = Content { id: id.clone(), base, widths, ..old.unwrap_or_default() };
@@ -164,14 +164,14 @@ fn shelve(state: &mut State, change: &Change) -> Result<()> {
     remove(state, change)
 }
 
-/// The layout of a file's current version, helped by the last one recorded.
+/// Returns the layout of a file's current version, helped by the last one recorded.
 pub fn layout_of(
     state: &State,
     checkout: CheckoutId,
     path: &str,
     now: FileVersion,
 ) -> Result<Option<Layout>> {
-    Ok(state.get::<Content>(key(checkout, path))?.unwrap_or_default().page().carry_to(now))
+    Ok(state.get::<Content>(key(checkout, path))?.unwrap_or_default().as_version().carry_to(now))
 }
 
 /// Records an edit that was seen as it was made, with its author if that is known.
@@ -207,9 +207,10 @@ fn record_step(
 ) -> Result<()> {
     let id = key(checkout.id, path);
     let stored = state.get::<Content>(&id)?;
-    let first = stored.as_ref().map_or(old.layout.clone(), |it| it.page().carry_to(old.page()));
+    let first =
+        stored.as_ref().map_or(old.layout.clone(), |it| it.as_version().carry_to(old.as_version()));
     let before = FileVersion::new(&old.lines, &first);
-    let second = before.carry_to(new.page());
+    let second = before.carry_to(new.as_version());
     let after = FileVersion::new(&new.lines, &second);
     let revision = match (state.get::<StoredRevision>(&id)?, &new.outline) {
         (Some(known), Some(outline)) => Some(known.revision.advance(Some(outline))),
@@ -314,8 +315,8 @@ pub fn record_behind(
     renew_summary_version(state, checkout, Time(0))
 }
 
-/// The hunks from `before` to `after`. A mark in one is new work if it also sets the file apart
-/// from `base` at that place; going back to the base, or following it, is not.
+/// Returns the hunks from `before` to `after`. A mark in one is new work if it also sets the file
+/// apart from `base` at that place; going back to the base, or following it, is not.
 fn new_work(
     base: &Lines,
     before: &Lines,
@@ -369,12 +370,12 @@ fn remove(state: &mut State, change: &Change) -> Result<()> {
     renew_summary_version(state, change.checkout, Time(0))
 }
 
-/// Whether an editor has ended that may have left unsaved text in a summary.
+/// Returns whether an editor has ended that may have left unsaved text in a summary.
 pub fn has_orphans(state: &State) -> Result<bool> {
     Ok(state
         .find::<EditorWithBuffers>(Filter::All)?
         .iter()
-        .any(|typist| state.has_ended(&typist.editor)))
+        .any(|open| state.has_ended(&open.editor)))
 }
 
 pub fn forget_long_shelved(state: &mut State) -> Result<()> {
@@ -386,13 +387,13 @@ pub fn forget_long_shelved(state: &mut State) -> Result<()> {
     Ok(())
 }
 
-/// Forgets the editors that have ended. Returns the checkouts to look at again.
+/// Forgets the editors that have ended. Returns the checkouts to scan again.
 pub fn tidy(state: &mut State) -> Result<Vec<Checkout>> {
     let mut stale = Vec::new();
-    for typist in state.find::<EditorWithBuffers>(Filter::All)? {
-        if state.has_ended(&typist.editor) {
-            state.delete(&typist)?;
-            stale.extend(state.get(typist.checkout)?);
+    for open in state.find::<EditorWithBuffers>(Filter::All)? {
+        if state.has_ended(&open.editor) {
+            state.delete(&open)?;
+            stale.extend(state.get(open.checkout)?);
         }
     }
     Ok(stale)
@@ -400,13 +401,13 @@ pub fn tidy(state: &mut State) -> Result<Vec<Checkout>> {
 
 /// Drops what is known of a checkout that is gone.
 pub fn forget(state: &mut State, checkout: CheckoutId) -> Result<()> {
-    lose_sight(state, checkout)?;
+    shelve_all(state, checkout)?;
     state.owned_by::<Shelved>(checkout)?.iter().try_for_each(|shelved| state.delete(shelved))
 }
 
 /// Empties the summary of a checkout that may come back, as one does that is being moved. Its work
 /// is then not new.
-pub fn lose_sight(state: &mut State, checkout: CheckoutId) -> Result<()> {
+pub fn shelve_all(state: &mut State, checkout: CheckoutId) -> Result<()> {
     for change in state.owned_by::<Change>(checkout)? {
         shelve(state, &change)?;
     }

@@ -37,7 +37,7 @@ pub struct ClaimViolation {
     /// The claim's symbol, and a hash of its lines before the change.
     #[serde(default)]
     pub symbol: Option<(String, String)>,
-    /// From the baseline to the file as last seen.
+    /// The offending hunks, from the baseline to the file as last seen.
     pub hunks: Vec<Hunk>,
     /// The branch that the checkout was on when the change was last seen there.
     pub branch: Option<String>,
@@ -132,7 +132,7 @@ pub fn judge(state: &mut State, edit: &Edit) -> Result<()> {
     Ok(())
 }
 
-/// The marks of the violations that are open on one file.
+/// Returns the marks of the violations that are open on one file.
 pub fn marks_on(state: &State, checkout: CheckoutId, path: &str) -> Result<Marks> {
     let mut marks = Marks::new();
     for open in state.at::<ClaimViolation>(path)?.iter().filter(|open| open.checkout == checkout) {
@@ -141,7 +141,8 @@ pub fn marks_on(state: &State, checkout: CheckoutId, path: &str) -> Result<Marks
     Ok(marks)
 }
 
-/// The checkouts of those who hold `path`, or did. What they have there is no violation elsewhere.
+/// Returns the checkouts of those who hold `path`, or did. What they have there is no violation
+/// elsewhere.
 pub fn homes(state: &State, path: &str) -> Result<BTreeSet<CheckoutId>> {
     let mut guards = claims::against(state, path, None, None)?;
     guards.extend(claims::formerly_against(state, path, None)?);
@@ -255,7 +256,8 @@ fn follow(
     Ok(())
 }
 
-/// What is left of the offending hunk `known` in `hunk`, which leads from the baseline to `after`.
+/// Returns what is left of the offending hunk `known` in `hunk`, which leads from the baseline to
+/// `after`.
 fn remains(baseline: &Baseline, after: &Lines, known: &Hunk, hunk: &Hunk) -> Vec<Hunk> {
     let is_offenders =
         |line: Hunk| baseline.lines.marks(after, &line).all(|mark| baseline.marks.contains(&mark));
@@ -272,7 +274,7 @@ fn remains(baseline: &Baseline, after: &Lines, known: &Hunk, hunk: &Hunk) -> Vec
     added.into_iter().map(|new| Hunk { old: old.take().unwrap_or(0..0), new }).collect()
 }
 
-/// The stretches of `lines` in which each line, given as a range, is wanted.
+/// Returns the stretches of `lines` in which each line, given as a range, is wanted.
 fn runs(lines: &Range<u32>, is_wanted: impl Fn(Range<u32>) -> bool) -> Vec<Range<u32>> {
     let wanted: Vec<u32> = lines.clone().filter(|line| is_wanted(*line..line + 1)).collect();
     wanted.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..run[run.len() - 1] + 1).collect()
@@ -289,8 +291,8 @@ pub fn tell_of_save(
     if loaded.all_marks(replaced).is_subset(&loaded.all_marks(saved)) {
         return Ok(());
     }
-    let deed = format!("saved `{file}` over newer changes");
-    tell_holders(state, by, checkout, file, &deed, "Read the file again: your edits may be gone.")
+    let action = format!("saved `{file}` over newer changes");
+    tell_holders(state, by, checkout, file, &action, "Read the file again: your edits may be gone.")
 }
 
 /// Tells the holders of a file or folder that it was renamed, or with no `to` deleted.
@@ -301,30 +303,30 @@ pub fn tell_of_move(
     from: &Scope,
     to: Option<&str>,
 ) -> Result<()> {
-    let (deed, advice) = match to {
+    let (action, advice) = match to {
         Some(to) => (format!("renamed `{from}` to `{to}`"), "Your edits are under the new name."),
         None => (format!("deleted `{from}`"), "What you had not committed there is gone."),
     };
-    tell_holders(state, by, checkout, from, &deed, advice)
+    tell_holders(state, by, checkout, from, &action, advice)
 }
 
-/// Tells those who hold `place` and work on it in this checkout.
+/// Tells those who hold `scope` and work on it in this checkout.
 fn tell_holders(
     state: &mut State,
     by: &Worker,
     checkout: &Checkout,
-    place: &Scope,
-    deed: &str,
+    scope: &Scope,
+    action: &str,
     advice: &str,
 ) -> Result<()> {
-    let what = format!("`{}` {deed} in {}", by.name, checkout.label());
-    for Held { claim, holder, .. } in claims::overlapping(state, place)? {
+    let what = format!("`{}` {action} in {}", by.name, checkout.label());
+    for Held { claim, holder, .. } in claims::overlapping(state, scope)? {
         if claim.terms.guards(Some(checkout.id))
             && claim.terms.checkout.is_none_or(|home| home == checkout.id)
             && holder.id != by.id
         {
             let news = format!("{what}, where you hold `{}`. {advice}", claim.scope);
-            notices::tell(state, holder.id, NoticeKind::Trespass, place, news)?;
+            notices::tell(state, holder.id, NoticeKind::Trespass, scope, news)?;
             state.log(
                 EventKind::Trespass,
                 format!("{what}, inside the claim of `{}`", holder.name),

@@ -102,7 +102,7 @@ fn at_fork(git: Git, tips: &[String], paths: &[&str]) -> Result<BTreeMap<String,
     Ok(found)
 }
 
-/// The committer's assignment and checkout, and the tips of the other checkouts.
+/// Returns the committer's assignment and checkout, and the tips of the other checkouts.
 fn committer(call: &mut Call) -> Result<Option<(Assignment, CheckoutId, Vec<String>)>> {
     let (project, caller, policy) = (call.project, call.caller.clone(), call.enabled_policy()?);
     // A name that has never joined has no role and no task.

@@ -163,7 +163,8 @@ impl GuardCommand {
     }
 }
 
-/// Who is committing, and which of `files` others hold, or hold a symbol of that it `touches`.
+/// Returns who is committing, and which of `files` others hold, or hold a symbol of that it
+/// `touches`.
 fn find_suspects(
     call: &mut Call,
     files: Vec<Staged>,
@@ -203,7 +204,7 @@ fn find_suspects(
     })
 }
 
-/// The changes that are the committer's own. Git is asked once for each holder.
+/// Returns the changes that are the committer's own. Git is asked once for each holder.
 fn offences<'a>(call: &mut Call, suspects: &'a [StagedInClaim]) -> Result<Vec<Offence<'a>>> {
     if suspects.is_empty() {
         return Ok(Vec::new());
@@ -232,7 +233,7 @@ fn offences<'a>(call: &mut Call, suspects: &'a [StagedInClaim]) -> Result<Vec<Of
     Ok(found)
 }
 
-/// What a commit can take from the base and from the holder's `homes`, or take back.
+/// Returns what a commit can take from the base and from the holder's `homes`, or take back.
 fn not_own(past: &CommitHistory, base: &[String], homes: &[String]) -> Result<Works> {
     let tip_of = |tip: &String| staged::commit_of(past.git, tip);
     let (head, holders) =

@@ -104,7 +104,7 @@ fn contents(state: &State, base: &Lines, files: [&ChangedFile; 2]) -> Result<Opt
     Ok((!clashes.is_empty()).then_some(Conflict { kind: ConflictKind::Content, sides }))
 }
 
-/// Whether `one` has left no place for a file that the other side added.
+/// Returns whether `one` has left no place for a file that the other side added.
 fn displaced(
     state: &State,
     one: &Side,

@@ -1,4 +1,4 @@
-//! The live picture: who is changing a file in other checkouts, and which parts of my copy that is.
+//! Who is changing a file in other checkouts, and which parts of my copy that is.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -35,7 +35,8 @@ pub enum ChangedPart {
     File,
 }
 
-/// The active checkouts that change `path`, by name. A parked branch has nobody at work on it.
+/// Returns the active checkouts that change `path`, by name. A parked branch has nobody at work on
+/// it.
 pub fn changers(state: &State, path: &str) -> Result<Vec<Changer>> {
     let mut changes: Vec<Change> = state.at(path)?;
     changes.retain(|change| change.path == path);
@@ -77,7 +78,7 @@ impl Changer {
         self.file.change.status
     }
 
-    /// The path under which a deleted file lives on.
+    /// Returns the path under which a deleted file lives on.
     pub fn moved_to(&self, state: &State) -> Result<Option<String>> {
         if !self.file.is_deleted() {
             return Ok(None);
@@ -86,8 +87,8 @@ impl Changer {
         Ok(renames::target(state, &side, &self.file)?.map(|file| file.path().to_owned()))
     }
 
-    /// What it touches of `mine`, the copy in checkout `here`, by line from 0. What that copy
-    /// already has is left out.
+    /// Returns what it touches of `mine`, the copy in checkout `here`, by line from 0. What that
+    /// copy already has is left out.
     pub fn parts(
         &self,
         state: &State,
@@ -162,7 +163,7 @@ impl<'a> Symbols<'a> {
         Self { lines, innermost }
     }
 
-    /// A blank line comes and goes with its neighbour, so it says nothing.
+    /// Returns the symbol of each line in `range` but the blank ones, which follow a neighbour.
     fn on(&self, range: &Range<u32>) -> impl Iterator<Item = Option<&'a Symbol>> {
         let blank = Lines::of(b"\n");
         let is_filled = move |at: &u32| self.lines.slice(&(*at..at + 1)) != blank.slice(&(0..1));
@@ -170,7 +171,7 @@ impl<'a> Symbols<'a> {
     }
 }
 
-/// A change to a field or a variant is one to its type.
+/// Returns whether a change counts as one to `symbol`. That to a field or variant is its type's.
 fn stands_alone(symbol: &Symbol) -> bool {
     !matches!(symbol.kind, SymbolKind::Field | SymbolKind::Variant)
 }
@@ -182,7 +183,7 @@ fn namesake<'a>(symbols: &'a [Symbol], wanted: &Symbol, near: u32) -> Option<&'a
     })
 }
 
-/// The innermost symbol that holds these lines, or both sides of this gap.
+/// Returns the innermost symbol that holds these lines, or both sides of this gap.
 fn around<'a>(symbols: &'a [Symbol], lines: &Range<u32>) -> Option<&'a Symbol> {
     let reach = u32::from(lines.is_empty());
     symbols.iter().rfind(|it| {

@@ -17,14 +17,14 @@ use crate::ledger::rules::records::{Filter, State};
 
 pub struct Lack {
     pub path: String,
-    /// Where the changes are; `None` for the base branch.
+    /// The checkout that has the changes, unless the base branch has.
     pub source: Option<Checkout>,
     /// The first of them, in the holder's copy and in the source's.
     pub lines: Option<[Range<u32>; 2]>,
 }
 
-/// The claims made in `checkout` that may lack something. They are looked for from whichever side
-/// is smaller, the claims or the changes.
+/// Returns the claims made in `checkout` that may lack something. They are looked for from
+/// whichever side is smaller, the claims or the changes.
 pub fn candidates(state: &State, checkout: CheckoutId) -> Result<Vec<Held>> {
     let behind = state.get::<BaseChanges>(checkout)?.map(|behind| behind.paths).unwrap_or_default();
     let changes = behind.len() + state.count::<Change>(Filter::All)?;
@@ -68,7 +68,7 @@ pub fn within(state: &State, held: &Held, own: &Side, active: &[Checkout]) -> Re
             None => theirs.change.hunks.clone(),
         };
         if (scope.symbol.is_some() && hunks.is_empty())
-            || is_all_trespass(state, source.id, &theirs, &hunks)?
+            || are_all_violations(state, source.id, &theirs, &hunks)?
         {
             continue;
         }
@@ -79,7 +79,7 @@ pub fn within(state: &State, held: &Held, own: &Side, active: &[Checkout]) -> Re
     Ok(found)
 }
 
-/// The hunks of `theirs` in `symbol`, unless `own` has them.
+/// Returns the hunks of `theirs` in `symbol`, unless `own` has them.
 fn lacked_in(
     state: &State,
     symbol: &str,
@@ -88,18 +88,19 @@ fn lacked_in(
 ) -> Result<Vec<Hunk>> {
     let layout = theirs.revision(state)?.map(|revision| Layout::from(revision.base_symbols()));
     let content = theirs.content(state)?;
-    let (base, new) = (FileVersion::new(&content.base, &layout), content.page());
-    let own = own.map(|own| own.content(state)).transpose()?.map(|own| own.page());
+    let (base, new) = (FileVersion::new(&content.base, &layout), content.as_version());
+    let own = own.map(|own| own.content(state)).transpose()?.map(|own| own.as_version());
     let has_them = |own: FileVersion| {
-        let pages = [base, own, new];
-        let [base, own, new] = pages.map(|page| page.text_of(symbol));
-        pages.iter().all(|page| page.layout.is_some()) && merge::includes(&base, &own, &new)
+        let versions = [base, own, new];
+        let [base, own, new] = versions.map(|version| version.text_of(symbol));
+        versions.iter().all(|version| version.layout.is_some())
+            && merge::includes(&base, &own, &new)
     };
     Ok(if own.is_some_and(has_them) { Vec::new() } else { layout::touched(base, new, symbol) })
 }
 
-/// Then it is ACC102, and not this.
-fn is_all_trespass(
+/// Returns whether all of `hunks` are claim violations, and so ACC102 instead.
+fn are_all_violations(
     state: &State,
     checkout: CheckoutId,
     file: &ChangedFile,
