@@ -164,9 +164,10 @@ mod tests {
         for length in 1..=typed.len() {
             let text = FILE.replacen(place, &format!("{}{place}", &typed[..length]), 1);
             let mut after = ParsedFile::of("a.rs", text.as_bytes());
-            let is_touched = |name: &&str| !touched(before.page(), after.page(), name).is_empty();
+            let is_touched =
+                |name: &&str| !touched(before.as_version(), after.as_version(), name).is_empty();
             found.extend(["a", "b"].into_iter().filter(is_touched));
-            after.layout = before.page().carry_to(after.page());
+            after.layout = before.as_version().carry_to(after.as_version());
             before = after;
         }
         found.dedup();

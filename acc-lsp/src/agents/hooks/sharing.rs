@@ -67,7 +67,7 @@ pub(super) fn judge(
 
     let text = text_of(project, path);
     let mut before = ParsedFile::of(path, text.as_deref().unwrap_or_default().as_bytes());
-    before.layout = changes::layout_of(state, here, path, before.page())?;
+    before.layout = changes::layout_of(state, here, path, before.as_version())?;
     let symbols_against = |is_touched: &dyn Fn(&str) -> bool| {
         claims::against_where(state, path, Some(here), Some(me), |scope| {
             scope.symbol.as_deref().is_some_and(is_touched)
@@ -101,7 +101,7 @@ pub(super) fn judge(
         return deny(why, false);
     }
     let after = ParsedFile::of(path, drafted.as_bytes());
-    let touched = |symbol: &str| layout::touched(before.page(), after.page(), symbol);
+    let touched = |symbol: &str| layout::touched(before.as_version(), after.as_version(), symbol);
     if let Some(held) = symbols_against(&|symbol| !touched(symbol).is_empty())?.first() {
         let why = format!(
             "{}, and the edit changes it. Leave that symbol as it now is on disk, or wait for it \

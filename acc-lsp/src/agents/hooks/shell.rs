@@ -238,7 +238,7 @@ fn hashes_of(project: &Project, symbols: Vec<Scope>) -> Vec<(Scope, String)> {
     for of_file in symbols.chunk_by(|a, b| a.path == b.path) {
         let path = &of_file[0].path;
         let version = scan::version(project.root(), path);
-        let hash = |symbol: &str| version.page().text_of(symbol).hash();
+        let hash = |symbol: &str| version.as_version().text_of(symbol).hash();
         hashes
             .extend(of_file.iter().filter_map(|it| Some((it.clone(), hash(it.symbol.as_ref()?)))));
     }

@@ -44,7 +44,10 @@ pub(super) fn record(visit: &mut HookCall, path: &str) -> Result<()> {
         };
         let old = ParsedFile { lines, layout, ..ParsedFile::default() };
         let is_touched = |scope: &Scope| {
-            scope.symbol.iter().any(|it| !layout::touched(old.page(), new.page(), it).is_empty())
+            scope
+                .symbol
+                .iter()
+                .any(|it| !layout::touched(old.as_version(), new.as_version(), it).is_empty())
         };
         let against = claims::against_where(
             state,

@@ -226,7 +226,7 @@ impl Assignment {
         };
         let (was, is) =
             (meaning(&old, &first), meaning(&new, &first.advance(new.outline.as_ref())));
-        self.to_step(path, [(old.page(), &was), (new.page(), &is)])
+        self.to_step(path, [(old.as_version(), &was), (new.as_version(), &is)])
     }
 
     /// What it leaves to the worker, for an agent to read. Empty with no role and no task.

@@ -78,7 +78,7 @@ impl Landed {
             Blob::Huge(_) => {}
         });
         let (Ok(()), [old, new]) = (read, &versions[..]) else { return true };
-        let is_touched = !layout::touched(old.page(), new.page(), symbol).is_empty();
+        let is_touched = !layout::touched(old.as_version(), new.as_version(), symbol).is_empty();
         let mut known = self.0.lock();
         if known.len() >= MAX_KNOWN {
             known.clear();
