@@ -78,8 +78,7 @@ impl Violation {
             Self::InClaim(it) => of(state.linked::<Baseline>(it.id)?.marks),
             Self::RefusedCommit(it) => it.work.clone(),
             Self::OutsideAssignment(it) => {
-                let content = state.get(changes::key(it.checkout, &it.path))?;
-                let Content { base, lines, .. } = content.unwrap_or_default();
+                let Content { base, lines, .. } = changes::content(state, it.checkout, &it.path)?;
                 of(base.all_marks(&lines))
             }
         };

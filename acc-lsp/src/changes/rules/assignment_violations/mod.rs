@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::changes::{Content, Edit};
+use super::changes::{Content, Edit, content};
 use super::claim_violations::ClaimViolation;
 use super::{changes, outside_assignment};
 use crate::claims::rules::assignment::{Assignment, Objection, Restriction};
@@ -73,10 +73,6 @@ fn on_file(state: &State, checkout: CheckoutId, path: &str) -> Result<Vec<Assign
     let mut all: Vec<AssignmentViolation> = state.at(path)?;
     all.retain(|violation| violation.checkout == checkout && violation.path == path);
     Ok(all)
-}
-
-fn content(state: &State, checkout: CheckoutId, path: &str) -> Result<Content> {
-    Ok(state.get(changes::key(checkout, path))?.unwrap_or_default())
 }
 
 /// Opens, extends or ends the violations on the edited file, whose summary is already stored.

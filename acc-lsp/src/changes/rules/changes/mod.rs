@@ -128,6 +128,11 @@ pub fn key(checkout: CheckoutId, path: &str) -> String {
     format!("{checkout}:{path}")
 }
 
+/// Returns the content of a changed file, which is empty if the checkout has not changed it.
+pub fn content(state: &State, checkout: CheckoutId, path: &str) -> Result<Content> {
+    Ok(state.get(key(checkout, path))?.unwrap_or_default())
+}
+
 impl Record for Change {
     const KIND: &'static str = "change";
 

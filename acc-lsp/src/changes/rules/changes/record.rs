@@ -171,7 +171,7 @@ pub fn layout_of(
     path: &str,
     now: FileVersion,
 ) -> Result<Option<Layout>> {
-    Ok(state.get::<Content>(key(checkout, path))?.unwrap_or_default().as_version().carry_to(now))
+    Ok(super::content(state, checkout, path)?.as_version().carry_to(now))
 }
 
 /// Records an edit that was seen as it was made, with its author if that is known.

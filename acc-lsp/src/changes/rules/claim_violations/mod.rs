@@ -8,9 +8,9 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::changes::{Content, Edit};
+use super::changes::{Edit, content};
+use super::guard;
 use super::violations::Violation;
-use super::{changes, guard};
 use crate::claims::rules::checkouts::{Checkout, CheckoutId};
 use crate::claims::rules::claims::Held;
 use crate::claims::rules::notices::NoticeKind;
@@ -125,7 +125,7 @@ pub fn judge(state: &mut State, edit: &Edit) -> Result<()> {
     }
     for violation in elsewhere.into_iter().filter(|violation| violation.home == Some(here)) {
         let marks = state.linked::<Baseline>(violation.id)?.marks;
-        if marks.is_subset(&made_in(state, here, edit.path)?) {
+        if marks.is_subset(&content(state, here, edit.path)?.made) {
             Violation::InClaim(violation).close(state, "was taken up by the holder")?;
         }
     }
@@ -150,13 +150,13 @@ pub fn homes(state: &State, path: &str) -> Result<BTreeSet<CheckoutId>> {
 }
 
 fn offending_lines(state: &State, edit: &Edit, held: &Held) -> Result<Vec<Range<u32>>> {
-    let (home, work) = (held.claim.terms.checkout, edit.work_in(&held.claim.scope));
-    if home.is_none_or(|home| home == edit.checkout.id) {
+    let work = edit.work_in(&held.claim.scope);
+    let Some(home) = held.claim.terms.checkout.filter(|home| *home != edit.checkout.id) else {
         // Here the holder writes too, so only an edit with a known author can be another's.
         let by_another = work.iter().filter(|_| edit.author.is_some());
         return Ok(by_another.map(|(lines, _)| lines.clone()).collect());
-    }
-    let holders = home.map(|home| made_in(state, home, edit.path)).transpose()?.unwrap_or_default();
+    };
+    let holders = content(state, home, edit.path)?.made;
     let was_held =
         |at: Time| held.claim.precedes(at, state.now) && at.min(state.now) < held.expires_at;
     let allowed = guard::accepted(state, held.holder.id, edit.path)?.marks;
@@ -164,10 +164,6 @@ fn offending_lines(state: &State, edit: &Edit, held: &Held) -> Result<Vec<Range<
         |(mark, at): &(_, _)| was_held(*at) && !holders.contains(mark) && !allowed.contains(mark);
     let offending = work.iter().filter(|(_, marks)| marks.iter().any(offends));
     Ok(offending.map(|(lines, _)| lines.clone()).collect())
-}
-
-fn made_in(state: &State, checkout: CheckoutId, path: &str) -> Result<Marks> {
-    Ok(state.get::<Content>(changes::key(checkout, path))?.unwrap_or_default().made)
 }
 
 fn begin(state: &mut State, edit: &Edit, held: &Held) -> Result<ClaimViolation> {

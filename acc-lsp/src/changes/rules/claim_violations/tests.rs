@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
-use crate::changes::rules::changes::ParsedFile;
+use crate::changes::rules::changes::{self, ParsedFile};
 use crate::claims::rules::checkouts;
 use crate::claims::rules::claims::tests::Tables;
 use crate::claims::rules::claims::{OnConflict, Request, Terms};
