@@ -7,13 +7,14 @@ use std::sync::Arc;
 use acc_analyzers::{Files, Index, Need, Outlines};
 use parking_lot::Mutex;
 
-use super::rules::decisions::ConflictDecision;
+use super::rules::conflict::Conflict;
 use super::rules::forecast::lacking::Lack;
-use super::rules::forecast::{Conflict, Side, breaks, lacking};
-use super::rules::{coming_conflict, forecast, missing_changes};
+use super::rules::forecast::{breaks, collisions, lacking};
+use super::rules::{describe, edit_in_claim, missing_changes};
 use crate::changes::landed::Landed;
 use crate::changes::rules::changes;
 use crate::changes::rules::changes::{BaseChanges, Content, SummaryVersion};
+use crate::changes::rules::side::{Side, active};
 use crate::changes::scan;
 use crate::claims::call::Viewer;
 use crate::claims::rules::checkouts;
@@ -36,12 +37,12 @@ pub struct Forecasts {
     landed: Landed,
 }
 
-/// A side, with the edition that it was loaded at.
+/// A side, with the summary version that it was loaded at.
 type CachedSide = (Option<Time>, Arc<Side>);
 
 struct Pair {
     summary_versions: [Time; 2],
-    /// False if the graph was needed and was not there.
+    /// Whether the graph was there, or was not needed.
     is_complete: bool,
     conflicts: Vec<Conflict>,
 }
@@ -60,14 +61,14 @@ pub enum GraphWait {
 struct UnchangedFiles<'a> {
     project: &'a Project,
     own: acc_analyzers::Side<'a>,
-    patience: GraphWait,
+    graph_wait: GraphWait,
     graph: OnceCell<IndexGuard<'a, Graph>>,
 }
 
 impl acc_analyzers::LocalCheckout for UnchangedFiles<'_> {
     fn index(&self, need: Need) -> Option<&Index> {
         let may_wait = matches!(
-            (self.patience, need),
+            (self.graph_wait, need),
             (GraphWait::Wait, _) | (GraphWait::IfLikely, Need::Likely)
         );
         let is_at_hand = may_wait || indexer::graph_revision(self.project) > 0;
@@ -92,9 +93,9 @@ pub fn conflicts(
     project: &Project,
     state: &State,
     party: Option<CheckoutId>,
-    patience: GraphWait,
+    graph_wait: GraphWait,
 ) -> Result<Vec<Conflict>> {
-    let mut active = forecast::active(state)?;
+    let mut active = active(state)?;
     active.retain(|(checkout, _)| !checkout.is_parked());
     let is_active = |id: &CheckoutId| active.iter().any(|(checkout, _)| checkout.id == *id);
     project.cache::<Forecasts>().sides.lock().retain(|id, _| is_active(id) || party == Some(*id));
@@ -104,7 +105,7 @@ pub fn conflicts(
     for (at, (a, first)) in active.iter().enumerate() {
         for (b, second) in &active[at + 1..] {
             if party.is_none_or(|party| party == a.id || party == b.id) {
-                found.extend(between(project, state, [first, second], patience)?);
+                found.extend(between(project, state, [first, second], graph_wait)?);
             }
         }
     }
@@ -115,14 +116,14 @@ fn between(
     project: &Project,
     state: &State,
     summary_versions: [&SummaryVersion; 2],
-    patience: GraphWait,
+    graph_wait: GraphWait,
 ) -> Result<Vec<Conflict>> {
     let (ids, summary_versions) =
         (summary_versions.map(|it| it.checkout), summary_versions.map(|it| it.at));
     let will_do = |known: &&Pair| {
         known.summary_versions == summary_versions
             && (known.is_complete
-                || (patience == GraphWait::IfReady && indexer::graph_revision(project) == 0))
+                || (graph_wait == GraphWait::IfReady && indexer::graph_revision(project) == 0))
     };
     if let Some(known) = project.cache::<Forecasts>().pairs.lock().get(&ids).filter(will_do) {
         return Ok(known.conflicts.clone());
@@ -131,7 +132,7 @@ fn between(
     let mut pair = Pair {
         summary_versions,
         is_complete: true,
-        conflicts: forecast::collisions(state, &a, &b)?,
+        conflicts: collisions::between(state, &a, &b)?,
     };
     for (changer, user) in
         [(&a, &b), (&b, &a)].into_iter().filter(|(changer, _)| changer.may_break())
@@ -140,10 +141,10 @@ fn between(
         let own = own.map(|own| side(project, state, own.id)).transpose()?;
         let own =
             own.as_ref().map(|own| own.revisions(state, None)).transpose()?.unwrap_or_default();
-        let local = UnchangedFiles { project, own, patience, graph: OnceCell::new() };
+        let unchanged = UnchangedFiles { project, own, graph_wait, graph: OnceCell::new() };
         let (changes, uses) =
             (changer.revisions(state, Some(user))?, user.revisions(state, Some(changer))?);
-        let found = acc_analyzers::breaks(&changes, &uses, &local);
+        let found = acc_analyzers::breaks(&changes, &uses, &unchanged);
         pair.is_complete &= found.complete;
         pair.conflicts
             .extend(found.breaks.into_iter().map(|found| breaks::conflict(changer, user, found)));
@@ -165,14 +166,13 @@ fn side(project: &Project, state: &State, checkout: CheckoutId) -> Result<Arc<Si
     Ok(side)
 }
 
-/// For each of these claims that was asked for, what its checkout lacks within it.
+/// Returns for each of these claims that was asked for what its checkout lacks within it.
 pub fn lacking<'a>(
     project: &Project,
     state: &State,
     claims: &'a [Held],
 ) -> Result<Vec<(&'a Held, Vec<Lack>)>> {
-    let active: Vec<Checkout> =
-        forecast::active(state)?.into_iter().map(|(checkout, _)| checkout).collect();
+    let active: Vec<Checkout> = active(state)?.into_iter().map(|(checkout, _)| checkout).collect();
     let mut found = Vec::new();
     for held in claims.iter().filter(|held| !held.claim.terms.automatic) {
         if let Some(home) = held.claim.terms.checkout {
@@ -197,8 +197,8 @@ pub fn lacking<'a>(
     Ok(found)
 }
 
-/// Whether `home` has another machine's change after all. One that is switched off cannot say
-/// that its work has landed.
+/// Returns whether `home` has another machine's change after all. One that is switched off cannot
+/// say that its work has landed.
 fn has_fetched(_project: &Project, state: &State, home: CheckoutId, lack: &Lack) -> Result<bool> {
     let Some(source) = lack.source.as_ref().filter(|it| it.machine.is_some()) else {
         return Ok(false);
@@ -208,17 +208,20 @@ fn has_fetched(_project: &Project, state: &State, home: CheckoutId, lack: &Lack)
     Ok(home.is_some_and(|home| theirs.is_within(&scan::lines(home.root.as_ref(), &lack.path))))
 }
 
-/// ACC106, ACC107 and ACC108, as seen from the viewer's checkout. ACC107 comes once the graph is built.
+/// Returns the conflicts and ACC108 as the viewer sees them. ACC107 comes once the graph is built.
 pub fn diagnostics(project: &Project, state: &State, viewer: &Viewer) -> Result<Vec<Diagnostic>> {
-    let Some(here) = viewer.checkout_id() else { return Ok(Vec::new()) };
-    let mut found = Vec::new();
-    for conflict in conflicts(project, state, Some(here), GraphWait::IfReady)? {
-        let mut described = coming_conflict::describe(state, &conflict, here)?;
-        if let Some(decided) = ConflictDecision::on(state, &conflict.id(), &conflict.extent())? {
-            described.iter_mut().for_each(|diagnostic| decided.annotate(diagnostic));
-        }
-        found.extend(described);
+    let (here, me) = (viewer.checkout_id(), viewer.worker_id());
+    let mut seen = edit_in_claim::conflicts(state, |it| {
+        Ok(me == Some(it.holder) || here.is_some_and(|here| it.concerns(here)))
+    })?;
+    if here.is_some() {
+        seen.extend(conflicts(project, state, here, GraphWait::IfReady)?);
     }
+    let mut found = Vec::new();
+    for conflict in &seen {
+        found.extend(describe::diagnostics(state, conflict, here, me)?);
+    }
+    let Some(here) = here else { return Ok(found) };
     let held = lacking::candidates(state, here)?;
     for (held, lacks) in lacking(project, state, &held)? {
         found.extend(missing_changes::describe(state, held, &lacks)?);

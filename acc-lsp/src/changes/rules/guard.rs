@@ -10,13 +10,11 @@ use serde::{Deserialize, Serialize};
 use super::changes;
 use crate::claims::rules::checkouts::{Checkout, CheckoutId};
 use crate::claims::rules::claims::Held;
-use crate::claims::rules::workers;
-use crate::claims::rules::workers::{Worker, WorkerId};
+use crate::claims::rules::workers::WorkerId;
 use crate::common::error::Result;
 use crate::common::layout;
 use crate::common::lines::{Lines, Marks};
 use crate::common::time::{Period, Time};
-use crate::ledger::rules::events::EventKind;
 use crate::ledger::rules::records::{Filter, Record, State};
 
 /// How long an acceptance lasts, and how long a refused change can be accepted.
@@ -36,7 +34,7 @@ pub struct GitVersion {
 #[derive(Clone, Debug)]
 pub struct Staged {
     pub path: String,
-    /// `None` where there is no such file.
+    /// The file before and after the commit, where it exists.
     pub old: Option<GitVersion>,
     pub new: Option<GitVersion>,
     /// For a submodule, or a file past the size limit, the text is its id.
@@ -58,7 +56,7 @@ impl FileWork {
         self.versions.extend(other.versions.iter().cloned());
     }
 
-    /// This without the work that would take `other` back.
+    /// Returns this work without what would take `other` back.
     pub fn sparing(mut self, other: &Self) -> Self {
         self.marks.retain(|mark| !other.marks.contains(&-mark));
         if !other.versions.is_empty() {
@@ -69,18 +67,19 @@ impl FileWork {
 }
 
 impl Staged {
-    /// What it does to the file, or to one symbol of it.
+    /// Returns what the commit does to the file, or to one symbol of it.
     pub fn marks(&self, symbol: Option<&str>) -> Marks {
         let texts = [&self.old_text, &self.new_text];
         let Some(symbol) = symbol else {
             return Lines::of(texts[0]).all_marks(&Lines::of(texts[1]));
         };
         let [old, new] = texts.map(|text| changes::ParsedFile::of(&self.path, text));
-        let hunks = layout::touched(old.page(), new.page(), symbol);
+        let hunks = layout::touched(old.as_version(), new.as_version(), symbol);
         hunks.iter().flat_map(|hunk| old.lines.marks(&new.lines, hunk)).collect()
     }
 
-    /// Whether the commit takes one of `lines`. A line with no word in it is too common to be anyone's.
+    /// Returns whether the commit takes one of `lines`. A line with no word in it is too common to
+    /// be anyone's.
     pub fn takes_any(&self, lines: &Marks) -> bool {
         let worded = |text: &[u8]| {
             let mut kept = Vec::from_iter(text.split_inclusive(|byte| *byte == b'\n'));
@@ -90,7 +89,7 @@ impl Staged {
         !worded(&self.old_text).all_marks(&worded(&self.new_text)).is_disjoint(lines)
     }
 
-    /// Whether the commit does nothing to the file, or to `symbol`, that `allowed` did not.
+    /// Returns whether the commit does nothing to the file, or to `symbol`, that `allowed` did not.
     pub fn is_within(&self, allowed: &FileWork, symbol: Option<&str>) -> bool {
         if allowed.versions.contains(&self.new) {
             return true;
@@ -107,13 +106,13 @@ impl Staged {
 
 pub struct Committer {
     pub checkout: Option<CheckoutId>,
-    /// False if it could be any of the workers in this checkout.
+    /// Whether the committer is known, rather than any of the workers in this checkout.
     pub is_known: bool,
     pub is_person: bool,
 }
 
 impl Committer {
-    /// Whether a change inside `held` stops the commit, rather than earning a warning.
+    /// Returns whether a change inside `held` stops the commit, rather than earning a warning.
     pub fn is_stopped_by(&self, held: &Held) -> bool {
         let terms = &held.claim.terms;
         match self.is_known {
@@ -124,25 +123,25 @@ impl Committer {
     }
 }
 
-/// The checkouts whose branches hold the work of the holder of `held`.
+/// Returns the checkouts whose branches hold the work of the holder of `held`.
 pub fn homes(state: &State, held: &Held) -> Result<Vec<Checkout>> {
     let mut all: Vec<Checkout> = state.find(Filter::All)?;
     all.retain(|it| Some(it.id) == held.claim.terms.checkout || it.worker == Some(held.holder.id));
     Ok(all)
 }
 
-/// A change inside a claim that its holder has accepted, or may yet.
+/// A change whose commit the guard refuses until its holder has accepted it.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Offer {
+pub struct RefusedCommit {
     pub holder: WorkerId,
     pub path: String,
     /// Where its commit was refused; `None` once it is accepted, which holds in every checkout.
     refused_in: Option<CheckoutId>,
-    work: FileWork,
+    pub(super) work: FileWork,
     at: Time,
 }
 
-impl Record for Offer {
+impl Record for RefusedCommit {
     const KIND: &'static str = "offer";
     const QUIET: bool = true;
 
@@ -156,14 +155,20 @@ fn key(holder: WorkerId, refused_in: Option<CheckoutId>, path: &str) -> String {
 }
 
 pub fn accepted(state: &State, holder: WorkerId, path: &str) -> Result<FileWork> {
-    let found = state.get::<Offer>(key(holder, None, path))?;
+    let found = state.get::<RefusedCommit>(key(holder, None, path))?;
     Ok(found.filter(|it| state.now < it.at + MEMORY).map(|it| it.work).unwrap_or_default())
 }
 
 /// Lets `work` be committed inside the claim of `holder`.
 pub fn allow(state: &mut State, holder: WorkerId, path: &str, mut work: FileWork) -> Result<()> {
     work.add(&accepted(state, holder, path)?);
-    state.put(&Offer { holder, path: path.to_owned(), refused_in: None, work, at: state.now })
+    state.put(&RefusedCommit {
+        holder,
+        path: path.to_owned(),
+        refused_in: None,
+        work,
+        at: state.now,
+    })
 }
 
 /// Keeps a refused change for its holder to accept. Not every one is an ACC102: it may be older
@@ -176,31 +181,19 @@ pub fn refuse(
 ) -> Result<()> {
     let path = file.path.clone();
     let work = FileWork { marks: file.marks(None), versions: [file.new.clone()].into() };
-    state.put(&Offer { holder, path, refused_in: Some(checkout), work, at: state.now })
+    state.put(&RefusedCommit { holder, path, refused_in: Some(checkout), work, at: state.now })
 }
 
-/// The refused changes that can still be accepted.
-pub fn refused(state: &mut State) -> Result<Vec<Offer>> {
+/// Returns the refused changes that can still be accepted.
+pub fn refused(state: &mut State) -> Result<Vec<RefusedCommit>> {
     forget_old(state)?;
-    let mut offers: Vec<Offer> = state.find(Filter::All)?;
-    offers.retain(|offer| offer.refused_in.is_some());
-    Ok(offers)
+    let mut commits: Vec<RefusedCommit> = state.find(Filter::All)?;
+    commits.retain(|it| it.refused_in.is_some());
+    Ok(commits)
 }
 
 pub fn forget_old(state: &mut State) -> Result<()> {
-    let mut old: Vec<Offer> = state.find(Filter::All)?;
-    old.retain(|offer| offer.at + MEMORY <= state.now);
-    old.iter().try_for_each(|offer| state.delete(offer))
-}
-
-pub fn accept(state: &mut State, offer: &Offer, by: &Worker) -> Result<()> {
-    crate::changes::rules::claim_violations::may_accept(state, offer.holder, &offer.path, by)?;
-    state.delete(offer)?;
-    allow(state, offer.holder, &offer.path, offer.work.clone())?;
-    let place = match offer.holder {
-        COORDINATORS => "outside an assignment".to_owned(),
-        holder => format!("inside the claim of `{}`", workers::name_of(state, holder)?),
-    };
-    let what = format!("The refused commit of `{}` {place}", offer.path);
-    state.log(EventKind::CommitAccepted, format!("{what} was accepted by `{}`", by.name))
+    let mut old: Vec<RefusedCommit> = state.find(Filter::All)?;
+    old.retain(|it| it.at + MEMORY <= state.now);
+    old.iter().try_for_each(|it| state.delete(it))
 }

@@ -1,5 +1,5 @@
 //! What a worker may change, and why it may not change a path or some lines. Claims, the edit hook,
-//! the commit guard and ACC109 all ask here.
+//! the commit guard and the diagnostic all ask here.
 
 use std::collections::BTreeSet;
 
@@ -226,7 +226,7 @@ impl Assignment {
         };
         let (was, is) =
             (meaning(&old, &first), meaning(&new, &first.advance(new.outline.as_ref())));
-        self.to_step(path, [(old.page(), &was), (new.page(), &is)])
+        self.to_step(path, [(old.as_version(), &was), (new.as_version(), &is)])
     }
 
     /// What it leaves to the worker, for an agent to read. Empty with no role and no task.

@@ -29,7 +29,7 @@ pub struct Code {
 }
 
 impl Code {
-    /// Returns a file's code, if an analyzer has its path. One that cannot be parsed is all code.
+    /// Returns the code of a file that an analyzer reads. One that cannot be parsed is all code.
     pub fn of(path: &str, bytes: &[u8]) -> Option<Self> {
         Language::of(path)?;
         Some(match acc_analyzers::code_lines(path, bytes) {
@@ -48,7 +48,8 @@ impl Code {
         self.hashes.hash()
     }
 
-    /// The marks of the lines whose code differs in `new`, given the lines of both versions.
+    /// Returns the marks of the lines whose code differs in `new`, given the lines of both
+    /// versions.
     pub fn changed(&self, new: &Self, [before, after]: [&Lines; 2]) -> Marks {
         let mut hunks = Vec::new();
         for Hunk { old, new: added } in self.hashes.diff(&new.hashes) {
@@ -91,7 +92,7 @@ impl ParsedFile {
         Self { code, ..Self::of(path, bytes) }
     }
 
-    pub fn page(&self) -> FileVersion<'_> {
+    pub fn as_version(&self) -> FileVersion<'_> {
         FileVersion::new(&self.lines, &self.layout)
     }
 }
