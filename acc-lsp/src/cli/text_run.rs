@@ -4,12 +4,15 @@ use super::text::{Text, line, sections};
 use super::text_tasks::task_table;
 use crate::common::text::{count, list};
 use crate::project::Project;
-use crate::runner::run::{Kept, control, logs, spawn, waves};
+use crate::runner::integrate::IntegrationStatus;
+use crate::runner::jobs::kept::Kept;
+use crate::runner::jobs::{logs, spawn, stop};
+use crate::runner::run::waves;
 use crate::runner::{integrate, resolve};
 
 impl Text for waves::RunReport {
     fn text(&self, _: &Project) -> String {
-        if self.status == "planned" {
+        if self.status == waves::RunStatus::Planned {
             return self.message.clone();
         }
         let missing = |missing: &waves::Missing| {
@@ -76,7 +79,7 @@ fn remarks(result: &integrate::Integrated) -> String {
 
 impl Text for integrate::Integrated {
     fn text(&self, _: &Project) -> String {
-        let verb = if self.status == "dry_run" { "Would run" } else { "Passed" };
+        let verb = if self.status == IntegrationStatus::DryRun { "Would run" } else { "Passed" };
         let commands = self.commands.iter().map(|command| line(&format!("{verb}: {command}")));
         let held = self
             .held
@@ -90,7 +93,9 @@ impl Text for integrate::Integrated {
         let work = self.work.iter().filter(|work| !work.files.is_empty()).map(|work| {
             let commits = count(work.commits.len(), "commit");
             let files = match self.status {
-                "dry_run" => work.files.iter().map(|file| line(&format!("    {file}"))).collect(),
+                IntegrationStatus::DryRun => {
+                    work.files.iter().map(|file| line(&format!("    {file}"))).collect()
+                }
                 _ => String::new(),
             };
             let amount = count(work.files.len(), "file");
@@ -119,7 +124,7 @@ impl Text for spawn::Spawned {
     }
 }
 
-impl Text for control::Stopped {
+impl Text for stop::Stopped {
     fn text(&self, _: &Project) -> String {
         line(&self.message)
     }

@@ -1,9 +1,5 @@
 //! One try at a base that stands still: which parts are held back, and the rest merged and tested.
 
-use super::inspect::Inspector;
-use super::parts::Part;
-use super::trial::{Passed, Trial};
-use super::{HeldWork, Integrated, IntegrationRequest, MergedWork, outcome, parts, trial};
 use crate::changes::rules::{changes, unexamined};
 use crate::changes::summaries;
 use crate::claims::rules::checkouts;
@@ -16,66 +12,76 @@ use crate::conflicts::forecasts::GraphWait;
 use crate::conflicts::rules::decisions::{ConflictState, FailedMerge, Hold, Landing, Until};
 use crate::git::repo::NotMoved;
 use crate::ledger::rules::records::State;
+use crate::runner::context::RunnerContext;
+use crate::runner::integrate::candidates::Candidate;
+use crate::runner::integrate::inspect::Inspector;
+use crate::runner::integrate::validation::{Passed, Validator};
+use crate::runner::integrate::{
+    HeldWork, Integrated, IntegrationRequest, IntegrationStatus, MergedWork, base, candidates,
+    outcome, validation,
+};
+use crate::runner::jobs::collection;
 use crate::runner::rules::blame;
-use crate::runner::run::Yard;
 
 pub(super) struct Attempt<'a> {
-    yard: &'a Yard<'a>,
+    context: &'a RunnerContext<'a>,
     request: &'a IntegrationRequest<'a>,
     /// Whether the commits that are made for the base are signed.
     sign: bool,
     /// Those that are not held.
-    parts: Vec<Part>,
+    candidates: Vec<Candidate>,
     result: Integrated,
 }
 
 impl<'a> Attempt<'a> {
     pub(super) fn new(
-        yard: &'a Yard<'a>,
+        context: &'a RunnerContext<'a>,
         request: &'a IntegrationRequest<'a>,
-        parts: &[Part],
+        candidates: &[Candidate],
         result: Integrated,
     ) -> Self {
-        let sign = !request.is_dry && yard.repo.signs_commits();
-        Self { yard, request, sign, parts: parts.to_vec(), result }
+        let sign = !request.is_dry && context.repo.signs_commits();
+        Self { context, request, sign, candidates: candidates.to_vec(), result }
     }
 
     /// Returns false if the base has moved.
     pub(super) fn go(&mut self) -> Result<bool> {
-        let (yard, base, sign) = (self.yard, self.result.before.clone(), self.sign);
-        if self.parts.is_empty() {
+        let (context, base, sign) = (self.context, self.result.before.clone(), self.sign);
+        if self.candidates.is_empty() {
             return Ok(true);
         }
         // The base's graph is built while git merges.
         let (inspector, merged) = std::thread::scope(|threads| {
-            let inspector = threads.spawn(|| Inspector::new(yard, &base));
+            let inspector = threads.spawn(|| Inspector::new(context, &base));
             let merged = self.hold_contested().and_then(|()| self.merge());
             (inspector.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), merged)
         });
-        let mut trial =
-            Trial { yard, request: self.request, base: &base, inspector: inspector?, sign };
-        let (all, mut whole, mut passed) = (self.parts.clone(), Some(merged?), Passed::default());
+        let mut validator =
+            Validator { context, request: self.request, base: &base, inspector: inspector?, sign };
+        let (all, mut whole, mut passed) =
+            (self.candidates.clone(), Some(merged?), Passed::default());
         let (rest, blamed) = blame::sift(all.len(), |chosen| -> Result<Option<String>> {
-            let chosen: Vec<&Part> = chosen.iter().map(|at| &all[*at]).collect();
+            let chosen: Vec<&Candidate> = chosen.iter().map(|at| &all[*at]).collect();
             let commit = match whole.take() {
                 Some(commit) => commit,
                 None => {
                     // Without a part that it builds on, one may no longer merge, and must not pass
                     // for merged.
-                    let merged = trial::merge(yard, &base, &chosen, sign)?;
+                    let merged = validation::merge(context, &base, &chosen, sign)?;
                     if let Some((_, paths)) = merged.clashes.first() {
                         return Ok(Some(format!("git cannot merge {}", text::list(paths))));
                     }
                     merged.commit
                 }
             };
-            Ok(trial.test(&commit, &chosen)?.map(|found| passed = found).err())
+            Ok(validator.test(&commit, &chosen)?.map(|found| passed = found).err())
         })?;
         for blame::Blamed { pieces, failure } in blamed {
             let names = text::list(pieces.iter().map(|at| &all[*at].name));
             let reason = if let [at] = pieces[..] {
                 let job = all[at].job.as_ref();
-                let note = job.map(|job| yard.committed_by(job)).transpose()?.flatten();
+                let note =
+                    job.map(|job| collection::committed_by(context, job)).transpose()?.flatten();
                 note.map(|note| format!("{note}, and ")).unwrap_or_default() + &failure
             } else {
                 format!("{names} pass alone and fail together: {failure}")
@@ -92,23 +98,33 @@ impl<'a> Attempt<'a> {
             return Ok(true);
         }
         let branch = &self.result.base;
-        match yard.repo.advance(branch, [&base, &passed.commit], yard.holder(branch)?.as_deref())? {
+        match context.repo.advance(
+            branch,
+            [&base, &passed.commit],
+            base::holder(context, branch)?.as_deref(),
+        )? {
             None => self.result.after = passed.commit,
             Some(NotMoved::Moved) => return Ok(false),
             Some(NotMoved::Obstacles(paths)) => {
-                for part in self.parts.clone() {
-                    self.hold(&part, uncommitted(&paths), Vec::new(), false);
+                for candidate in self.candidates.clone() {
+                    self.hold(&candidate, uncommitted(&paths), Vec::new(), false);
                 }
             }
         }
         Ok(true)
     }
 
-    fn hold(&mut self, part: &Part, reason: String, conflicts: Vec<String>, blamed: bool) {
-        self.parts.retain(|other| other.name != part.name);
-        let task = part.task.as_ref().map(|task| task.name().to_owned());
+    fn hold(
+        &mut self,
+        candidate: &Candidate,
+        reason: String,
+        conflicts: Vec<String>,
+        blamed: bool,
+    ) {
+        self.candidates.retain(|other| other.name != candidate.name);
+        let task = candidate.task.as_ref().map(|task| task.name().to_owned());
         self.result.held.push(HeldWork {
-            name: part.name.clone(),
+            name: candidate.name.clone(),
             task,
             reason,
             conflicts,
@@ -119,41 +135,48 @@ impl<'a> Attempt<'a> {
     /// Holds the parts that are unfinished, that have an open conflict, or that a decision has gone
     /// against.
     fn hold_contested(&mut self) -> Result<()> {
-        let yard = self.yard;
-        if self.parts.iter().any(|part| part.checkout.is_some() || part.worker.is_some()) {
-            summaries::refresh_all(yard.project, &yard.policy)?;
-            list::forget_ended(yard.project, &yard.policy)?;
-            self.result.unexamined = yard.read(unexamined::all)?;
+        let context = self.context;
+        if self
+            .candidates
+            .iter()
+            .any(|candidate| candidate.checkout.is_some() || candidate.worker.is_some())
+        {
+            summaries::refresh_all(context.project, &context.policy)?;
+            list::forget_ended(context.project, &context.policy)?;
+            self.result.unexamined = context.read(unexamined::all)?;
             // A started worker's copy is compared with the rest by merging it.
-            let jobs = yard.jobs()?;
+            let jobs = context.jobs()?;
             let is_copy = |root: &str| {
                 jobs.iter().any(|job| job.place.root == root && job.place.mode.is_copy())
             };
             self.result.unexamined.retain(|it| !is_copy(&it.checkout));
         }
-        let is_in =
-            |part: &Part, conflict: &ConflictView| conflict.sides.iter().any(|it| part.is_side(it));
+        let is_in = |candidate: &Candidate, conflict: &ConflictView| {
+            conflict.sides.iter().any(|it| candidate.is_side(it))
+        };
         let (mut open, mut decided) = (Vec::new(), Vec::new());
-        for conflict in yard.read(|state| list::open(yard.project, state, None, GraphWait::Wait))? {
+        for conflict in
+            context.read(|state| list::open(context.project, state, None, GraphWait::Wait))?
+        {
             decided.extend((conflict.state != ConflictState::Open).then(|| conflict.id.clone()));
             // Whether git can merge into the base is about to be asked afresh.
             if conflict.what["kind"] != list::UNMERGED
                 && conflict.state == ConflictState::Open
-                && self.parts.iter().any(|part| is_in(part, &conflict))
+                && self.candidates.iter().any(|candidate| is_in(candidate, &conflict))
                 && self.is_in_the_work(&conflict)?
             {
                 open.push(conflict);
             }
         }
-        for part in self.parts.clone() {
-            let own: Vec<_> = open.iter().filter(|conflict| is_in(&part, conflict)).collect();
+        for candidate in self.candidates.clone() {
+            let own: Vec<_> = open.iter().filter(|conflict| is_in(&candidate, conflict)).collect();
             if let Some(first) = own.first() {
                 let reason = format!("conflict {} is open: {}", first.id, first.message);
-                self.hold(&part, reason, own.iter().map(|it| it.id.clone()).collect(), false);
+                self.hold(&candidate, reason, own.iter().map(|it| it.id.clone()).collect(), false);
             } else if let Some(reason) =
-                self.decided_against(&part, &decided)?.or(part.objection.clone())
+                self.decided_against(&candidate, &decided)?.or(candidate.objection.clone())
             {
-                self.hold(&part, reason, Vec::new(), false);
+                self.hold(&candidate, reason, Vec::new(), false);
             }
         }
         Ok(())
@@ -162,10 +185,10 @@ impl<'a> Attempt<'a> {
     /// Whether a conflict between checkouts is also one between their commits. The forecast knows
     /// neither what is left out of those nor git's merge drivers.
     fn is_in_the_work(&self, conflict: &ConflictView) -> Result<bool> {
-        let (repo, base) = (&self.yard.repo, &self.result.before);
-        let of = |side| match self.parts.iter().find(|part| part.is_side(side)) {
+        let (repo, base) = (&self.context.repo, &self.result.before);
+        let of = |side| match self.candidates.iter().find(|candidate| candidate.is_side(side)) {
             Some(named) => Ok(Some(named.clone())),
-            None => parts::of_side(self.yard, side),
+            None => candidates::of_side(self.context, side),
         };
         let [first, second] = &conflict.sides;
         Ok(match conflict.code {
@@ -175,10 +198,10 @@ impl<'a> Attempt<'a> {
                 }
                 _ => true,
             },
-            Code::ACC102 => match of(second)?.filter(|part| part.checkout.is_some()) {
-                Some(part) => {
-                    repo.in_project(&repo.changed(base, &part.commit)?).contains(&conflict.path)
-                }
+            Code::ACC102 => match of(second)?.filter(|candidate| candidate.checkout.is_some()) {
+                Some(candidate) => repo
+                    .in_project(&repo.changed(base, &candidate.commit)?)
+                    .contains(&conflict.path),
                 None => true,
             },
             _ => true,
@@ -187,25 +210,26 @@ impl<'a> Attempt<'a> {
 
     /// Why a decision still keeps `part` out, if one does. `listed` are the decided conflicts
     /// whose code still collides.
-    fn decided_against(&self, part: &Part, listed: &[String]) -> Result<Option<String>> {
-        let yard = self.yard;
-        let lacks = |commit: &str| !yard.repo.is_ancestor(commit, &part.commit);
+    fn decided_against(&self, candidate: &Candidate, listed: &[String]) -> Result<Option<String>> {
+        let context = self.context;
+        let lacks = |commit: &str| !context.repo.is_ancestor(commit, &candidate.commit);
         let behind = format!(
             "it gave way to a changed interface (ACC107), so it must merge `{}` and adapt",
             self.result.base
         );
-        for hold in yard.read(|state| state.owned_by::<Hold>(part.key()))? {
+        for hold in context.read(|state| state.owned_by::<Hold>(candidate.key()))? {
             let why = match hold.until {
                 Until::Without { path, marks }
-                    if listed.contains(&hold.conflict) || part.has_any(yard, &path, &marks)? =>
+                    if listed.contains(&hold.conflict)
+                        || candidate.has_any(context, &path, &marks)? =>
                 {
                     format!("its change to `{path}` was discarded, and it still has that")
                 }
-                Until::Changed(tree) if part.is_still(yard, &tree)? => {
+                Until::Changed(tree) if candidate.is_still(context, &tree)? => {
                     "it was discarded".to_owned()
                 }
                 Until::After(root) | Until::OnTopOf(root)
-                    if yard.read(|state| has_changes(state, &root))? =>
+                    if context.read(|state| has_changes(state, &root))? =>
                 {
                     format!("the work in {root} goes first; integrate this once that is in")
                 }
@@ -223,75 +247,87 @@ impl<'a> Attempt<'a> {
 
     /// Returns the merge of the parts that git can merge and that would not overwrite uncommitted work.
     fn merge(&mut self) -> Result<String> {
-        let (yard, base) = (self.yard, self.result.before.clone());
-        for part in std::mem::take(&mut self.parts) {
-            match part.landing_on(yard, &base, self.sign)? {
-                Ok(landing) => self.parts.push(Part { landing, ..part }),
-                Err(paths) => self.hold_unmerged(&part, paths)?,
+        let (context, base) = (self.context, self.result.before.clone());
+        for candidate in std::mem::take(&mut self.candidates) {
+            match candidate.landing_on(context, &base, self.sign)? {
+                Ok(landing) => self.candidates.push(Candidate { landing, ..candidate }),
+                Err(paths) => self.hold_unmerged(&candidate, paths)?,
             }
         }
         loop {
-            let all = self.parts.clone();
-            let merged = trial::merge(yard, &base, &Vec::from_iter(&all), self.sign)?;
+            let all = self.candidates.clone();
+            let merged = validation::merge(context, &base, &Vec::from_iter(&all), self.sign)?;
             for (at, paths) in merged.clashes {
                 self.hold_unmerged(&all[at], paths)?;
             }
-            let Some(top) = yard.holder(&self.result.base)? else { return Ok(merged.commit) };
+            let Some(top) = base::holder(context, &self.result.base)? else {
+                return Ok(merged.commit);
+            };
             let (obstacles, count) =
-                (yard.repo.obstacles(&base, &merged.commit, &top)?, self.parts.len());
-            for part in self.parts.clone().into_iter().filter(|_| !obstacles.is_empty()) {
-                let mut own = yard.repo.changed(&base, &part.landing)?;
+                (context.repo.obstacles(&base, &merged.commit, &top)?, self.candidates.len());
+            for candidate in self.candidates.clone().into_iter().filter(|_| !obstacles.is_empty()) {
+                let mut own = context.repo.changed(&base, &candidate.landing)?;
                 own.retain(|path| obstacles.contains(path));
                 if !own.is_empty() {
-                    self.hold(&part, uncommitted(&own), Vec::new(), false);
+                    self.hold(&candidate, uncommitted(&own), Vec::new(), false);
                 }
             }
-            if self.parts.len() == count {
+            if self.candidates.len() == count {
                 return Ok(merged.commit);
             }
         }
     }
 
-    fn hold_unmerged(&mut self, part: &Part, paths: Vec<String>) -> Result<()> {
-        let Part { name, worker, checkout, branch, commit, .. } = part.clone();
+    fn hold_unmerged(&mut self, candidate: &Candidate, paths: Vec<String>) -> Result<()> {
+        let Candidate { name, worker, checkout, branch, commit, .. } = candidate.clone();
         let base = self.result.base.clone();
         let clash = FailedMerge { name, worker, checkout, branch, commit, base, paths };
         let (id, paths) = (clash.conflict_id(), text::list(&clash.paths));
         let reason = format!("git cannot merge its changes to {paths} (conflict {id})");
-        self.hold(part, reason, vec![id], false);
-        if self.request.is_dry { Ok(()) } else { self.yard.write(|state| state.put(&clash)) }
+        self.hold(candidate, reason, vec![id], false);
+        if self.request.is_dry { Ok(()) } else { self.context.write(|state| state.put(&clash)) }
     }
 
-    pub(super) fn conclude(self, all: &[Part]) -> Result<Integrated> {
-        let Self { yard, request: &IntegrationRequest { is_dry, .. }, parts, mut result, .. } =
-            self;
-        result.jobs = all.iter().filter_map(|part| part.job.clone()).collect();
-        result.merged = parts.iter().map(|part| part.name.clone()).collect();
+    pub(super) fn finish(self, all: &[Candidate]) -> Result<Integrated> {
+        let Self {
+            context,
+            request: &IntegrationRequest { is_dry, .. },
+            candidates,
+            mut result,
+            ..
+        } = self;
+        result.jobs = all.iter().filter_map(|candidate| candidate.job.clone()).collect();
+        result.merged = candidates.iter().map(|candidate| candidate.name.clone()).collect();
         let mut landings = Vec::new();
-        for part in &parts {
-            let since = yard.repo.fork(&result.before, &part.landing)?;
-            let files = yard.repo.differences(&since, &part.landing)?.into_iter().map(|it| it.path);
+        for candidate in &candidates {
+            let since = context.repo.fork(&result.before, &candidate.landing)?;
+            let files =
+                context.repo.differences(&since, &candidate.landing)?.into_iter().map(|it| it.path);
             let (files, commits) =
-                (Vec::from_iter(files), yard.repo.subjects(&since, &part.landing)?);
-            result.warnings.extend(part.strays(yard, &files)?);
-            result.work.push(MergedWork { name: part.name.clone(), commits, files });
-            if let Some(task) = &part.task {
+                (Vec::from_iter(files), context.repo.subjects(&since, &candidate.landing)?);
+            result.warnings.extend(candidate.strays(context, &files)?);
+            result.work.push(MergedWork { name: candidate.name.clone(), commits, files });
+            if let Some(task) = &candidate.task {
                 // Work that the base had already was not merged.
-                let is_merged = yard.repo.is_ancestor(&part.landing, &result.after);
+                let is_merged = context.repo.is_ancestor(&candidate.landing, &result.after);
                 landings.push(Landing {
                     task: task.name().to_lowercase(),
                     started_at: task.started_at,
-                    commit: if is_merged { &part.landing } else { &result.after }.clone(),
-                    since: part.since.clone().filter(|_| since == part.landing).unwrap_or(since),
+                    commit: if is_merged { &candidate.landing } else { &result.after }.clone(),
+                    since: candidate
+                        .since
+                        .clone()
+                        .filter(|_| since == candidate.landing)
+                        .unwrap_or(since),
                 });
             }
         }
         result.status = match (result.merged.is_empty(), result.held.is_empty()) {
-            _ if is_dry => "dry_run",
-            (true, true) => "nothing",
-            (true, false) => "blocked",
-            (false, true) => "integrated",
-            (false, false) => "partial",
+            _ if is_dry => IntegrationStatus::DryRun,
+            (true, true) => IntegrationStatus::Nothing,
+            (true, false) => IntegrationStatus::Blocked,
+            (false, true) => IntegrationStatus::Integrated,
+            (false, false) => IntegrationStatus::Partial,
         };
         result.message = match (&result.merged[..], is_dry) {
             ([], _) if result.held.is_empty() => "There is nothing to integrate".to_owned(),
@@ -305,7 +341,7 @@ impl<'a> Attempt<'a> {
             (merged, false) => format!("Integrated {} into `{}`", text::list(merged), result.base),
         };
         if !is_dry && !all.is_empty() {
-            yard.write(|state| {
+            context.write(|state| {
                 landings.iter().try_for_each(|landing| state.put(landing))?;
                 outcome::record(state, all, &result)
             })?;

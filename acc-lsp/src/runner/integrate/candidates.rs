@@ -18,19 +18,21 @@ use crate::conflicts::commands::list::SideView;
 use crate::git::repo::{Merged, Selection, inside};
 use crate::git::{Blob, Git, repo};
 use crate::ledger::rules::records::State;
-use crate::runner::run::Yard;
+use crate::runner::context::RunnerContext;
+use crate::runner::jobs::collection;
+use crate::runner::jobs::manager::JobManager;
 use crate::tasks::rules::tasks;
 use crate::tasks::rules::tasks::flow::TaskTarget;
 use crate::tasks::rules::tasks::{Task, TaskStatus, approval};
 
 #[derive(Clone, Debug, Default)]
-pub struct Part {
+pub struct Candidate {
     /// Its task's id, its worker's name or its branch.
     pub name: String,
     pub commit: String,
     /// The commit that the work was done on, if the history up to there is no part of it.
     pub since: Option<String>,
-    /// The commit that is merged for it, once [`Part::landing_on`] has been asked.
+    /// The commit that is merged for it, once [`Candidate::landing_on`] has been asked.
     pub landing: String,
     /// Why it can be neither tested nor merged as it is.
     pub objection: Option<String>,
@@ -44,10 +46,10 @@ pub struct Part {
     pub branch: Option<String>,
 }
 
-impl Part {
+impl Candidate {
     /// Returns the commit that brings `base` this work, and no history that is not part of it.
-    pub fn landing_on(&self, yard: &Yard, base: &str, sign: bool) -> Result<Merged> {
-        let (repo, mut commit) = (&yard.repo, self.commit.clone());
+    pub fn landing_on(&self, context: &RunnerContext, base: &str, sign: bool) -> Result<Merged> {
+        let (repo, mut commit) = (&context.repo, self.commit.clone());
         let is_off_base =
             |since: &&String| !repo.is_ancestor(since, base) && repo.is_ancestor(since, &commit);
         if let Some(since) = self.since.as_ref().filter(is_off_base) {
@@ -69,50 +71,54 @@ impl Part {
     }
 
     /// Whether its files are those of `tree`. A branch's also are when its checkout's are.
-    pub fn is_still(&self, yard: &Yard, tree: &str) -> Result<bool> {
-        let is_it = |commit: &str| Ok(yard.repo.tree_of(commit)? == tree);
+    pub fn is_still(&self, context: &RunnerContext, tree: &str) -> Result<bool> {
+        let is_it = |commit: &str| Ok(context.repo.tree_of(commit)? == tree);
         match self.checkout.as_ref().filter(|_| self.worker.is_none()) {
             _ if is_it(&self.commit)? => Ok(true),
-            Some(root) => is_it(&uncommitted(yard, root, None, None, "Work")?.commit),
+            Some(root) => is_it(&uncommitted(context, root, None, None, "Work")?.commit),
             None => Ok(false),
         }
     }
 
     /// Returns a file of the project as it was where this work left the base, and as the work has it.
-    pub fn versions(&self, yard: &Yard, path: &str) -> Result<[Lines; 2]> {
-        let commits = [yard.repo.fork(&yard.base()?, &self.commit)?, self.commit.clone()];
+    pub fn versions(&self, context: &RunnerContext, path: &str) -> Result<[Lines; 2]> {
+        let commits = [context.repo.fork(&context.base()?, &self.commit)?, self.commit.clone()];
         let (names, mut found) = (commits.map(|commit| format!("{commit}:./{path}")), Vec::new());
-        Git::at(&yard.project.location.main_root).blobs(&names, scan::MAX_BYTES, |_, blob| {
-            found.push(match blob {
-                Blob::Missing => Lines::default(),
-                Blob::Huge(id) => Lines::of(id.as_bytes()),
-                Blob::Bytes(bytes) => Lines::of(&bytes),
-            })
-        })?;
+        Git::at(&context.project.location.main_root).blobs(
+            &names,
+            scan::MAX_BYTES,
+            |_, blob| {
+                found.push(match blob {
+                    Blob::Missing => Lines::default(),
+                    Blob::Huge(id) => Lines::of(id.as_bytes()),
+                    Blob::Bytes(bytes) => Lines::of(&bytes),
+                })
+            },
+        )?;
         Ok(found.try_into().unwrap_or_default())
     }
 
     /// Whether its change to `path` has any of `marks`.
-    pub fn has_any(&self, yard: &Yard, path: &str, marks: &Marks) -> Result<bool> {
-        let [old, new] = self.versions(yard, path)?;
+    pub fn has_any(&self, context: &RunnerContext, path: &str, marks: &Marks) -> Result<bool> {
+        let [old, new] = self.versions(context, path)?;
         Ok(!old.all_marks(&new).is_disjoint(marks))
     }
 
     /// Returns ACC109 for the files that it changes in `base` outside its worker's assignment.
-    pub fn strays(&self, yard: &Yard, changed: &[String]) -> Result<Vec<String>> {
-        let assignment = yard.read(|state| match (self.known_worker(state)?, &self.task) {
+    pub fn strays(&self, context: &RunnerContext, changed: &[String]) -> Result<Vec<String>> {
+        let assignment = context.read(|state| match (self.known_worker(state)?, &self.task) {
             (Some(worker), Some(task)) => Assignment::for_task(state, &worker, task).map(Some),
             (Some(worker), None) => Assignment::of(state, &worker),
             (None, _) => Ok(None),
         })?;
         let Some(assignment) = assignment else { return Ok(Vec::new()) };
         let mut by_reason = BTreeMap::<String, Vec<String>>::new();
-        for path in yard.repo.in_project(changed) {
+        for path in context.repo.in_project(changed) {
             if let Some(objection) = assignment.to_file(&path) {
                 by_reason.entry(objection.why).or_default().push(path);
             }
         }
-        let outside = changed.iter().filter(|path| !path.starts_with(&yard.repo.prefix));
+        let outside = changed.iter().filter(|path| !path.starts_with(&context.repo.prefix));
         for path in outside.filter(|_| self.task.is_some()) {
             by_reason.entry("it is outside the project".to_owned()).or_default().push(path.clone());
         }
@@ -133,10 +139,10 @@ impl Part {
 }
 
 /// Returns the jobs whose work is complete and not integrated.
-pub fn waiting(yard: &Yard) -> Result<Vec<Job>> {
+pub fn waiting(context: &RunnerContext) -> Result<Vec<Job>> {
     let mut found = Vec::new();
-    for job in yard.jobs()? {
-        let is_done = task_of(yard, &job)?.map(|task| task.status == TaskStatus::Done);
+    for job in context.jobs()? {
+        let is_done = task_of(context, &job)?.map(|task| task.status == TaskStatus::Done);
         if matches!(
             (job.stage, is_done),
             (Stage::Finished, None | Some(true)) | (Stage::Lent, Some(true))
@@ -147,36 +153,37 @@ pub fn waiting(yard: &Yard) -> Result<Vec<Job>> {
     Ok(found)
 }
 
-fn task_of(yard: &Yard, job: &Job) -> Result<Option<Task>> {
-    yard.read(|state| job.task.as_deref().map(|id| tasks::named(state, id)).transpose())
+fn task_of(context: &RunnerContext, job: &Job) -> Result<Option<Task>> {
+    context.read(|state| job.task.as_deref().map(|id| tasks::named(state, id)).transpose())
 }
 
 /// Returns a job's work, with whatever has been mended in its place since it ended.
-pub fn of_job(yard: &Yard, job: &Job, may_collect: bool) -> Result<Part> {
-    let mut job = yard.collect_again(job, may_collect && job.stage != Stage::Lent)?;
-    let task = task_of(yard, &job)?;
+pub fn of_job(context: &RunnerContext, job: &Job, may_collect: bool) -> Result<Candidate> {
+    let mut job = collection::collect_again(context, job, may_collect && job.stage != Stage::Lent)?;
+    let task = task_of(context, &job)?;
     let open = task.as_ref().filter(|task| task.status != TaskStatus::Done);
     let is_idle = open.is_some() && job.work.as_deref() == Some(job.place.origin());
     let idle = is_idle.then(|| "it changed nothing and handed nothing off".to_owned());
-    let next = open.map(|task| TaskTarget::named(&yard.policy, task, None)).transpose()?;
+    let next = open.map(|task| TaskTarget::named(&context.policy, task, None)).transpose()?;
     let warning = match (open, next) {
         (Some(task), Some(TaskTarget::Phase(next))) => {
             Some(format!("Task `{}` has not been through phase `{next}`", task.name()))
         }
         _ => None,
     };
-    let unapproved = task.as_ref().map(|task| yard.read(|state| approval::objection(state, task)));
+    let unapproved =
+        task.as_ref().map(|task| context.read(|state| approval::objection(state, task)));
     let objection = job.objection.clone().or(idle).or(unapproved.transpose()?.flatten());
     // One that cannot go in stays at work.
     if job.stage == Stage::Lent && may_collect && objection.is_none() {
-        job = yard.conclude(job.number, None)?;
+        job = JobManager::new(context).finish(job.number, None)?;
     }
     let commit = job.work.clone().or(job.saved.clone());
     let Some(commit) = commit.or(job.is_at_work().then(|| job.place.start.clone())) else {
         let why = job.reason.unwrap_or_default();
         return Err(Error::refused(format!("`{}` has no work to integrate: {why}", job.name)));
     };
-    Ok(Part {
+    Ok(Candidate {
         name: job.task.clone().unwrap_or_else(|| job.name.clone()),
         commit,
         since: Some(job.place.origin().to_owned()),
@@ -187,25 +194,26 @@ pub fn of_job(yard: &Yard, job: &Job, may_collect: bool) -> Result<Part> {
         checkout: (!job.place.mode.is_shared()).then(|| job.place.root.clone()),
         branch: job.place.branch.clone(),
         job: Some(job),
-        ..Part::default()
+        ..Candidate::default()
     })
 }
 
 /// Returns a branch, or any other commit, as it is committed.
-pub fn of_branch(yard: &Yard, name: &str) -> Result<Option<Part>> {
+pub fn of_branch(context: &RunnerContext, name: &str) -> Result<Option<Candidate>> {
     let branch = name.strip_prefix("refs/heads/").unwrap_or(name);
-    let tip = yard.repo.tip_of(branch);
-    let Some(commit) = tip.clone().or_else(|| yard.repo.resolve(name)) else { return Ok(None) };
-    let mut trees = yard.project.location.trees().into_iter().filter(|tree| tree.root.exists());
+    let tip = context.repo.tip_of(branch);
+    let Some(commit) = tip.clone().or_else(|| context.repo.resolve(name)) else { return Ok(None) };
+    let mut trees = context.project.location.trees().into_iter().filter(|tree| tree.root.exists());
     let tree = trees.find(|tree| tip.is_some() && tree.branch().as_deref() == Some(branch));
     let folder = tree.as_ref().map(|tree| tree.name.clone()).filter(|name| name != checkouts::MAIN);
     let checkout = tree.map(|tree| tree.root.to_string_lossy().into_owned());
-    let (mut warning, (base_branch, base)) = (None, yard.repo.base(yard.policy.base.as_deref())?);
+    let (mut warning, (base_branch, base)) =
+        (None, context.repo.base(context.policy.base.as_deref())?);
     if let Some(root) = checkout.as_ref().filter(|_| branch != base_branch)
-        && !inside(yard.project.location.top_of(root.as_ref()), &["status", "--porcelain"])?
+        && !inside(context.project.location.top_of(root.as_ref()), &["status", "--porcelain"])?
             .is_empty()
     {
-        let worker = yard.read(|state| {
+        let worker = context.read(|state| {
             let worker = checkouts::at_root(state, root)?.and_then(|checkout| checkout.worker);
             worker.map(|id| workers::name_of(state, id)).transpose()
         })?;
@@ -215,81 +223,94 @@ pub fn of_branch(yard: &Yard, name: &str) -> Result<Option<Part>> {
         warning = Some(format!("The branch `{branch}` lacks what is uncommitted in {root}{how}"));
     }
     // With no commit to take, its name can only have been meant for what is uncommitted.
-    let objection = warning.take_if(|_| yard.repo.is_ancestor(&commit, &base));
+    let objection = warning.take_if(|_| context.repo.is_ancestor(&commit, &base));
     let (name, branch) = (branch.to_owned(), Some(branch.to_owned()));
-    Ok(Some(Part { name, commit, objection, warning, checkout, branch, ..Part::default() }))
+    Ok(Some(Candidate {
+        name,
+        commit,
+        objection,
+        warning,
+        checkout,
+        branch,
+        ..Candidate::default()
+    }))
 }
 
 /// Returns all of a checkout's work. An agent of the shared main one has only what is uncommitted
 /// inside its claims.
-pub fn of_checkout(yard: &Yard, checkout: &Checkout, worker: Option<&Worker>) -> Result<Part> {
+pub fn of_checkout(
+    context: &RunnerContext,
+    checkout: &Checkout,
+    worker: Option<&Worker>,
+) -> Result<Candidate> {
     let name = worker.map(|worker| worker.name.clone()).or(checkout.branch.clone());
     let name = name.unwrap_or_else(|| checkout.label());
     let (is_bounded, paths) = match worker {
-        Some(worker) => yard.read(|state| bounds(yard, state, worker))?,
+        Some(worker) => context.read(|state| bounds(context, state, worker))?,
         None => (false, Vec::new()),
     };
     let is_sharer = checkout.is_main() && worker.is_some_and(|worker| !worker.person);
     let (only, scopes) = (is_sharer.then_some(&paths[..]), is_bounded.then_some(&paths[..]));
-    let mut part = uncommitted(yard, &checkout.root, only, scopes, &format!("Work of {name}"))?;
-    if is_sharer && let Some(head) = &part.since {
-        let mut committed = yard.repo.changed(&yard.base()?, head)?;
+    let mut candidate =
+        uncommitted(context, &checkout.root, only, scopes, &format!("Work of {name}"))?;
+    if is_sharer && let Some(head) = &candidate.since {
+        let mut committed = context.repo.changed(&context.base()?, head)?;
         committed.retain(|path| scope::any_contains(&paths, path));
-        part.warning = part.warning.or((!committed.is_empty()).then(|| {
+        candidate.warning = candidate.warning.or((!committed.is_empty()).then(|| {
             let paths = text::list(committed);
             format!("What the main checkout's branch has committed to {paths} is left out")
         }));
         let lack = "it has no write claim, so no file of the main checkout is known to be its own";
-        part.objection = part.objection.or(paths.is_empty().then(|| lack.to_owned()));
+        candidate.objection = candidate.objection.or(paths.is_empty().then(|| lack.to_owned()));
     } else {
-        (part.since, part.checkout) = (None, Some(checkout.root.clone()));
-        part.branch.clone_from(&checkout.branch);
+        (candidate.since, candidate.checkout) = (None, Some(checkout.root.clone()));
+        candidate.branch.clone_from(&checkout.branch);
     }
-    Ok(Part { name, worker: worker.map(|worker| worker.name.clone()), ..part })
+    Ok(Candidate { name, worker: worker.map(|worker| worker.name.clone()), ..candidate })
 }
 
 /// Returns the work on one side of a conflict. The base has none, nor has another machine's checkout.
-pub fn of_side(yard: &Yard, side: &SideView) -> Result<Option<Part>> {
+pub fn of_side(context: &RunnerContext, side: &SideView) -> Result<Option<Candidate>> {
     let is_its = |job: &&Job| match job.place.mode.is_shared() {
         true => side.worker.as_ref() == Some(&job.name),
         false => side.checkout.as_ref() == Some(&job.place.root),
     };
-    if let Some(job) = yard.jobs()?.iter().filter(|job| !job.is_over()).rfind(is_its) {
-        return of_job(yard, job, false).map(Some);
+    if let Some(job) = context.jobs()?.iter().filter(|job| !job.is_over()).rfind(is_its) {
+        return of_job(context, job, false).map(Some);
     }
-    let (checkout, worker) = yard.read(|state| {
+    let (checkout, worker) = context.read(|state| {
         let checkout = side.checkout.as_deref().map(|root| checkouts::at_root(state, root));
         let worker = side.worker.as_deref().map(|name| workers::named(state, name));
         Ok((checkout.transpose()?.flatten(), worker.transpose()?.flatten()))
     })?;
     match (checkout, &side.branch) {
         (Some(checkout), _) if checkout.machine.is_some() => Ok(None),
-        (Some(checkout), _) => of_checkout(yard, &checkout, worker.as_ref()).map(Some),
-        (None, Some(branch)) if !side.places.is_empty() => of_branch(yard, branch),
+        (Some(checkout), _) => of_checkout(context, &checkout, worker.as_ref()).map(Some),
+        (None, Some(branch)) if !side.places.is_empty() => of_branch(context, branch),
         _ => Ok(None),
     }
 }
 
 /// Returns whether a worker has said what it works on, by a task or a claim of its own, and the
 /// paths of its write claims from the top.
-fn bounds(yard: &Yard, state: &State, worker: &Worker) -> Result<(bool, Vec<String>)> {
+fn bounds(context: &RunnerContext, state: &State, worker: &Worker) -> Result<(bool, Vec<String>)> {
     let mut held = claims::held_by(state, worker.id)?;
     held.retain(|held| held.claim.terms.mode == Mode::Write);
     let paths =
-        held.iter().filter_map(|held| scope::join(&yard.repo.prefix, &held.claim.scope.path));
+        held.iter().filter_map(|held| scope::join(&context.repo.prefix, &held.claim.scope.path));
     Ok((held.iter().any(|held| !held.claim.terms.automatic), paths.collect()))
 }
 
 /// Returns a checkout's uncommitted work, on top of its `HEAD`. Nothing in it changes.
 fn uncommitted(
-    yard: &Yard,
+    context: &RunnerContext,
     root: &str,
     only: Option<&[String]>,
     scopes: Option<&[String]>,
     message: &str,
-) -> Result<Part> {
+) -> Result<Candidate> {
     let (repo, top, base) =
-        (&yard.repo, yard.project.location.top_of(Path::new(root)), yard.base()?);
+        (&context.repo, context.project.location.top_of(Path::new(root)), context.base()?);
     let head = if repo.is_private { base.clone() } else { inside(top, &["rev-parse", "HEAD"])? };
     let (index, rules) = (&repo.index_in(top), &[&*base]);
     let now =
@@ -301,5 +322,5 @@ fn uncommitted(
     });
     let objection = repo::unfinished(top)?.map(|what| format!("its checkout {what}"));
     let objection = objection.or(jobs::markers_objection(&repo.with_markers(&head, &commit)?));
-    Ok(Part { commit, since: Some(head), objection, warning, ..Part::default() })
+    Ok(Candidate { commit, since: Some(head), objection, warning, ..Candidate::default() })
 }

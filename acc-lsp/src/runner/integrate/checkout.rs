@@ -8,7 +8,7 @@ use crate::common::error::{Error, Result};
 use crate::git::location::INTEGRATION;
 use crate::git::repo::{inside, split};
 use crate::platform::copies;
-use crate::runner::run::Yard;
+use crate::runner::context::RunnerContext;
 use crate::runner::workspaces;
 
 pub(super) struct TestCheckout {
@@ -20,14 +20,14 @@ pub(super) struct TestCheckout {
 
 impl TestCheckout {
     /// The caller holds the lock on integration.
-    pub(super) fn open(yard: &Yard, commit: &str) -> Result<Self> {
-        let isolation = yard.isolation();
-        let home = isolation.home(yard.policy.workers_dir.as_deref());
-        let top = workspaces::make_home(&home, &yard.repo.top)?.join(INTEGRATION);
+    pub(super) fn open(context: &RunnerContext, commit: &str) -> Result<Self> {
+        let workspaces = context.workspaces();
+        let home = workspaces.home(context.policy.workers_dir.as_deref());
+        let top = workspaces::make_home(&home, &context.repo.top)?.join(INTEGRATION);
         let mut this = Self { top, commit: commit.to_owned(), prepared: BTreeSet::new() };
-        if yard.repo.git_dir_in(&this.top).is_none() || this.reset().is_err() {
-            yard.remove_integration_checkout()?;
-            isolation.add_worktree(&this.top, None, commit)?;
+        if context.repo.git_dir_in(&this.top).is_none() || this.reset().is_err() {
+            remove_integration_checkout(context)?;
+            workspaces.add_worktree(&this.top, None, commit)?;
         } else {
             workspaces::run_post_checkout(&this.top, commit);
         }
@@ -95,15 +95,13 @@ impl TestCheckout {
     }
 }
 
-impl Yard<'_> {
-    /// It holds nobody's work. The caller has the lock on integration.
-    pub(super) fn remove_integration_checkout(&self) -> Result<()> {
-        let isolation = self.isolation();
-        let top = isolation.home(self.policy.workers_dir.as_deref()).join(INTEGRATION);
-        if top.exists() {
-            isolation.remove_dir(&top)?;
-        }
-        self.repo.forget_worktree(INTEGRATION);
-        Ok(())
+/// It holds nobody's work. The caller has the lock on integration.
+pub(super) fn remove_integration_checkout(context: &RunnerContext) -> Result<()> {
+    let workspaces = context.workspaces();
+    let top = workspaces.home(context.policy.workers_dir.as_deref()).join(INTEGRATION);
+    if top.exists() {
+        workspaces.remove_dir(&top)?;
     }
+    context.repo.forget_worktree(INTEGRATION);
+    Ok(())
 }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use acc_analyzers::{Change, Files};
 
-use super::commit_files::CommitFiles;
 use crate::common::diagnostics::{Diagnostic, Severity};
 use crate::common::error::Result;
 use crate::common::scope;
@@ -19,7 +18,8 @@ use crate::graph::rules::graph::reach::TestSelection;
 use crate::graph::rules::graph::{Graph, Touched, reach};
 use crate::graph::rules::memory;
 use crate::platform::files;
-use crate::runner::run::Yard;
+use crate::runner::context::RunnerContext;
+use crate::runner::integrate::commit_files::CommitFiles;
 
 pub(super) struct Inspector {
     /// The rules are the base's, so that no worker can loosen those that it is judged by.
@@ -32,8 +32,8 @@ pub(super) struct Inspector {
 }
 
 impl Inspector {
-    pub(super) fn new(yard: &Yard, base: &str) -> Result<Self> {
-        let (config, view) = (yard.project.main_config(), CommitFiles::of(&yard.repo, base)?);
+    pub(super) fn new(context: &RunnerContext, base: &str) -> Result<Self> {
+        let (config, view) = (context.project.main_config(), CommitFiles::of(&context.repo, base)?);
         let ignores = Ignores::new(&config.settings.ignore);
         let paths = view.paths.iter().filter(|path| !ignores.covers(path)).cloned().collect();
         let graph = Graph::build(paths, &view, &config.languages());
@@ -50,10 +50,14 @@ impl Inspector {
     }
 
     /// The errors that `commit` has and the base has not.
-    pub(super) fn new_errors(&mut self, yard: &Yard, commit: &str) -> Result<Vec<String>> {
-        let differences = yard.repo.differences(&self.commit, commit)?;
-        let paths = yard.repo.in_project(differences.iter().map(|difference| &difference.path));
-        self.view.show(&yard.repo, commit, &paths)?;
+    pub(super) fn new_errors(
+        &mut self,
+        context: &RunnerContext,
+        commit: &str,
+    ) -> Result<Vec<String>> {
+        let differences = context.repo.differences(&self.commit, commit)?;
+        let paths = context.repo.in_project(differences.iter().map(|difference| &difference.path));
+        self.view.show(&context.repo, commit, &paths)?;
         let ignores = Ignores::new(&self.config.settings.ignore);
         let change = |path: String| {
             if self.view.paths.contains(&path) {
@@ -111,7 +115,7 @@ impl Inspector {
     }
 
     /// The contracts and memory of the functionalities whose code changed while they did not.
-    pub(super) fn to_review(&self, yard: &Yard, changed: &[String]) -> Vec<String> {
+    pub(super) fn to_review(&self, context: &RunnerContext, changed: &[String]) -> Vec<String> {
         let mut found = BTreeSet::new();
         for home in changed
             .iter()
@@ -127,7 +131,7 @@ impl Inspector {
             );
             found.extend(
                 scope::join(home, memory::FILE_NAME)
-                    .filter(|path| yard.project.location.main_root.join(path).exists()),
+                    .filter(|path| context.project.location.main_root.join(path).exists()),
             );
         }
         Vec::from_iter(found)

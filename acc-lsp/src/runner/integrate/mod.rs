@@ -1,25 +1,22 @@
 //! `integrate`: work reaches the base only merged, checked and validated.
 
-mod advance;
 mod attempt;
+pub mod base;
+pub mod candidates;
 mod checkout;
 pub mod commit_files;
 mod inspect;
 mod names;
 mod outcome;
-pub mod parts;
-mod trial;
+mod validation;
 
 use std::time::SystemTime;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use self::attempt::Attempt;
+pub use self::candidates::waiting;
 pub use self::names::WORKER;
-pub use self::parts::waiting;
-use super::run;
-use super::run::{Kept, Yard};
 use crate::changes::rules::unexamined::Unexamined;
 use crate::claims::call::Call;
 use crate::claims::caller::Caller;
@@ -27,6 +24,12 @@ use crate::claims::operation::Operation;
 use crate::claims::rules::jobs::Job;
 use crate::common::error::{Error, Result};
 use crate::common::time::Time;
+use crate::runner::context::RunnerContext;
+use crate::runner::coordinator;
+use crate::runner::integrate::attempt::Attempt;
+use crate::runner::jobs::kept;
+use crate::runner::jobs::kept::Kept;
+use crate::runner::jobs::manager::JobManager;
 
 /// How often it starts again because someone has committed to the base meanwhile.
 const MAX_TRIES: usize = 3;
@@ -43,10 +46,20 @@ pub struct Integrate {
     pub dry_run: bool,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum IntegrationStatus {
+    #[default]
+    Nothing,
+    Integrated,
+    Partial,
+    Blocked,
+    DryRun,
+}
+
 #[derive(Debug, Default, Serialize)]
 pub struct Integrated {
-    /// `integrated`, `partial`, `blocked`, `nothing` or `dry_run`.
-    pub status: &'static str,
+    pub status: IntegrationStatus,
     pub base: String,
     /// The base's commit before, and after.
     pub before: String,
@@ -95,20 +108,23 @@ impl Operation for Integrate {
     type Output = Integrated;
 
     fn run(self, call: &mut Call) -> Result<Integrated> {
-        let yard = Yard::open(call.project, call.enabled_policy()?)?;
+        let context = &RunnerContext::open(call.project, call.enabled_policy()?)?;
         if !self.dry_run {
-            run::lead(call)?;
-            yard.reap()?;
+            coordinator::require_coordinator(call)?;
+            JobManager::new(context).recover_orphans()?;
         }
         let (caller, names, is_dry) = (&call.caller, &self.names, self.dry_run);
         let mut result =
-            integrate(&yard, &IntegrationRequest { caller, names, is_dry, deadline: None })?;
+            integrate(context, &IntegrationRequest { caller, names, is_dry, deadline: None })?;
         if self.names.is_empty() && result.merged.is_empty() && result.held.is_empty() {
             result.message += " from `run` or `agents spawn`. Name any other worker or branch.";
         }
         result.kept = match self.dry_run {
             true => result.jobs.iter().flat_map(|job| Kept::of(job, None)).collect(),
-            false => yard.kept(result.jobs.iter().chain(&yard.clear()?).map(|job| job.number))?,
+            false => kept::kept(
+                context,
+                result.jobs.iter().chain(&base::clear(context)?).map(|job| job.number),
+            )?,
         };
         Ok(result)
     }
@@ -140,21 +156,21 @@ impl IntegrationRequest<'_> {
     }
 }
 
-pub fn integrate(yard: &Yard, request: &IntegrationRequest) -> Result<Integrated> {
-    let _one_at_a_time = yard.repo.lock("integrate")?;
+pub fn integrate(context: &RunnerContext, request: &IntegrationRequest) -> Result<Integrated> {
+    let _one_at_a_time = context.repo.lock("integrate")?;
     let mut warnings = Vec::new();
-    if !request.is_dry && yard.repo.undo_killed_move()? {
+    if !request.is_dry && context.repo.undo_killed_move()? {
         warnings.push("An earlier move of the base was cut short, and is now undone".to_owned());
     }
-    let parts = names::gather(yard, request.names, !request.is_dry)?;
-    warnings.extend(parts.iter().filter_map(|part| part.warning.clone()));
+    let candidates = names::gather(context, request.names, !request.is_dry)?;
+    warnings.extend(candidates.iter().filter_map(|candidate| candidate.warning.clone()));
     for _ in 0..MAX_TRIES {
-        let (base, before) = yard.repo.base(yard.policy.base.as_deref())?;
+        let (base, before) = context.repo.base(context.policy.base.as_deref())?;
         let (after, warnings) = (before.clone(), warnings.clone());
         let result = Integrated { base, before, after, warnings, ..Integrated::default() };
-        let mut attempt = Attempt::new(yard, request, &parts, result);
+        let mut attempt = Attempt::new(context, request, &candidates, result);
         if attempt.go()? {
-            return attempt.conclude(&parts);
+            return attempt.finish(&candidates);
         }
     }
     Err(Error::refused(

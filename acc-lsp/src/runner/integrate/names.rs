@@ -5,8 +5,6 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::parts;
-use super::parts::Part;
 use crate::changes::summaries;
 use crate::claims::rules::checkouts::Checkout;
 use crate::claims::rules::jobs::{Job, Stage};
@@ -14,36 +12,47 @@ use crate::claims::rules::{jobs, workers};
 use crate::common::error::{Error, Result};
 use crate::common::text;
 use crate::platform::process;
-use crate::runner::run::Yard;
+use crate::runner::context::RunnerContext;
+use crate::runner::integrate::candidates;
+use crate::runner::integrate::candidates::Candidate;
 
 /// Before a name, says that it is a worker's or a task's. No branch has a colon in its name.
 pub const WORKER: &str = "worker:";
 
 /// Returns the parts in the order of merging: tasks as their plan has them, and all else as named.
 /// With no names, all that is waiting. With `may_collect`, a worker that someone else runs ends here.
-pub(super) fn gather(yard: &Yard, names: &[String], may_collect: bool) -> Result<Vec<Part>> {
-    let mut all = yard.read(jobs::all)?;
+pub(super) fn gather(
+    context: &RunnerContext,
+    names: &[String],
+    may_collect: bool,
+) -> Result<Vec<Candidate>> {
+    let mut all = context.read(jobs::all)?;
     all.retain(|job| process::is_here(&job.host));
     let mut names = names.to_vec();
     let mut seen = BTreeSet::new();
     names.retain(|name| seen.insert(name.clone()));
-    let mut parts: Vec<Part> = match &names[..] {
-        [] => (parts::waiting(yard)?.par_iter())
-            .map(|job| parts::of_job(yard, job, may_collect))
+    let mut candidates: Vec<Candidate> = match &names[..] {
+        [] => (candidates::waiting(context)?.par_iter())
+            .map(|job| candidates::of_job(context, job, may_collect))
             .collect::<Result<_>>()?,
         names => (names.par_iter())
-            .map(|name| named(yard, &all, name, may_collect))
+            .map(|name| named(context, &all, name, may_collect))
             .collect::<Vec<_>>()
             .into_iter()
             .collect::<Result<_>>()?,
     };
-    parts.sort_by_key(|part| part.task.as_ref().map_or(u64::MAX, |task| task.order));
+    candidates.sort_by_key(|candidate| candidate.task.as_ref().map_or(u64::MAX, |task| task.order));
     seen.clear();
-    parts.retain(|part| seen.insert(part.name.clone()));
-    Ok(parts)
+    candidates.retain(|candidate| seen.insert(candidate.name.clone()));
+    Ok(candidates)
 }
 
-fn named(yard: &Yard, jobs: &[Job], given: &str, may_collect: bool) -> Result<Part> {
+fn named(
+    context: &RunnerContext,
+    jobs: &[Job],
+    given: &str,
+    may_collect: bool,
+) -> Result<Candidate> {
     let name = given.strip_prefix(WORKER).unwrap_or(given);
     let is_it =
         |job: &&Job| job.task.iter().chain([&job.name]).any(|own| text::same_name(own, name));
@@ -53,17 +62,17 @@ fn named(yard: &Yard, jobs: &[Job], given: &str, may_collect: bool) -> Result<Pa
     let branch = given.strip_prefix("refs/heads/").unwrap_or(given);
     let owner = jobs.iter().rfind(|job| job.place.branch.as_deref() == Some(branch));
     if let Some(job) = owner.filter(|job| job.can_be_integrated() && !job.is_at_work()) {
-        let part = parts::of_job(yard, job, false)?;
-        return match yard.repo.tip_of(branch) == Some(part.commit.clone()) {
-            true => Ok(part),
+        let candidate = candidates::of_job(context, job, false)?;
+        return match context.repo.tip_of(branch) == Some(candidate.commit.clone()) {
+            true => Ok(candidate),
             false => Err(Error::refused(format!(
                 "`{branch}` has only part of the work of `{}`",
-                part.name
+                candidate.name
             ))
-            .hint(format!("Name `{}` for all of it, or a commit by its id.", part.name))),
+            .hint(format!("Name `{}` for all of it, or a commit by its id.", candidate.name))),
         };
     }
-    let is_branch = name == given && yard.repo.tip_of(name).is_some();
+    let is_branch = name == given && context.repo.tip_of(name).is_some();
     match job {
         Some(_) if is_branch => {
             return Err(Error::usage(format!(
@@ -75,10 +84,10 @@ fn named(yard: &Yard, jobs: &[Job], given: &str, may_collect: bool) -> Result<Pa
             return Err(Error::refused(format!("`{}` is still at work", job.name))
                 .hint("Wait for it, or stop it with `acc-lsp agents stop`."));
         }
-        Some(job) => return parts::of_job(yard, job, may_collect),
+        Some(job) => return candidates::of_job(context, job, may_collect),
         None => {}
     }
-    let worker = yard.read(|state| {
+    let worker = context.read(|state| {
         let Some(worker) = workers::named(state, name)?.filter(|_| !is_branch) else {
             return Ok(None);
         };
@@ -89,16 +98,19 @@ fn named(yard: &Yard, jobs: &[Job], given: &str, may_collect: bool) -> Result<Pa
             .map(|it| (worker, it)))
     })?;
     // Until a worker joins there, a worktree's worker is named after it.
-    let mut trees = yard.project.location.trees().into_iter();
+    let mut trees = context.project.location.trees().into_iter();
     let own =
         trees.find(|tree| worker.is_none() && !is_branch && name != given && tree.name == name);
     if let Some(tree) = own.filter(|tree| jobs.iter().all(|job| job.root() != tree.root)) {
-        let checkout = yard.write(|state| summaries::register(state, &tree))?;
-        return Ok(Part { worker: Some(tree.name), ..parts::of_checkout(yard, &checkout, None)? });
+        let checkout = context.write(|state| summaries::register(state, &tree))?;
+        return Ok(Candidate {
+            worker: Some(tree.name),
+            ..candidates::of_checkout(context, &checkout, None)?
+        });
     }
     match worker {
-        Some((worker, checkout)) => parts::of_checkout(yard, &checkout, Some(&worker)),
-        None => parts::of_branch(yard, given)?.ok_or_else(|| {
+        Some((worker, checkout)) => candidates::of_checkout(context, &checkout, Some(&worker)),
+        None => candidates::of_branch(context, given)?.ok_or_else(|| {
             let error = format!("`{name}` is no task with work, no worker and no branch");
             match jobs.iter().rfind(is_it) {
                 Some(job) if job.stage == Stage::Integrated => {

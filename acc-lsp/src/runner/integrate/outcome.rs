@@ -1,21 +1,25 @@
 //! What an integration changes in the ledger: jobs, tasks and holds.
 
-use super::Integrated;
-use super::parts::Part;
 use crate::claims::rules::jobs::Stage;
 use crate::claims::rules::{jobs, team};
 use crate::common::error::Result;
 use crate::conflicts::rules::decisions;
 use crate::ledger::rules::events::EventKind;
 use crate::ledger::rules::records::State;
+use crate::runner::integrate::Integrated;
+use crate::runner::integrate::candidates::Candidate;
 use crate::tasks::rules::tasks;
 use crate::tasks::rules::tasks::flow::TaskTarget;
 use crate::tasks::rules::tasks::{TaskStatus, flow};
 
-pub(super) fn record(state: &mut State, parts: &[Part], result: &Integrated) -> Result<()> {
-    for part in parts {
-        let held = result.held.iter().find(|held| held.name == part.name);
-        if let Some(job) = &part.job {
+pub(super) fn record(
+    state: &mut State,
+    candidates: &[Candidate],
+    result: &Integrated,
+) -> Result<()> {
+    for candidate in candidates {
+        let held = result.held.iter().find(|held| held.name == candidate.name);
+        if let Some(job) = &candidate.job {
             let stage = match held {
                 None => Stage::Integrated,
                 Some(held) if held.blamed => Stage::Failed,
@@ -26,7 +30,7 @@ pub(super) fn record(state: &mut State, parts: &[Part], result: &Integrated) -> 
             })?;
         }
         let mut task =
-            part.task.as_ref().map(|task| tasks::named(state, task.name())).transpose()?;
+            candidate.task.as_ref().map(|task| tasks::named(state, task.name())).transpose()?;
         match (held, &mut task) {
             (Some(held), Some(task)) if held.blamed => {
                 let reason = team::shareable(state, &held.reason);
@@ -34,14 +38,16 @@ pub(super) fn record(state: &mut State, parts: &[Part], result: &Integrated) -> 
             }
             (Some(held), _) => {
                 let reason = team::shareable(state, &held.reason);
-                state
-                    .log(EventKind::Held, format!("`{}` is not integrated: {reason}", part.name))?
+                state.log(
+                    EventKind::Held,
+                    format!("`{}` is not integrated: {reason}", candidate.name),
+                )?
             }
             (None, task) => {
                 if let Some(task) = task.as_mut().filter(|task| task.status != TaskStatus::Done) {
                     flow::shift(state, task, &TaskTarget::End(TaskStatus::Done), false, None)?;
                 }
-                decisions::note_merged(state, &part.name, part.key(), &result.after)?;
+                decisions::note_merged(state, &candidate.name, candidate.key(), &result.after)?;
             }
         }
     }

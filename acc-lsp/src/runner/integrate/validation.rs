@@ -4,10 +4,6 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::IntegrationRequest;
-use super::checkout::TestCheckout;
-use super::inspect::Inspector;
-use super::parts::Part;
 use crate::common::error::Result;
 use crate::common::text;
 use crate::common::time::Period;
@@ -17,25 +13,34 @@ use crate::graph::rules::graph::reach::TestSelection;
 use crate::platform;
 use crate::platform::shell::{Exit, TimeLimit};
 use crate::platform::{files, shell};
-use crate::runner::run::Yard;
+use crate::runner::context::RunnerContext;
+use crate::runner::integrate::IntegrationRequest;
+use crate::runner::integrate::candidates::Candidate;
+use crate::runner::integrate::checkout::TestCheckout;
+use crate::runner::integrate::inspect::Inspector;
 
 /// Outside `refs/heads`, where the name could be that of someone's own branch.
 pub(super) const BRANCH: &str = "refs/acc/integration";
 /// Linux refuses to start a program with a longer variable.
 const MAX_VARIABLE_BYTES: usize = 100_000;
 
-pub(super) struct MergedParts {
+pub(super) struct MergedCandidates {
     pub(super) commit: String,
     /// The parts that are not in it, by their places, with the paths that git could not merge.
     pub(super) clashes: Vec<(usize, Vec<String>)>,
 }
 
 /// Makes one merge commit for each part, with no checkout.
-pub(super) fn merge(yard: &Yard, base: &str, parts: &[&Part], sign: bool) -> Result<MergedParts> {
+pub(super) fn merge(
+    context: &RunnerContext,
+    base: &str,
+    candidates: &[&Candidate],
+    sign: bool,
+) -> Result<MergedCandidates> {
     let (repo, mut merged) =
-        (&yard.repo, MergedParts { commit: base.to_owned(), clashes: Vec::new() });
+        (&context.repo, MergedCandidates { commit: base.to_owned(), clashes: Vec::new() });
     let mut tree = repo.tree_of(base)?;
-    for (at, Part { name, landing, worker, .. }) in parts.iter().enumerate() {
+    for (at, Candidate { name, landing, worker, .. }) in candidates.iter().enumerate() {
         match repo.merge(&merged.commit, landing)? {
             Err(paths) => merged.clashes.push((at, paths)),
             // A branch is merged even if that changes no file, as git would.
@@ -65,8 +70,8 @@ pub(super) struct Passed {
     pub(super) warnings: Vec<String>,
 }
 
-pub(super) struct Trial<'a> {
-    pub(super) yard: &'a Yard<'a>,
+pub(super) struct Validator<'a> {
+    pub(super) context: &'a RunnerContext<'a>,
     pub(super) request: &'a IntegrationRequest<'a>,
     pub(super) base: &'a str,
     pub(super) inspector: Inspector,
@@ -74,23 +79,23 @@ pub(super) struct Trial<'a> {
 }
 
 /// A command that merged work has to pass.
-enum Gate<'a> {
+enum Check<'a> {
     Prepare(&'a str),
     /// The pre-commit hook in this directory.
     Hook(PathBuf),
-    Accept(&'a Part, &'a str),
+    Accept(&'a Candidate, &'a str),
     Validate(&'a str),
 }
 
-impl Trial<'_> {
+impl Validator<'_> {
     /// The inner error says which test `commit`, the merge of `parts`, has failed.
     pub(super) fn test(
         &mut self,
         commit: &str,
-        parts: &[&Part],
+        candidates: &[&Candidate],
     ) -> Result<std::result::Result<Passed, String>> {
-        let (yard, repo) = (self.yard, &self.yard.repo);
-        let errors = self.inspector.new_errors(yard, commit)?;
+        let (context, repo) = (self.context, &self.context.repo);
+        let errors = self.inspector.new_errors(context, commit)?;
         if !errors.is_empty() {
             let errors = errors[..errors.len().min(5)].join("; ");
             return Ok(Err(format!("`check` finds new errors: {errors}")));
@@ -104,51 +109,57 @@ impl Trial<'_> {
         let from_root = |path: &String| {
             path.strip_prefix(&repo.prefix).map_or_else(|| format!("../{path}"), str::to_owned)
         };
-        let gates = self.gates(commit, parts);
-        let name = |gate: &Gate| match gate {
-            Gate::Prepare(_) => None,
-            Gate::Hook(_) => Some("the pre-commit hook".to_owned()),
-            Gate::Accept(_, command) | Gate::Validate(command) => Some((*command).to_owned()),
+        let checks = self.checks(commit, candidates);
+        let name = |check: &Check| match check {
+            Check::Prepare(_) => None,
+            Check::Hook(_) => Some("the pre-commit hook".to_owned()),
+            Check::Accept(_, command) | Check::Validate(command) => Some((*command).to_owned()),
         };
         let mut passed = Passed {
             commit: commit.to_owned(),
-            commands: gates.iter().filter_map(name).collect(),
+            commands: checks.iter().filter_map(name).collect(),
             tests: self.inspector.tests(&Vec::from_iter(paths.iter().map(from_root))),
-            to_review: self.inspector.to_review(yard, &repo.in_project(&paths)),
+            to_review: self.inspector.to_review(context, &repo.in_project(&paths)),
             warnings: Vec::new(),
         };
         if passed.commands.is_empty() || self.request.is_dry {
             return Ok(Ok(passed));
         }
-        Ok(self.run(&gates, parts, &mut passed)?.map(|()| passed))
+        Ok(self.run(&checks, candidates, &mut passed)?.map(|()| passed))
     }
 
     /// The hook comes first, so that all the others see what it has restaged.
-    fn gates<'a>(&'a self, commit: &str, parts: &[&'a Part]) -> Vec<Gate<'a>> {
-        let (policy, is_new) = (&self.yard.policy, commit != self.base);
+    fn checks<'a>(&'a self, commit: &str, candidates: &[&'a Candidate]) -> Vec<Check<'a>> {
+        let (policy, is_new) = (&self.context.policy, commit != self.base);
         // A worker of the shared checkout may have put its work on the base itself.
-        let has_work =
-            |part: &&Part| part.job.is_some() && part.since.as_ref() != Some(&part.commit);
-        let accept = |part: &&'a Part| {
-            Some(Gate::Accept(part, part.task.as_ref()?.plan.spec.accept.as_deref()?))
+        let has_work = |candidate: &&Candidate| {
+            candidate.job.is_some() && candidate.since.as_ref() != Some(&candidate.commit)
         };
-        (policy.prepare.as_deref().map(Gate::Prepare).into_iter())
-            .chain(self.hooks().filter(|_| is_new).map(Gate::Hook))
-            .chain(parts.iter().filter_map(accept))
+        let accept = |candidate: &&'a Candidate| {
+            Some(Check::Accept(candidate, candidate.task.as_ref()?.plan.spec.accept.as_deref()?))
+        };
+        (policy.prepare.as_deref().map(Check::Prepare).into_iter())
+            .chain(self.hooks().filter(|_| is_new).map(Check::Hook))
+            .chain(candidates.iter().filter_map(accept))
             .chain(
                 policy
                     .validate
                     .as_deref()
-                    .filter(|_| is_new || parts.iter().any(has_work))
-                    .map(Gate::Validate),
+                    .filter(|_| is_new || candidates.iter().any(has_work))
+                    .map(Check::Validate),
             )
             .collect()
     }
 
-    fn run(&self, gates: &[Gate], parts: &[&Part], passed: &mut Passed) -> Result<Exit> {
-        let repo = &self.yard.repo;
+    fn run(
+        &self,
+        checks: &[Check],
+        candidates: &[&Candidate],
+        passed: &mut Passed,
+    ) -> Result<Exit> {
+        let repo = &self.context.repo;
         repo.set_ref(BRANCH, &passed.commit)?;
-        let mut checkout = TestCheckout::open(self.yard, &passed.commit)?;
+        let mut checkout = TestCheckout::open(self.context, &passed.commit)?;
         let list = repo.scratch("affected-tests");
         let tests: String = passed.tests.tests.iter().map(|test| format!("{test}\n")).collect();
         files::write(&list, &tests)?;
@@ -161,20 +172,28 @@ impl Trial<'_> {
             shell.env("ACC_TESTS_FILE", &list);
             shell
         };
-        for (at, gate) in gates.iter().enumerate() {
+        for (at, check) in checks.iter().enumerate() {
             if at > 0 {
                 checkout.reset()?;
             }
-            let (what, mut command, timeout) = match gate {
-                Gate::Prepare(text) => ("`prepare`".into(), shell(text, ""), self.timeout(parts)),
-                Gate::Validate(text) => ("`validate`".into(), shell(text, ""), self.timeout(parts)),
-                Gate::Accept(part, text) => {
-                    let what = format!("the `accept` of `{}`", part.name);
-                    (what, shell(text, &part.name), self.timeout(&[part]))
+            let (what, mut command, timeout) = match check {
+                Check::Prepare(text) => {
+                    ("`prepare`".into(), shell(text, ""), self.timeout(candidates))
                 }
-                Gate::Hook(hooks) => {
+                Check::Validate(text) => {
+                    ("`validate`".into(), shell(text, ""), self.timeout(candidates))
+                }
+                Check::Accept(candidate, text) => {
+                    let what = format!("the `accept` of `{}`", candidate.name);
+                    (what, shell(text, &candidate.name), self.timeout(&[candidate]))
+                }
+                Check::Hook(hooks) => {
                     checkout.stage_on(self.base)?;
-                    ("the pre-commit hook".into(), hook(hooks, &checkout.top), self.timeout(parts))
+                    (
+                        "the pre-commit hook".into(),
+                        hook(hooks, &checkout.top),
+                        self.timeout(candidates),
+                    )
                 }
             };
             self.request.go_on()?;
@@ -184,9 +203,9 @@ impl Trial<'_> {
                 // A command that was cut short has found no fault.
                 return self.request.go_on().map(|()| Err(format!("{what} {how}")));
             }
-            match gate {
-                Gate::Prepare(_) => checkout.keep_new_files()?,
-                Gate::Hook(_) => {
+            match check {
+                Check::Prepare(_) => checkout.keep_new_files()?,
+                Check::Hook(_) => {
                     let tree = checkout.staged()?;
                     if tree != repo.tree_of(&passed.commit)? {
                         let message = "Apply what the pre-commit hook changed";
@@ -195,11 +214,11 @@ impl Trial<'_> {
                         checkout.commit = passed.commit.clone();
                     }
                 }
-                Gate::Accept(..) | Gate::Validate(_) => {
+                Check::Accept(..) | Check::Validate(_) => {
                     let modified = checkout.modified()?;
                     let mut own = repo.changed(self.base, &passed.commit)?;
                     own.retain(|path| modified.contains(path));
-                    if matches!(gate, Gate::Validate(_)) && !own.is_empty() {
+                    if matches!(check, Check::Validate(_)) && !own.is_empty() {
                         let paths = text::list(own);
                         return Ok(Err(format!(
                             "{what} rewrote {paths}, and so passed on other files than would land"
@@ -215,21 +234,22 @@ impl Trial<'_> {
     }
 
     /// Returns how long a command on `parts` may take: as long as the one with the most time.
-    fn timeout(&self, parts: &[&Part]) -> Option<Period> {
-        let of = |part: &&Part| {
-            part.task
+    fn timeout(&self, candidates: &[&Candidate]) -> Option<Period> {
+        let of = |candidate: &&Candidate| {
+            candidate
+                .task
                 .as_ref()
                 .and_then(|task| task.plan.spec.timeout)
-                .or(self.yard.policy.task_timeout)
+                .or(self.context.policy.task_timeout)
         };
-        parts.iter().map(of).collect::<Option<Vec<_>>>()?.into_iter().max()
+        candidates.iter().map(of).collect::<Option<Vec<_>>>()?.into_iter().max()
     }
 
     /// Returns the main checkout's directory of hooks, if it has a pre-commit hook.
     fn hooks(&self) -> Option<PathBuf> {
         let args = ["rev-parse", "--path-format=absolute", "--git-path", "hooks"];
         let dir = PathBuf::from(
-            Git::at(&self.yard.repo.top).line(args).filter(|_| !self.yard.repo.is_private)?,
+            Git::at(&self.context.repo.top).line(args).filter(|_| !self.context.repo.is_private)?,
         );
         platform::is_executable(&dir.join("pre-commit")).then_some(dir)
     }

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::Yard;
 use crate::claims::rules::jobs::{Job, KeptFiles};
 use crate::common::error::Result;
+use crate::runner::context::RunnerContext;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Kept {
@@ -44,21 +44,18 @@ impl Kept {
     }
 }
 
-impl Yard<'_> {
-    /// Lists what is kept of the jobs with these numbers.
-    pub fn kept(&self, numbers: impl IntoIterator<Item = u64>) -> Result<Vec<Kept>> {
-        let (mut found, base) = (Vec::new(), self.base()?);
-        for number in BTreeSet::from_iter(numbers) {
-            let job: Job = self.read(|state| state.linked(number))?;
-            found
-                .extend(Kept::of(&job, self.has_unlanded(&job, &base).then(|| job.recovery_ref())));
-        }
-        Ok(found)
+/// Lists what is kept of the jobs with these numbers.
+pub fn kept(context: &RunnerContext, numbers: impl IntoIterator<Item = u64>) -> Result<Vec<Kept>> {
+    let (mut found, base) = (Vec::new(), context.base()?);
+    for number in BTreeSet::from_iter(numbers) {
+        let job: Job = context.read(|state| state.linked(number))?;
+        found
+            .extend(Kept::of(&job, has_unlanded(context, &job, &base).then(|| job.recovery_ref())));
     }
+    Ok(found)
+}
 
-    /// Whether a job has saved a commit that `base` lacks.
-    pub(super) fn has_unlanded(&self, job: &Job, base: &str) -> bool {
-        job.needs_recovery_ref()
-            && !job.saved.iter().any(|saved| self.repo.is_ancestor(saved, base))
-    }
+/// Whether a job has saved a commit that `base` lacks.
+pub(super) fn has_unlanded(context: &RunnerContext, job: &Job, base: &str) -> bool {
+    job.needs_recovery_ref() && !job.saved.iter().any(|saved| context.repo.is_ancestor(saved, base))
 }

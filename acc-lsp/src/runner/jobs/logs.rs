@@ -3,19 +3,21 @@
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{JobView, Yard, control};
 use crate::claims::call::Call;
 use crate::claims::operation::Operation;
-use crate::claims::rules::jobs::Job;
+use crate::claims::rules::jobs::{Job, JobWorkspace};
 use crate::common::error::{Error, Result};
 use crate::common::text;
 use crate::common::text::plain_with_tabs;
+use crate::common::time::Time;
 use crate::platform;
+use crate::runner::context::RunnerContext;
+use crate::runner::jobs::{JobView, stop};
 
 /// How long a log and its brief outlast their last write.
 const LOG_DAYS: u64 = 30;
@@ -45,27 +47,12 @@ impl Operation for Logs {
     type Output = Logged;
 
     fn run(self, call: &mut Call) -> Result<Logged> {
-        let job = control::find(call, &self.name)?;
+        let job = stop::find(call, &self.name)?;
         if job.is_cleared && !Path::new(&job.log).exists() {
             return Err(Error::refused(format!("The log of `{}` is gone", job.name))
                 .hint(format!("Logs are kept for {LOG_DAYS} days.")));
         }
         Ok(Logged { text: tail(&job, self.lines.unwrap_or(200))?, job: JobView::of(&job) })
-    }
-}
-
-impl Yard<'_> {
-    /// Spares those of `kept` jobs, whose places are still there to be looked into.
-    pub(super) fn remove_old_logs(&self, kept: &[Job]) {
-        for file in std::fs::read_dir(self.repo.scratch("logs")).into_iter().flatten().flatten() {
-            let log = file.path().with_extension("log");
-            let age = file.metadata().ok().and_then(|it| it.modified().ok()?.elapsed().ok());
-            if age > Some(Duration::from_hours(24 * LOG_DAYS))
-                && kept.iter().all(|job| Path::new(&job.log).file_name() != log.file_name())
-            {
-                let _ = std::fs::remove_file(file.path());
-            }
-        }
     }
 }
 
@@ -81,7 +68,7 @@ pub(super) fn open(path: &Path) -> Result<File> {
 }
 
 /// Returns the last few lines that a job has printed, cut to fit a message.
-pub(super) fn last_words(job: &Job) -> Vec<String> {
+pub fn last_lines(job: &Job) -> Vec<String> {
     tail(job, 3).unwrap_or_default().lines().map(|line| text::shorten(line, 200)).collect()
 }
 
@@ -98,4 +85,28 @@ fn tail(job: &Job, count: usize) -> Result<String> {
     let lines: Vec<&str> = text.lines().collect();
     let line = |line: &&str| plain_with_tabs(line) + "\n";
     Ok(lines[lines.len().saturating_sub(count)..].iter().map(line).collect())
+}
+
+/// Spares those of `kept` jobs, whose places are still there to be looked into.
+pub(super) fn remove_old_logs(context: &RunnerContext, kept: &[Job]) {
+    for file in std::fs::read_dir(context.repo.scratch("logs")).into_iter().flatten().flatten() {
+        let log = file.path().with_extension("log");
+        let age = file.metadata().ok().and_then(|it| it.modified().ok()?.elapsed().ok());
+        if age > Some(Duration::from_hours(24 * LOG_DAYS))
+            && kept.iter().all(|job| Path::new(&job.log).file_name() != log.file_name())
+        {
+            let _ = std::fs::remove_file(file.path());
+        }
+    }
+}
+
+/// Returns the paths of the log and the brief of a new job.
+pub(super) fn new_paths(context: &RunnerContext, place: &JobWorkspace) -> [String; 2] {
+    let stem = context.repo.scratch(&format!(
+        "logs/{}-{}",
+        place.slug,
+        Time::from(SystemTime::now()).0 / 1000
+    ));
+    ["log", "md"]
+        .map(|extension| stem.with_added_extension(extension).to_string_lossy().into_owned())
 }

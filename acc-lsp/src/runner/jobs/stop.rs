@@ -1,20 +1,18 @@
 //! `agents stop`.
 
-use std::time::{Duration, Instant};
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{JobView, Yard};
 use crate::claims::call::Call;
 use crate::claims::operation::Operation;
-use crate::claims::rules::jobs::{Job, Stage};
+use crate::claims::rules::jobs::Job;
 use crate::claims::rules::{jobs, workers};
 use crate::common::error::{Error, Result};
 use crate::platform::process;
-
-/// How long a worker whose processes cannot be seen gets to report that it has stopped.
-const UNSEEN_PATIENCE: Duration = Duration::from_secs(30);
+use crate::runner::context;
+use crate::runner::context::RunnerContext;
+use crate::runner::jobs::JobView;
+use crate::runner::jobs::manager::JobManager;
 
 /// Stop a worker that acc-lsp started, with all its processes. Its work is kept
 #[derive(Debug, clap::Args, Deserialize, JsonSchema)]
@@ -38,12 +36,12 @@ impl Operation for StopCommand {
 
     fn run(self, call: &mut Call) -> Result<Stopped> {
         let job = find(call, &self.name)?;
-        let yard = Yard::open(call.project, crate::runner::run::policy(call.project)?)?;
+        let context = &RunnerContext::open(call.project, context::policy(call.project)?)?;
         if !job.is_at_work() {
             return Err(Error::refused(format!("`{}` is not running", job.name)));
         }
         let may_overrule = call.require_coordinator("stop a worker that another has started");
-        let by = yard.read(|state| {
+        let by = context.read(|state| {
             let asker = call.caller.identify(call.project, state)?;
             let Some((name, is_person)) = asker else { return Ok(None) };
             let may = match workers::named(state, &name)? {
@@ -58,7 +56,9 @@ impl Operation for StopCommand {
             Ok(Some(name))
         })?;
         let why = by.map_or("it was stopped".to_owned(), |by| format!("`{by}` stopped it"));
-        let job = yard.halt(&[job], &jobs::StopReason { why, fails: true })?.remove(0);
+        let job = JobManager::new(context)
+            .stop(&[job], &jobs::StopReason { why, fails: true })?
+            .remove(0);
         let job = JobView::of(&job);
         let kept = job.recovery_ref.as_ref().map(|name| format!("; its work is kept under {name}"));
         Ok(Stopped {
@@ -68,48 +68,11 @@ impl Operation for StopCommand {
     }
 }
 
-impl Yard<'_> {
-    /// Stops jobs, and waits until their work is saved.
-    pub fn halt(&self, jobs: &[Job], stop: &jobs::StopReason) -> Result<Vec<Job>> {
-        for job in jobs {
-            match job.stage {
-                Stage::Lent => drop(self.conclude(job.number, Some(stop.clone()))?),
-                _ => drop(self.write(|state| {
-                    jobs::update(state, job.number, |job| job.stop = Some(stop.clone()))
-                })?),
-            }
-        }
-        let asked = Instant::now();
-        loop {
-            self.reap()?;
-            let now: Vec<Job> =
-                self.read(|state| jobs.iter().map(|job| state.linked(job.number)).collect())?;
-            if !now.iter().any(Job::is_live) {
-                return Ok(now);
-            }
-            let is_unseen = |job: &&Job| {
-                let mut processes = job.supervisor.iter().chain(&job.child);
-                job.is_live() && processes.any(|it| process::is_running(it).is_none())
-            };
-            if let Some(job) =
-                now.iter().find(is_unseen).filter(|_| asked.elapsed() > UNSEEN_PATIENCE)
-            {
-                let why = format!(
-                    "`{}` was told to stop, and its processes cannot be seen from here",
-                    job.name
-                );
-                return Err(Error::refused(why).hint("Try again outside the sandbox."));
-            }
-            std::thread::sleep(Duration::from_millis(20));
-        }
-    }
-}
-
 pub(super) fn find(call: &Call, name: &str) -> Result<Job> {
     let job = call
         .project
         .ledger
-        .read(&crate::runner::run::policy(call.project)?, |state| jobs::latest(state, name))?;
+        .read(&context::policy(call.project)?, |state| jobs::latest(state, name))?;
     let job = job.ok_or_else(|| {
         Error::refused(format!("acc-lsp has started no worker `{name}`"))
             .hint("`acc-lsp agents` lists the workers.")

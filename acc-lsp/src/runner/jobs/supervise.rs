@@ -6,36 +6,37 @@ use std::process::{Child, Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
-use super::Yard;
-use crate::changes::summaries;
 use crate::claims::call;
 use crate::claims::rules::jobs::{Job, Stage, StopReason};
-use crate::claims::rules::{claims, jobs, workers};
+use crate::claims::rules::{jobs, workers};
 use crate::common::error::{Error, Result};
 use crate::common::time::{Period, Time};
-use crate::git::location::RepoLocation;
 use crate::ledger::rules::events::EventKind;
 use crate::ledger::rules::records::State;
 use crate::platform;
 use crate::platform::process_tree::ProcessTree;
 use crate::platform::processes::Signal;
-use crate::platform::{process, processes, shell};
+use crate::platform::{process, processes};
 use crate::project::Project;
+use crate::runner::context;
+use crate::runner::context::RunnerContext;
+use crate::runner::jobs::manager::JobManager;
+use crate::runner::jobs::setup;
 use crate::runner::rules::usage;
 use crate::runner::rules::usage::{Throttle, Usage};
 use crate::tasks::rules::tasks;
 use crate::tasks::rules::tasks::Task;
 
 /// How often the process is asked whether it has ended, and how often all else is looked at.
-const PULSE: Duration = Duration::from_millis(5);
-const TICK: Duration = Duration::from_millis(100);
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
+const CHECK_INTERVAL: Duration = Duration::from_millis(100);
 
 /// `is_interrupted` is set when this process is asked to end.
 pub fn supervise(project: &Project, number: u64, is_interrupted: &AtomicBool) -> Result<()> {
     processes::leave_terminal();
     processes::adopt_orphans();
-    let yard = Yard::open(project, crate::runner::run::policy(project)?)?.patient(is_interrupted);
-    let job = yard.write(|state| {
+    let context = &RunnerContext::open(project, context::policy(project)?)?.patient(is_interrupted);
+    let job = context.write(|state| {
         let job: Job = state.linked(number)?;
         if !job.is_live() || job.supervisor.as_ref().is_some_and(|other| !state.has_ended(other)) {
             return Err(Error::refused(format!("Job {number} needs no supervisor")));
@@ -43,87 +44,24 @@ pub fn supervise(project: &Project, number: u64, is_interrupted: &AtomicBool) ->
         workers::attach(state, job.worker, process::current(), true)?;
         jobs::update(state, number, |job| job.supervisor = Some(process::current().clone()))
     })?;
-    let watch = Watch { yard: &yard, job, is_interrupted };
-    let end = match watch.job.child.clone() {
+    let supervisor = Supervisor { context, job, is_interrupted };
+    let end = match supervisor.job.child.clone() {
         // An earlier supervisor died, and with it the chance to learn how the worker exits.
         Some(child) => {
-            Ok(watch.wait(child.pid, &mut || process::has_ended(&child).then_some(None)))
+            Ok(supervisor.wait(child.pid, &mut || process::has_ended(&child).then_some(None)))
         }
-        None => watch.begin(),
+        None => supervisor.begin(),
     };
     let end = end.unwrap_or_else(|error| Some(StopReason { why: error.to_string(), fails: true }));
-    yard.conclude(number, end).map(drop)
-}
-
-/// Makes the place of a worker that someone else runs.
-pub(super) fn lend(yard: &Yard, job: Job) -> Result<Job> {
-    let number = job.number;
-    let ready = yard.create_workspace(&job).and_then(|()| yard.prepare(&job));
-    let failure = match ready.and_then(|()| yard.note_start(&job)) {
-        Ok(()) => {
-            return yard.write(|state| {
-                jobs::update(state, number, |job| (job.stage, job.supervisor) = (Stage::Lent, None))
-            });
-        }
-        Err(error) => error,
-    };
-    yard.conclude(number, Some(StopReason { why: failure.to_string(), fails: true }))?;
-    Err(failure)
-}
-
-impl Yard<'_> {
-    /// Makes the job's place, and its worker's home.
-    fn create_workspace(&self, job: &Job) -> Result<()> {
-        self.isolation().open(&job.place)?;
-        let tree = RepoLocation::locate(job.root(), true)?.tree;
-        self.write(|state| {
-            let checkout = summaries::register(state, &tree)?;
-            workers::settle_in(state, &state.linked(job.worker)?, &checkout)?;
-            claims::adopt(state, job.worker, checkout.id)
-        })
-    }
-
-    /// Records the prepared place. Whatever differs from this later is the worker's.
-    fn note_start(&self, job: &Job) -> Result<()> {
-        let last = self.read(jobs::all)?.into_iter().rfind(|other| {
-            other.number < job.number
-                && other.task.is_some()
-                && other.task == job.task
-                && other.saved.is_some()
-        });
-        let leftover = last.filter(|last| {
-            [last, job].iter().all(|job| job.place.mode.is_shared())
-                && last.is_over()
-                && last.stage != Stage::Integrated
-        });
-        let ground = self.isolation().note_start(job, leftover.as_ref())?;
-        self.write(|state| {
-            jobs::update(state, job.number, |job| job.ground = Some(ground)).map(drop)
-        })
-    }
-
-    fn prepare(&self, job: &Job) -> Result<()> {
-        let Some(command) = self.policy.prepare.as_ref().filter(|_| !job.place.mode.is_shared())
-        else {
-            return Ok(());
-        };
-        let timeout = self.read(|state| timeout(state, job))?;
-        let failure = shell::check(command, job.root(), &[("ACC_WORKER", &job.name)], timeout)?;
-        failure.map_err(|how| Error::refused(format!("`prepare` {how}")))
-    }
-}
-
-fn timeout(state: &State, job: &Job) -> Result<Option<Period>> {
-    let task = job.task.as_deref().map(|id| tasks::named(state, id)).transpose()?;
-    Ok(task.and_then(|task| task.plan.spec.timeout).or(state.policy.task_timeout))
+    JobManager::new(context).finish(number, end).map(drop)
 }
 
 fn process_tree_of(leader: u32) -> ProcessTree {
     ProcessTree { supervisor: Some(std::process::id()), leader: Some(leader) }
 }
 
-struct Watch<'a> {
-    yard: &'a Yard<'a>,
+struct Supervisor<'a> {
+    context: &'a RunnerContext<'a>,
     job: Job,
     is_interrupted: &'a AtomicBool,
 }
@@ -131,19 +69,19 @@ struct Watch<'a> {
 /// `None` for a worker that ended well.
 type End = Option<StopReason>;
 
-impl Watch<'_> {
+impl Supervisor<'_> {
     fn begin(&self) -> Result<End> {
-        self.yard.create_workspace(&self.job)?;
-        if let Some(prepare) = &self.yard.policy.prepare
+        setup::create_workspace(self.context, &self.job)?;
+        if let Some(prepare) = &self.context.policy.prepare
             && !self.job.place.mode.is_shared()
             && let Some(StopReason { why, fails }) =
-                self.attend(platform::shell(prepare), Stage::Starting)?
+                self.run_to_end(platform::shell(prepare), Stage::Starting)?
         {
             let why = if fails { format!("in `prepare`, {why}") } else { why };
             return Ok(Some(StopReason { why, fails }));
         }
-        self.yard.note_start(&self.job)?;
-        let task = self.yard.read(|state| self.task(state))?;
+        setup::record_baseline(self.context, &self.job)?;
+        let task = self.context.read(|state| self.task(state))?;
         let value_of = |name: &str| match name {
             "worker" => Some(self.job.name.clone()),
             "task" => Some(self.job.task.clone().unwrap_or_default()),
@@ -154,7 +92,7 @@ impl Watch<'_> {
             }
             "model" => Some(
                 task.as_ref()
-                    .and_then(|task| task.requested_model(&self.yard.policy))
+                    .and_then(|task| task.requested_model(&self.context.policy))
                     .unwrap_or_default()
                     .to_owned(),
             ),
@@ -178,19 +116,19 @@ impl Watch<'_> {
             task.and_then(|task| task.plan.spec.token_budget)
                 .map(|tokens| ("ACC_TOKEN_BUDGET", tokens.to_string())),
         );
-        self.attend(command, Stage::Running)
+        self.run_to_end(command, Stage::Running)
     }
 
     /// Runs `command` to its end, unless the worker has to stop already.
-    fn attend(&self, command: Command, stage: Stage) -> Result<End> {
+    fn run_to_end(&self, command: Command, stage: Stage) -> Result<End> {
         if let Some(stop) =
-            self.yard.read(|state| Ok(self.order(&state.linked(self.job.number)?)))?
+            self.context.read(|state| Ok(self.order(&state.linked(self.job.number)?)))?
         {
             return Ok(Some(stop));
         }
         let mut child = self.start(command)?;
         let leader = child.id();
-        let recorded = self.yard.write(|state| {
+        let recorded = self.context.write(|state| {
             if stage == Stage::Running {
                 state.log(EventKind::JobRunning, format!("`{}` is running", self.job.name))?;
             }
@@ -226,7 +164,8 @@ impl Watch<'_> {
         let process_tree = process_tree_of(leader);
         let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
         // An earlier supervisor may have left it paused.
-        let (mut looked, mut throttle, mut is_paused) = (Instant::now(), Throttle::default(), true);
+        let (mut checked, mut throttle, mut is_paused) =
+            (Instant::now(), Throttle::default(), true);
         let end = loop {
             match has_ended() {
                 Some(Some(status)) if status.success() => break None,
@@ -239,28 +178,28 @@ impl Watch<'_> {
                         fails: false,
                     });
                 }
-                None => std::thread::sleep(PULSE),
+                None => std::thread::sleep(POLL_INTERVAL),
             }
-            if looked.elapsed() >= TICK {
+            if checked.elapsed() >= CHECK_INTERVAL {
                 // A ledger that cannot be read for a moment is no reason to stop anyone.
-                let Yard { project, policy, .. } = &self.yard;
+                let RunnerContext { project, policy, .. } = &self.context;
                 let _ = call::heartbeat(project, policy);
-                let looked_at = project.ledger.peek(policy, |state| self.look(state));
-                let (stop, all) = looked_at.unwrap_or_default();
+                let checked_limits = project.ledger.peek(policy, |state| self.check_limits(state));
+                let (stop, all) = checked_limits.unwrap_or_default();
                 if stop.is_some() {
                     break stop;
                 }
                 let must_pause = throttle.must_pause(
-                    &self.yard.policy.resource_limits,
+                    &self.context.policy.resource_limits,
                     cores,
                     &all,
-                    looked.elapsed(),
+                    checked.elapsed(),
                 );
                 // A pause is repeated, for what was forked while the last was on its way.
                 if std::mem::replace(&mut is_paused, must_pause) || must_pause {
                     process_tree.signal(if must_pause { Signal::Pause } else { Signal::Resume });
                 }
-                looked = Instant::now();
+                checked = Instant::now();
             }
         };
         process_tree.end();
@@ -268,7 +207,7 @@ impl Watch<'_> {
     }
 
     /// Why the worker has to stop, if it has; and what every worker uses, if that is limited.
-    fn look(&self, state: &State) -> Result<(End, Vec<Usage>)> {
+    fn check_limits(&self, state: &State) -> Result<(End, Vec<Usage>)> {
         let (job, limits) = (state.linked::<Job>(self.job.number)?, &state.policy.resource_limits);
         let mut all = Vec::new();
         if limits.memory_mb.or(limits.cpu_percent).is_some() {
@@ -293,7 +232,7 @@ impl Watch<'_> {
             }
         }
         let failure = |why: String| StopReason { why, fails: true };
-        let timeout = timeout(state, &job)?;
+        let timeout = setup::timeout(state, &job)?;
         let is_late = |limit: &Period| state.now > job.child_started_at + *limit;
         let stop = self
             .order(&job)

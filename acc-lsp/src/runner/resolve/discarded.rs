@@ -6,19 +6,24 @@ use crate::claims::rules::checkouts;
 use crate::common::error::Result;
 use crate::common::lines::{Hunk, Lines, Marks, touches};
 use crate::conflicts::commands::list::SideView;
-use crate::runner::integrate::parts::Part;
-use crate::runner::run::Yard;
+use crate::runner::context::RunnerContext;
+use crate::runner::integrate::candidates::Candidate;
 
 /// Returns the marks of what `part` has changed at the places of `side`, in the first of its files.
-pub(super) fn marks(yard: &Yard, part: &Part, side: &SideView, path: &str) -> Result<Marks> {
+pub(super) fn marks(
+    context: &RunnerContext,
+    candidate: &Candidate,
+    side: &SideView,
+    path: &str,
+) -> Result<Marks> {
     // The summary has unsaved edits too.
-    let summary = yard.read(|state| {
+    let summary = context.read(|state| {
         let checkout = side.checkout.as_deref().map(|root| checkouts::at_root(state, root));
         let key = checkout.transpose()?.flatten().map(|checkout| changes::key(checkout.id, path));
         Ok(key.map(|key| state.get::<Content>(key)).transpose()?.flatten())
     })?;
     let [old, new] =
-        summary.map_or_else(|| part.versions(yard, path), |it| Ok([it.base, it.lines]))?;
+        summary.map_or_else(|| candidate.versions(context, path), |it| Ok([it.base, it.lines]))?;
     let ranges = side.places.iter().filter(|it| it.path == path).filter_map(|it| it.range);
     let ranges = Vec::from_iter(ranges.map(|range| range.start.line - 1..range.end.line));
     let mut hunks = old.diff(&new);
@@ -32,8 +37,8 @@ pub(super) fn marks(yard: &Yard, part: &Part, side: &SideView, path: &str) -> Re
 }
 
 /// Returns the files that an editor has changed in the checkout of `side` and has not saved.
-pub(super) fn unsaved(yard: &Yard, side: &SideView) -> Result<Vec<String>> {
-    yard.read(|state| {
+pub(super) fn unsaved(context: &RunnerContext, side: &SideView) -> Result<Vec<String>> {
+    context.read(|state| {
         let checkout = side.checkout.as_deref().map(|root| checkouts::at_root(state, root));
         let Some(checkout) = checkout.transpose()?.flatten() else { return Ok(Vec::new()) };
         let mut changes = state.owned_by::<Change>(checkout.id)?;

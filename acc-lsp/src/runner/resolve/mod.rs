@@ -2,7 +2,7 @@
 //! the side that gives way is first saved under a recovery ref.
 
 mod discarded;
-mod ruling;
+mod resolution;
 mod sides;
 
 use std::time::SystemTime;
@@ -10,11 +10,6 @@ use std::time::SystemTime;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use self::ruling::Ruling;
-use super::integrate::parts;
-use super::integrate::parts::Part;
-use super::run;
-use super::run::Yard;
 use crate::claims::call::Call;
 use crate::claims::operation::Operation;
 use crate::claims::rules::jobs;
@@ -29,6 +24,12 @@ use crate::conflicts::rules::decisions;
 use crate::conflicts::rules::decisions::Until;
 use crate::ledger::rules::events::EventKind;
 use crate::ledger::rules::records::State;
+use crate::runner::context::RunnerContext;
+use crate::runner::coordinator;
+use crate::runner::integrate::candidates;
+use crate::runner::integrate::candidates::Candidate;
+use crate::runner::jobs::manager::JobManager;
+use crate::runner::resolve::resolution::Resolution;
 
 /// Decide a conflict, or undo that
 #[derive(Debug, Default, clap::Args, Deserialize, JsonSchema)]
@@ -51,10 +52,19 @@ pub struct Resolve {
     pub undo: bool,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ResolveStatus {
+    #[default]
+    /// Git cannot merge the sides, or nobody was there to ask.
+    Open,
+    Resolved,
+    Undone,
+}
+
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Resolved {
-    /// `resolved`, `undone`, or `open` if git cannot merge or nobody was there to ask.
-    pub status: String,
+    pub status: ResolveStatus,
     pub id: String,
     pub strategy: Option<Strategy>,
     /// Where the work of the side that gave way is kept.
@@ -67,24 +77,24 @@ impl Operation for Resolve {
     type Output = Resolved;
 
     fn run(self, call: &mut Call) -> Result<Resolved> {
-        let yard = Yard::open(call.project, call.enabled_policy()?)?;
+        let context = &RunnerContext::open(call.project, call.enabled_policy()?)?;
         if self.undo {
-            run::lead(call)?;
+            coordinator::require_coordinator(call)?;
             return call.write(|state, _| undo(state, &self.id.trim().to_lowercase()));
         }
         call.scan()?;
-        list::forget_ended(yard.project, &yard.policy)?;
+        list::forget_ended(context.project, &context.policy)?;
         let unknown = || {
             Error::refused(format!("There is no open conflict `{}`", text::shorten(&self.id, 40)))
                 .hint("`acc-lsp conflicts` lists them.")
         };
-        let conflict = find(&yard, &self.id)?.ok_or_else(unknown)?;
-        run::lead(call)?;
-        self.decide(&yard, call, &conflict)
+        let conflict = find(context, &self.id)?.ok_or_else(unknown)?;
+        coordinator::require_coordinator(call)?;
+        self.decide(context, call, &conflict)
     }
 
     fn is_refusal(resolved: &Resolved) -> bool {
-        resolved.status == "open"
+        resolved.status == ResolveStatus::Open
     }
 }
 
@@ -96,19 +106,31 @@ fn undo(state: &mut State, id: &str) -> Result<Resolved> {
         "The decision on conflict {id} is undone, and holds nothing back. Tasks and claims stay as they are"
     );
     state.log(EventKind::Resolved, message.clone())?;
-    Ok(Resolved { status: "undone".into(), id: id.to_owned(), message, ..Resolved::default() })
+    Ok(Resolved {
+        status: ResolveStatus::Undone,
+        id: id.to_owned(),
+        message,
+        ..Resolved::default()
+    })
 }
 
 /// Applies `conflict_policy`, unless a side is outside `tasks`: a run decides for its own workers only.
-pub fn by_policy(yard: &Yard, call: &mut Call, id: &str, tasks: &[String]) -> Result<()> {
-    let Some(conflict) = find(yard, id)? else { return Ok(()) };
-    let is_ours = |part: &Option<Part>| {
-        part.as_ref().is_none_or(|part| part.job.is_some() && tasks.contains(&part.name))
+pub fn by_policy(
+    context: &RunnerContext,
+    call: &mut Call,
+    id: &str,
+    tasks: &[String],
+) -> Result<()> {
+    let Some(conflict) = find(context, id)? else { return Ok(()) };
+    let is_ours = |candidate: &Option<Candidate>| {
+        candidate
+            .as_ref()
+            .is_none_or(|candidate| candidate.job.is_some() && tasks.contains(&candidate.name))
     };
-    if sides::of(yard, &conflict)?.iter().all(is_ours) {
-        match Resolve::default().decide(yard, call, &conflict) {
+    if sides::of(context, &conflict)?.iter().all(is_ours) {
+        match Resolve::default().decide(context, call, &conflict) {
             // The conflict stays open, and the run goes on with its other tasks.
-            Err(error) if error.kind == FailureKind::Refused => yard.write(|state| {
+            Err(error) if error.kind == FailureKind::Refused => context.write(|state| {
                 state.log(EventKind::Held, format!("Conflict {id} stays open: {error}"))
             })?,
             decided => drop(decided?),
@@ -117,29 +139,34 @@ pub fn by_policy(yard: &Yard, call: &mut Call, id: &str, tasks: &[String]) -> Re
     Ok(())
 }
 
-fn find(yard: &Yard, id: &str) -> Result<Option<ConflictView>> {
-    let open = yard.read(|state| list::open(yard.project, state, None, GraphWait::Wait))?;
+fn find(context: &RunnerContext, id: &str) -> Result<Option<ConflictView>> {
+    let open = context.read(|state| list::open(context.project, state, None, GraphWait::Wait))?;
     Ok(open.into_iter().find(|conflict| conflict.id.eq_ignore_ascii_case(id.trim())))
 }
 
 impl Resolve {
-    fn decide(&self, yard: &Yard, call: &mut Call, conflict: &ConflictView) -> Result<Resolved> {
+    fn decide(
+        &self,
+        context: &RunnerContext,
+        call: &mut Call,
+        conflict: &ConflictView,
+    ) -> Result<Resolved> {
         let id = &conflict.id;
         let stays = |strategy, why: &str| Resolved {
-            status: "open".into(),
+            status: ResolveStatus::Open,
             id: id.clone(),
             strategy: Some(strategy),
             recovery_ref: None,
             message: format!("Conflict {id} stays open: {why}"),
         };
-        let Some(strategy) = self.choose(yard, call, conflict) else {
+        let Some(strategy) = self.choose(context, call, conflict) else {
             return Ok(stays(Strategy::AskUser, "nobody has chosen a strategy"));
         };
-        let [holder, Some(mut other)] = self.sides(yard, conflict)? else {
+        let [holder, Some(mut other)] = self.sides(context, conflict)? else {
             return Ok(stays(strategy, "the side that would give way is out of reach from here"));
         };
         if strategy == Strategy::Sequentialize
-            && let Some(away) = yard.read(|state| sides::away(state, conflict))?
+            && let Some(away) = context.read(|state| sides::away(state, conflict))?
         {
             let why = format!("it ends when the work in {} has reached the base", away.label());
             return Ok(stays(strategy, &why));
@@ -161,34 +188,35 @@ impl Resolve {
         if strategy == Strategy::Merge {
             let first = match &holder {
                 Some(holder) => holder.commit.clone(),
-                None => yard.base()?,
+                None => context.base()?,
             };
-            if let Err(paths) = yard.repo.merge(&first, &other.commit)? {
+            if let Err(paths) = context.repo.merge(&first, &other.commit)? {
                 return Ok(stays(strategy, &format!("git cannot merge {}", text::list(paths))));
             }
         } else if let Some(job) = other.job.as_ref().filter(|job| job.is_at_work()) {
             let stop = StopReason { why: format!("it gave way in conflict {id}"), fails: false };
-            let stopped = yard.halt(std::slice::from_ref(job), &stop)?;
-            other = parts::of_job(yard, &stopped[0], false).unwrap_or(other);
+            let stopped = JobManager::new(context).stop(std::slice::from_ref(job), &stop)?;
+            other = candidates::of_job(context, &stopped[0], false).unwrap_or(other);
         }
 
         let recovery = jobs::recovery_ref(id, SystemTime::now().into());
-        yard.repo.set_ref(&recovery, &other.commit)?;
+        context.repo.set_ref(&recovery, &other.commit)?;
         let mut kept = format!("What `{}` has saved is kept under {recovery}", other.name);
-        let unsaved = discarded::unsaved(yard, side)?;
+        let unsaved = discarded::unsaved(context, side)?;
         if !unsaved.is_empty() {
             kept +=
                 &format!("; the unsaved edits to {} are only in the editor", text::list(unsaved));
         }
         let path = side.places.first().map_or(&conflict.path, |place| &place.path).clone();
-        let until = match discarded::marks(yard, &other, side, &path)? {
-            marks if marks.is_empty() => Until::Changed(yard.repo.tree_of(&other.commit)?),
+        let until = match discarded::marks(context, &other, side, &path)? {
+            marks if marks.is_empty() => Until::Changed(context.repo.tree_of(&other.commit)?),
             marks => Until::Without { path, marks },
         };
-        let ruling = Ruling { conflict, strategy, holder, other, until, to };
-        let message = call.write(|state, actor| ruling.record(state, actor.worker.id, &kept))?;
+        let resolution = Resolution { conflict, strategy, holder, other, until, to };
+        let message =
+            call.write(|state, actor| resolution.record(state, actor.worker.id, &kept))?;
         Ok(Resolved {
-            status: "resolved".into(),
+            status: ResolveStatus::Resolved,
             id: id.clone(),
             strategy: Some(strategy),
             recovery_ref: Some(recovery),
@@ -197,10 +225,15 @@ impl Resolve {
     }
 
     /// `None` if it is a person's to choose, and nobody does.
-    fn choose(&self, yard: &Yard, call: &Call, conflict: &ConflictView) -> Option<Strategy> {
+    fn choose(
+        &self,
+        context: &RunnerContext,
+        call: &Call,
+        conflict: &ConflictView,
+    ) -> Option<Strategy> {
         const CHOICES: [Strategy; 4] =
             [Strategy::Sequentialize, Strategy::Reassign, Strategy::Merge, Strategy::Discard];
-        match self.strategy.unwrap_or(yard.policy.conflict_policy) {
+        match self.strategy.unwrap_or(context.policy.conflict_policy) {
             Strategy::AskUser => {
                 let ask = &call.caller.asker.as_ref()?.0;
                 ask(&conflict.message, &CHOICES.map(Strategy::describe)).map(|at| CHOICES[at])
@@ -210,14 +243,19 @@ impl Resolve {
     }
 
     /// The one that gives way comes last.
-    fn sides(&self, yard: &Yard, conflict: &ConflictView) -> Result<[Option<Part>; 2]> {
-        let mut both = sides::of(yard, conflict)?;
+    fn sides(
+        &self,
+        context: &RunnerContext,
+        conflict: &ConflictView,
+    ) -> Result<[Option<Candidate>; 2]> {
+        let mut both = sides::of(context, conflict)?;
         let Some(name) = &self.side else { return Ok(both) };
-        let is_named = |part: &Part| {
-            let own = [Some(&part.name), part.worker.as_ref(), part.branch.as_ref()];
+        let is_named = |candidate: &Candidate| {
+            let own = [Some(&candidate.name), candidate.worker.as_ref(), candidate.branch.as_ref()];
             own.into_iter().flatten().any(|own| text::same_name(own, name))
         };
-        let Some(at) = both.iter().position(|part| part.as_ref().is_some_and(is_named)) else {
+        let Some(at) = both.iter().position(|candidate| candidate.as_ref().is_some_and(is_named))
+        else {
             return Err(Error::usage(format!("`{name}` is no side of conflict {}", conflict.id)));
         };
         both.swap(at, 1);

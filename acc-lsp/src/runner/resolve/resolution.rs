@@ -15,25 +15,25 @@ use crate::conflicts::rules::decisions::{
 };
 use crate::ledger::rules::events::EventKind;
 use crate::ledger::rules::records::State;
-use crate::runner::integrate::parts::Part;
+use crate::runner::integrate::candidates::Candidate;
 use crate::tasks::rules::tasks;
 use crate::tasks::rules::tasks::flow::TaskTarget;
 use crate::tasks::rules::tasks::{TaskStatus, flow};
 
-pub(super) struct Ruling<'a> {
+pub(super) struct Resolution<'a> {
     pub(super) conflict: &'a ConflictView,
     pub(super) strategy: Strategy,
     /// `None` stands for the base.
-    pub(super) holder: Option<Part>,
+    pub(super) holder: Option<Candidate>,
     /// The side that gives way.
-    pub(super) other: Part,
+    pub(super) other: Candidate,
     /// What keeps that out if it is discarded or reassigned.
     pub(super) until: Until,
     /// Who takes the work over, if it is reassigned.
     pub(super) to: Option<String>,
 }
 
-impl Ruling<'_> {
+impl Resolution<'_> {
     /// What follows from it, as the rest of a sentence.
     pub(super) fn effect(&self) -> String {
         let first = self.holder.as_ref().map_or("the base".into(), |it| format!("`{}`", it.name));

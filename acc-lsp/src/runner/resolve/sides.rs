@@ -6,26 +6,29 @@ use crate::common::diagnostics::Code;
 use crate::common::error::Result;
 use crate::conflicts::commands::list::{ConflictView, SideView};
 use crate::ledger::rules::records::{Filter, State};
-use crate::runner::integrate::parts;
-use crate::runner::integrate::parts::Part;
-use crate::runner::run::Yard;
+use crate::runner::context::RunnerContext;
+use crate::runner::integrate::candidates;
+use crate::runner::integrate::candidates::Candidate;
 
 /// The holder's work and the other's. `None` stands for the base, or for a holder with no checkout.
-pub(super) fn of(yard: &Yard, conflict: &ConflictView) -> Result<[Option<Part>; 2]> {
+pub(super) fn of(
+    context: &RunnerContext,
+    conflict: &ConflictView,
+) -> Result<[Option<Candidate>; 2]> {
     let [first, second] = &conflict.sides;
-    let mut both = [parts::of_side(yard, first)?, parts::of_side(yard, second)?];
+    let mut both = [candidates::of_side(context, first)?, candidates::of_side(context, second)?];
     if conflict.code != Code::ACC106 {
         return Ok(both);
     }
     // Of two that collide, the holder is whoever has the place by its task or a claim.
-    let held = yard.read(|state| claims::covering(state, &conflict.path))?;
-    let rank = |part: &Option<Part>, side: &SideView| {
-        let task = part.as_ref().and_then(|part| part.task.as_ref());
+    let held = context.read(|state| claims::covering(state, &conflict.path))?;
+    let rank = |candidate: &Option<Candidate>, side: &SideView| {
+        let task = candidate.as_ref().and_then(|candidate| candidate.task.as_ref());
         let mut scopes = task.iter().flat_map(|task| &task.plan.scopes);
         let mut asked_for = held.iter().filter(|held| !held.claim.terms.automatic);
         let holds = scopes.any(|scope| scope.covers(&conflict.path))
             || asked_for.any(|held| side.worker.as_ref() == Some(&held.holder.name));
-        (part.is_some(), !holds, task.map_or(0, |task| task.order))
+        (candidate.is_some(), !holds, task.map_or(0, |task| task.order))
     };
     if rank(&both[0], first) > rank(&both[1], second) {
         both.reverse();

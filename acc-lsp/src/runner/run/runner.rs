@@ -3,10 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, SystemTime};
 
-use super::landed::Absence;
-use super::spawn::Spawn;
-use super::waves::{Missing, RunCommand, RunReport};
-use super::{JobView, Yard, logs};
+use super::landed;
 use crate::claims::call::Call;
 use crate::claims::rules::jobs;
 use crate::claims::rules::jobs::{Job, Stage, StopReason};
@@ -18,15 +15,21 @@ use crate::common::{scope, text};
 use crate::config::ModelClass;
 use crate::graph::indexer;
 use crate::ledger::rules::events::EventKind;
+use crate::runner::context::RunnerContext;
 use crate::runner::integrate::Integrated;
+use crate::runner::jobs::manager::JobManager;
+use crate::runner::jobs::spawn::Spawn;
+use crate::runner::jobs::{JobView, kept, logs};
 use crate::runner::rules::starting;
+use crate::runner::run::landed::Absence;
+use crate::runner::run::waves::{Missing, RunCommand, RunReport, RunStatus};
 use crate::runner::{integrate, resolve};
 use crate::tasks::commands::TaskView;
 use crate::tasks::rules::tasks;
 use crate::tasks::rules::tasks::flow::TaskTarget;
 use crate::tasks::rules::tasks::{Task, TaskOnBoard, TaskStatus, flow};
 
-const PULSE: Duration = Duration::from_millis(20);
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// How often a conflict or a kill may send one task round again.
 const MAX_RERUNS: u32 = 3;
@@ -35,7 +38,7 @@ const LOST: &str = "its work is no longer on the base";
 
 pub(super) struct Runner<'a, 'b> {
     order: &'a RunCommand,
-    yard: &'a Yard<'a>,
+    context: &'a RunnerContext<'a>,
     call: &'a mut Call<'b>,
     parent: Worker,
     /// The plan's tasks.
@@ -53,7 +56,7 @@ pub(super) struct Runner<'a, 'b> {
 impl<'a, 'b> Runner<'a, 'b> {
     pub(super) fn new(
         order: &'a RunCommand,
-        yard: &'a Yard<'a>,
+        context: &'a RunnerContext<'a>,
         call: &'a mut Call<'b>,
         parent: Worker,
         ids: Vec<String>,
@@ -62,7 +65,7 @@ impl<'a, 'b> Runner<'a, 'b> {
         let (started, found, retries, refusals, integrations) = Default::default();
         Self {
             order,
-            yard,
+            context,
             call,
             parent,
             ids,
@@ -94,20 +97,20 @@ impl<'a, 'b> Runner<'a, 'b> {
     }
 
     fn board(&self) -> Result<Vec<TaskOnBoard>> {
-        let mut board = self.yard.read(tasks::board)?;
+        let mut board = self.context.read(tasks::board)?;
         board.retain(|standing| self.ids.iter().any(|id| id == standing.task.name()));
         Ok(board)
     }
 
     fn jobs(&self) -> Result<Vec<Job>> {
-        let mut jobs = self.yard.jobs()?;
+        let mut jobs = self.context.jobs()?;
         jobs.retain(|job| job.task.as_ref().is_some_and(|task| self.ids.contains(task)));
         Ok(jobs)
     }
 
     fn wait(&mut self) -> Result<()> {
         loop {
-            self.yard.reap()?;
+            JobManager::new(self.context).recover_orphans()?;
             let live: Vec<Job> = self.jobs()?.into_iter().filter(Job::is_live).collect();
             if live.is_empty() {
                 return Ok(());
@@ -116,21 +119,20 @@ impl<'a, 'b> Runner<'a, 'b> {
             if self.call.caller.is_cancelled() || is_late {
                 let why =
                     if is_late { "the run's deadline passed" } else { "the run was interrupted" };
-                return self
-                    .yard
-                    .halt(&live, &StopReason { why: why.into(), fails: false })
+                return JobManager::new(self.context)
+                    .stop(&live, &StopReason { why: why.into(), fails: false })
                     .map(drop);
             }
-            std::thread::sleep(PULSE);
+            std::thread::sleep(POLL_INTERVAL);
         }
     }
 
     /// Applies `conflict_policy` to what stands in the way, and integrates the rest.
     fn integrate(&mut self) -> Result<()> {
-        let (yard, mut settled) = (self.yard, Vec::<String>::new());
+        let (context, mut settled) = (self.context, Vec::<String>::new());
         loop {
             let mut names: Vec<String> =
-                integrate::waiting(yard)?.into_iter().filter_map(|job| job.task).collect();
+                integrate::waiting(context)?.into_iter().filter_map(|job| job.task).collect();
             names.retain(|name| self.ids.contains(name));
             if names.is_empty() {
                 return Ok(());
@@ -140,7 +142,7 @@ impl<'a, 'b> Runner<'a, 'b> {
             let (caller, deadline) = (&self.call.caller, self.deadline);
             let request =
                 integrate::IntegrationRequest { caller, names: &own, is_dry: false, deadline };
-            let result = match integrate::integrate(yard, &request) {
+            let result = match integrate::integrate(context, &request) {
                 // The work waits for the next run, and this one says why.
                 Err(error) if matches!(error.kind, FailureKind::Refused | FailureKind::Io) => {
                     self.refusals.extend(names.into_iter().map(|name| (name, error.to_string())));
@@ -151,7 +153,7 @@ impl<'a, 'b> Runner<'a, 'b> {
             self.refusals.retain(|name, _| !names.contains(name));
             let mut open: BTreeSet<String> =
                 result.held.iter().flat_map(|held| held.conflicts.clone()).collect();
-            let all = yard.read(jobs::all)?;
+            let all = context.read(jobs::all)?;
             for held in &result.held {
                 let is_try =
                     |job: &&Job| job.task == held.task && self.started.contains(&job.number);
@@ -162,12 +164,12 @@ impl<'a, 'b> Runner<'a, 'b> {
                 });
             }
             self.integrations.push(result);
-            indexer::changed_on_disk(yard.project, scope::ROOT);
+            indexer::changed_on_disk(context.project, scope::ROOT);
             if open.is_empty() || self.call.caller.is_cancelled() {
                 return Ok(());
             }
             for id in open {
-                resolve::by_policy(yard, self.call, &id, &names)?;
+                resolve::by_policy(context, self.call, &id, &names)?;
                 settled.push(id);
             }
         }
@@ -175,15 +177,15 @@ impl<'a, 'b> Runner<'a, 'b> {
 
     /// Makes the tasks ready whose work was integrated and is not on the base.
     fn redo_lost(&self) -> Result<()> {
-        let (all, base) = (self.yard.read(jobs::all)?, self.yard.base()?);
+        let (all, base) = (self.context.read(jobs::all)?, self.context.base()?);
         for TaskOnBoard { mut task, status, .. } in self.board()? {
             if status == TaskStatus::Done
-                && let Some(Absence::Lost) = self.yard.absence(&task, &all, &base)?
+                && let Some(Absence::Lost) = landed::absence(self.context, &task, &all, &base)?
             {
-                let first = self.yard.policy.phases()[0];
+                let first = self.context.policy.phases()[0];
                 task.phase = task.plan.spec.phase.as_deref().unwrap_or(first).to_owned();
                 let why = Some(LOST.to_owned());
-                self.yard
+                self.context
                     .write(|state| flow::shift(state, &mut task, &TaskTarget::Retry, false, why))?;
             }
         }
@@ -192,11 +194,11 @@ impl<'a, 'b> Runner<'a, 'b> {
 
     /// Says why `base` lacks the work of the task `id`, if that is done.
     fn why_absent(&self, id: &str, all: &[Job], base: &str) -> Result<Option<String>> {
-        let task = self.yard.read(|state| tasks::named(state, id))?;
+        let task = self.context.read(|state| tasks::named(state, id))?;
         if task.status != TaskStatus::Done {
             return Ok(None);
         }
-        Ok(self.yard.absence(&task, all, base)?.map(|absence| match absence {
+        Ok(landed::absence(self.context, &task, all, base)?.map(|absence| match absence {
             Absence::Lost => LOST.to_owned(),
             Absence::Pending(why) => self.refusals.get(id).cloned().unwrap_or(why),
         }))
@@ -204,11 +206,11 @@ impl<'a, 'b> Runner<'a, 'b> {
 
     /// Makes failed tasks ready: all that a new run finds, and later those with retries left.
     fn retry(&mut self, is_first: bool) -> Result<()> {
-        let all = self.yard.read(jobs::all)?;
+        let all = self.context.read(jobs::all)?;
         for TaskOnBoard { mut task, status, .. } in self.board()? {
             if status == TaskStatus::Returned && is_first {
                 // This run's command may name the model that the last one's did not.
-                self.yard.write(|state| {
+                self.context.write(|state| {
                     flow::shift(state, &mut task, &TaskTarget::Retry, false, None)
                 })?;
             }
@@ -229,7 +231,7 @@ impl<'a, 'b> Runner<'a, 'b> {
                 (true, ModelClass::Balanced) => ModelClass::Expert,
                 (_, class) => class,
             };
-            self.yard
+            self.context
                 .write(|state| flow::shift(state, &mut task, &TaskTarget::Retry, false, None))?;
         }
         Ok(())
@@ -237,8 +239,8 @@ impl<'a, 'b> Runner<'a, 'b> {
 
     /// Starts the tasks that are ready, as many as fit. Returns whether it started any.
     fn start_wave(&mut self) -> Result<bool> {
-        let (before, tip) = (self.started.len(), self.yard.base()?);
-        let width = self.yard.read(tasks::ConcurrencyLimit::in_force)? as usize;
+        let (before, tip) = (self.started.len(), self.context.base()?);
+        let width = self.context.read(tasks::ConcurrencyLimit::in_force)? as usize;
         for TaskOnBoard { task, .. } in
             self.board()?.into_iter().filter(|standing| standing.status == TaskStatus::Ready)
         {
@@ -254,7 +256,12 @@ impl<'a, 'b> Runner<'a, 'b> {
             };
             let started = match self.limit(&task, &tip)? {
                 Some(why) => Err(Error::refused(why)),
-                None => self.yard.start(&self.parent, &order, &tip, self.deadline)?,
+                None => JobManager::new(self.context).start(
+                    &self.parent,
+                    &order,
+                    &tip,
+                    self.deadline,
+                )?,
             };
             match started {
                 Ok(job) => {
@@ -274,14 +281,14 @@ impl<'a, 'b> Runner<'a, 'b> {
 
     /// Says what keeps `task` from starting on the base's commit `tip`, if anything does.
     fn limit(&self, task: &Task, tip: &str) -> Result<Option<String>> {
-        let (policy, all) = (&self.yard.policy, self.yard.read(jobs::all)?);
+        let (policy, all) = (&self.context.policy, self.context.read(jobs::all)?);
         for need in &task.needs {
             if let Some(why) = self.why_absent(need, &all, tip)? {
                 return Ok(Some(format!("it builds on `{need}`, which is not integrated: {why}")));
             }
         }
         let own: Vec<Job> =
-            self.yard.read(|state| self.started.iter().map(|n| state.linked(n)).collect())?;
+            self.context.read(|state| self.started.iter().map(|n| state.linked(n)).collect())?;
         let is_cut_short = |job: &&Job| job.is_for(task.name()) && job.stage == Stage::Interrupted;
         let agents = self.order.max_agents.or(policy.max_agents).map(|agents| agents as usize);
         Ok(if self.is_late() {
@@ -299,9 +306,9 @@ impl<'a, 'b> Runner<'a, 'b> {
     }
 
     pub(super) fn sum_up(&mut self, waves: Vec<Vec<String>>, cleared: &[Job]) -> Result<RunReport> {
-        let base = self.yard.base()?;
-        let (board, all) = (self.board()?, self.yard.read(jobs::all)?);
-        let tasks = self.yard.read(|state| TaskView::all(state, &board))?;
+        let base = self.context.base()?;
+        let (board, all) = (self.board()?, self.context.read(jobs::all)?);
+        let tasks = self.context.read(|state| TaskView::all(state, &board))?;
         let (mut integrated, mut missing) = (Vec::new(), Vec::new());
         for task in &tasks {
             let job = all.iter().rfind(|job| job.is_for(&task.id));
@@ -329,24 +336,24 @@ impl<'a, 'b> Runner<'a, 'b> {
                     .to_owned(),
             };
             let failed = job.filter(|job| job.stage == Stage::Failed);
-            let output = failed.map(logs::last_words).unwrap_or_default();
+            let output = failed.map(logs::last_lines).unwrap_or_default();
             let job = job.map(JobView::of);
             missing.push(Missing { task: task.id.clone(), reason, job, output });
         }
         let status = match (missing.is_empty(), self.call.caller.is_cancelled()) {
-            (true, _) => "done",
-            (false, true) => "interrupted",
-            (false, false) => "incomplete",
+            (true, _) => RunStatus::Done,
+            (false, true) => RunStatus::Interrupted,
+            (false, false) => RunStatus::Incomplete,
         };
         let message =
             format!("{} of {} integrated", integrated.len(), text::count(tasks.len(), "task"));
-        self.yard.write(|state| {
+        self.context.write(|state| {
             state.log(EventKind::RunEnded, format!("The run has ended: {message}"))
         })?;
         let jobs =
             self.started.iter().chain(&self.found).chain(cleared.iter().map(|it| &it.number));
         Ok(RunReport {
-            kept: self.yard.kept(jobs.copied())?,
+            kept: kept::kept(self.context, jobs.copied())?,
             status,
             waves,
             tasks,

@@ -8,15 +8,19 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::runner::Runner;
-use super::{JobView, Kept, Yard};
 use crate::claims::call::Call;
 use crate::claims::operation::Operation;
 use crate::common::error::{Error, Result};
 use crate::common::time::Period;
 use crate::config::config_file;
 use crate::config::isolation::IsolationMode;
-use crate::runner::integrate::Integrated;
+use crate::runner::context::RunnerContext;
+use crate::runner::integrate::{Integrated, base};
+use crate::runner::jobs::JobView;
+use crate::runner::jobs::kept::Kept;
+use crate::runner::jobs::manager::JobManager;
+use crate::runner::run::runner::Runner;
+use crate::runner::{context, coordinator};
 use crate::tasks::commands::plan::{Waves, load};
 use crate::tasks::commands::{TaskView, add_plan};
 use crate::tasks::document;
@@ -57,10 +61,19 @@ pub struct RunCommand {
     pub command: Vec<String>,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunStatus {
+    #[default]
+    Planned,
+    Done,
+    Incomplete,
+    Interrupted,
+}
+
 #[derive(Debug, Default, Serialize)]
 pub struct RunReport {
-    /// `done`, `incomplete`, `interrupted` or `planned`.
-    pub status: &'static str,
+    pub status: RunStatus,
     pub waves: Vec<Vec<String>>,
     pub tasks: Vec<TaskView>,
     /// The tasks whose work is on the base.
@@ -87,7 +100,7 @@ impl Operation for RunCommand {
     type Output = RunReport;
 
     fn run(mut self, call: &mut Call) -> Result<RunReport> {
-        let (project, policy) = (call.project, crate::runner::run::policy(call.project)?);
+        let (project, policy) = (call.project, context::policy(call.project)?);
         if !policy.enabled {
             call.diagnostics
                 .push(config_file::multi_agent_off(project.main_file(&project.main_config())));
@@ -104,7 +117,7 @@ impl Operation for RunCommand {
         let waves = Waves::of(&loaded);
         if self.dry_run {
             return Ok(RunReport {
-                status: "planned",
+                status: RunStatus::Planned,
                 message: waves.rendered(),
                 waves: waves.waves,
                 ..RunReport::default()
@@ -114,22 +127,23 @@ impl Operation for RunCommand {
             return Err(Error::usage("Give the command that does a task, after `--`"));
         }
         let cancelled = call.caller.cancelled.clone();
-        let yard = Yard::open(project, policy.clone())?.patient(&cancelled);
-        crate::runner::run::admit_command(call, &yard, &mut self.command)?;
+        let context = &RunnerContext::open(project, policy.clone())?.patient(&cancelled);
+        coordinator::admit_command(call, context, &mut self.command)?;
         let mut own = Call::under(project, &call.caller, policy);
-        let parent = crate::runner::run::lead(&mut own)?;
-        let _only_run = yard.repo.try_lock(&yard.repo.per_project("run"))?.ok_or_else(|| {
-            Error::refused("Another run is under way in this project")
-                .hint("`acc-lsp agents --watch` shows it.")
-        })?;
-        yard.recover()?;
-        yard.base()?;
-        yard.reap()?;
+        let parent = coordinator::require_coordinator(&mut own)?;
+        let _only_run =
+            context.repo.try_lock(&context.repo.per_project("run"))?.ok_or_else(|| {
+                Error::refused("Another run is under way in this project")
+                    .hint("`acc-lsp agents --watch` shows it.")
+            })?;
+        base::recover(context)?;
+        context.base()?;
+        JobManager::new(context).recover_orphans()?;
         own.write(|state, _| add_plan(project, &call.caller, state, &loaded))?;
 
-        let mut runner = Runner::new(&self, &yard, &mut own, parent, waves.waves.concat());
+        let mut runner = Runner::new(&self, context, &mut own, parent, waves.waves.concat());
         runner.go()?;
-        let ran = runner.sum_up(waves.waves, &yard.clear()?)?;
+        let ran = runner.sum_up(waves.waves, &base::clear(context)?)?;
         call.notices.append(&mut own.notices);
         Ok(ran)
     }

@@ -1,7 +1,9 @@
 //! The five ways to keep a worker apart, behind one interface: open a place to work, turn what was
 //! done there into a commit, and remove the place.
 
-mod collect;
+pub mod baseline;
+pub mod collect;
+mod leftovers;
 mod listing;
 mod reflog;
 
@@ -22,12 +24,12 @@ use crate::platform::{copies, files};
 /// In the workers' home, the directory for the files that outlast their places.
 const KEPT: &str = "kept";
 
-pub struct Isolation<'a> {
+pub struct WorkspaceManager<'a> {
     pub location: &'a RepoLocation,
     pub repo: &'a Repo,
 }
 
-impl Isolation<'_> {
+impl WorkspaceManager<'_> {
     /// The directory that holds the workers' places.
     pub fn home(&self, configured: Option<&str>) -> PathBuf {
         match configured {
@@ -40,7 +42,7 @@ impl Isolation<'_> {
     pub fn open(&self, place: &JobWorkspace) -> Result<()> {
         let (repo, dir, start) = (self.repo, Path::new(&place.top), &*place.start);
         let failed = |error: std::io::Error| Error::io(format!("make {}", dir.display()), error);
-        let git = |args: &[&str]| finish(repo.on(dir, &self.index_of(place), args), None);
+        let git = |args: &[&str]| finish(repo.on(dir, &index_of(self.repo, place), args), None);
         match place.mode {
             IsolationMode::Branch | IsolationMode::Process => return Ok(()),
             IsolationMode::GitWorktree => {
@@ -114,10 +116,10 @@ impl Isolation<'_> {
         if !place.mode.is_shared() && dir.symlink_metadata().is_ok() {
             if let Some(ground) = &job.ground {
                 let Some(saved) = &job.saved else { return Ok(None) };
-                let now = self.collect(job, ground, base, "Later work")?;
+                let now = collect::collect(self.repo, job, ground, base, "Later work")?;
                 // A submodule's commits live in its own repository, which would go too.
                 let changed = self.repo.differences(&place.start, saved)?;
-                if !self.is_saved(&now, saved)?
+                if !now.is_saved_in(self.repo, saved)?
                     || changed.iter().any(|it| it.is_submodule() && it.new.is_some())
                     || now.left_out.iter().any(|path| dir.join(path).join(".git").is_file())
                 {
@@ -128,7 +130,7 @@ impl Isolation<'_> {
             self.remove_dir(dir)?;
         }
         self.location.forget_copy(&place.slug);
-        [self.index_of(place), self.start_file(place)]
+        [index_of(self.repo, place), baseline::start_file(self.repo, place)]
             .iter()
             .for_each(|it| _ = fs::remove_file(it));
         Ok(Some(kept))
@@ -191,10 +193,6 @@ impl Isolation<'_> {
             .find(is_free)
             .unwrap_or_default()
     }
-
-    fn index_of(&self, place: &JobWorkspace) -> PathBuf {
-        self.repo.scratch(&format!("{}.index", place.slug))
-    }
 }
 
 /// Runs the hook that git runs in a new worktree. Its failure stops nothing there either.
@@ -217,4 +215,8 @@ pub fn make_home(home: &Path, top: &Path) -> Result<PathBuf> {
         files::write(&home.join(".gitignore"), "*\n")?;
     }
     Ok(home)
+}
+
+fn index_of(repo: &Repo, place: &JobWorkspace) -> PathBuf {
+    repo.scratch(&format!("{}.index", place.slug))
 }

@@ -21,7 +21,7 @@ pub(super) struct ReflogPosition {
 pub(super) struct WorkElsewhere {
     pub(super) commit: String,
     /// Where it is, as in "on branch `x`". One that was thrown away on purpose is nowhere.
-    pub(super) place: Option<String>,
+    pub(super) location: Option<String>,
     /// The files that a stash took out of the checkout and git did not track.
     pub(super) untracked: Vec<String>,
 }
@@ -65,9 +65,13 @@ impl<'a> Reflog<'a> {
                 let args = ["for-each-ref", "--format=%(refname:short)", "--contains", commit];
                 let branches = repo.run(&[&args[..], &["refs/heads"]].concat())?;
                 let was_detached = why.contains(&format!("moving from {commit}"));
-                let place = (branches.lines().next().map(|name| format!("on branch `{name}`")))
+                let location = (branches.lines().next().map(|name| format!("on branch `{name}`")))
                     .or(was_detached.then(|| format!("in the detached commit {commit}")));
-                found.push(WorkElsewhere { commit: commit.clone(), place, untracked: Vec::new() });
+                found.push(WorkElsewhere {
+                    commit: commit.clone(),
+                    location,
+                    untracked: Vec::new(),
+                });
             }
             let is_visit = has_left || why.contains("(start)") || why.ends_with("Fast-forward");
             if seen.insert(id) && !is_visit {
@@ -82,8 +86,8 @@ impl<'a> Reflog<'a> {
             {
                 let list = ["ls-tree", "-r", "-z", "--name-only", &format!("{commit}^3")];
                 let untracked = split(&repo.run(&list).unwrap_or_default());
-                let place = Some(format!("in the stash {commit}"));
-                found.push(WorkElsewhere { commit, place, untracked });
+                let location = Some(format!("in the stash {commit}"));
+                found.push(WorkElsewhere { commit, location, untracked });
             }
         }
         Ok(found)

@@ -74,10 +74,19 @@ pub struct Next {
     pub effort: Option<String>,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TakeStatus {
+    Granted,
+    Refused,
+    /// No task is available.
+    #[default]
+    None,
+}
+
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct TakenTask {
-    /// `granted`, `refused`, or `none` if no task is available.
-    pub status: String,
+    pub status: TakeStatus,
     pub task: Option<TaskView>,
     pub claims: Vec<ClaimView>,
     pub brief: Option<String>,
@@ -154,7 +163,7 @@ impl Next {
 
     fn attempt(&self, state: &mut State, worker: &Worker) -> Result<TakenTask> {
         let effective = Effective { model: self.model.clone(), effort: self.effort.clone() };
-        let mut taken = TakenTask { status: "refused".into(), ..TakenTask::default() };
+        let mut taken = TakenTask { status: TakeStatus::Refused, ..TakenTask::default() };
         let mut why = None;
         let candidates = match &self.id {
             None => take::available(state, worker)?,
@@ -198,7 +207,7 @@ impl Next {
                     let (task, claims) =
                         (Some(TaskView::named(state, task.name())?), ClaimView::all(state, &held)?);
                     return Ok(TakenTask {
-                        status: "granted".into(),
+                        status: TakeStatus::Granted,
                         task,
                         claims,
                         message,
@@ -229,7 +238,7 @@ impl Next {
                 let progress = Progress::of(state)?.sentence();
                 let why = why.map(|why| format!("; of one, {why}")).unwrap_or_default();
                 TakenTask {
-                    status: "none".into(),
+                    status: TakeStatus::None,
                     message: format!("No task is available to `{}` ({progress}){why}", worker.name),
                     ..taken
                 }
