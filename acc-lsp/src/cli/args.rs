@@ -12,7 +12,7 @@ use crate::common::diagnostics::Code;
 use crate::conflicts::commands::{diff, guard, list};
 use crate::graph::commands::{context, graph, impact};
 use crate::operations::{board, check, doctor};
-use crate::runner::{integrate, resolve, run};
+use crate::runner::{integrate, jobs, resolve, run};
 use crate::tasks::commands;
 use crate::tasks::commands::plan;
 
@@ -133,9 +133,9 @@ pub(super) enum Agents {
     Leave(membership::Leave),
     Forget(forget::Forget),
     Inspect(board::Inspect),
-    Spawn(run::spawn::Spawn),
-    Stop(run::control::StopCommand),
-    Logs(run::logs::Logs),
+    Spawn(jobs::spawn::Spawn),
+    Stop(jobs::stop::StopCommand),
+    Logs(jobs::logs::Logs),
 }
 
 #[derive(Subcommand)]

@@ -16,7 +16,7 @@ use crate::config::Policy;
 use crate::ledger::rules::events::EventKind;
 use crate::operations;
 use crate::project::Project;
-use crate::runner::run::supervise;
+use crate::runner::jobs::supervise;
 
 /// The events that make a run's story; its claims and tasks would drown them.
 const TOLD: [EventKind; 6] = [

@@ -17,7 +17,7 @@ use crate::claims::views::{ClaimView, WaitingView, WorkerView};
 use crate::common::diagnostics::Range;
 use crate::common::error::{Error, Result};
 use crate::common::time::Period;
-use crate::runner::run::JobView;
+use crate::runner::jobs::JobView;
 use crate::tasks::commands::{Progress, TaskView};
 use crate::tasks::rules::tasks;
 

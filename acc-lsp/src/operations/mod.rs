@@ -23,7 +23,8 @@ use crate::config::config_file;
 use crate::conflicts::commands::{diff, list};
 use crate::graph::commands::{context, graph, impact};
 use crate::project::Project;
-use crate::runner::run::{control, logs, spawn, waves};
+use crate::runner::jobs::{logs, spawn, stop};
+use crate::runner::run::waves;
 use crate::runner::{integrate, resolve};
 use crate::tasks::commands;
 use crate::tasks::commands::{approve, brief, handoff, memory, plan, report, take};
@@ -125,7 +126,7 @@ pub fn each(visitor: &mut impl Visitor) {
     visitor.visit::<log::Log>();
     visitor.visit::<waves::RunCommand>();
     visitor.visit::<spawn::Spawn>();
-    visitor.visit::<control::StopCommand>();
+    visitor.visit::<stop::StopCommand>();
     visitor.visit::<logs::Logs>();
     visitor.visit::<integrate::Integrate>();
     visitor.visit::<resolve::Resolve>();
