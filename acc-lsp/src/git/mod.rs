@@ -130,6 +130,12 @@ impl<'a> Git<'a> {
 
     /// The branch that work returns to unless the config names one.
     pub fn default_branch(self) -> Option<String> {
+        self.named_default_branch()
+            .or_else(|| self.line(["symbolic-ref", "--quiet", "--short", "HEAD"]))
+    }
+
+    /// Returns the default branch, if the remote names it or it has a usual name.
+    pub fn named_default_branch(self) -> Option<String> {
         let remote = self.line(["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"]);
         if let Some(branch) =
             remote.as_deref().and_then(|name| name.strip_prefix("refs/remotes/origin/"))
@@ -140,9 +146,7 @@ impl<'a> Git<'a> {
             self.run(["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"]).ok()?;
         let configured = self.line(["config", "init.defaultBranch"]);
         let mut usual = configured.into_iter().chain(["main", "master", "trunk"].map(String::from));
-        usual
-            .find(|name| branches.lines().any(|branch| branch == name))
-            .or_else(|| self.line(["symbolic-ref", "--quiet", "--short", "HEAD"]))
+        usual.find(|name| branches.lines().any(|branch| branch == name))
     }
 
     fn failed(self, cause: impl std::fmt::Display) -> Error {
