@@ -29,9 +29,14 @@ impl Repo {
         foreign: &BTreeSet<String>,
         sign: bool,
     ) -> Result<String> {
+        if base == commit {
+            return Ok(commit.to_owned());
+        }
         let range = format!("{base}..{commit}");
-        let log =
-            self.run(&["log", "-z", "--topo-order", "--reverse", "--format=%H %B", &range])?;
+        let log = self.query(
+            &[base, commit],
+            &["log", "-z", "--topo-order", "--reverse", "--format=%H %B", &range],
+        )?;
         let log = split(&log);
         let log: Vec<(&str, &str)> = log.iter().filter_map(|it| it.split_once(' ')).collect();
         for (at, (id, message)) in log.iter().enumerate() {
@@ -89,7 +94,10 @@ impl Repo {
     /// Returns the subjects of the commits that `commit` would add to `base`, oldest first.
     pub fn subjects(&self, base: &str, commit: &str) -> Result<Vec<String>> {
         let range = format!("{base}..{commit}");
-        Ok(split(&self.run(&["log", "-z", "--topo-order", "--reverse", "--format=%s", &range])?))
+        Ok(split(&self.query(
+            &[base, commit],
+            &["log", "-z", "--topo-order", "--reverse", "--format=%s", &range],
+        )?))
     }
 }
 

@@ -23,13 +23,16 @@ impl Repo {
             false => path.clone(),
         };
         let paths: Vec<String> = paths.map(spell).collect();
+        if paths.is_empty() {
+            return Ok(BTreeSet::new());
+        }
         let dirs =
             paths.iter().flat_map(|path| scope::ancestors(path.trim_end_matches('/')).skip(1));
         let rule_files = BTreeSet::from_iter(dirs.filter_map(|dir| scope::join(dir, ".gitignore")));
 
         let of_main = rule_files.iter().map(|file| fs::read(self.top.join(file)).ok());
         let mut versions = BTreeSet::from([Vec::from_iter(of_main)]);
-        for commit in commits {
+        for commit in BTreeSet::from_iter(commits) {
             let names = Vec::from_iter(rule_files.iter().map(|file| format!("{commit}:{file}")));
             let mut version = Vec::new();
             Git::at(&self.git_dir).blobs(&names, acc_analyzers::MAX_FILE_BYTES, |_, blob| {
@@ -39,7 +42,7 @@ impl Repo {
         }
 
         let mut found = BTreeSet::new();
-        for version in versions.into_iter().filter(|_| !paths.is_empty()) {
+        for version in versions {
             let dir = self.private_dir()?;
             for (file, rules) in rule_files.iter().zip(version) {
                 let Some(rules) = rules else { continue };

@@ -1,6 +1,6 @@
 //! Comparing and merging commits.
 
-use super::{Repo, ask, split};
+use super::{Repo, ask, is_id, split};
 use crate::common::error::{Error, Result};
 
 /// One file that differs between two trees: its mode and id on each side.
@@ -64,6 +64,9 @@ impl Repo {
 
     /// Returns the tree of `onto` with the changes that lead from the commit `from` to `to`.
     pub fn apply(&self, onto: &str, from: &str, to: &str) -> Result<Merged> {
+        if onto == from {
+            return self.tree_of(to).map(Ok);
+        }
         let [onto, to] = [self.tree_of(onto)?, self.tree_of(to)?];
         if self.tree_of(from)? == onto {
             return Ok(Ok(to));
@@ -73,8 +76,11 @@ impl Repo {
     }
 
     pub fn differences(&self, old: &str, new: &str) -> Result<Vec<Difference>> {
+        if old == new {
+            return Ok(Vec::new());
+        }
         let args = ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new];
-        let raw = self.run(&args)?;
+        let raw = self.query(&[old, new], &args)?;
         let side = |mode: &str, id: &str| (mode != "000000").then(|| format!("{mode} {id}"));
         let fields: Vec<&str> = raw.split('\0').collect();
         let read = |pair: &[&str]| {
@@ -88,9 +94,16 @@ impl Repo {
 
     /// Returns the last commit that two others share.
     pub fn fork(&self, one: &str, other: &str) -> Result<String> {
-        let fork = ask(self.command(["merge-base", one, other]), None)?;
-        let unrelated = || Error::refused(format!("{other} shares no history with {one}"));
-        Some(fork).filter(|fork| !fork.is_empty()).ok_or_else(unrelated)
+        if one == other && is_id(one) {
+            return Ok(one.to_owned());
+        }
+        let args = ["merge-base", one, other];
+        self.answers.get(&[one, other], &args, || {
+            let unrelated = || Error::refused(format!("{other} shares no history with {one}"));
+            Some(ask(self.command(args), None)?)
+                .filter(|fork| !fork.is_empty())
+                .ok_or_else(unrelated)
+        })
     }
 
     pub fn differences_since(&self, base: &str, commit: &str) -> Result<Vec<Difference>> {
@@ -106,7 +119,7 @@ impl Repo {
     pub fn with_markers(&self, base: &str, commit: &str) -> Result<Vec<String>> {
         let fork = self.fork(base, commit)?;
         let args = ["diff-tree", "-r", "-z", "--name-only", "-G^<{7} ", &fork, commit];
-        let mut paths = split(&self.run(&args)?);
+        let mut paths = split(&self.query(&[&fork, commit], &args)?);
         paths.retain(|path| {
             let args = ["grep", "-q", "--all-match", "-E", "-e^<{7} ", "-e^>{7} ", commit, "--"];
             self.run(&[&args[..], &[path]].concat()).is_ok()

@@ -5,6 +5,7 @@
 //! on this works the same there.
 
 mod advance;
+mod answers;
 mod history;
 mod ignored;
 mod merge;
@@ -19,6 +20,7 @@ use std::sync::OnceLock;
 use std::{fs, io};
 
 pub use self::advance::NotMoved;
+use self::answers::{AnswerCache, is_id};
 pub use self::merge::{Difference, Merged};
 pub use self::snapshot::{Selection, Snapshot};
 pub use self::unfinished::{operation_in, suspended_branch, unfinished};
@@ -43,6 +45,9 @@ pub struct Repo {
     /// For locks, which all the projects of a repository share as they share its branches.
     shared: PathBuf,
     has_identity: OnceLock<bool>,
+    /// The default branch, unless that is only whichever is checked out.
+    named_default: OnceLock<Option<String>>,
+    answers: AnswerCache,
 }
 
 impl Repo {
@@ -64,6 +69,8 @@ impl Repo {
             scratch,
             shared,
             has_identity: OnceLock::new(),
+            named_default: OnceLock::new(),
+            answers: AnswerCache::default(),
         };
         if repo.is_private && !repo.git_dir.join("info/exclude").exists() {
             let _lock = repo.lock("create")?;
@@ -145,6 +152,11 @@ impl Repo {
         finish(self.command(args), None)
     }
 
+    /// Runs a command whose output depends on `objects` alone, unless that output is known.
+    fn query(&self, objects: &[&str], args: &[&str]) -> Result<String> {
+        self.answers.get(objects, args, || self.run(args))
+    }
+
     pub fn resolve(&self, name: &str) -> Option<String> {
         let commit = format!("{name}^{{commit}}");
         self.run(&["rev-parse", "-q", "--verify", "--end-of-options", &commit]).ok()
@@ -155,10 +167,13 @@ impl Repo {
     }
 
     pub fn tree_of(&self, commit: &str) -> Result<String> {
-        self.run(&["rev-parse", &format!("{commit}^{{tree}}")])
+        self.query(&[commit], &["rev-parse", &format!("{commit}^{{tree}}")])
     }
 
     pub fn is_ancestor(&self, earlier: &str, later: &str) -> bool {
+        if is_id(earlier) && is_id(later) {
+            return self.fork(earlier, later).is_ok_and(|fork| fork == earlier);
+        }
         self.run(&["merge-base", "--is-ancestor", "--end-of-options", earlier, later]).is_ok()
     }
 
@@ -185,6 +200,13 @@ impl Repo {
             };
             self.set_ref(&name, &tip)?;
             return Ok((PRIVATE_BASE.to_owned(), tip));
+        }
+        if configured.is_none()
+            && let Some(branch) =
+                self.named_default.get_or_init(|| Git::at(&self.top).named_default_branch())
+            && let Some(tip) = self.tip_of(branch)
+        {
+            return Ok((branch.clone(), tip));
         }
         let branch = configured
             .map(str::to_owned)
@@ -232,7 +254,12 @@ impl Repo {
                     .env(format!("GIT_{role}_EMAIL"), "acc-lsp@example.invalid");
             }
         }
-        finish(command, Some(format!("{}\n", message.replace('\0', " ")).as_bytes()))
+        let commit = finish(command, Some(format!("{}\n", message.replace('\0', " ")).as_bytes()))?;
+        self.answers.put(&[tree], &["rev-parse", &format!("{commit}^{{tree}}")], tree);
+        for parent in parents {
+            self.answers.put(&[parent], &["merge-base", parent, &commit], parent);
+        }
+        Ok(commit)
     }
 
     /// Sets a ref that is ours alone, so a lock on it can only be left from our own death.
