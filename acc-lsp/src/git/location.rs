@@ -18,7 +18,7 @@ use crate::platform::files;
 pub const COPY_MARK: &str = ".acc-copy";
 /// The worktree in which merged work is tested. It is nobody's, and so no checkout of the project.
 pub const INTEGRATION: &str = "acc-lsp-integration-checkout";
-/// In a git directory that lies apart from its main checkout: it names that checkout's top.
+/// A file in a git directory that lies apart from its main checkout. It names that checkout's top.
 const ADDRESS: &str = "acc/main-checkout";
 
 /// One working tree.
@@ -53,7 +53,7 @@ impl RepoLocation {
         Ok(Self::locate_copy(start).unwrap_or_else(|| Self::locate_checkout(start, exact)))
     }
 
-    /// The same for a directory that is no isolated copy. From a bare repository it takes one step,
+    /// Locates a directory that is no isolated copy. From a bare repository it takes one step,
     /// to the worktree that stands in, since pointer files can lead in a ring.
     fn locate_checkout(start: &Path, exact: bool) -> Self {
         let found = checkout_around(start);

@@ -72,7 +72,7 @@ fn has_patterns(git_dir: &Path) -> bool {
     git_dir.join("info/sparse-checkout").exists()
 }
 
-/// Those of `paths` that the checkout at `top` leaves out, or would if they were added.
+/// Returns the `paths` that the checkout at `top` leaves out, or would if they were added.
 pub fn left_out<'a>(
     top: &Path,
     paths: impl IntoIterator<Item = &'a str>,

@@ -74,7 +74,7 @@ impl<'a> RunnerContext<'a> {
         }
     }
 
-    /// The jobs on this machine whose places are still there.
+    /// The jobs on this machine whose workspaces are still there.
     pub fn jobs(&self) -> Result<Vec<Job>> {
         let mut kept = self.read(jobs::kept)?;
         kept.retain(|job| process::is_here(&job.host));

@@ -32,7 +32,7 @@ impl Repo {
         self.merge_on(ours, ours, theirs)
     }
 
-    /// The same under the attributes of `base`.
+    /// Returns the merged tree under the attributes of `base`.
     pub fn merge_on(&self, base: &str, ours: &str, theirs: &str) -> Result<Merged> {
         let (tree, conflicts) = self.merge_with_markers(base, ours, theirs)?;
         Ok(conflicts.map_or(Ok(tree), Err))

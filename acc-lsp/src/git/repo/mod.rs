@@ -40,9 +40,9 @@ pub struct Repo {
     /// From there to the project's root, with a slash after it unless it is empty.
     pub prefix: String,
     pub is_private: bool,
-    /// For this project's logs and indexes.
+    /// The directory for this project's logs and indexes.
     scratch: PathBuf,
-    /// For locks, which all the projects of a repository share as they share its branches.
+    /// The directory for locks, which all the projects of a repository share as they share its branches.
     shared: PathBuf,
     has_identity: OnceLock<bool>,
     /// The default branch, unless that is only whichever is checked out.
@@ -92,7 +92,7 @@ impl Repo {
         self.locking(name, |file| file.lock().map(|()| file))
     }
 
-    /// `None` if another process has it.
+    /// Takes a lock, unless another process has it.
     pub fn try_lock(&self, name: &str) -> Result<Option<fs::File>> {
         self.locking(name, |file| Ok(file.try_lock().is_ok().then_some(file)))
     }
@@ -115,7 +115,7 @@ impl Repo {
         self.scratch.join(name)
     }
 
-    /// In a group of its own: git that is killed with us would leave its locks behind.
+    /// Returns a git command in its own process group: killed with us, it would leave locks behind.
     pub fn command<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Command {
         let mut command = self.attached(args);
         platform::lead_group(&mut command);
@@ -320,7 +320,7 @@ pub fn finish(command: Command, input: Option<&[u8]>) -> Result<String> {
     answer(command, input, &[0])
 }
 
-/// The same for a command that exits with 1 when it finds nothing.
+/// Returns the output of a command that exits with 1 when it finds nothing.
 fn ask(command: Command, input: Option<&[u8]>) -> Result<String> {
     answer(command, input, &[0, 1])
 }

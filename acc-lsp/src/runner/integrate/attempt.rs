@@ -1,4 +1,4 @@
-//! One try at a base that stands still: which parts are held back, and the rest merged and tested.
+//! One try at a base that stands still: which candidates are held back, and the rest merged and tested.
 
 use crate::changes::rules::{changes, unexamined};
 use crate::changes::summaries;
@@ -28,7 +28,7 @@ pub(super) struct Attempt<'a> {
     request: &'a IntegrationRequest<'a>,
     /// Whether the commits that are made for the base are signed.
     sign: bool,
-    /// Those that are not held.
+    /// The candidates that are not held.
     candidates: Vec<Candidate>,
     result: Integrated,
 }
@@ -44,7 +44,7 @@ impl<'a> Attempt<'a> {
         Self { context, request, sign, candidates: candidates.to_vec(), result }
     }
 
-    /// Returns false if the base has moved.
+    /// Merges, tests and advances the base. Returns false if someone else has moved it.
     pub(super) fn go(&mut self) -> Result<bool> {
         let (context, base, sign) = (self.context, self.result.before.clone(), self.sign);
         if self.candidates.is_empty() {
@@ -65,7 +65,7 @@ impl<'a> Attempt<'a> {
             let commit = match whole.take() {
                 Some(commit) => commit,
                 None => {
-                    // Without a part that it builds on, one may no longer merge, and must not pass
+                    // Without a candidate that it builds on, one may no longer merge, and must not pass
                     // for merged.
                     let merged = validation::merge(context, &base, &chosen, sign)?;
                     if let Some((_, paths)) = merged.clashes.first() {
@@ -132,7 +132,7 @@ impl<'a> Attempt<'a> {
         });
     }
 
-    /// Holds the parts that are unfinished, that have an open conflict, or that a decision has gone
+    /// Holds the candidates that are unfinished, that have an open conflict, or that a decision has gone
     /// against.
     fn hold_contested(&mut self) -> Result<()> {
         let context = self.context;
@@ -208,7 +208,7 @@ impl<'a> Attempt<'a> {
         })
     }
 
-    /// Why a decision still keeps `part` out, if one does. `listed` are the decided conflicts
+    /// Why a decision still keeps `candidate` out, if one does. `listed` are the decided conflicts
     /// whose code still collides.
     fn decided_against(&self, candidate: &Candidate, listed: &[String]) -> Result<Option<String>> {
         let context = self.context;
@@ -245,7 +245,7 @@ impl<'a> Attempt<'a> {
         Ok(None)
     }
 
-    /// Returns the merge of the parts that git can merge and that would not overwrite uncommitted work.
+    /// Returns the merge of the candidates that git can merge and that would not overwrite uncommitted work.
     fn merge(&mut self) -> Result<String> {
         let (context, base) = (self.context, self.result.before.clone());
         for candidate in std::mem::take(&mut self.candidates) {

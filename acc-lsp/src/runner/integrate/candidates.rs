@@ -157,7 +157,7 @@ fn task_of(context: &RunnerContext, job: &Job) -> Result<Option<Task>> {
     context.read(|state| job.task.as_deref().map(|id| tasks::named(state, id)).transpose())
 }
 
-/// Returns a job's work, with whatever has been mended in its place since it ended.
+/// Returns a job's work, with whatever has been mended in its workspace since it ended.
 pub fn of_job(context: &RunnerContext, job: &Job, may_collect: bool) -> Result<Candidate> {
     let mut job = collection::collect_again(context, job, may_collect && job.stage != Stage::Lent)?;
     let task = task_of(context, &job)?;

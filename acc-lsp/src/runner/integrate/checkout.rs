@@ -19,7 +19,7 @@ pub(super) struct TestCheckout {
 }
 
 impl TestCheckout {
-    /// The caller holds the lock on integration.
+    /// Checks `commit` out. The caller holds the lock on integration.
     pub(super) fn open(context: &RunnerContext, commit: &str) -> Result<Self> {
         let workspaces = context.workspaces();
         let home = workspaces.home(context.policy.workers_dir.as_deref());
@@ -95,7 +95,7 @@ impl TestCheckout {
     }
 }
 
-/// It holds nobody's work. The caller has the lock on integration.
+/// Removes the test checkout, which holds nobody's work. The caller has the lock on integration.
 pub(super) fn remove_integration_checkout(context: &RunnerContext) -> Result<()> {
     let workspaces = context.workspaces();
     let top = workspaces.home(context.policy.workers_dir.as_deref()).join(INTEGRATION);

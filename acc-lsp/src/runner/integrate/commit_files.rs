@@ -76,7 +76,7 @@ impl Files for CommitFiles {
 }
 
 impl Disk for CommitFiles {
-    /// Also true of what git ignores, as it is in a checkout.
+    /// Whether the commit has `path`, or the checkout has it as an ignored file.
     fn exists(&self, path: &str) -> bool {
         let below = format!("{path}/");
         let is_kept = self.paths.contains(path)

@@ -16,10 +16,10 @@ use crate::runner::context::RunnerContext;
 use crate::runner::integrate::candidates;
 use crate::runner::integrate::candidates::Candidate;
 
-/// Before a name, says that it is a worker's or a task's. No branch has a colon in its name.
+/// A prefix that says that it is a worker's or a task's. No branch has a colon in its name.
 pub const WORKER: &str = "worker:";
 
-/// Returns the parts in the order of merging: tasks as their plan has them, and all else as named.
+/// Returns the candidates in the order of merging: tasks as their plan has them, and all else as named.
 /// With no names, all that is waiting. With `may_collect`, a worker that someone else runs ends here.
 pub(super) fn gather(
     context: &RunnerContext,

@@ -1,4 +1,4 @@
-//! Merges some parts onto the base and puts the result through every test, away from any checkout
+//! Merges some candidates onto the base and puts the result through every test, away from any checkout
 //! of the user's.
 
 use std::path::{Path, PathBuf};
@@ -26,11 +26,11 @@ const MAX_VARIABLE_BYTES: usize = 100_000;
 
 pub(super) struct MergedCandidates {
     pub(super) commit: String,
-    /// The parts that are not in it, by their places, with the paths that git could not merge.
+    /// The candidates that are not in it, by their positions, with the paths that git could not merge.
     pub(super) clashes: Vec<(usize, Vec<String>)>,
 }
 
-/// Makes one merge commit for each part, with no checkout.
+/// Makes one merge commit for each candidate, with no checkout.
 pub(super) fn merge(
     context: &RunnerContext,
     base: &str,
@@ -88,7 +88,7 @@ enum Check<'a> {
 }
 
 impl Validator<'_> {
-    /// The inner error says which test `commit`, the merge of `parts`, has failed.
+    /// Runs every check. The inner error says which one `commit`, the merge of `candidates`, has failed.
     pub(super) fn test(
         &mut self,
         commit: &str,
@@ -233,7 +233,7 @@ impl Validator<'_> {
         Ok(Ok(()))
     }
 
-    /// Returns how long a command on `parts` may take: as long as the one with the most time.
+    /// Returns how long a command on `candidates` may take: as long as the one with the most time.
     fn timeout(&self, candidates: &[&Candidate]) -> Option<Period> {
         let of = |candidate: &&Candidate| {
             candidate

@@ -21,10 +21,10 @@ pub(super) fn brief(context: &RunnerContext, job: &Job, kept: &[Job]) -> Result<
     })?;
     let is_continued = kept.iter().any(|kept| kept.is_for(task) && kept.stage == Stage::Finished);
     let last = all.iter().rfind(|other| other.is_for(task) && other.number != job.number);
-    if let Some(Job { place, work: Some(work), reason, .. }) =
+    if let Some(Job { place: workspace, work: Some(work), reason, .. }) =
         last.filter(|last| !is_continued && last.stage != Stage::Integrated)
     {
-        let args = ["diff-tree", "-p", "--no-color", "--no-ext-diff", &place.start, work];
+        let args = ["diff-tree", "-p", "--no-color", "--no-ext-diff", &workspace.start, work];
         let diff = text::shorten(&context.repo.run(&args)?, MAX_DIFF_CHARS);
         let why = text::plain(reason.as_deref().unwrap_or("it was set aside"));
         brief += &format!("\n## An earlier attempt\n\nIt was not integrated: {why}.\n");

@@ -9,7 +9,8 @@ use crate::common::{scope, text};
 use crate::runner::context::RunnerContext;
 use crate::runner::jobs::logs;
 use crate::runner::rules::ending::JobFindings;
-use crate::runner::workspaces::{Collected, collect};
+use crate::runner::workspaces::collect;
+use crate::runner::workspaces::collect::Collected;
 use crate::tasks::rules::tasks;
 
 /// Saves the work of a job that has ended, and returns what decides its outcome.
@@ -53,7 +54,7 @@ pub fn committed_by(context: &RunnerContext, job: &Job) -> Result<Option<String>
         .then(|| format!("the base already has untested changes to {}", text::list(paths))))
 }
 
-/// Returns `job` with what its place holds now. With `may_keep`, that is saved too.
+/// Returns `job` with what its workspace holds now. With `may_keep`, that is saved too.
 pub fn collect_again(context: &RunnerContext, job: &Job, may_keep: bool) -> Result<Job> {
     let mut job = job.clone();
     let is_its_own = !job.place.mode.is_shared() || job.is_at_work();
@@ -79,7 +80,7 @@ pub fn collect_again(context: &RunnerContext, job: &Job, may_keep: bool) -> Resu
     Ok(job)
 }
 
-/// Reads the job's place, if a worker has been there. Its claims are added to its paths.
+/// Reads the job's workspace, if a worker has been there. Its claims are added to its paths.
 fn collect(context: &RunnerContext, job: &mut Job) -> Result<Option<Collected>> {
     let (task, held) = context.read(|state| {
         let task = job.task.as_deref().map(|id| tasks::named(state, id)).transpose()?;
@@ -97,8 +98,8 @@ fn collect(context: &RunnerContext, job: &mut Job) -> Result<Option<Collected>> 
         }
         None => format!("Work of {}", job.name),
     };
-    let Some(ground) = &job.ground else { return Ok(None) };
-    let mut collected = collect::collect(&context.repo, job, ground, &context.base()?, &message)?;
+    let Some(baseline) = &job.ground else { return Ok(None) };
+    let mut collected = collect::collect(&context.repo, job, baseline, &context.base()?, &message)?;
     for other in context.jobs()?.iter().filter(|other| other.place.top == job.place.top) {
         let is_theirs = |path: &str| scope::any_contains(&other.place.paths, path);
         collected.left_out.retain(|path| job.covers(path) || !is_theirs(path));

@@ -14,7 +14,7 @@ pub struct Kept {
     pub worker: String,
     pub task: Option<String>,
     /// Files that were left out of its work, and the directory that has them at those paths. With no
-    /// paths, that is a place which could not be removed.
+    /// paths, that is a workspace which could not be removed.
     pub paths: Vec<String>,
     pub folder: Option<String>,
     /// Reaches its commits and stashes that have not landed.
@@ -24,14 +24,14 @@ pub struct Kept {
 impl Kept {
     /// Returns an entry for each directory that has files of a job, or one for `recovery_ref` alone.
     pub fn of(job: &Job, mut recovery_ref: Option<String>) -> Vec<Self> {
-        let mut places = Vec::new();
+        let mut folders = Vec::new();
         for KeptFiles { folder, mut paths } in job.kept.clone() {
             paths.retain(|path| Path::new(&folder).join(path).symlink_metadata().is_ok());
-            places.extend((!paths.is_empty()).then_some((Some(folder), paths)));
+            folders.extend((!paths.is_empty()).then_some((Some(folder), paths)));
         }
         let stays = job.is_over() && !job.is_cleared && !job.place.mode.is_shared();
-        if places.is_empty() && (stays || recovery_ref.is_some()) {
-            places.push((stays.then(|| job.place.top.clone()), Vec::new()));
+        if folders.is_empty() && (stays || recovery_ref.is_some()) {
+            folders.push((stays.then(|| job.place.top.clone()), Vec::new()));
         }
         let entry = |(folder, paths)| Self {
             worker: job.name.clone(),
@@ -40,7 +40,7 @@ impl Kept {
             folder,
             recovery_ref: recovery_ref.take(),
         };
-        places.into_iter().map(entry).collect()
+        folders.into_iter().map(entry).collect()
     }
 }
 

@@ -37,7 +37,7 @@ pub struct Logs {
 pub struct Logged {
     #[serde(flatten)]
     pub job: JobView,
-    /// With no control characters but line breaks and tabs.
+    /// The end of the log, with no control characters but line breaks and tabs.
     pub text: String,
 }
 
@@ -56,7 +56,7 @@ impl Operation for Logs {
     }
 }
 
-/// For appending, and locked for as long as any process has it open.
+/// Opens a log for appending. It is locked for as long as any process has it open.
 pub(super) fn open(path: &Path) -> Result<File> {
     let attempt = || {
         path.parent().map(std::fs::create_dir_all).transpose()?;
@@ -87,7 +87,7 @@ fn tail(job: &Job, count: usize) -> Result<String> {
     Ok(lines[lines.len().saturating_sub(count)..].iter().map(line).collect())
 }
 
-/// Spares those of `kept` jobs, whose places are still there to be looked into.
+/// Removes old logs and briefs, except those of `kept` jobs, whose workspaces are still there to be looked into.
 pub(super) fn remove_old_logs(context: &RunnerContext, kept: &[Job]) {
     for file in std::fs::read_dir(context.repo.scratch("logs")).into_iter().flatten().flatten() {
         let log = file.path().with_extension("log");
@@ -101,10 +101,10 @@ pub(super) fn remove_old_logs(context: &RunnerContext, kept: &[Job]) {
 }
 
 /// Returns the paths of the log and the brief of a new job.
-pub(super) fn new_paths(context: &RunnerContext, place: &JobWorkspace) -> [String; 2] {
+pub(super) fn new_paths(context: &RunnerContext, workspace: &JobWorkspace) -> [String; 2] {
     let stem = context.repo.scratch(&format!(
         "logs/{}-{}",
-        place.slug,
+        workspace.slug,
         Time::from(SystemTime::now()).0 / 1000
     ));
     ["log", "md"]

@@ -64,14 +64,14 @@ impl<'a> JobManager<'a> {
                 jobs::kept(state)?,
             ))
         })?;
-        let place = launch::plan_workspace(self.context, order, mode, &home, tip, task, &kept)?;
-        let [log, brief] = logs::new_paths(self.context, &place);
+        let workspace = launch::plan_workspace(self.context, order, mode, &home, tip, task, &kept)?;
+        let [log, brief] = logs::new_paths(self.context, &workspace);
         logs::remove_old_logs(self.context, &kept);
         // Locked before the ledger knows of the job, so that no other process takes it for dead.
         let output = logs::open(log.as_ref())?;
         let job = Job {
             host: process::current().host.clone(),
-            place,
+            place: workspace,
             command: order.command.clone(),
             log,
             brief,
@@ -138,7 +138,7 @@ impl<'a> JobManager<'a> {
         }
     }
 
-    /// Saves what the job's place holds, and records how it ended: `None` if well.
+    /// Saves what the job's workspace holds, and records how it ended. Without `end`, it ended well.
     pub fn finish(&self, number: u64, end: Option<StopReason>) -> Result<Job> {
         let mut job: Job = self.context.read(|state| state.linked(number))?;
         let found = collection::save_at_end(self.context, &mut job)?;
@@ -154,7 +154,7 @@ impl<'a> JobManager<'a> {
             if job.supervisor.as_ref().map_or(is_held, |it| !process::has_ended(it)) {
                 continue;
             }
-            // Its supervisor may have finished between the two looks.
+            // Its supervisor may have finished between the two reads.
             let job: Job = self.context.read(|state| state.linked(job.number))?;
             let child_runs = job.child.as_ref().map_or(Some(false), process::is_running);
             let Some(child_runs) = child_runs.filter(|_| job.is_live()) else { continue };
@@ -168,7 +168,7 @@ impl<'a> JobManager<'a> {
                 launch::await_supervisor(self.context, &job)?;
                 continue;
             }
-            // What it forked may live on, and must not write into the next attempt's place.
+            // What it forked may live on, and must not write into the next attempt's workspace.
             let leader = job
                 .child
                 .as_ref()
@@ -183,7 +183,7 @@ impl<'a> JobManager<'a> {
         Ok(())
     }
 
-    /// Removes the places whose work is integrated, or saved and no longer wanted. A failed job's
+    /// Removes the workspaces whose work is integrated, or saved and no longer wanted. A failed job's
     /// stays for its user to look at, until its task is done again.
     pub fn clear(&self) -> Result<Vec<Job>> {
         let (kept, base) = (self.context.jobs()?, self.context.base()?);

@@ -13,7 +13,7 @@ use crate::runner::jobs::manager::JobManager;
 use crate::runner::workspaces::baseline;
 use crate::tasks::rules::tasks;
 
-/// Makes the place of a worker that someone else runs.
+/// Makes the workspace of a worker that someone else runs.
 pub(super) fn hand_over(context: &RunnerContext, job: Job) -> Result<Job> {
     let number = job.number;
     let ready = create_workspace(context, &job).and_then(|()| prepare(context, &job));
@@ -35,7 +35,7 @@ pub(super) fn timeout(state: &State, job: &Job) -> Result<Option<Period>> {
     Ok(task.and_then(|task| task.plan.spec.timeout).or(state.policy.task_timeout))
 }
 
-/// Makes the job's place, and its worker's home.
+/// Makes the job's workspace, and its worker's home.
 pub(super) fn create_workspace(context: &RunnerContext, job: &Job) -> Result<()> {
     context.workspaces().open(&job.place)?;
     let tree = RepoLocation::locate(job.root(), true)?.tree;
@@ -46,7 +46,7 @@ pub(super) fn create_workspace(context: &RunnerContext, job: &Job) -> Result<()>
     })
 }
 
-/// Records the prepared place. Whatever differs from this later is the worker's.
+/// Records the prepared workspace. Whatever differs from this later is the worker's.
 pub(super) fn record_baseline(context: &RunnerContext, job: &Job) -> Result<()> {
     let last = context.read(jobs::all)?.into_iter().rfind(|other| {
         other.number < job.number
@@ -59,9 +59,9 @@ pub(super) fn record_baseline(context: &RunnerContext, job: &Job) -> Result<()> 
             && last.is_over()
             && last.stage != Stage::Integrated
     });
-    let ground = baseline::record(&context.repo, job, leftover.as_ref())?;
+    let baseline = baseline::record(&context.repo, job, leftover.as_ref())?;
     context
-        .write(|state| jobs::update(state, job.number, |job| job.ground = Some(ground)).map(drop))
+        .write(|state| jobs::update(state, job.number, |job| job.ground = Some(baseline)).map(drop))
 }
 
 fn prepare(context: &RunnerContext, job: &Job) -> Result<()> {

@@ -1,4 +1,4 @@
-//! `agents spawn`: a worker with a place of its own, a task, and if one is given, a command.
+//! `agents spawn`: a worker with a workspace of its own, a task, and if one is given, a command.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

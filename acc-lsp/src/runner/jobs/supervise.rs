@@ -1,4 +1,4 @@
-//! The process that looks after one worker: makes its place, starts it, holds it to the limits, and
+//! The process that looks after one worker: makes its workspace, starts it, holds it to the limits, and
 //! saves what it did. It outlives whatever started it, so a run can be killed and resumed.
 
 use std::fs::File;
@@ -31,7 +31,7 @@ use crate::tasks::rules::tasks::Task;
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 const CHECK_INTERVAL: Duration = Duration::from_millis(100);
 
-/// `is_interrupted` is set when this process is asked to end.
+/// Supervises job `number` to its end. `is_interrupted` is set when this process is asked to end.
 pub fn supervise(project: &Project, number: u64, is_interrupted: &AtomicBool) -> Result<()> {
     processes::leave_terminal();
     processes::adopt_orphans();
@@ -66,7 +66,7 @@ struct Supervisor<'a> {
     is_interrupted: &'a AtomicBool,
 }
 
-/// `None` for a worker that ended well.
+/// Why a worker was stopped or has failed, unless it ended well.
 type End = Option<StopReason>;
 
 impl Supervisor<'_> {

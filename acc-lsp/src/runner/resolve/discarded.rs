@@ -9,7 +9,7 @@ use crate::conflicts::commands::list::SideView;
 use crate::runner::context::RunnerContext;
 use crate::runner::integrate::candidates::Candidate;
 
-/// Returns the marks of what `part` has changed at the places of `side`, in the first of its files.
+/// Returns the marks of what `candidate` has changed at the locations of `side`, in the first of its files.
 pub(super) fn marks(
     context: &RunnerContext,
     candidate: &Candidate,

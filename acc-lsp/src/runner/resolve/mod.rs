@@ -224,7 +224,7 @@ impl Resolve {
         })
     }
 
-    /// `None` if it is a person's to choose, and nobody does.
+    /// Returns the strategy to apply, unless it is a person's to choose and nobody does.
     fn choose(
         &self,
         context: &RunnerContext,
@@ -242,7 +242,7 @@ impl Resolve {
         }
     }
 
-    /// The one that gives way comes last.
+    /// Returns both sides, with the one that gives way last.
     fn sides(
         &self,
         context: &RunnerContext,

@@ -23,7 +23,7 @@ use crate::tasks::rules::tasks::{TaskStatus, flow};
 pub(super) struct Resolution<'a> {
     pub(super) conflict: &'a ConflictView,
     pub(super) strategy: Strategy,
-    /// `None` stands for the base.
+    /// The side that keeps its work, unless that is the base.
     pub(super) holder: Option<Candidate>,
     /// The side that gives way.
     pub(super) other: Candidate,

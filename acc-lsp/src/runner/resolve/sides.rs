@@ -20,7 +20,7 @@ pub(super) fn of(
     if conflict.code != Code::ACC106 {
         return Ok(both);
     }
-    // Of two that collide, the holder is whoever has the place by its task or a claim.
+    // Of two that collide, the holder is whoever has the code by its task or a claim.
     let held = context.read(|state| claims::covering(state, &conflict.path))?;
     let rank = |candidate: &Option<Candidate>, side: &SideView| {
         let task = candidate.as_ref().and_then(|candidate| candidate.task.as_ref());

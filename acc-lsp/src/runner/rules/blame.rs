@@ -1,6 +1,6 @@
 //! Finds which of several pieces of work make their merge fail.
 
-/// Pieces are known by their places in the order of merging.
+/// Pieces are known by their positions in the order of merging.
 #[derive(Debug, PartialEq)]
 pub struct Blamed<F> {
     /// One that fails alone, or several that pass alone and fail together.

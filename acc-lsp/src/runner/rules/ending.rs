@@ -11,7 +11,7 @@ use crate::tasks::rules::tasks::flow::TaskTarget;
 use crate::tasks::rules::tasks::handoff::{Account, Handoff, HandoffItem, HandoffStatus};
 use crate::tasks::rules::tasks::{Task, TaskStatus, flow};
 
-/// What was found in a job's place when it ended.
+/// What was found in a job's workspace when it ended.
 #[derive(Default)]
 pub struct JobFindings {
     /// The files of its work.

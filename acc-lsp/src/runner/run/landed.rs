@@ -11,9 +11,9 @@ use crate::runner::context::RunnerContext;
 use crate::tasks::rules::tasks::{Task, handoff};
 
 pub(super) enum Absence {
-    /// It was integrated here, and the base has lost it or is another one.
+    /// The work was integrated here, and the base has lost it or is another one.
     Lost,
-    /// It is on its way, for this reason.
+    /// The work is on its way, for this reason.
     Pending(String),
 }
 

@@ -1,5 +1,5 @@
 //! Sorts all that a worker has written into its work, commits that are kept, and files that are
-//! kept. Its work is what differs from its place as that was after `prepare`.
+//! kept. Its work is what differs from its workspace as that was after `prepare`.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -14,7 +14,7 @@ use crate::git::repo::{Repo, inside};
 use crate::runner::workspaces::reflog::{Reflog, WorkElsewhere};
 use crate::runner::workspaces::{baseline, leftovers, listing};
 
-/// What a place holds.
+/// What a workspace holds.
 pub struct Collected {
     /// The worker's changes on top of where it started, unless they cannot be told from others'.
     pub work: Option<String>,
@@ -40,23 +40,23 @@ impl Collected {
     }
 }
 
-/// Reads a place without changing it. `ground` is what [`baseline::record`] returned.
+/// Reads a workspace without changing it. `baseline` is what [`baseline::record`] returned.
 pub fn collect(
     repo: &Repo,
     job: &Job,
-    ground: &str,
+    baseline: &str,
     base: &str,
     message: &str,
 ) -> Result<Collected> {
-    let (place, top) = (&job.place, Path::new(&job.place.top));
+    let (workspace, top) = (&job.place, Path::new(&job.place.top));
     let (is_worktree, has_git) =
-        (place.mode == IsolationMode::GitWorktree, repo.git_dir_in(top).is_some());
-    require_readable(place, has_git)?;
-    let start = baseline::read(repo, place)?;
+        (workspace.mode == IsolationMode::GitWorktree, repo.git_dir_in(top).is_some());
+    require_readable(workspace, has_git)?;
+    let start = baseline::read(repo, workspace)?;
     let head = has_git.then(|| inside(top, &["rev-parse", "--verify", "HEAD"])).transpose()?;
     let reflog = has_git.then(|| Reflog::since(top, &start.reflog)).transpose()?;
-    let tracked = head.as_deref().filter(|_| is_worktree).unwrap_or(ground);
-    let scopes = job.task.as_ref().map(|_| &place.paths[..]);
+    let tracked = head.as_deref().filter(|_| is_worktree).unwrap_or(baseline);
+    let scopes = job.task.as_ref().map(|_| &workspace.paths[..]);
     let mut objections = Vec::from_iter(
         has_git
             .then(|| repo::unfinished(top))
@@ -66,7 +66,7 @@ pub fn collect(
     );
 
     // The worker's commits stay under its work only if they build on where it started.
-    let first = start.reflog.head.as_deref().unwrap_or(&place.start);
+    let first = start.reflog.head.as_deref().unwrap_or(&workspace.start);
     let builds_on_start = head
         .as_ref()
         .is_none_or(|head| repo.is_ancestor(first, head) || repo.is_ancestor(base, head));
@@ -76,19 +76,19 @@ pub fn collect(
     let has_commits = is_worktree && builds_on_start;
     let mut now = baseline::snapshot(
         repo,
-        place,
+        workspace,
         tracked,
         scopes,
-        &[base, ground],
+        &[base, baseline],
         has_commits.then_some(base),
     )?;
     let mut foreign = now.dropped.clone();
-    foreign.extend(repo.differences(&place.start, ground)?.into_iter().map(|it| it.path));
-    let work = match baseline::without_baseline(repo, job, ground, &mut now)? {
+    foreign.extend(repo.differences(&workspace.start, baseline)?.into_iter().map(|it| it.path));
+    let work = match baseline::without_baseline(repo, job, baseline, &mut now)? {
         Ok(tree) if has_commits => {
             Some(repo.fold(base, &repo.collect(tracked, &tree, message)?, &foreign, false)?)
         }
-        Ok(tree) => Some(repo.collect(&place.start, &tree, message)?),
+        Ok(tree) => Some(repo.collect(&workspace.start, &tree, message)?),
         Err(paths) => {
             let paths = text::list(paths);
             objections.push(format!(
@@ -97,20 +97,20 @@ pub fn collect(
             None
         }
     };
-    let whole = work.clone().map_or_else(|| repo.collect(ground, &now.tree, message), Ok)?;
-    let marked = repo.with_markers(if work.is_some() { base } else { ground }, &whole)?;
+    let whole = work.clone().map_or_else(|| repo.collect(baseline, &now.tree, message), Ok)?;
+    let marked = repo.with_markers(if work.is_some() { base } else { baseline }, &whole)?;
     objections.extend(jobs::markers_objection(&marked));
 
     let mut tips = Vec::new();
     if is_worktree {
         let suspended = repo.git_dir_in(top).and_then(|dir| repo::suspended_branch(&dir));
-        tips.extend(place.branch.iter().chain(&suspended).filter_map(|it| repo.tip_of(it)));
+        tips.extend(workspace.branch.iter().chain(&suspended).filter_map(|it| repo.tip_of(it)));
         tips.extend(head.clone());
     }
     let asides = reflog.map(|it| it.asides(repo)).transpose()?.unwrap_or_default();
     for aside in asides {
         let present = repo.collect(head.as_deref().unwrap_or(tracked), &now.tree, message)?;
-        let paths = missing_paths(repo, place, &present, &aside)?;
+        let paths = missing_paths(repo, workspace, &present, &aside)?;
         if !paths.is_empty() {
             let paths = text::list(paths);
             objections.extend(aside.location.map(|at| format!("its work on {paths} is {at}")));
@@ -118,7 +118,7 @@ pub fn collect(
         }
     }
 
-    let listing = listing::list(top, place.artifacts.as_deref());
+    let listing = listing::list(top, workspace.artifacts.as_deref());
     let (left_out, nested) = leftovers::leftovers(repo, job, &start.files, &listing, &now)?;
     let strays = now.left_out.into_iter().filter(|path| !foreign.contains(path));
     let strays = Vec::from_iter(strays.map(|path| path.trim_end_matches('/').to_owned()));
@@ -137,13 +137,13 @@ pub fn collect(
     Ok(Collected { work, objection, saved, left_out, has_written, has_strays, tips })
 }
 
-fn require_readable(place: &JobWorkspace, has_git: bool) -> Result<()> {
-    let top = Path::new(&place.top);
+fn require_readable(workspace: &JobWorkspace, has_git: bool) -> Result<()> {
+    let top = Path::new(&workspace.top);
     let gone = |why| Err(Error::io(format!("read {}", top.display()), why));
-    match place.mode.is_shared() {
+    match workspace.mode.is_shared() {
         false if top.is_symlink() => gone("it has become a link"),
         false if !top.exists() => gone("it is gone"),
-        false if place.mode == IsolationMode::GitWorktree && !has_git => {
+        false if workspace.mode == IsolationMode::GitWorktree && !has_git => {
             gone("it is no longer a worktree")
         }
         _ => Ok(()),
@@ -153,15 +153,15 @@ fn require_readable(place: &JobWorkspace, has_git: bool) -> Result<()> {
 /// Returns the worker's paths in which `aside` has something that the commit `present` lacks.
 fn missing_paths(
     repo: &Repo,
-    place: &JobWorkspace,
+    workspace: &JobWorkspace,
     present: &str,
     aside: &WorkElsewhere,
 ) -> Result<BTreeSet<String>> {
-    let is_gone = |path: &&String| Path::new(&place.top).join(path).symlink_metadata().is_err();
+    let is_gone = |path: &&String| Path::new(&workspace.top).join(path).symlink_metadata().is_err();
     let mut paths = BTreeSet::from_iter(repo.missing_from(present, &aside.commit)?);
     paths.extend(aside.untracked.iter().filter(is_gone).cloned());
     paths.retain(|it| {
-        place.mode == IsolationMode::GitWorktree || scope::any_contains(&place.paths, it)
+        workspace.mode == IsolationMode::GitWorktree || scope::any_contains(&workspace.paths, it)
     });
     Ok(paths)
 }

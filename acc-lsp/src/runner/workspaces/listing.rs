@@ -1,4 +1,4 @@
-//! Lists a place's files with their dates. What differs between two listings was written between
+//! Lists a workspace's files with their dates. What differs between two listings was written between
 //! them, whatever git is told to ignore or to pass over.
 
 use std::collections::BTreeMap;
@@ -25,7 +25,7 @@ const CACHES: [&str; 13] = [
 ];
 
 /// For each path from the top, a text that changes with its content. Of a repository inside the
-/// place, it also has the `.git`.
+/// workspace, it also has the `.git`.
 pub(super) type FileStamps = BTreeMap<String, String>;
 
 /// Lists the files in `top`, but for caches that hold no `artifacts`. Links are not followed.

@@ -1,5 +1,5 @@
-//! The five ways to keep a worker apart, behind one interface: open a place to work, turn what was
-//! done there into a commit, and remove the place.
+//! The five ways to keep a worker apart, behind one interface: open a workspace to work, turn what was
+//! done there into a commit, and remove the workspace.
 
 pub mod baseline;
 pub mod collect;
@@ -10,7 +10,6 @@ mod reflog;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub use self::collect::Collected;
 pub use self::listing::is_cache;
 use crate::claims::rules::jobs::{Job, JobWorkspace, KeptFiles, Stage};
 use crate::common::error::{Error, Result};
@@ -21,7 +20,7 @@ use crate::git::repo::{Repo, finish, inside};
 use crate::git::{Git, location};
 use crate::platform::{copies, files};
 
-/// In the workers' home, the directory for the files that outlast their places.
+/// In the workers' home, the directory for the files that outlast their workspaces.
 const KEPT: &str = "kept";
 
 pub struct WorkspaceManager<'a> {
@@ -30,7 +29,7 @@ pub struct WorkspaceManager<'a> {
 }
 
 impl WorkspaceManager<'_> {
-    /// The directory that holds the workers' places.
+    /// The directory that holds the workers' workspaces.
     pub fn home(&self, configured: Option<&str>) -> PathBuf {
         match configured {
             Some(dir) => self.location.main_root.join(dir),
@@ -38,15 +37,15 @@ impl WorkspaceManager<'_> {
         }
     }
 
-    /// Makes the place, unless it is the main checkout.
-    pub fn open(&self, place: &JobWorkspace) -> Result<()> {
-        let (repo, dir, start) = (self.repo, Path::new(&place.top), &*place.start);
+    /// Makes the workspace, unless it is the main checkout.
+    pub fn open(&self, workspace: &JobWorkspace) -> Result<()> {
+        let (repo, dir, start) = (self.repo, Path::new(&workspace.top), &*workspace.start);
         let failed = |error: std::io::Error| Error::io(format!("make {}", dir.display()), error);
-        let git = |args: &[&str]| finish(repo.on(dir, &index_of(self.repo, place), args), None);
-        match place.mode {
+        let git = |args: &[&str]| finish(repo.on(dir, &index_of(self.repo, workspace), args), None);
+        match workspace.mode {
             IsolationMode::Branch | IsolationMode::Process => return Ok(()),
             IsolationMode::GitWorktree => {
-                return self.add_worktree(dir, place.branch.as_deref(), start);
+                return self.add_worktree(dir, workspace.branch.as_deref(), start);
             }
             IsolationMode::Directory => {
                 fs::create_dir_all(dir).map_err(failed)?;
@@ -70,7 +69,7 @@ impl WorkspaceManager<'_> {
                 }
             }
         }
-        self.location.register_copy(&place.slug, &dir.join(&repo.prefix))
+        self.location.register_copy(&workspace.slug, &dir.join(&repo.prefix))
     }
 
     /// A linked worktree on a new branch, or with none, detached.
@@ -91,11 +90,11 @@ impl WorkspaceManager<'_> {
         Ok(())
     }
 
-    /// Puts a place's branch at `work`. A worktree's follows only if that loses none of its commits.
-    pub fn move_branch(&self, place: &JobWorkspace, work: &str) -> Result<()> {
-        let Some(branch) = &place.branch else { return Ok(()) };
-        let (dir, name) = (Path::new(&place.top), format!("refs/heads/{branch}"));
-        if place.mode.is_shared() {
+    /// Puts a workspace's branch at `work`. A worktree's follows only if that loses none of its commits.
+    pub fn move_branch(&self, workspace: &JobWorkspace, work: &str) -> Result<()> {
+        let Some(branch) = &workspace.branch else { return Ok(()) };
+        let (dir, name) = (Path::new(&workspace.top), format!("refs/heads/{branch}"));
+        if workspace.mode.is_shared() {
             return self.repo.set_ref(&name, work);
         }
         if inside(dir, &["symbolic-ref", "-q", "HEAD"]).is_ok_and(|head| head == name)
@@ -109,16 +108,16 @@ impl WorkspaceManager<'_> {
         Ok(())
     }
 
-    /// Removes a job's place and returns where its files are kept, or returns `None` and leaves a
-    /// place that holds more than the job has saved.
+    /// Removes a job's workspace and returns where its files are kept, or returns `None` and leaves a
+    /// workspace that holds more than the job has saved.
     pub fn remove(&self, job: &Job, base: &str) -> Result<Option<Vec<KeptFiles>>> {
-        let (place, dir, mut kept) = (&job.place, Path::new(&job.place.top), job.kept.clone());
-        if !place.mode.is_shared() && dir.symlink_metadata().is_ok() {
-            if let Some(ground) = &job.ground {
+        let (workspace, dir, mut kept) = (&job.place, Path::new(&job.place.top), job.kept.clone());
+        if !workspace.mode.is_shared() && dir.symlink_metadata().is_ok() {
+            if let Some(baseline) = &job.ground {
                 let Some(saved) = &job.saved else { return Ok(None) };
-                let now = collect::collect(self.repo, job, ground, base, "Later work")?;
+                let now = collect::collect(self.repo, job, baseline, base, "Later work")?;
                 // A submodule's commits live in its own repository, which would go too.
-                let changed = self.repo.differences(&place.start, saved)?;
+                let changed = self.repo.differences(&workspace.start, saved)?;
                 if !now.is_saved_in(self.repo, saved)?
                     || changed.iter().any(|it| it.is_submodule() && it.new.is_some())
                     || now.left_out.iter().any(|path| dir.join(path).join(".git").is_file())
@@ -129,15 +128,15 @@ impl WorkspaceManager<'_> {
             }
             self.remove_dir(dir)?;
         }
-        self.location.forget_copy(&place.slug);
-        [index_of(self.repo, place), baseline::start_file(self.repo, place)]
+        self.location.forget_copy(&workspace.slug);
+        [index_of(self.repo, workspace), baseline::start_file(self.repo, workspace)]
             .iter()
             .for_each(|it| _ = fs::remove_file(it));
         Ok(Some(kept))
     }
 
-    /// Moves files out of a place: an integrated task's artifacts to the main checkout where there
-    /// is room, and the rest to a folder beside the place.
+    /// Moves files out of a workspace: an integrated task's artifacts to the main checkout where there
+    /// is room, and the rest to a folder beside the workspace.
     fn move_out(&self, job: &Job, paths: Vec<String>) -> Result<Vec<KeptFiles>> {
         let dir = Path::new(&job.place.top);
         let folder = dir.with_file_name(KEPT).join(scope::file_name(&job.recovery_ref()));
@@ -171,7 +170,7 @@ impl WorkspaceManager<'_> {
         record.iter().for_each(|record| _ = fs::remove_dir_all(record));
         drop(lock);
         let _ = fs::remove_dir_all(&doomed);
-        // The home goes with its last place.
+        // The home goes with its last workspace.
         let _ = dir.parent().map(fs::remove_dir);
         Ok(())
     }
@@ -217,6 +216,6 @@ pub fn make_home(home: &Path, top: &Path) -> Result<PathBuf> {
     Ok(home)
 }
 
-fn index_of(repo: &Repo, place: &JobWorkspace) -> PathBuf {
-    repo.scratch(&format!("{}.index", place.slug))
+fn index_of(repo: &Repo, workspace: &JobWorkspace) -> PathBuf {
+    repo.scratch(&format!("{}.index", workspace.slug))
 }

@@ -104,7 +104,7 @@ pub fn write(
     ]
     .concat();
 
-    // The order of the page is from stable to changing, and the order of cutting is by need.
+    // The order of the brief is from stable to changing, and the order of cutting is by need.
     let parts =
         [context(project, &task)?, earlier(state, &task)?, neighbours(project, state, &task)?];
     let budget = max_bytes.unwrap_or(project.config().settings.context.default_max_bytes) as usize;

@@ -43,7 +43,7 @@ pub enum MemoryAction {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Remembered {
-    /// Those that still wait.
+    /// The discoveries that still wait.
     pub discoveries: Vec<Discovery>,
     /// The memory files that were written, in the main checkout.
     pub written: Vec<String>,

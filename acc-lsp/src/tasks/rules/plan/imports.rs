@@ -102,7 +102,7 @@ fn search(
     owners: &[Vec<usize>],
 ) -> Vec<Import> {
     let mut seen = FixedBitSet::with_capacity(edges.len());
-    // Each file reached, with the place in this list and the line that it was reached from.
+    // Each file reached, with the position in this list and the line that it was reached from.
     let mut reached: Vec<(u32, Option<(usize, u32)>)> =
         own.iter().map(|file| (*file, None)).collect();
     let mut found = BTreeMap::new();

@@ -19,7 +19,7 @@ const DIRS: [&str; 6] = ["a", "ab", "b", "c", "new", "new/deep"];
 
 #[derive(Clone, Debug)]
 struct Case {
-    /// Importer and imported, as places in `FILES`.
+    /// Importer and imported, as positions in `FILES`.
     edges: Vec<(usize, usize)>,
     plan: Vec<Planned>,
     is_transitive: bool,

@@ -20,7 +20,7 @@ pub enum TaskTarget {
 }
 
 impl TaskTarget {
-    /// With no name, what follows the task's phase.
+    /// Returns the named target, or with no name, what follows the task's phase.
     pub fn named(policy: &Policy, task: &Task, name: Option<&str>) -> Result<Self> {
         let phases = policy.phases();
         let Some(name) = name.map(|name| name.trim().to_lowercase()) else {

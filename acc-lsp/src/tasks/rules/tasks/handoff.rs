@@ -263,7 +263,7 @@ fn about(node: &Node) -> HandoffItem {
     HandoffItem { path: Some(flat(&place.node)), text: rest.collect::<Vec<_>>().join("; ") }
 }
 
-/// Also `PATH: what`, `added: [PATH]`, and a text that starts with its path.
+/// Also accepts `PATH: what`, `added: [PATH]`, and a text that starts with its path.
 fn changes(node: &Node) -> Vec<HandoffItem> {
     let item = about(node);
     if item.path.is_some() {
