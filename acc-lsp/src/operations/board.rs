@@ -18,7 +18,7 @@ use crate::common::error::{Error, Result};
 use crate::common::scope;
 use crate::common::time::Period;
 use crate::project::upkeep::Needs;
-use crate::runner::run::JobView;
+use crate::runner::jobs::JobView;
 use crate::tasks::commands::{Progress, TaskView};
 use crate::tasks::rules::tasks;
 

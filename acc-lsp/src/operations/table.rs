@@ -29,9 +29,9 @@ macro_rules! with_operations {
                 Leave(crate::claims::commands::membership::Leave),
                 Forget(crate::claims::commands::forget::Forget),
                 Inspect(crate::operations::board::Inspect),
-                Spawn(crate::runner::run::spawn::Spawn),
+                Spawn(crate::runner::jobs::spawn::Spawn),
                 Stop(crate::runner::run::control::StopCommand),
-                Logs(crate::runner::run::logs::Logs),
+                Logs(crate::runner::jobs::logs::Logs),
             },
             Plan(crate::tasks::commands::plan::Plan),
             /// List the tasks, or add, take and move them
