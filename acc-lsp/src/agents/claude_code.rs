@@ -1,16 +1,69 @@
-//! Claude Code's hooks, whose events and answers Codex has taken over.
+//! Claude Code, whose hook events and answers other agents have adopted.
 
 use serde_json::{Value as Json, json};
 
-use super::payload::{HookReport, Payload, ToolEffect, When};
-use crate::agents::hooks::{HookStep, HookVerdict};
+use super::hooks::{HookStep, HookVerdict};
+use super::protocol::payload::{HookReport, Payload, ToolEffect, When};
+use super::setup::Level;
+use super::setup::hooks::{Hooks, Shape};
+use super::setup::servers::JsonServer;
+use super::setup::{Parts, SettingsDirs};
+use super::{AgentAdapter, CodingAgent};
 
-pub(super) fn read(payload: &Payload) -> Option<HookReport> {
-    // Cursor runs Claude Code's hooks beside its own. One agent must not become two workers.
-    if payload.text("cursor_version").is_some() {
-        return None;
+const DIR_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+const HOOKS: Hooks = Hooks {
+    agent: CodingAgent::ClaudeCode,
+    command_suffix: "",
+    shape: Shape::Grouped,
+    tools: "^(Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell|mcp__acc__.*)$",
+    tool_events: &["PreToolUse", "PostToolUse", "PostToolUseFailure"],
+    other_events: &[
+        "SessionStart",
+        "UserPromptSubmit",
+        "SubagentStart",
+        "SubagentStop",
+        "Stop",
+        "StopFailure",
+        "SessionEnd",
+    ],
+};
+
+pub(super) struct ClaudeCode;
+
+impl AgentAdapter for ClaudeCode {
+    fn read(&self, payload: &Payload) -> Option<HookReport> {
+        // Cursor runs Claude Code's hooks beside its own. One agent must not become two workers.
+        if payload.text("cursor_version").is_some() {
+            return None;
+        }
+        report(payload, "claude", tool)
     }
-    report(payload, "claude", tool)
+
+    /// A pass carries no decision, since `allow` would skip the user's permission prompt.
+    fn write(&self, payload: &Payload, verdict: HookVerdict) -> Option<Json> {
+        let mut output = match verdict {
+            HookVerdict::Deny(reason) => {
+                json!({ "permissionDecision": "deny", "permissionDecisionReason": reason })
+            }
+            HookVerdict::Pass(text) => json!({ "additionalContext": text? }),
+        };
+        output["hookEventName"] = json!(payload.event());
+        Some(json!({ "hookSpecificOutput": output }))
+    }
+
+    fn settings(&self, dirs: &SettingsDirs) -> Parts {
+        let moved = dirs.named_by(DIR_VARIABLE);
+        let servers = match dirs.level {
+            Level::User => moved.as_ref().unwrap_or(&dirs.top).join(".claude.json"),
+            Level::Project => dirs.top.join(".mcp.json"),
+        };
+        let settings = moved.unwrap_or(dirs.top.join(".claude")).join("settings.json");
+        vec![(settings, Box::new(HOOKS)), (servers, Box::new(JsonServer::STANDARD))]
+    }
+
+    fn dir_variables(&self) -> &'static [&'static str] {
+        &[DIR_VARIABLE]
+    }
 }
 
 fn tool(payload: &Payload) -> Option<ToolEffect> {
@@ -41,16 +94,4 @@ pub(super) fn report(
         _ => return None,
     };
     Some(payload.report(agent, can_tell, steps))
-}
-
-/// A pass carries no decision, since `allow` would skip the user's permission prompt.
-pub(super) fn write(payload: &Payload, verdict: HookVerdict) -> Option<Json> {
-    let mut output = match verdict {
-        HookVerdict::Deny(reason) => {
-            json!({ "permissionDecision": "deny", "permissionDecisionReason": reason })
-        }
-        HookVerdict::Pass(text) => json!({ "additionalContext": text? }),
-    };
-    output["hookEventName"] = json!(payload.event());
-    Some(json!({ "hookSpecificOutput": output }))
 }

@@ -1,4 +1,4 @@
-//! The files that a patch in the `apply_patch` format touches. Codex and OpenCode both use it.
+//! The files that a patch in the `apply_patch` format touches.
 
 use std::path::PathBuf;
 
@@ -12,7 +12,7 @@ const DELETE: &str = "*** Delete File:";
 const UPDATE: &str = "*** Update File:";
 const MOVE: &str = "*** Move to:";
 
-/// Every file that is added, updated or deleted, and both ends of a move.
+/// Returns every file that is added, updated or deleted, and both ends of a move.
 pub fn files(patch: &str) -> Vec<EditTarget> {
     let (mut files, mut in_update, mut has_ended) = (Vec::<EditTarget>::new(), false, false);
     for line in patch.lines() {
@@ -44,7 +44,7 @@ pub fn files(patch: &str) -> Vec<EditTarget> {
     files
 }
 
-/// The same for each patch that a shell command hands to `apply_patch`, as in
+/// Returns the files of each patch that a shell command hands to `apply_patch`, as in
 /// `cd src && apply_patch <<'EOF'`.
 pub fn files_in_command(command: &str) -> Vec<EditTarget> {
     let (mut found, mut dir, mut rest) = (Vec::new(), PathBuf::new(), command);

@@ -1,4 +1,4 @@
-//! What the agents' payloads have in common, and from there to the events of `ops::hook`.
+//! What the agents' payloads have in common, and from there to the events of the hooks.
 
 use std::path::{Path, PathBuf};
 
@@ -8,18 +8,18 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::agents::hooks::{Agent, EditTarget, HookEvent, HookStep, SubAgent};
 use crate::agents::rules::draft::{Draft, Replacement};
 
-pub(super) struct Payload(pub(super) Json);
+pub struct Payload(pub Json);
 
 /// A payload, in words that no agent owns.
-pub(super) struct HookReport {
-    pub(super) agent: Agent,
-    pub(super) cwd: PathBuf,
-    pub(super) can_tell: bool,
-    pub(super) steps: Vec<HookStep>,
+pub struct HookReport {
+    pub agent: Agent,
+    pub cwd: PathBuf,
+    pub can_tell: bool,
+    pub steps: Vec<HookStep>,
 }
 
 /// What one tool call does.
-pub(super) enum ToolEffect {
+pub enum ToolEffect {
     Edit(Vec<EditTarget>),
     /// A command, and the files that it is known to edit.
     Shell(String, Vec<EditTarget>),
@@ -28,15 +28,15 @@ pub(super) enum ToolEffect {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum When {
+pub enum When {
     Before,
-    /// Whether it worked or not: a command that fails may still have written.
+    /// The tool has run, successfully or not: a command that fails may still have written.
     After,
 }
 
 impl Payload {
-    pub(super) fn parse(bytes: &[u8]) -> serde_json::Result<Self> {
-        // Cursor on Windows starts with a BOM.
+    pub fn parse(bytes: &[u8]) -> serde_json::Result<Self> {
+        // On Windows a payload may start with a BOM.
         let text = String::from_utf8_lossy(bytes);
         let text = text.trim_start_matches('\u{feff}');
         serde_json::from_str(text)
@@ -44,39 +44,39 @@ impl Payload {
             .map(Self)
     }
 
-    pub(super) fn text(&self, field: &str) -> Option<&str> {
+    pub fn text(&self, field: &str) -> Option<&str> {
         self.0[field].as_str().filter(|text| !text.is_empty())
     }
 
-    pub(super) fn event(&self) -> &str {
+    pub fn event(&self) -> &str {
         self.text("hook_event_name").unwrap_or_default()
     }
 
-    pub(super) fn has_failed(&self) -> bool {
+    pub fn has_failed(&self) -> bool {
         self.event().ends_with("Failure") || self.event().ends_with(".error")
     }
 
-    pub(super) fn cwd(&self) -> &Path {
+    pub fn cwd(&self) -> &Path {
         self.text("cwd").unwrap_or(".").as_ref()
     }
 
-    pub(super) fn tool(&self) -> &str {
+    pub fn tool(&self) -> &str {
         self.text("tool_name").unwrap_or_default()
     }
 
-    /// The first of the tool's arguments by these names.
-    pub(super) fn argument(&self, names: &[&str]) -> Option<&str> {
+    /// Returns the first of the tool's arguments by these names.
+    pub fn argument(&self, names: &[&str]) -> Option<&str> {
         names
             .iter()
             .find_map(|name| self.0["tool_input"][name].as_str().filter(|it| !it.is_empty()))
     }
 
-    pub(super) fn edit(&self, path_names: &[&str]) -> Option<ToolEffect> {
+    pub fn edit(&self, path_names: &[&str]) -> Option<ToolEffect> {
         Some(ToolEffect::Edit(vec![(self.argument(path_names)?.into(), self.draft())]))
     }
 
-    /// What a tool that edits one file makes of it, under any agent's names for the arguments.
-    pub(super) fn draft(&self) -> Draft {
+    /// Returns what a tool makes of the one file that it edits, under any names for its arguments.
+    pub fn draft(&self) -> Draft {
         let input = &self.0["tool_input"];
         let text = |of: &Json, names: [&str; 2]| {
             names.iter().find_map(|it| of[it].as_str()).map(String::from)
@@ -96,12 +96,12 @@ impl Payload {
         replacements.map(Draft::Replacements).or_else(whole).unwrap_or(Draft::Unknown)
     }
 
-    pub(super) fn shell(&self) -> Option<ToolEffect> {
+    pub fn shell(&self) -> Option<ToolEffect> {
         Some(ToolEffect::Shell(self.argument(&["command"])?.to_owned(), Vec::new()))
     }
 
-    /// The agent of `session_id`, and its sub-agent if there is an `agent_id`.
-    pub(super) fn agent(&self, stem: &'static str) -> Option<Agent> {
+    /// Returns the agent of `session_id`, and its sub-agent if there is an `agent_id`.
+    pub fn agent(&self, stem: &'static str) -> Option<Agent> {
         let kind = self.text("agent_type").map(str::to_owned);
         Some(Agent {
             stem,
@@ -112,11 +112,11 @@ impl Payload {
         })
     }
 
-    pub(super) fn report(&self, agent: Agent, can_tell: bool, steps: Vec<HookStep>) -> HookReport {
+    pub fn report(&self, agent: Agent, can_tell: bool, steps: Vec<HookStep>) -> HookReport {
         HookReport { agent, cwd: self.cwd().into(), can_tell, steps }
     }
 
-    pub(super) fn steps(&self, when: When, tool: ToolEffect) -> Vec<HookStep> {
+    pub fn steps(&self, when: When, tool: ToolEffect) -> Vec<HookStep> {
         let edit = |paths: Vec<EditTarget>| {
             (!paths.is_empty()).then_some(match when {
                 When::Before => HookStep::BeforeEdit(paths),
@@ -137,7 +137,7 @@ impl Payload {
         first.into_iter().chain(second).collect()
     }
 
-    /// Where the protocol has no id for a call, its tool and command stand in.
+    /// Returns the id of the tool call, or else one made of its tool and command.
     fn call(&self) -> String {
         self.text("tool_use_id").map(str::to_owned).unwrap_or_else(|| {
             let command = self.argument(&["command"]).unwrap_or_default();
@@ -147,7 +147,7 @@ impl Payload {
 }
 
 impl HookReport {
-    pub(super) fn events(
+    pub fn events(
         self,
         worker: Option<String>,
         has_failed: bool,

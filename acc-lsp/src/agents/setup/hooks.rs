@@ -4,18 +4,21 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstObject};
 use serde_json::{Value as Json, json};
 
 use super::{EditedSettings, SettingsPart, SetupTarget, json, program};
+use crate::agents::CodingAgent;
 
-pub(super) struct Hooks {
-    pub(super) target: SetupTarget,
-    pub(super) shape: Shape,
-    /// Matches the tools that `doors::hook` translates.
-    pub(super) tools: &'static str,
-    pub(super) tool_events: &'static [&'static str],
-    pub(super) other_events: &'static [&'static str],
+pub struct Hooks {
+    pub agent: CodingAgent,
+    /// The shell code that follows the hook's command.
+    pub command_suffix: &'static str,
+    pub shape: Shape,
+    /// The pattern of the tools that the agent's adapter translates.
+    pub tools: &'static str,
+    pub tool_events: &'static [&'static str],
+    pub other_events: &'static [&'static str],
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Shape {
+pub enum Shape {
     /// `EVENT: [{matcher, hooks: [{type, command}]}]`
     Grouped,
     /// `EVENT: [{matcher, command}]`, beside a `version`.
@@ -25,21 +28,19 @@ pub(super) enum Shape {
 /// One of our commands in the settings.
 struct InstalledHook {
     event: String,
-    /// What has the matcher. In the flat shape it is the handler.
+    /// The object that has the matcher. In the flat shape it is the handler.
     entry: CstObject,
     handler: CstObject,
     program: String,
 }
 
 impl Hooks {
-    /// What follows the program in a command.
+    /// Returns what follows the program in a command.
     fn arguments(&self) -> String {
-        // Gemini CLI takes a shell's "command not found" for a denial, of every edit.
-        let end = if self.target == SetupTarget::Gemini { "; exit 0" } else { "" };
-        format!(" hook {}{end}", self.target)
+        format!(" hook {}{}", SetupTarget::Agent(self.agent), self.command_suffix)
     }
 
-    /// A command with anything more in it is the user's own.
+    /// Returns the program of one of our commands. A command with anything more is the user's own.
     fn program_of(&self, command: &Json) -> Option<String> {
         let mut words = shlex::split(command.as_str()?.strip_suffix(&self.arguments())?)?;
         words.pop().filter(|program| words.is_empty() && program::is_ours(program))
@@ -99,7 +100,7 @@ impl SettingsPart for Hooks {
                 let fits = |found: &InstalledHook| {
                     found.event == event && json::get(&found.entry, "matcher") == json!(matcher)
                 };
-                // One that is there keeps its place, and what the user has added, such as a timeout.
+                // An installed hook keeps its position, and what the user has added, such as a timeout.
                 match stale.iter().position(fits) {
                     Some(at) => json::set(&stale.remove(at).handler, "command", json!(command)),
                     None => {
@@ -128,10 +129,10 @@ impl SettingsPart for Hooks {
 }
 
 impl InstalledHook {
-    /// Whatever held nothing else goes with it.
+    /// Removes the hook, and each parent that held nothing else.
     fn remove(self, root: &CstObject) {
-        let has_company = objects(self.entry.array_value("hooks")).len() > 1;
-        if has_company {
+        let has_siblings = objects(self.entry.array_value("hooks")).len() > 1;
+        if has_siblings {
             self.handler.remove()
         } else {
             self.entry.remove()

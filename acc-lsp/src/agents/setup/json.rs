@@ -30,7 +30,7 @@ pub(super) fn edit<T>(
     Ok((root.to_string(), output))
 }
 
-/// The same for a `change` that removes, and says whether it did. Empty if nothing is left.
+/// Runs a `change` that says whether it removed anything. Returns the text, empty if none is left.
 pub(super) fn shrink(
     text: &str,
     change: impl FnOnce(&CstObject) -> EditedSettings<bool>,
@@ -42,7 +42,7 @@ pub(super) fn shrink(
     })
 }
 
-/// A key that is there twice is refused: agents read the last, and people look at the first.
+/// Returns the property `key`. A duplicate is refused: agents read the last, and people the first.
 pub(super) fn property(object: &CstObject, key: &str) -> EditedSettings<Option<CstObjectProp>> {
     let mut found = object.properties();
     found.retain(|property| property.decoded_name().as_deref() == Some(key));
@@ -52,24 +52,24 @@ pub(super) fn property(object: &CstObject, key: &str) -> EditedSettings<Option<C
     }
 }
 
-/// The object under `key`, made if it is missing.
+/// Returns the object under `key`, made if it is missing.
 pub(super) fn object(parent: &CstObject, key: &str) -> EditedSettings<CstObject> {
     property(parent, key)?;
     parent.object_value_or_create(key).ok_or_else(|| format!("`{key}` is not an object"))
 }
 
-/// The array under `key`, made if it is missing.
+/// Returns the array under `key`, made if it is missing.
 pub(super) fn array(parent: &CstObject, key: &str) -> EditedSettings<CstArray> {
     property(parent, key)?;
     parent.array_value_or_create(key).ok_or_else(|| format!("`{key}` is not an array"))
 }
 
-/// Null if it is missing.
-pub(super) fn get(object: &CstObject, key: &str) -> Json {
+/// Returns the value under `key`, or null.
+pub fn get(object: &CstObject, key: &str) -> Json {
     object.get(key).and_then(|found| found.value()?.to_serde_value()).unwrap_or_default()
 }
 
-/// Leaves alone a value that is already right, however it is spelled.
+/// Sets `key`, unless it already has that value in any spelling.
 pub(super) fn set(object: &CstObject, key: &str, value: Json) {
     match object.get(key) {
         _ if get(object, key) == value => {}

@@ -3,22 +3,23 @@
 //! A target is a list of [`SettingsPart`]s, each the piece of one file that is ours. Every file is worked
 //! out before any is written, so a broken one leaves them all untouched.
 
-mod agents;
 mod git;
-mod hooks;
-mod json;
-mod plugin;
-mod program;
-mod servers;
+pub(super) mod hooks;
+pub(super) mod json;
+pub(super) mod program;
+pub(super) mod servers;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use clap::ValueEnum;
+use clap::builder::PossibleValue;
 use imara_diff::{Algorithm, Diff, InternedInput};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::CodingAgent;
 use crate::claims::call::Call;
 use crate::claims::operation::Operation;
 use crate::common::diagnostics::Code;
@@ -49,16 +50,30 @@ pub struct Setup {
     pub remove: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum SetupTarget {
-    ClaudeCode,
-    Codex,
-    Cursor,
-    Gemini,
-    Opencode,
-    /// The commit guard, for this repository and all its worktrees
     Git,
+    #[serde(untagged)]
+    Agent(CodingAgent),
+}
+
+impl ValueEnum for SetupTarget {
+    fn value_variants<'a>() -> &'a [Self] {
+        static ALL: LazyLock<Vec<SetupTarget>> = LazyLock::new(|| {
+            let agents = CodingAgent::value_variants().iter().copied().map(SetupTarget::Agent);
+            agents.chain([SetupTarget::Git]).collect()
+        });
+        &ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        const GUARD: &str = "The commit guard, for this repository and all its worktrees";
+        match self {
+            Self::Git => Some(PossibleValue::new("git").help(GUARD)),
+            Self::Agent(agent) => agent.to_possible_value(),
+        }
+    }
 }
 
 impl fmt::Display for SetupTarget {
@@ -67,7 +82,7 @@ impl fmt::Display for SetupTarget {
     }
 }
 
-/// Whose settings.
+/// Whose settings are edited.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {
     User,
@@ -87,11 +102,26 @@ pub struct Installed {
 #[derive(Debug, Serialize)]
 pub struct FileChange {
     pub path: String,
-    /// `create`, `update`, `delete`, or `rename` with a path of the form `OLD to NEW`.
-    pub action: &'static str,
+    pub action: FileAction,
     /// In a dry run, the lines that would go and come, each after `-` or `+`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub diff: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FileAction {
+    Create,
+    Update,
+    Delete,
+    /// The change's path has the form `OLD to NEW`.
+    Rename,
+}
+
+impl fmt::Display for FileAction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -104,15 +134,29 @@ pub enum Health {
 
 /// Our piece of one file. The text of a missing file is empty, and a file left empty is deleted.
 /// An error is the reason why the text cannot be edited.
-trait SettingsPart {
-    /// The program that our piece runs, if it is there.
+pub trait SettingsPart {
+    /// Returns the program that our piece runs, if it is there.
     fn program(&self, text: &str) -> EditedSettings<Option<String>>;
     fn install(&self, text: &str, program: &str) -> EditedSettings<String>;
     fn remove(&self, text: &str) -> EditedSettings<String>;
 }
 
-type EditedSettings<T> = std::result::Result<T, String>;
-type Parts = Vec<(PathBuf, Box<dyn SettingsPart>)>;
+pub type EditedSettings<T> = std::result::Result<T, String>;
+pub type Parts = Vec<(PathBuf, Box<dyn SettingsPart>)>;
+
+/// The directories in which an agent's settings are found at one level.
+pub struct SettingsDirs {
+    pub level: Level,
+    /// The project's root, or the user's home directory.
+    pub top: PathBuf,
+}
+
+impl SettingsDirs {
+    /// Returns the directory that `variable` names. A project's settings follow no variable.
+    pub fn named_by(&self, variable: &str) -> Option<PathBuf> {
+        named_dir(variable).filter(|_| self.level == Level::User)
+    }
+}
 
 struct SettingsFile {
     path: PathBuf,
@@ -127,15 +171,13 @@ impl Operation for Setup {
     type Output = Installed;
 
     fn run(self, call: &mut Call) -> Result<Installed> {
-        if self.target == SetupTarget::Git {
-            return git::run(&self, call.project);
-        }
+        let SetupTarget::Agent(agent) = self.target else { return git::run(&self, call.project) };
         let level = if self.project { Level::Project } else { Level::User };
-        let mut files = self.plan(call.project, level)?;
+        let mut files = self.plan(call.project, agent, level)?;
         files.retain(|file| file.after != file.before);
         if !self.dry_run {
             files.iter().try_for_each(|file| file.save(level))?;
-            let anchors = agents::anchors(call.project.root());
+            let anchors = anchors(call.project.root());
             files.iter().for_each(|file| file.remove_empty_parents(&anchors));
         }
         let changed = !files.is_empty();
@@ -144,7 +186,7 @@ impl Operation for Setup {
             changed,
             files: files.iter().map(|file| file.change(self.dry_run)).collect(),
             message: self.message(changed, whose),
-            notes: if self.remove { Vec::new() } else { self.notes(call, changed) },
+            notes: if self.remove { Vec::new() } else { self.notes(call, agent, changed) },
         })
     }
 }
@@ -162,9 +204,14 @@ impl Setup {
         format!("{} {state} for {whose}", self.target)
     }
 
-    fn plan(&self, project: &Project, level: Level) -> Result<Vec<SettingsFile>> {
+    fn plan(
+        &self,
+        project: &Project,
+        agent: CodingAgent,
+        level: Level,
+    ) -> Result<Vec<SettingsFile>> {
         let (program, mut files) = (program::for_settings(level)?, Vec::<SettingsFile>::new());
-        for (path, part) in agents::parts(self.target, level, project.root())? {
+        for (path, part) in parts(agent, level, project.root())? {
             if level == Level::Project && !is_within(project.root(), &path) {
                 let message = format!("{} is a link out of the project", path.display());
                 return Err(Error::refused(message).code(Code::ACC080));
@@ -181,11 +228,11 @@ impl Setup {
         Ok(files)
     }
 
-    fn notes(&self, call: &mut Call, changed: bool) -> Vec<String> {
+    fn notes(&self, call: &mut Call, agent: CodingAgent, changed: bool) -> Vec<String> {
         let is_off = matches!(call.policy(), Ok(None));
         let is_unreachable = self.project && !program::exists(program::NAME);
         let notes = [
-            (changed && !self.dry_run).then(|| agents::next_step(self.target)),
+            (changed && !self.dry_run).then(|| agent.adapter().next_step()),
             is_unreachable.then_some("The project's settings run `acc-lsp`, which is not on PATH."),
             is_off
                 .then_some("The hooks act only in repositories where `acc-lsp init` has been run."),
@@ -196,17 +243,15 @@ impl Setup {
 
 /// Whether `target` is set up at `level`, wholly, and with a program that is there.
 pub fn health(project: &Project, target: SetupTarget, level: Level) -> Health {
-    if target == SetupTarget::Git {
-        return git::health(project);
-    }
+    let SetupTarget::Agent(agent) = target else { return git::health(project) };
     // In the home directory, the project's files are the user's.
     let home = std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok());
     if level == Level::Project && home.as_deref() == Some(project.root()) {
         return Health::Absent;
     }
-    let look = || {
+    let examine = || {
         let (mut is_present, mut faults) = (false, Vec::new());
-        for (path, part) in agents::parts(target, level, project.root())? {
+        for (path, part) in parts(agent, level, project.root())? {
             let (text, shown) = (SettingsFile::read(&path)?.before, path.display());
             let program = part.program(&text).map_err(|why| unusable(&path, why))?;
             is_present |= program.is_some();
@@ -224,7 +269,30 @@ pub fn health(project: &Project, target: SetupTarget, level: Level) -> Health {
             None => Health::Sound,
         })
     };
-    look().unwrap_or_else(|error: Error| Health::Unsound(error.message))
+    examine().unwrap_or_else(|error: Error| Health::Unsound(error.message))
+}
+
+fn parts(agent: CodingAgent, level: Level, root: &Path) -> Result<Parts> {
+    let top = match level {
+        Level::Project => root.to_owned(),
+        Level::User => std::env::home_dir().ok_or_else(|| {
+            Error::usage("There is no home directory").hint("Set HOME, or pass --project.")
+        })?,
+    };
+    Ok(agent.adapter().settings(&SettingsDirs { level, top }))
+}
+
+fn named_dir(variable: &str) -> Option<PathBuf> {
+    std::path::absolute(std::env::var_os(variable)?).ok()
+}
+
+/// Returns the directories that settings are found from. They stay even when empty, since an agent
+/// may not start if its variable names a missing one.
+fn anchors(root: &Path) -> Vec<PathBuf> {
+    let variables =
+        CodingAgent::value_variants().iter().flat_map(|it| it.adapter().dir_variables());
+    let fixed = [Some(root.to_owned()), std::env::home_dir()];
+    variables.copied().map(named_dir).chain(fixed).flatten().collect()
 }
 
 impl SettingsFile {
@@ -258,12 +326,12 @@ impl SettingsFile {
         let _ = parents.try_for_each(std::fs::remove_dir);
     }
 
-    /// The diff has no lines of context, which might hold a token.
+    /// Describes the change. The diff has no lines of context, which might hold a token.
     fn change(&self, with_diff: bool) -> FileChange {
         let action = match (self.before.is_empty(), self.after.is_empty()) {
-            (true, _) => "create",
-            (_, true) if !self.path.is_symlink() => "delete",
-            _ => "update",
+            (true, _) => FileAction::Create,
+            (_, true) if !self.path.is_symlink() => FileAction::Delete,
+            _ => FileAction::Update,
         };
         let mut diff = Vec::new();
         if with_diff {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::Level;
 use crate::common::error::{Error, Result};
 
-pub(super) const NAME: &str = "acc-lsp";
+pub const NAME: &str = "acc-lsp";
 
 /// A project's settings are shared, so they get the bare name. A user's get the whole path, because
 /// an agent that was started from a desktop may have another PATH.
@@ -28,8 +28,8 @@ pub(super) fn exists(program: &str) -> bool {
     if path.is_absolute() { path.is_file() } else { on_path(program).next().is_some() }
 }
 
-/// Whether `program` is this one, in any place or version.
-pub(super) fn is_ours(program: &str) -> bool {
+/// Whether `program` is this one, in any directory or version.
+pub fn is_ours(program: &str) -> bool {
     let own = std::env::current_exe().unwrap_or_default();
     Path::new(program).file_name().is_some_and(|name| {
         name.to_string_lossy().starts_with(NAME) || own.file_name() == Some(name)

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use self::scripts::{DIR, GUARDED, KEPT, PASSED_ON, PASSED_ON_IF_USED};
 use self::steps::{GitSetupStep, text_of};
-use super::{FileChange, Health, Installed, Level, Setup, program};
+use super::{FileAction, FileChange, Health, Installed, Level, Setup, program};
 use crate::common::error::{Error, Result};
 use crate::git::Git;
 use crate::git::location::RepoLocation;
@@ -170,7 +170,7 @@ impl<'a> Repository<'a> {
         let action = match own.first() {
             None => return files,
             Some(first) if setup.remove || !self.own.exists() => first.action,
-            Some(_) => "update",
+            Some(_) => FileAction::Update,
         };
         files.insert(
             0,

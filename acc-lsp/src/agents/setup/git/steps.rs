@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::agents::setup::{FileChange, SettingsFile};
+use crate::agents::setup::{FileAction, FileChange, SettingsFile};
 use crate::common::error::{Error, Result};
 use crate::git::Git;
 use crate::platform;
@@ -93,17 +93,17 @@ impl GitSetupStep {
             }
             Self::Cut { path, lines } => {
                 let diff = lines.lines().filter(|_| with_diff).map(|line| format!("-{line}"));
-                of(path, "update", diff.collect())
+                of(path, FileAction::Update, diff.collect())
             }
-            Self::MakeExecutable(path) => of(path, "update", Vec::new()),
+            Self::MakeExecutable(path) => of(path, FileAction::Update, Vec::new()),
             Self::Rename(from, to) => FileChange {
                 path: format!("{} to {}", from.display(), to.display()),
-                ..of(to, "rename", Vec::new())
+                ..of(to, FileAction::Rename, Vec::new())
             },
-            Self::Delete(path) => of(path, "delete", Vec::new()),
+            Self::Delete(path) => of(path, FileAction::Delete, Vec::new()),
             Self::Include { config, file, is_wanted } => {
                 let line = format!("{}include.path = {file}", if *is_wanted { '+' } else { '-' });
-                of(config, "update", Vec::from_iter(with_diff.then_some(line)))
+                of(config, FileAction::Update, Vec::from_iter(with_diff.then_some(line)))
             }
         }
     }
