@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::agents::protocol::Protocol;
+use crate::agents::CodingAgent;
 use crate::agents::setup;
 use crate::changes::commands::review;
 use crate::claims::commands::{claim, forget, init, log, membership, owner, release};
@@ -105,7 +105,7 @@ pub(super) enum Command {
     /// Answer a coding agent's hook on standard input; `setup` makes the agent call this
     Hook {
         /// Whose protocol to speak
-        agent: Protocol,
+        agent: CodingAgent,
     },
     /// Serve the operations as a coding agent's tools, by MCP on standard input and output
     Mcp,
