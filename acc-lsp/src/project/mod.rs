@@ -5,6 +5,7 @@ pub mod scope_parser;
 use std::any::{Any, TypeId};
 use std::io::ErrorKind;
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use dashmap::DashMap;
@@ -29,8 +30,8 @@ use crate::platform::files;
 pub struct Project {
     pub location: RepoLocation,
     pub ledger: Ledger,
-    /// The text of the files that an editor has open, by path from the root.
-    pub buffers: DashMap<String, Arc<str>>,
+    /// The current text of each file that an editor has open, with its revision, by path.
+    buffers: DashMap<String, (Arc<str>, u64)>,
     /// What the features keep in memory for this project, each under a type of its own.
     caches: FrozenMap<TypeId, Box<dyn Any + Send + Sync>>,
     pub unseen: SparseFiles,
@@ -161,8 +162,24 @@ impl Project {
         }
     }
 
+    /// Returns the text of `path`, if an editor has it open.
     pub fn buffer(&self, path: &str) -> Option<Arc<str>> {
-        self.buffers.get(path).map(|text| text.clone())
+        self.buffers.get(path).map(|buffer| buffer.0.clone())
+    }
+
+    /// Returns a number that changes whenever the buffer of `path` is set, if it is open.
+    pub fn buffer_revision(&self, path: &str) -> Option<u64> {
+        self.buffers.get(path).map(|buffer| buffer.1)
+    }
+
+    /// Sets the text of an open file, or with no `text` closes it.
+    pub fn set_buffer(&self, path: &str, text: Option<Arc<str>>) {
+        static REVISION: AtomicU64 = AtomicU64::new(0);
+        let revision = REVISION.fetch_add(1, Ordering::Relaxed);
+        match text {
+            Some(text) => drop(self.buffers.insert(path.to_owned(), (text, revision))),
+            None => drop(self.buffers.remove(path)),
+        }
     }
 
     /// A file as the user sees it: the editor's buffer, else the disk.
