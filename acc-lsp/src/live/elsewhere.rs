@@ -18,7 +18,7 @@ pub(super) type Parses = DashMap<String, (Arc<str>, Arc<ParsedFile>)>;
 
 #[derive(Clone, Debug)]
 pub struct ChangeFacts {
-    /// From 1.
+    /// The line, counted from 1.
     pub line: u32,
     pub part: ChangedPart,
     pub status: ChangeStatus,
@@ -54,7 +54,7 @@ impl Live {
         Ok(found)
     }
 
-    /// Lenses are asked for far more often than the text changes.
+    /// Returns the file's parse, cached since lenses are asked for more often than the text changes.
     fn parsed(&self, path: &str) -> Arc<ParsedFile> {
         let text = self.project.text(path).unwrap_or_default();
         if let Some(known) = self.parses.get(path).filter(|known| known.0 == text) {
@@ -62,7 +62,7 @@ impl Live {
         }
         let version = Arc::new(ParsedFile::of(path, text.as_bytes()));
         self.parses.insert(path.to_owned(), (text, version.clone()));
-        self.parses.retain(|path, _| self.project.buffers.contains_key(path));
+        self.parses.retain(|path, _| self.project.buffer(path).is_some());
         version
     }
 }

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use serde_json::Value as Json;
 
 use super::sync_worker::{SyncMessage, SyncScope, SyncWorker};
-use super::{CHANGES, Notify, Update, restart};
+use super::{CHANGES, Notify, Update, trouble_reporter};
 use crate::claims::caller;
 use crate::claims::caller::{Caller, CallerKind};
 use crate::claims::operation::Operation;
@@ -22,7 +22,7 @@ use crate::common::error::{Error, Result};
 use crate::config::Policy;
 use crate::git::location::RepoLocation;
 use crate::operations;
-use crate::platform::process;
+use crate::platform::{process, restart};
 use crate::project::Project;
 
 pub struct McpSession {
@@ -222,7 +222,7 @@ impl OpenCheckout {
             // Nothing listens to the index's channel: the graph catches up when it is next asked for.
             let ((jobs, queue), (index, _)) = (mpsc::channel(), mpsc::channel());
             let (project, surveys, own) = (self.project.clone(), self.surveys, jobs.clone());
-            let told = notify.clone();
+            let report = trouble_reporter(&notify);
             let start = move || {
                 let duty = if surveys { SyncScope::Checkouts } else { SyncScope::Graph };
                 let mut sync_worker = SyncWorker::new(
@@ -237,7 +237,7 @@ impl OpenCheckout {
             };
             let mut first = Some(start());
             let keep = move || first.take().unwrap_or_else(&start).run(&queue);
-            thread::spawn(move || restart::on_panic(CHANGES, &told, keep));
+            thread::spawn(move || restart::on_panic(CHANGES, report, keep));
             jobs
         });
     }

@@ -10,7 +10,6 @@ mod facts;
 pub mod mcp_session;
 mod pending;
 pub mod refresh_timer;
-mod restart;
 pub mod rules;
 mod symbols;
 pub mod sync_worker;
@@ -24,7 +23,7 @@ use std::thread::JoinHandle;
 
 use parking_lot::Mutex;
 
-use self::buffers::Buffers;
+use self::buffers::BufferHistories;
 pub use self::elsewhere::ChangeFacts;
 pub use self::facts::{DependentLink, Facts};
 pub use self::mcp_session::McpSession;
@@ -39,6 +38,7 @@ use crate::common::error::{Error, Result};
 use crate::config::Policy;
 use crate::graph::indexer;
 use crate::ledger::rules::records::State;
+use crate::platform::restart;
 use crate::project::Project;
 
 /// What a door is told. It then asks for whatever it shows.
@@ -63,7 +63,7 @@ pub struct Live {
     pub caller: Caller,
     jobs: mpsc::Sender<SyncMessage>,
     index: mpsc::Sender<()>,
-    buffers: Mutex<Buffers>,
+    histories: Mutex<BufferHistories>,
     parses: elsewhere::Parses,
     sync_worker: Mutex<Option<JoinHandle<()>>>,
     is_stopped: Arc<AtomicBool>,
@@ -103,7 +103,7 @@ impl Live {
         let sync_worker = {
             let (project, caller, notify) = (project.clone(), caller.clone(), notify.clone());
             let (jobs, index, is_stopped) = (jobs.clone(), index.clone(), is_stopped.clone());
-            let told = notify.clone();
+            let report = trouble_reporter(&notify);
             let keep = move || {
                 // The order to stop may have been in the batch that failed.
                 if is_stopped.load(Ordering::SeqCst) {
@@ -113,12 +113,12 @@ impl Live {
                 SyncWorker::new(project.clone(), duty, notify.clone(), jobs.clone(), index.clone())
                     .run(&queue)
             };
-            Mutex::new(Some(thread::spawn(move || restart::on_panic(CHANGES, &told, keep))))
+            Mutex::new(Some(thread::spawn(move || restart::on_panic(CHANGES, report, keep))))
         };
         let indexed = project.clone();
         thread::spawn(move || {
             let mut has_failed = false;
-            restart::on_panic("Imports", &notify, || {
+            restart::on_panic("Imports", trouble_reporter(&notify), || {
                 if std::mem::replace(&mut has_failed, true) {
                     indexer::forget_graph(&indexed);
                 }
@@ -130,7 +130,7 @@ impl Live {
             caller,
             jobs,
             index,
-            buffers: Mutex::default(),
+            histories: Mutex::default(),
             parses: elsewhere::Parses::default(),
             sync_worker,
             is_stopped,
@@ -172,8 +172,7 @@ impl Live {
 
     /// Gives back what this process holds, and waits until that is in the ledger.
     pub fn stop(&self) {
-        let open: Vec<String> =
-            self.project.buffers.iter().map(|buffer| buffer.key().clone()).collect();
+        let open: Vec<String> = self.histories.lock().keys().cloned().collect();
         open.iter().for_each(|path| self.close(path));
         self.is_stopped.store(true, Ordering::SeqCst);
         self.send(SyncMessage::Stop);
@@ -188,7 +187,12 @@ impl Live {
     }
 }
 
-/// The number of the last event.
+fn trouble_reporter(notify: &Notify) -> impl Fn(Error) + use<> {
+    let notify = notify.clone();
+    move |error| notify(Update::Trouble(error))
+}
+
+/// Returns the number of the last event.
 fn newest(state: &State) -> Result<u64> {
     Ok(state.events(0, 1)?.pop().map_or(0, |(seq, _)| seq))
 }

@@ -1,7 +1,6 @@
 //! Which diagnostics each file shows, and sending the files whose diagnostics have changed.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use tower_lsp_server::ls_types as lsp;
 
@@ -30,8 +29,8 @@ pub(super) struct Published {
     own: ByFile,
     /// The URI that each file's diagnostics were sent under.
     uris: BTreeMap<CheckoutFile, lsp::Uri>,
-    /// The text of each open file when its diagnostics were last looked at.
-    open: BTreeMap<String, Option<Arc<str>>>,
+    /// The revision of each open file when its diagnostics were last compared.
+    open: BTreeMap<String, Option<u64>>,
 }
 
 impl Published {
@@ -62,10 +61,11 @@ impl Published {
         let mut changed = replace(&mut self.coordination, by_file(workspace, found));
         // Editors drop a closed file's diagnostics, or spell its URI their own way once it is open.
         // And a range that runs to the end of its line grows with typing.
-        let with_text = |path: String| (path.clone(), workspace.project().buffer(&path));
+        let with_revision =
+            |path: String| (path.clone(), workspace.project().buffer_revision(&path));
         let before = std::mem::replace(
             &mut self.open,
-            workspace.open_paths().into_iter().map(with_text).collect(),
+            workspace.open_paths().into_iter().map(with_revision).collect(),
         );
         let is_stale = |file: &CheckoutFile| match before.get(&file.1) {
             None => self.uris.contains_key(file),

@@ -176,13 +176,9 @@ impl LanguageServer for LspServer {
         let Some((workspace, path)) = self.workspaces.locate(&params.text_document.uri) else {
             return;
         };
-        let Some(mut text) = workspace.project().buffer(&path).map(|text| text.to_string()) else {
-            return;
-        };
-        for change in params.content_changes {
-            convert::apply(&mut text, change);
-        }
-        workspace.live.change(&path, text.into(), params.text_document.version);
+        workspace.live.change(&path, params.text_document.version, |text| {
+            params.content_changes.into_iter().for_each(|change| convert::apply(text, change));
+        });
     }
 
     /// Unlike `willSave`, this holds the save back until the file has been read.

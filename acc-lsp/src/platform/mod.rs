@@ -5,6 +5,7 @@ pub mod files;
 pub mod process;
 pub mod process_tree;
 pub(crate) mod processes;
+pub mod restart;
 pub mod shell;
 
 use std::path::{Path, PathBuf};
