@@ -4,10 +4,9 @@ use serde_json::{Value as Json, json};
 
 use super::hooks::{HookStep, HookVerdict};
 use super::protocol::payload::{HookReport, Payload, ToolEffect, When};
-use super::setup::Level;
 use super::setup::hooks::{Hooks, Shape};
 use super::setup::servers::JsonServer;
-use super::setup::{Parts, SettingsDirs};
+use super::setup::{Level, Parts, SettingsDirs};
 use super::{AgentAdapter, CodingAgent};
 
 const DIR_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
@@ -39,7 +38,7 @@ impl AgentAdapter for ClaudeCode {
         report(payload, "claude", tool)
     }
 
-    /// A pass carries no decision, since `allow` would skip the user's permission prompt.
+    /// Writes the verdict. A pass carries no decision, since `allow` would skip the user's permission prompt.
     fn write(&self, payload: &Payload, verdict: HookVerdict) -> Option<Json> {
         let mut output = match verdict {
             HookVerdict::Deny(reason) => {
@@ -75,6 +74,7 @@ fn tool(payload: &Payload) -> Option<ToolEffect> {
     }
 }
 
+/// Translates a payload that has these events, with `tool` for the agent's own tools.
 pub(super) fn report(
     payload: &Payload,
     stem: &'static str,

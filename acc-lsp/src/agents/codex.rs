@@ -9,8 +9,7 @@ use super::protocol::patch;
 use super::protocol::payload::{HookReport, Payload, ToolEffect};
 use super::setup::hooks::{Hooks, Shape};
 use super::setup::servers::{LEDGER_VARIABLES, NAME, TAKEN};
-use super::setup::{EditedSettings, SettingsPart, program};
-use super::setup::{Parts, SettingsDirs};
+use super::setup::{EditedSettings, Parts, SettingsDirs, SettingsPart, program};
 use super::{AgentAdapter, CodingAgent};
 
 const DIR_VARIABLE: &str = "CODEX_HOME";

@@ -1,4 +1,4 @@
-//! Cursor.
+//! Cursor's hook payloads and settings.
 
 use serde_json::{Value as Json, json};
 

@@ -1,4 +1,4 @@
-//! Gemini CLI.
+//! Gemini CLI's hook payloads and settings.
 
 use std::path::Path;
 
@@ -70,7 +70,7 @@ fn tool(payload: &Payload) -> Option<ToolEffect> {
     }
 }
 
-/// Gemini CLI drops the `@` with which its users mention a file, unless a name really starts so.
+/// Returns the tool's path without the `@` of a mention, unless a name really starts so.
 fn path(payload: &Payload) -> Option<&Path> {
     let written = payload.argument(&["file_path"])?;
     let is_literal = payload.cwd().join(written.split('/').next()?).exists();

@@ -7,8 +7,7 @@ use super::hooks::{Agent, HookStep, HookVerdict};
 use super::protocol::patch;
 use super::protocol::payload::{HookReport, Payload, ToolEffect, When};
 use super::setup::servers::{JsonServer, NAME};
-use super::setup::{EditedSettings, Level, SettingsPart, json, program};
-use super::setup::{Parts, SettingsDirs};
+use super::setup::{EditedSettings, Level, Parts, SettingsDirs, SettingsPart, json, program};
 
 const DIR_VARIABLE: &str = "OPENCODE_CONFIG_DIR";
 const XDG_VARIABLE: &str = "XDG_CONFIG_HOME";

@@ -132,8 +132,8 @@ pub fn split(before: FileVersion, after: FileVersion, own: &[&str]) -> (Vec<Hunk
     let hunks = before.lines.diff(after.lines);
     let is_own = |name: &str| own.iter().any(|it| scope::holds(it, name) || scope::holds(name, it));
     let mut names = std::collections::BTreeSet::new();
-    for (page, is_old) in [(before, true), (after, false)] {
-        for (name, block) in page.layout.iter().flat_map(|layout| &layout.symbols) {
+    for (version, is_old) in [(before, true), (after, false)] {
+        for (name, block) in version.layout.iter().flat_map(|layout| &layout.symbols) {
             let is_met = |hunk: &Hunk| overlap(block, if is_old { &hunk.old } else { &hunk.new });
             names.extend((!is_own(name) && hunks.iter().any(is_met)).then_some(name));
         }

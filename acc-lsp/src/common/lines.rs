@@ -67,7 +67,7 @@ impl Lines {
         diff.hunks().map(|hunk| Hunk { old: hunk.before, new: hunk.after }).collect()
     }
 
-    /// Each line that `new` still has: its number here, and there.
+    /// Returns each line that `new` still has: its number here, and there.
     pub fn kept_in(&self, new: &Self) -> impl Iterator<Item = (u32, u32)> + use<> {
         let end = Hunk { old: self.count()..self.count(), new: new.count()..new.count() };
         let mut from = (0, 0);
@@ -77,7 +77,7 @@ impl Lines {
         })
     }
 
-    /// With `ranges` changed, in the same way wherever this is done.
+    /// Returns these lines with `ranges` changed, in the same way on every call.
     pub fn altered(&self, ranges: &[Range<u32>]) -> Self {
         let mut lines = self.0.clone();
         for at in ranges.iter().flat_map(|range| range.start..range.end.min(self.count())) {

@@ -25,6 +25,6 @@ impl Process {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Machine {
     pub id: String,
-    /// In lower case. It may change, and need not be unique.
+    /// The host name, in lower case. It may change, and need not be unique.
     pub name: String,
 }

@@ -4,7 +4,7 @@ use super::lines::{Hunk, Lines};
 
 const CONTEXT: u32 = 3;
 
-/// `None` stands for a file that does not exist. Empty if neither the path nor any line differs.
+/// Returns a unified diff, empty if no path or line differs. A missing file has no text.
 pub fn unified([from, to]: [&str; 2], old: Option<&str>, new: Option<&str>) -> String {
     let mut patch = match from == to {
         true => String::new(),

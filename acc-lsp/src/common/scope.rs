@@ -1,4 +1,4 @@
-//! Places in a project, and when two of them overlap.
+//! Paths and symbols in a project, and when two of them overlap.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -12,7 +12,7 @@ pub const ROOT: &str = ".";
 pub struct Scope {
     /// POSIX, from the root, with no `.`, `..` or link in it.
     pub path: String,
-    /// With all that holds it, joined by dots. Its letter case always matters.
+    /// The symbol's name after those of its parents, joined by dots. Its letter case always matters.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub symbol: Option<String>,
     /// Whether the file system takes `A` and `a` for one name.
@@ -21,7 +21,7 @@ pub struct Scope {
 }
 
 impl Scope {
-    /// The same for every spelling of this place.
+    /// Returns a key that is the same for every spelling of this scope.
     pub fn key(&self) -> Cow<'_, str> {
         let path = self.fold(&self.path);
         match &self.symbol {

@@ -32,7 +32,7 @@ pub fn plain(text: &str) -> String {
     text.chars().map(|c| if c.is_control() || reorders(c) { ' ' } else { c }).collect()
 }
 
-/// The same for a line of code or of a program's output, whose tabs stay.
+/// Returns a line of code or of a program's output as [`plain`] does, but with its tabs.
 pub fn plain_with_tabs(line: &str) -> String {
     line.split('\t').map(plain).collect::<Vec<_>>().join("\t")
 }
@@ -43,7 +43,7 @@ pub fn fence(text: &str, least: usize) -> String {
     "`".repeat(least.max(longest + 1))
 }
 
-/// For a quoted label in a Mermaid diagram, where all but plain characters become entities.
+/// Escapes a quoted label of a Mermaid diagram: all but plain characters become entities.
 pub fn mermaid(text: &str) -> String {
     let escape = |c: char| {
         if c.is_alphanumeric() || " /._-".contains(c) {

@@ -1,4 +1,4 @@
-//! What the schema says about a place in the config. The place is found by indentation, since a
+//! What the schema says about a position in the config. The setting is found by indentation, since a
 //! file that is being typed does not parse.
 
 use acc_analyzers::Language;
@@ -85,7 +85,7 @@ fn key_of(line: &str) -> Option<String> {
     Some(key.trim().trim_matches(['"', '\'']).to_lowercase())
 }
 
-/// For a list, the schema of its items.
+/// Returns the schema of the setting at `keys`, or for a list that of its items.
 fn schema_of(keys: &[String]) -> Option<&'static Json> {
     keys.iter().try_fold(&*SCHEMA, |schema, key| {
         let inner = schema["properties"]

@@ -79,7 +79,7 @@ impl Pattern {
             Self::Path(dir) => scope::contains(dir, path),
             Self::Glob(glob, matcher) => {
                 let glob = matcher.get_or_init(|| glob.compile_matcher());
-                scope::ancestors(path).any(|place| place != scope::ROOT && glob.is_match(place))
+                scope::ancestors(path).any(|target| target != scope::ROOT && glob.is_match(target))
             }
         }
     }
@@ -100,7 +100,7 @@ pub struct Domain {
 }
 
 impl Domain {
-    /// Whether the place itself is inside. Something below a directory may still be excluded.
+    /// Whether the target itself is inside. Something below a directory may still be excluded.
     pub fn contains(&self, path: &str) -> bool {
         (self.paths.is_empty() || self.paths.iter().any(|own| own.covers(path)))
             && !self.excluded.iter().any(|excluded| excluded.covers(path))
@@ -116,9 +116,9 @@ impl Domain {
             || self.excluded.iter().any(|excluded| matches!(excluded, Pattern::Glob(..)))
     }
 
-    /// The fewest directories and files that cover its part of `place`. `files` are those at or
-    /// below `place`.
-    pub fn carve(&self, place: &str, files: &[&str]) -> Vec<String> {
+    /// The fewest directories and files that cover its part of `target`. `files` are those at or
+    /// below `target`.
+    pub fn carve(&self, target: &str, files: &[&str]) -> Vec<String> {
         let outside: std::collections::BTreeSet<&str> = files
             .iter()
             .filter(|file| !self.contains(file))
@@ -127,12 +127,12 @@ impl Domain {
         let is_whole = |path: &&str| {
             self.contains(path) && !outside.contains(path) && self.excluded_below(path).is_none()
         };
-        let named = self.paths.iter().filter_map(|own| own.below(place));
+        let named = self.paths.iter().filter_map(|own| own.below(target));
         let outermost = |path: &str| {
-            let within = scope::ancestors(path).take_while(|above| scope::contains(place, above));
+            let within = scope::ancestors(path).take_while(|above| scope::contains(target, above));
             within.filter(is_whole).last().map(str::to_owned)
         };
-        let parts = files.iter().copied().chain(named).chain([place]).filter_map(outermost);
+        let parts = files.iter().copied().chain(named).chain([target]).filter_map(outermost);
         Vec::from_iter(parts.collect::<std::collections::BTreeSet<_>>())
     }
 }

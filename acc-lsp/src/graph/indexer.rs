@@ -27,7 +27,7 @@ pub struct Indexer {
     analysis: RwLock<Option<Analysis>>,
     stale: Mutex<Stale>,
     revision: AtomicU64,
-    /// Paths whose own findings changed since a door last asked.
+    /// Paths whose own findings changed since a front end last asked.
     unpublished: Mutex<BTreeSet<Arc<str>>>,
 }
 
@@ -75,7 +75,7 @@ pub fn graph(project: &Project) -> IndexGuard<'_, Graph> {
     IndexGuard::map(catch_up(project, false), |analysis| &analysis.graph)
 }
 
-/// The same, with its diagnostics.
+/// Returns the current graph with its diagnostics.
 pub fn analysis(project: &Project) -> IndexGuard<'_, Analysis> {
     catch_up(project, true)
 }
@@ -165,14 +165,15 @@ fn update(
     let mut changes = Vec::new();
     let mut everything = on_disk.iter().any(|path| path.ends_with(memory::FILE_NAME));
     if !on_disk.is_empty() {
-        let places: Vec<String> = on_disk.iter().cloned().collect();
+        let changed_paths: Vec<String> = on_disk.iter().cloned().collect();
         let listing = walk::list(
             &project.location.tree,
             &Ignores::new(&analysis.config.settings.ignore),
-            Some(&places),
+            Some(&changed_paths),
         );
         let present: BTreeSet<String> = listing.files.into_iter().collect();
-        let known = places.iter().flat_map(|place| reach::files_at(&analysis.graph, place));
+        let known =
+            changed_paths.iter().flat_map(|changed| reach::files_at(&analysis.graph, changed));
         for gone in known.filter(|path| !present.contains(&**path)).collect::<BTreeSet<_>>() {
             typed.remove(&*gone);
             changes.push(Change::Removed(gone.to_string()));
@@ -182,7 +183,7 @@ fn update(
             [(&mut analysis.dirs, listing.dirs), (&mut analysis.escapes, listing.escapes)]
         {
             let is_stale =
-                |path: &String| scope::ancestors(path).any(|place| on_disk.contains(place));
+                |path: &String| scope::ancestors(path).any(|changed| on_disk.contains(changed));
             let before: BTreeSet<String> = known.extract_if(.., is_stale).collect();
             everything |= before != found.iter().cloned().collect();
             known.extend(found);

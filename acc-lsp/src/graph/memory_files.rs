@@ -16,14 +16,14 @@ use crate::platform::files::Readers;
 pub fn find(location: &RepoLocation, dirs: &BTreeSet<String>) -> Vec<Memory> {
     let root = &location.main_root;
     let checkout = (root != location.root()).then(|| root.to_string_lossy().into_owned());
-    let look = |dir: &String| {
+    let read = |dir: &String| {
         let path = scope::join(dir, FILE_NAME)?;
         let bytes = root.join(&path).symlink_metadata().ok().filter(|found| found.is_file())?.len();
         let text = files::read_text_within(root, &path, 4096);
         let is_blank = text.is_ok_and(|text| text.trim_start_matches('\u{feff}').trim().is_empty());
         Some(Memory { path, bytes, is_blank, is_tracked: false, checkout: checkout.clone() })
     };
-    let mut found: Vec<Memory> = dirs.par_iter().filter_map(look).collect();
+    let mut found: Vec<Memory> = dirs.par_iter().filter_map(read).collect();
     if !found.is_empty() && location.common_dir.is_some() {
         let tracked = Git::at(root).run(["ls-files", "-z"]).unwrap_or_default();
         let tracked: BTreeSet<&str> =

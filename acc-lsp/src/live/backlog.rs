@@ -32,7 +32,7 @@ pub(super) enum Act {
     },
 }
 
-/// A buffer's way from one text to another.
+/// A buffer's change from one text to another.
 pub(super) struct BufferEdit {
     pub(super) path: String,
     pub(super) before: Arc<str>,
@@ -59,7 +59,7 @@ impl Evidence {
 
 #[derive(Default)]
 pub(super) struct Backlog {
-    /// Each with the time until which it is in doubt.
+    /// The acts, each with the time until which it is in doubt.
     acts: VecDeque<(Act, Option<Instant>)>,
     /// Until then, more typing alone is not written.
     paused_until: Option<Instant>,

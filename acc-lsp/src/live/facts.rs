@@ -19,9 +19,9 @@ use crate::graph::rules::graph::Graph;
 #[derive(Clone, Debug, Default)]
 pub struct Facts {
     pub path: String,
-    /// `None` until the index is ready.
+    /// The file's functionality, once the index is ready.
     pub functionality: Option<Functionality>,
-    /// `None` while multi-agent mode is off.
+    /// Who holds the file, while multi-agent mode is on.
     pub ownership: Option<Ownership>,
     pub imports: Vec<ImportFacts>,
     pub changes: Vec<crate::live::ChangeFacts>,
@@ -52,14 +52,14 @@ pub struct DependentLink {
 /// An import that leads into another worker's claim.
 #[derive(Clone, Debug)]
 pub struct ImportFacts {
-    /// From 1.
+    /// The line, counted from 1.
     pub line: u32,
     pub target: Arc<str>,
     pub claim: ClaimView,
 }
 
 impl Live {
-    /// `None` in a repository that has not asked for ACC.
+    /// Returns the facts of `path`, if the repository has asked for ACC.
     pub fn facts(&self, path: &str) -> Result<Option<Facts>> {
         let project = &self.project;
         let policy = project.usable_policy()?;
@@ -139,7 +139,7 @@ fn functionality(graph: &Graph, path: &str) -> Functionality {
 }
 
 impl DependentLink {
-    /// Its contract stands for it, or else its first file.
+    /// Returns the link to a functionality: its contract, or else its first file.
     fn functionality(graph: &Graph, id: &str) -> Self {
         let own = || {
             graph

@@ -43,8 +43,8 @@ pub struct McpSession {
 
 struct OpenCheckout {
     project: Arc<Project>,
-    /// Whether its keeper is the one that looks at all checkouts of the repository.
-    surveys: bool,
+    /// Whether its sync worker is the one that scans all checkouts of the repository.
+    scans_all: bool,
     sync_worker: OnceLock<mpsc::Sender<SyncMessage>>,
     has_written: AtomicBool,
     /// Whether the leases of the agent's given name are tied to this process.
@@ -105,12 +105,12 @@ impl McpSession {
             tracing::warn!("{error}");
         }
         let all = self.open.lock();
-        if let Some(surveyor) =
-            all.iter().find(|other| other.surveys && other.shares(&open.project))
-            && !surveyor.has_written.swap(true, Ordering::Relaxed)
+        if let Some(scanner) =
+            all.iter().find(|other| other.scans_all && other.shares(&open.project))
+            && !scanner.has_written.swap(true, Ordering::Relaxed)
         {
-            let surveyor = surveyor.clone();
-            thread::spawn(move || surveyor.keep_current());
+            let scanner = scanner.clone();
+            thread::spawn(move || scanner.keep_current());
         }
         Ok(result)
     }
@@ -128,9 +128,9 @@ impl McpSession {
         Ok(())
     }
 
-    /// The checkout that a call acts on: the one where hooks last saw its agent, if they have.
+    /// Returns the checkout that a call acts on: the one where hooks last saw its agent, if they have.
     fn seat(&self, params: &Json, caller: &mut Caller) -> Result<Arc<OpenCheckout>> {
-        let mut open = self.open(self.site_for(params)?)?;
+        let mut open = self.open(self.location_for(params)?)?;
         if let CallerKind::Tool { last, .. } = &mut caller.unnamed {
             last.clone_from(&self.last.lock());
         }
@@ -159,7 +159,7 @@ impl McpSession {
         Ok(open)
     }
 
-    fn site_for(&self, params: &Json) -> Result<RepoLocation> {
+    fn location_for(&self, params: &Json) -> Result<RepoLocation> {
         let start = self.start.as_ref().map(|(_, location)| location);
         if let Some(location) = start.filter(|_| !self.needs_folders(params)) {
             return Ok(location.clone());
@@ -194,10 +194,10 @@ impl McpSession {
             return Err(Error::usage(format!("{} no longer exists", location.root().display())));
         }
         let project = Arc::new(Project::at(location)?);
-        let surveys = !all.iter().any(|other| other.surveys && other.shares(&project));
+        let scans_all = !all.iter().any(|other| other.scans_all && other.shares(&project));
         let (sync_worker, has_written, is_attached) = Default::default();
         let open =
-            Arc::new(OpenCheckout { project, surveys, sync_worker, has_written, is_attached });
+            Arc::new(OpenCheckout { project, scans_all, sync_worker, has_written, is_attached });
         all.push(open.clone());
         Ok(open)
     }
@@ -221,13 +221,13 @@ impl OpenCheckout {
             });
             // Nothing listens to the index's channel: the graph catches up when it is next asked for.
             let ((jobs, queue), (index, _)) = (mpsc::channel(), mpsc::channel());
-            let (project, surveys, own) = (self.project.clone(), self.surveys, jobs.clone());
+            let (project, scans_all, own) = (self.project.clone(), self.scans_all, jobs.clone());
             let report = trouble_reporter(&notify);
             let start = move || {
-                let duty = if surveys { SyncScope::Checkouts } else { SyncScope::Graph };
+                let sync_scope = if scans_all { SyncScope::Checkouts } else { SyncScope::Graph };
                 let mut sync_worker = SyncWorker::new(
                     project.clone(),
-                    duty,
+                    sync_scope,
                     notify.clone(),
                     own.clone(),
                     index.clone(),
@@ -262,7 +262,7 @@ impl Drop for OpenCheckout {
     }
 }
 
-/// The repository or configured folder that holds `path`, which need not exist.
+/// Returns the repository or configured folder that holds `path`, which need not exist.
 fn project_at(path: &Path) -> Option<RepoLocation> {
     RepoLocation::around(path)
         .filter(|location| location.common_dir.is_some() || location.uses_acc())

@@ -41,7 +41,7 @@ use crate::ledger::rules::records::State;
 use crate::platform::restart;
 use crate::project::Project;
 
-/// What a door is told. It then asks for whatever it shows.
+/// What a front end is told. It then asks for whatever it shows.
 #[derive(Clone, Debug)]
 pub enum Update {
     /// Someone wrote to the ledger, or a lease has lapsed.
@@ -76,7 +76,7 @@ struct EventCursor {
     was_on: bool,
 }
 
-/// What happened since a door last asked.
+/// What happened since a front end last asked.
 #[derive(Debug, Default, serde::Serialize)]
 pub struct News {
     pub events: Vec<EventView>,
@@ -93,7 +93,7 @@ impl Live {
     ) -> Self {
         let (project, notify): (_, Notify) = (Arc::new(project), Arc::new(notify));
         // Read before any request is served, so that no event of this session is passed over.
-        // A ledger that cannot be read is reported by the first look for news.
+        // A ledger that cannot be read is reported by the first call of `news`.
         let cursor =
             project.ledger.exists().then(|| project.ledger.peek(&Policy::default(), newest));
         let cursor = cursor.and_then(Result::ok).unwrap_or(0);
@@ -109,9 +109,15 @@ impl Live {
                 if is_stopped.load(Ordering::SeqCst) {
                     let _ = jobs.send(SyncMessage::Stop);
                 }
-                let duty = SyncScope::Editor(caller.clone());
-                SyncWorker::new(project.clone(), duty, notify.clone(), jobs.clone(), index.clone())
-                    .run(&queue)
+                let sync_scope = SyncScope::Editor(caller.clone());
+                SyncWorker::new(
+                    project.clone(),
+                    sync_scope,
+                    notify.clone(),
+                    jobs.clone(),
+                    index.clone(),
+                )
+                .run(&queue)
             };
             Mutex::new(Some(thread::spawn(move || restart::on_panic(CHANGES, report, keep))))
         };
@@ -165,7 +171,7 @@ impl Live {
         Ok(news)
     }
 
-    /// Has the background threads look again, after a request that may have changed the set-up.
+    /// Has the background threads check again, after a request that may have changed the set-up.
     pub fn poke(&self) {
         self.send(SyncMessage::Poke);
     }

@@ -25,20 +25,20 @@ impl PendingScans {
         }
     }
 
-    pub(super) fn has_whole_looks(&self) -> bool {
+    pub(super) fn has_whole_scans(&self) -> bool {
         !self.whole.is_empty()
     }
 
-    pub(super) fn has_looks(&self) -> bool {
+    pub(super) fn has_scans(&self) -> bool {
         !self.whole.is_empty() || !self.paths.is_empty()
     }
 
-    pub(super) fn take_looks(&mut self, with_whole: bool) -> Vec<ScanRequest> {
+    pub(super) fn take_scans(&mut self, with_whole: bool) -> Vec<ScanRequest> {
         let whole = (with_whole && !self.whole.is_empty()).then(|| self.whole.remove(0));
         let partial = self.paths.drain(..).filter(|(tree, _)| Some(tree) != whole.as_ref());
-        let mut looks: Vec<ScanRequest> =
+        let mut scans: Vec<ScanRequest> =
             partial.map(|(tree, paths)| (tree, Some(paths.into_iter().collect()))).collect();
-        looks.extend(whole.map(|tree| (tree, None)));
-        looks
+        scans.extend(whole.map(|tree| (tree, None)));
+        scans
     }
 }

@@ -16,24 +16,24 @@ const LONGEST: Duration = Duration::from_secs(30);
 
 pub(super) struct RefreshTimer {
     notify: Notify,
-    /// Whether the ledger has signalled since the outlook was read.
+    /// Whether the ledger has signalled since the next expiry was read.
     is_stale: Arc<AtomicBool>,
     next_expiry: NextExpiry,
     /// The last event at that time, which shows a signal that was missed.
     cursor: u64,
-    /// The main checkout's, which this process may not be watching.
+    /// The main checkout's config, which this process may not be watching.
     config: Arc<Config>,
-    looked: Option<Instant>,
+    polled: Option<Instant>,
     woke: Instant,
 }
 
 impl RefreshTimer {
     pub(super) fn new(notify: Notify) -> Self {
-        let (is_stale, next_expiry, cursor, config, looked) = Default::default();
-        Self { notify, is_stale, next_expiry, cursor, config, looked, woke: Instant::now() }
+        let (is_stale, next_expiry, cursor, config, polled) = Default::default();
+        Self { notify, is_stale, next_expiry, cursor, config, polled, woke: Instant::now() }
     }
 
-    /// The way to the editor for those who hear the ledger's signal.
+    /// Returns a callback that passes updates to the editor, and notes the ledger's signals.
     pub(super) fn relay(&self) -> Notify {
         let (notify, is_stale) = (self.notify.clone(), self.is_stale.clone());
         Arc::new(move |update| {
@@ -42,12 +42,12 @@ impl RefreshTimer {
         })
     }
 
-    /// With no `policy` the ledger is left alone: multi-agent mode is off, or it is out of reach.
-    pub(super) fn look(&mut self, project: &Project, policy: Option<&Policy>) -> Result<()> {
-        if self.looked.is_some_and(|last| last.elapsed() < TICK / 2) {
+    /// Tells the editor if anything has changed. With no `policy`, the ledger is not read.
+    pub(super) fn poll(&mut self, project: &Project, policy: Option<&Policy>) -> Result<()> {
+        if self.polled.is_some_and(|last| last.elapsed() < TICK / 2) {
             return Ok(());
         }
-        self.looked = Some(Instant::now());
+        self.polled = Some(Instant::now());
         let former = std::mem::replace(&mut self.config, project.main_config());
         let is_reconfigured =
             (former.exists, &former.text) != (self.config.exists, &self.config.text);

@@ -14,7 +14,7 @@ use crate::common::scope::Scope;
 /// A claim on a symbol of the file.
 #[derive(Clone, Debug)]
 pub struct SymbolFacts {
-    /// From 1. A symbol that the file does not have is shown on the first.
+    /// The line, counted from 1. A symbol that the file does not have is shown on the first.
     pub line: u32,
     pub name: String,
     pub claim: ClaimView,
@@ -22,10 +22,10 @@ pub struct SymbolFacts {
 }
 
 impl Live {
-    /// The file is parsed only if one of its symbols is claimed.
+    /// Returns the claims on the file's symbols. The file is parsed only if there is one.
     pub(super) fn claimed_symbols(&self, ownership: &Ownership) -> Vec<SymbolFacts> {
         let outline = std::cell::LazyCell::new(|| self.outline(&ownership.path));
-        let place = |claim: &ClaimView| {
+        let locate = |claim: &ClaimView| {
             let name = claim.symbol.clone()?;
             let all = outline.iter().flat_map(Outline::symbols);
             let parts = all.filter(|symbol| scope::holds(&name, &symbol.name));
@@ -34,7 +34,7 @@ impl Live {
             let mine = ownership.you.as_ref() == Some(&claim.worker);
             Some(SymbolFacts { line, name, claim: claim.clone(), mine })
         };
-        ownership.claims.iter().filter_map(place).collect()
+        ownership.claims.iter().filter_map(locate).collect()
     }
 
     /// The facts of each symbol around `line`, counted from 0, innermost first.
@@ -49,7 +49,7 @@ impl Live {
         around.rev().map(facts).filter_map(Result::transpose).collect()
     }
 
-    /// `None` while multi-agent mode is off.
+    /// Returns the facts of a symbol, if multi-agent mode is on.
     pub fn facts_of_symbol(&self, scope: &Scope) -> Result<Option<Facts>> {
         let Some(policy) = self.project.usable_policy()? else { return Ok(None) };
         let ownership = self.project.ledger.read(&policy, |state| {

@@ -34,7 +34,7 @@ pub(super) const TICK: Duration = Duration::from_secs(2);
 /// Changes that come this close together are handled as one, up to [`MAX_BATCH`].
 const QUIET: Duration = Duration::from_millis(10);
 const MAX_BATCH: Duration = Duration::from_millis(100);
-/// How soon to look again at a checkout where git was at work.
+/// How soon to rescan a checkout where git was at work.
 const RETRY: Duration = Duration::from_millis(200);
 const HEARTBEAT: Duration = Duration::from_secs(30);
 
@@ -45,7 +45,7 @@ pub(super) enum SyncMessage {
     Stop,
 }
 
-/// What a keeper keeps current. Each includes those below it.
+/// What a sync worker keeps current. Each includes those below it.
 pub(super) enum SyncScope {
     /// The typing and the presence of this worker.
     Editor(Caller),
@@ -57,7 +57,7 @@ pub(super) enum SyncScope {
 
 pub(super) struct SyncWorker {
     project: Arc<Project>,
-    duty: SyncScope,
+    sync_scope: SyncScope,
     notify: Notify,
     watches: Watches,
     timer: RefreshTimer,
@@ -76,7 +76,7 @@ pub(super) struct SyncWorker {
 impl SyncWorker {
     pub(super) fn new(
         project: Arc<Project>,
-        duty: SyncScope,
+        sync_scope: SyncScope,
         notify: Notify,
         jobs: mpsc::Sender<SyncMessage>,
         index: mpsc::Sender<()>,
@@ -86,7 +86,7 @@ impl SyncWorker {
         let pending = PendingScans::default();
         Self {
             project,
-            duty,
+            sync_scope,
             notify,
             watches,
             timer,
@@ -116,8 +116,8 @@ impl SyncWorker {
             if stops {
                 return;
             }
-            let looks = (self.on.is_some() && self.pending.has_looks()).then_some(Duration::ZERO);
-            let patience = match (looks.or(self.backlog.due_in()), self.is_retrying) {
+            let scans = (self.on.is_some() && self.pending.has_scans()).then_some(Duration::ZERO);
+            let patience = match (scans.or(self.backlog.due_in()), self.is_retrying) {
                 _ if self.project.ledger.outage().is_some() => TICK,
                 (Some(due), false) => due,
                 (Some(due), true) => due.max(RETRY),
@@ -136,7 +136,7 @@ impl SyncWorker {
                 SyncMessage::Poke | SyncMessage::Stop => {}
             }
         }
-        let policy = match self.duty {
+        let policy = match self.sync_scope {
             SyncScope::Graph => Ok(None),
             SyncScope::Editor(_) | SyncScope::Checkouts => self.project.usable_policy(),
         };
@@ -145,8 +145,8 @@ impl SyncWorker {
         if is_stirred || policy.is_some() != self.on.is_some() {
             (self.notify)(Update::Tick);
         }
-        if matches!(self.duty, SyncScope::Editor(_)) {
-            self.timer.look(&self.project, self.on.as_ref().and(policy.as_ref()))?;
+        if matches!(self.sync_scope, SyncScope::Editor(_)) {
+            self.timer.poll(&self.project, self.on.as_ref().and(policy.as_ref()))?;
         }
         let Some(policy) = policy else {
             (self.on, self.heartbeat, self.pending, self.backlog) = Default::default();
@@ -155,24 +155,24 @@ impl SyncWorker {
         let project = self.project.clone();
         project.ledger.follow();
         if let Some(outage) = project.ledger.outage() {
-            // The database may come back with less than it had, so all is looked at again.
+            // The database may come back with less than it had, so all is scanned again.
             self.on = None;
             self.watches.cover_ledger();
             return Err(outage);
         }
         call::heartbeat(&project, &policy)?;
 
-        let has_git_stirred = self.take_stock(&policy, stops)?;
+        let has_git_changed = self.take_stock(&policy, stops)?;
 
         // What is on disk is recorded first: typing builds on it.
-        self.look(false)?;
+        self.scan(false)?;
         let mut backlog = std::mem::take(&mut self.backlog);
         let written = backlog.write(project.ledger.is_shared(), |act| self.record(act));
         self.backlog = backlog;
         written?;
-        self.look(!stops)?;
+        self.scan(!stops)?;
         if let Some((_, base)) =
-            self.on.as_ref().filter(|_| has_git_stirred && !self.pending.has_looks())
+            self.on.as_ref().filter(|_| has_git_changed && !self.pending.has_scans())
         {
             summaries::refresh_parked(&self.project, &policy, base)?;
         }
@@ -182,7 +182,7 @@ impl SyncWorker {
         Ok(())
     }
 
-    /// Renews this worker's presence, and finds the checkouts to watch and to look at. Returns
+    /// Renews this worker's presence, and finds the checkouts to watch and to scan. Returns
     /// whether git's own state may have changed.
     fn take_stock(&mut self, policy: &Policy, stops: bool) -> Result<bool> {
         if self.project.ledger.peek(policy, clock::born)? != self.born {
@@ -198,12 +198,12 @@ impl SyncWorker {
         {
             self.be_present(!stops, is_new)?;
         }
-        let has_git_stirred =
-            is_new || self.pending.checkouts || self.pending.refs || self.pending.has_whole_looks();
+        let has_git_changed =
+            is_new || self.pending.checkouts || self.pending.refs || self.pending.has_whole_scans();
         if is_new || std::mem::take(&mut self.pending.checkouts) {
             let trees = summaries::take_stock(&self.project, policy)?;
             // An agent hears from the ledger when it next asks.
-            if matches!(self.duty, SyncScope::Editor(_)) {
+            if matches!(self.sync_scope, SyncScope::Editor(_)) {
                 self.watches.cover_ledger();
             }
             self.watches.cover_all(trees, &mut self.pending);
@@ -214,7 +214,7 @@ impl SyncWorker {
         if is_new || std::mem::take(&mut self.pending.refs) {
             let base = summaries::base(&self.project, policy);
             if self.on.as_ref().is_none_or(|(_, known)| *known != base) {
-                self.watches.look_everywhere(&mut self.pending);
+                self.watches.scan_all(&mut self.pending);
             }
             self.on = Some((policy.clone(), base));
         }
@@ -230,19 +230,19 @@ impl SyncWorker {
                 }
             }
         }
-        Ok(has_git_stirred)
+        Ok(has_git_changed)
     }
 
-    /// Looks at the paths that have changed, and with `whole` at one entire checkout. One at a
+    /// Scans the paths that have changed, and with `whole` one entire checkout. One at a
     /// time, so that typing and saves never wait behind many.
-    fn look(&mut self, whole: bool) -> Result<()> {
+    fn scan(&mut self, whole: bool) -> Result<()> {
         let Some((policy, base)) = &self.on else { return Ok(()) };
-        let looks: Vec<ScanRequest> = self.pending.take_looks(whole);
-        if !looks.is_empty() {
-            let again = summaries::refresh(&self.project, policy, base, &looks);
-            let unfinished = again.as_ref().unwrap_or(&looks);
-            self.is_retrying = unfinished.len() == looks.len();
-            unfinished.iter().cloned().for_each(|look| self.pending.add(look));
+        let scans: Vec<ScanRequest> = self.pending.take_scans(whole);
+        if !scans.is_empty() {
+            let again = summaries::refresh(&self.project, policy, base, &scans);
+            let unfinished = again.as_ref().unwrap_or(&scans);
+            self.is_retrying = unfinished.len() == scans.len();
+            unfinished.iter().cloned().for_each(|scan| self.pending.add(scan));
             again?;
         }
         Ok(())
@@ -250,7 +250,7 @@ impl SyncWorker {
 
     fn be_present(&mut self, present: bool, is_new: bool) -> Result<()> {
         self.heartbeat = Some(Instant::now());
-        let SyncScope::Editor(caller) = &self.duty else { return Ok(()) };
+        let SyncScope::Editor(caller) = &self.sync_scope else { return Ok(()) };
         Call::new(&self.project, caller).write(|state, actor| {
             state.changed |= is_new || !present;
             if actor.worker.checkout.is_none() && actor.worker.person {
@@ -261,7 +261,7 @@ impl SyncWorker {
     }
 
     fn record(&mut self, act: &Act) -> Result<()> {
-        let SyncScope::Editor(caller) = &self.duty else { return Ok(()) };
+        let SyncScope::Editor(caller) = &self.sync_scope else { return Ok(()) };
         let mut call = Call::new(&self.project, caller);
         let (policy, root) = (call.enabled_policy()?, self.project.root());
         // Nothing of an ignored file's content may enter the ledger.

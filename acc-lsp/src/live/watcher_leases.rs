@@ -1,7 +1,7 @@
 //! Which resident process keeps each checkout's change summary.
 //!
 //! If each watched every checkout, the watches and the runs of git would grow with the square of
-//! the number of workers. So a checkout has a post, a small file that its holder keeps fresh. A lock
+//! the number of workers. So a checkout has a lease, a small file that its holder keeps fresh. A lock
 //! would not do: a suspended process keeps its locks. Two holders for a moment only repeat work.
 
 use std::fs;
@@ -38,7 +38,7 @@ impl WatcherLeases {
         Self { dir: ledger.dir().join("posts"), home: home.name.clone() }
     }
 
-    /// Takes or renews a checkout's post. False if it is left to another process.
+    /// Takes or renews a checkout's lease. Returns whether this process holds it.
     pub fn hold(&self, tree: &Worktree) -> bool {
         let age =
             fs::metadata(self.file(tree)).ok().and_then(|it| it.modified().ok()?.elapsed().ok());
@@ -53,13 +53,13 @@ impl WatcherLeases {
                 return false;
             }
         }
-        // Where posts cannot be written, every process watches for itself.
+        // Where leases cannot be written, every process watches for itself.
         let _ = fs::create_dir(&self.dir);
         let _ = self.write(tree);
         true
     }
 
-    /// Lets another process take the post at once.
+    /// Lets another process take the lease at once.
     pub fn leave(&self, tree: &Worktree) {
         if self.holder(tree) == Some(self.me()) {
             let _ = fs::remove_file(self.file(tree));
@@ -69,8 +69,8 @@ impl WatcherLeases {
     /// Removes what killed processes have left for checkouts that are gone.
     pub fn keep_only(&self, trees: &[Worktree]) {
         for file in fs::read_dir(&self.dir).into_iter().flatten().flatten().map(|it| it.path()) {
-            let is_post = file.extension().is_some_and(|extension| extension == "json");
-            if is_post && trees.iter().all(|tree| self.file(tree) != file) {
+            let is_lease = file.extension().is_some_and(|extension| extension == "json");
+            if is_lease && trees.iter().all(|tree| self.file(tree) != file) {
                 let _ = fs::remove_file(file);
             }
         }
@@ -80,7 +80,7 @@ impl WatcherLeases {
         fs::File::options().write(true).open(self.file(tree))?.set_modified(SystemTime::now())
     }
 
-    /// Whole or not at all, since a post that cannot be read is free.
+    /// Writes a lease atomically, since one that cannot be read is free.
     fn write(&self, tree: &Worktree) -> std::io::Result<()> {
         let draft = self.dir.join(format!("{}-{}.draft", std::process::id(), self.home));
         let mut file = platform::private().write(true).create(true).truncate(true).open(&draft)?;

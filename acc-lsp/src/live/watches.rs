@@ -20,7 +20,7 @@ use crate::ledger::watch::{WatchEvent, Watcher};
 use crate::platform::files;
 use crate::project::Project;
 
-/// The pause between looks at the checkouts that cannot be watched.
+/// The pause between scans of the checkouts that cannot be watched.
 const BLIND_POLL: Duration = Duration::from_secs(5);
 /// How often, at most, the checkouts are shared out anew among the resident processes.
 const SHARING: Duration = Duration::from_secs(1);
@@ -30,16 +30,16 @@ pub(super) struct Watches {
     notify: Notify,
     jobs: mpsc::Sender<SyncMessage>,
     index: mpsc::Sender<()>,
-    /// Started when first needed: a repository that has not asked for ACC costs nothing.
+    /// The watcher, started when first needed, so that a repository without ACC costs nothing.
     watcher: Option<Watcher>,
-    /// The checkouts that this process watches: its own, and those whose posts it holds.
+    /// The checkouts that this process watches: its own, and those whose watcher leases it holds.
     trees: Vec<Worktree>,
     all: Vec<Worktree>,
     leases: WatcherLeases,
     shared: Option<Instant>,
     /// Those of `trees` that are not wholly watched.
     unwatched: Vec<Worktree>,
-    /// When they were last looked at, once watching has failed.
+    /// When they were last scanned, once watching has failed.
     blind: Option<Instant>,
 }
 
@@ -82,7 +82,7 @@ impl Watches {
         }
     }
 
-    /// Watches the ledger. Every page that anyone writes to it then wakes the watcher's thread.
+    /// Watches the ledger. Every write to it then wakes the watcher's thread.
     pub(super) fn cover_ledger(&mut self) {
         self.watch(self.project.clone().ledger.dir());
     }
@@ -97,7 +97,7 @@ impl Watches {
                 .for_each(|dir| _ = self.watch(&common_dir.join(dir)));
             self.cover_refs(&common_dir.join("refs"));
         }
-        // A worktree that is being moved is missing until git has written down its new place.
+        // A worktree that is being moved is missing until git has written down its new path.
         let listed = project.location.trees();
         listed.iter().flat_map(|tree| &tree.git_dir).for_each(|git_dir| _ = self.watch(git_dir));
         pending.checkouts |=
@@ -153,7 +153,7 @@ impl Watches {
         }
     }
 
-    pub(super) fn look_everywhere(&self, pending: &mut PendingScans) {
+    pub(super) fn scan_all(&self, pending: &mut PendingScans) {
         self.trees.iter().for_each(|tree| pending.add((tree.clone(), None)));
     }
 
@@ -210,18 +210,18 @@ impl Watches {
         let Some(tree) = innermost.filter(|tree| self.trees.contains(tree)).cloned() else {
             return;
         };
-        let Some(mut place) = files::relative(&tree.root, path) else { return };
-        pending.checkouts |= place == ROOT || scope::file_name(&place) == ".git";
-        if scope::file_name(&place) == ".gitignore" {
-            place = scope::parent(&place).unwrap_or(ROOT).to_owned();
+        let Some(mut relative) = files::relative(&tree.root, path) else { return };
+        pending.checkouts |= relative == ROOT || scope::file_name(&relative) == ".git";
+        if scope::file_name(&relative) == ".gitignore" {
+            relative = scope::parent(&relative).unwrap_or(ROOT).to_owned();
         }
         if let Some(watcher) = &mut self.watcher {
             watcher.remove_if_replaced(path);
         }
-        if tree.root.join(&place).is_dir() {
-            self.cover(&tree, Some(std::slice::from_ref(&place)));
+        if tree.root.join(&relative).is_dir() {
+            self.cover(&tree, Some(std::slice::from_ref(&relative)));
         }
-        pending.add((tree, Some(vec![place])));
+        pending.add((tree, Some(vec![relative])));
     }
 
     fn start(&mut self) {
@@ -231,14 +231,14 @@ impl Watches {
             let WatchEvent::Paths(mut paths) = heard else {
                 return drop(jobs.send(SyncMessage::Heard(heard)));
             };
-            // These two cannot wait for the keeper, which may be busy with git.
+            // These two cannot wait for the sync worker, which may be busy with git.
             if paths.iter().any(|path| *path == project.ledger.dir().join(SIGNAL_FILE)) {
                 notify(Update::Ledger);
             }
             paths.retain(|path: &PathBuf| !path.starts_with(project.ledger.dir()));
-            for place in paths.iter().filter_map(|path| files::relative(project.root(), path)) {
-                if !scope::contains(".git", &place) {
-                    indexer::changed_on_disk(&project, &place);
+            for relative in paths.iter().filter_map(|path| files::relative(project.root(), path)) {
+                if !scope::contains(".git", &relative) {
+                    indexer::changed_on_disk(&project, &relative);
                     let _ = index.send(());
                 }
             }
@@ -272,7 +272,7 @@ impl Watches {
             within
                 .into_iter()
                 .flatten()
-                .for_each(|place| indexer::changed_on_disk(&self.project, place));
+                .for_each(|relative| indexer::changed_on_disk(&self.project, relative));
             let _ = self.index.send(());
         }
     }
@@ -289,7 +289,7 @@ impl Watches {
         }
     }
 
-    /// If that fails, `tree` is polled.
+    /// Adds a watch for `tree`, which is polled if that fails.
     fn watch_for(&mut self, tree: &Worktree, dir: &Path) -> bool {
         let added = self.watch(dir);
         if added.is_none() && !self.unwatched.contains(tree) {
@@ -298,7 +298,7 @@ impl Watches {
         added == Some(true)
     }
 
-    /// Whether it was not watched before. `None` if it cannot be.
+    /// Watches a directory. Returns whether it is newly watched, unless it cannot be watched.
     fn watch(&mut self, dir: &Path) -> Option<bool> {
         self.watcher.as_mut()?.add(dir).map_err(|error| self.go_blind(error)).ok()
     }

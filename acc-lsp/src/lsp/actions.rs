@@ -26,22 +26,22 @@ pub(super) fn at(
     let is_asked = params.context.trigger_kind != Some(lsp::CodeActionTriggerKind::AUTOMATIC);
     let file = workspace.live.facts(path)?.unwrap_or_default();
     // Finding the symbols takes a parse, which is too much for every move of the cursor.
-    let mut places = match file.ownership.is_some() && (is_asked || !file.symbols.is_empty()) {
+    let mut targets = match file.ownership.is_some() && (is_asked || !file.symbols.is_empty()) {
         true => workspace.live.symbols_at(path, params.range.start.line)?,
         false => Vec::new(),
     };
     let is_held = |it: &Facts| it.ownership.as_ref().is_some_and(|ownership| !ownership.writable);
-    places.insert(if is_held(&file) { 0 } else { places.len() }, file);
-    let offers: Vec<Fix> = places.iter().flat_map(Facts::offers).collect();
+    targets.insert(if is_held(&file) { 0 } else { targets.len() }, file);
+    let offers: Vec<Fix> = targets.iter().flat_map(Facts::offers).collect();
     let mut actions = Vec::new();
-    let mut is_trespass = false;
+    let mut is_violation = false;
     for (diagnostic, shown) in diagnostics::on_file(workspace, path)?
         .into_iter()
         .filter(|(_, shown)| is_here(&shown.range))
     {
-        is_trespass |= diagnostic.code == Code::ACC102;
+        is_violation |= diagnostic.code == Code::ACC102;
         // Asking for the claim is the gentlest way out, so it comes before overruling its holder.
-        let held = places.iter().find(|it| diagnostic.code == Code::ACC102 && is_held(it));
+        let held = targets.iter().find(|it| diagnostic.code == Code::ACC102 && is_held(it));
         let policy = workspace.project().main_config().settings.multi_agent.conflict_policy;
         let gentle = held.map(Facts::offers).unwrap_or_default();
         for fix in gentle
@@ -57,7 +57,7 @@ pub(super) fn at(
         }
     }
     // Unasked, these would light the bulb on every line of every file.
-    if is_asked || is_trespass {
+    if is_asked || is_violation {
         actions.extend(offers.iter().filter_map(|offer| action(workspace, offer, OWNERSHIP)));
     }
     let is_wanted = |kind: &CodeActionKind| {

@@ -10,10 +10,10 @@ use super::convert::label;
 use super::server::LspServer;
 use crate::claims::caller::{Asker, Caller};
 
-/// How often an unanswered question looks whether its request still stands.
+/// How often an unanswered question checks whether its request still stands.
 const POLL: Duration = Duration::from_millis(200);
 
-/// `None` for a client that is an agent. The asker blocks, so it is for operations' threads only.
+/// Returns an asker, unless the client is an agent. It blocks, so it is for operations' threads.
 pub(super) fn asker(server: &LspServer, caller: &Caller) -> Option<Asker> {
     if !caller.is_person_in_editor() {
         return None;

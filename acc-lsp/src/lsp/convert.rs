@@ -12,7 +12,7 @@ use crate::common::text::{fence, plain};
 use crate::platform;
 use crate::platform::files;
 
-/// The place that a `file:` URI names, with links resolved, so that every spelling is one path.
+/// Returns the path that a `file:` URI names, with links resolved, so that every spelling is one path.
 pub(super) fn path(uri: &Uri) -> Option<PathBuf> {
     files::resolve(&written_path(uri)?, &mut 0)
 }
@@ -41,7 +41,7 @@ impl<'a> Columns<'a> {
         lsp::Position::new(line as u32, before.map(char::len_utf16).sum::<usize>() as u32)
     }
 
-    /// No range means the first line.
+    /// Converts a range, or with none returns the first line.
     pub(super) fn range(&self, range: Option<Range>) -> lsp::Range {
         let Range { start, end } = range.unwrap_or(Range::of_lines(&(0..1)));
         lsp::Range::new(self.position(start), self.position(end))

@@ -20,7 +20,7 @@ type CheckoutFile = (Option<String>, String);
 type ByFile = BTreeMap<CheckoutFile, Vec<Diagnostic>>;
 
 /// What the client has been sent. The graph's diagnostics can be many thousands, so only the files
-/// that it reports as changed are looked at.
+/// that it reports as changed are compared.
 #[derive(Default)]
 pub(super) struct Published {
     coordination: ByFile,
@@ -136,7 +136,7 @@ fn by_file(workspace: &Workspace, diagnostics: Vec<Diagnostic>) -> ByFile {
     let mut files = ByFile::new();
     for diagnostic in diagnostics {
         let Location { path, range, checkout } = &diagnostic.location;
-        let mut places = vec![diagnostic.location.clone()];
+        let mut locations = vec![diagnostic.location.clone()];
         let is_file = || {
             workspace
                 .project()
@@ -148,9 +148,9 @@ fn by_file(workspace: &Workspace, diagnostics: Vec<Diagnostic>) -> ByFile {
         if range.is_none() && checkout.is_none() && !is_file() {
             let below =
                 workspace.open_paths().into_iter().filter(|file| scope::contains(path, file));
-            places = below.map(|file| Location::new(file, None)).collect();
-            if places.is_empty() {
-                places.push(
+            locations = below.map(|file| Location::new(file, None)).collect();
+            if locations.is_empty() {
+                locations.push(
                     diagnostic
                         .related
                         .first()
@@ -160,7 +160,7 @@ fn by_file(workspace: &Workspace, diagnostics: Vec<Diagnostic>) -> ByFile {
                 );
             }
         }
-        for location in places {
+        for location in locations {
             let file = (location.checkout.clone(), location.path.clone());
             files.entry(file).or_default().push(Diagnostic { location, ..diagnostic.clone() });
         }

@@ -30,12 +30,12 @@ fn sentence(change: &ChangeFacts, quote: fn(&str) -> String) -> String {
         (ChangedPart::File, ChangeStatus::Deleted) => "deleting or moving this file".to_owned(),
         (ChangedPart::File, _) => "adding this file too".to_owned(),
     };
-    let place = match worker {
+    let location = match worker {
         Some(name) if *name == checkout.name => String::new(),
         _ => format!(" in {}", checkout.label_with(quote)),
     };
     let who = worker.as_deref().map_or("Someone".to_owned(), quote);
-    format!("{who} is {what}{place}{}", if change.unsaved { " · unsaved edits" } else { "" })
+    format!("{who} is {what}{location}{}", if change.unsaved { " · unsaved edits" } else { "" })
 }
 
 pub(super) fn title(change: &ChangeFacts) -> String {

@@ -17,7 +17,7 @@ pub(super) struct Handshake {
     pub(super) reports_typing: bool,
 }
 
-/// `initializationOptions`.
+/// The client's `initializationOptions`.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Options {
@@ -62,7 +62,7 @@ impl Handshake {
     }
 }
 
-/// Only what no other server of the same file offers, or what editors merge across servers.
+/// Returns the capabilities: those that no other server of a file offers, or that editors merge.
 fn capabilities(inlay_hints: bool) -> ServerCapabilities {
     let pattern = FileOperationPattern { glob: "**/*".into(), matches: None, options: None };
     let filters = vec![FileOperationFilter { scheme: Some("file".into()), pattern }];

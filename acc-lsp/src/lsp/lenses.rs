@@ -182,7 +182,7 @@ pub(super) fn hints(
         .collect())
 }
 
-/// Only on the lines that have a lens, so that the language's own server keeps all others.
+/// Returns the hover of a line that has a lens. The language's own server keeps all other lines.
 pub(super) fn hover(
     workspace: &Workspace,
     path: &str,

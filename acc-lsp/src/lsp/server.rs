@@ -22,7 +22,7 @@ pub(super) struct LspServer(Arc<Shared>);
 pub(super) struct Shared {
     pub(super) client: Client,
     pub(super) workspaces: Workspaces,
-    /// From `--worker` or `ACC_WORKER`.
+    /// The name from `--worker` or `ACC_WORKER`.
     worker: Option<String>,
     handshake: OnceLock<Handshake>,
     was_shut_down: AtomicBool,
@@ -84,7 +84,7 @@ impl LspServer {
         }
     }
 
-    /// What is moved out of its project is deleted there.
+    /// Records a rename or a deletion. A file that leaves its project counts as deleted there.
     fn moved(&self, from: &str, to: Option<&str>) {
         let locate = |uri: &str| self.workspaces.locate(&uri.parse().ok()?);
         let Some((workspace, from)) = locate(from) else { return };

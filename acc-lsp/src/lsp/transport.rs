@@ -150,7 +150,7 @@ fn start_reader() -> mpsc::Receiver<Result<Json, Error>> {
     inbox
 }
 
-/// The outer error is the end of the input; the inner one is a message that is no good.
+/// Reads one message. The outer error is the end of the input, and the inner one a bad message.
 fn read_message(input: &mut impl BufRead) -> io::Result<Result<Json, String>> {
     let mut length = None;
     loop {

@@ -45,7 +45,7 @@ impl Workspace {
         }
     }
 
-    /// Sorted by path.
+    /// Returns the paths of the open files, sorted.
     pub(super) fn open_paths(&self) -> Vec<String> {
         let mut paths: Vec<String> = self.documents.iter().map(|open| open.key().clone()).collect();
         paths.sort();
@@ -85,7 +85,7 @@ impl Workspaces {
         self.add(location, &shown, identity)
     }
 
-    /// Returns the project if no folder is left in it.
+    /// Removes a folder, and returns its project if no folder is left in that.
     pub(super) fn remove_folder(&self, uri: &Uri) -> Option<Arc<Workspace>> {
         let (shown, mut folders) = (convert::written_path(uri)?, self.folders.write());
         let at = folders.iter().position(|(folder, _)| *folder == shown)?;

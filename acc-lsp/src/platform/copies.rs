@@ -46,7 +46,7 @@ fn copy_entry(from: &Path, to: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Moves a file or a directory to a place that must be free, also on another file system.
+/// Moves a file or a directory to a path that must be free, also on another file system.
 pub fn move_entry(from: &Path, to: &Path) -> io::Result<()> {
     if to.symlink_metadata().is_ok() {
         return Err(ErrorKind::AlreadyExists.into());

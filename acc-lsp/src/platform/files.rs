@@ -58,7 +58,7 @@ pub fn read_text_within(root: &Path, path: &str, limit: u64) -> io::Result<Strin
     decode(&read(&real, limit)?)
 }
 
-/// The same as [`read`], with `None` for a file that is not there and for no other failure.
+/// Reads a file, if it exists. Any other failure is an error.
 pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
     match read(path, MAX_REWRITTEN_BYTES) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
@@ -121,7 +121,7 @@ pub fn write(path: &Path, text: &str) -> Result<()> {
     replace(path, text.as_bytes(), Readers::Default)
 }
 
-/// The same, but only its owner may read a file that is new.
+/// Writes a file that, if it is new, only its owner may read.
 pub fn write_private(path: &Path, text: &str) -> Result<()> {
     replace(path, text.as_bytes(), Readers::Owner)
 }

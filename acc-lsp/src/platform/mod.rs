@@ -117,7 +117,7 @@ pub fn outwait_file_clock(time: SystemTime) {
     let _ = time;
 }
 
-/// For a process that stays. The allocator's huge pages speed a short command up, but each of a
+/// Turns huge pages off, for a resident process. They speed a short command up, but each of a
 /// server's threads would come to hold some that are mostly empty.
 pub fn prefer_small_pages() {
     #[cfg(target_os = "linux")]
@@ -137,7 +137,7 @@ fn user_dirs() -> Result<impl BaseStrategy> {
     etcetera::choose_base_strategy().map_err(|error| Error::io("find the home directory", error))
 }
 
-/// The place that a `file:` URI's host and escaped path name. Only Windows reaches another host.
+/// Returns the path that a `file:` URI's host and escaped path name. Only Windows reaches another host.
 pub fn path_of_uri(host: Option<&str>, path: &str) -> Option<PathBuf> {
     let path = &*percent_encoding::percent_decode_str(path).decode_utf8().ok()?;
     match (cfg!(windows), host.filter(|host| !["", "localhost"].contains(host))) {

@@ -22,9 +22,9 @@ pub fn current() -> &'static Process {
     &CURRENT
 }
 
-/// `None` once it is known to have ended.
+/// Returns the process with this id, unless it is known to have ended.
 pub fn of(pid: u32) -> Option<Process> {
-    match processes::look(pid) {
+    match processes::lookup(pid) {
         ProcessLookup::Running(seen) => Some(here(pid, seen.started)),
         ProcessLookup::Unknown => Some(here(pid, 0)),
         ProcessLookup::Ended => None,
@@ -38,13 +38,13 @@ pub fn is_here(host: &str) -> bool {
     host == *HOST || (!host.starts_with(BY_ID) && Some(namespace) == processes::namespace())
 }
 
-/// `None` if that cannot be seen from here: it is on another machine, in another namespace, or hidden.
+/// Returns whether `process` runs, unless it is hidden, or on another machine or namespace.
 pub fn is_running(process: &Process) -> Option<bool> {
     if process.pid == std::process::id() && process == current() {
         return Some(true);
     }
     processes::namespace().filter(|_| is_here(&process.host))?;
-    match processes::look(process.pid) {
+    match processes::lookup(process.pid) {
         ProcessLookup::Running(seen) => processes::is_same_start(process.started, seen.started),
         ProcessLookup::Ended => Some(false),
         ProcessLookup::Unknown => None,
@@ -76,7 +76,7 @@ fn lineage() -> impl Iterator<Item = (Process, String)> {
     let mut next = processes::parent();
     let step = move || {
         let pid = next?;
-        let ProcessLookup::Running(seen) = processes::look(pid) else { return None };
+        let ProcessLookup::Running(seen) = processes::lookup(pid) else { return None };
         next = seen.parent;
         Some((here(pid, seen.started), seen.name))
     };

@@ -11,7 +11,7 @@ const GRACE: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy)]
 pub struct ProcessTree {
-    /// Not a member itself. On Linux orphans come to it, so none escapes by forking twice.
+    /// The process above the tree. On Linux it adopts orphans, so none escapes by forking twice.
     pub supervisor: Option<u32>,
     /// The worker's first process, which leads a group.
     pub leader: Option<u32>,

@@ -7,7 +7,7 @@ use std::process::{Child, Command, ExitStatus};
 use std::time::Duration;
 
 pub(crate) use self::system::{
-    adopt_orphans, all, arguments, is_same_start, look, machine, namespace, parent,
+    adopt_orphans, all, arguments, is_same_start, lookup, machine, namespace, parent,
 };
 
 /// One of all the processes that run.
@@ -149,7 +149,7 @@ mod system {
         Some(std::os::unix::process::parent_id())
     }
 
-    pub(crate) fn look(pid: u32) -> ProcessLookup {
+    pub(crate) fn lookup(pid: u32) -> ProcessLookup {
         let tick = NANOS / rustix::param::clock_ticks_per_second();
         let seen = with_stat(pid, |name, field| ProcessInfo {
             name: name.to_owned(),
@@ -241,11 +241,11 @@ mod system {
     }
 
     pub(crate) fn parent() -> Option<u32> {
-        let ProcessLookup::Running(own) = look(std::process::id()) else { return None };
+        let ProcessLookup::Running(own) = lookup(std::process::id()) else { return None };
         own.parent
     }
 
-    pub(crate) fn look(pid: u32) -> ProcessLookup {
+    pub(crate) fn lookup(pid: u32) -> ProcessLookup {
         let own = std::process::id();
         let Some(system) = listing(&[pid, own], UpdateKind::Never) else {
             return ProcessLookup::Unknown;
@@ -302,7 +302,7 @@ mod system {
             .collect()
     }
 
-    /// Only Linux can.
+    /// Does nothing, since only Linux lets a process adopt orphans.
     pub(crate) fn adopt_orphans() {}
 
     fn listing(pids: &[u32], command: UpdateKind) -> Option<System> {

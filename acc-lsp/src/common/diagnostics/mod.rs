@@ -1,4 +1,4 @@
-//! Diagnostics, computed once for every door.
+//! Diagnostics, computed once for every front end.
 
 mod codes;
 

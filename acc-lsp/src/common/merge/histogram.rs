@@ -30,13 +30,13 @@ pub(super) fn diff(old: &Lines, new: &Lines) -> Vec<Hunk> {
 fn pairs(input: &InternedInput<u32>) -> Vec<(u32, u32)> {
     let [old, new] = [&input.before, &input.after]
         .map(|file| Lines::from_iter(file.iter().map(|token| token.0)));
-    let mut places = vec![Vec::new(); input.interner.num_tokens() as usize];
+    let mut positions = vec![Vec::new(); input.interner.num_tokens() as usize];
     let (mut pairs, mut open) = (Vec::new(), vec![[0..old.count(), 0..new.count()]]);
     while let Some([a, b]) = open.pop() {
         let parts = [old.slice(&a), new.slice(&b)];
-        parts[0].iter().enumerate().for_each(|(at, line)| places[*line as usize].push(at));
-        let found = anchor(parts, &places);
-        parts[0].iter().for_each(|line| places[*line as usize].clear());
+        parts[0].iter().enumerate().for_each(|(at, line)| positions[*line as usize].push(at));
+        let found = anchor(parts, &positions);
+        parts[0].iter().for_each(|line| positions[*line as usize].clear());
         match found {
             Some(runs) => {
                 let [x, y] = [(&runs[0], a.start), (&runs[1], b.start)]
@@ -54,14 +54,14 @@ fn pairs(input: &InternedInput<u32>) -> Vec<(u32, u32)> {
 }
 
 /// The run of common lines to split at. A later run wins if it is longer or has a rarer line.
-/// `places` has where each line stands in `old`.
-fn anchor([old, new]: [&[u32]; 2], places: &[Vec<usize>]) -> Option<[Range<usize>; 2]> {
+/// `positions` has where each line stands in `old`.
+fn anchor([old, new]: [&[u32]; 2], positions: &[Vec<usize>]) -> Option<[Range<usize>; 2]> {
     let (mut best, mut longest, mut rarest, mut next) = (None, 1, MAX_OCCURRENCES + 1, 0);
     while let Some(line) = new.get(next) {
         let (to, mut covered) = (next, 0);
         next += 1;
         for &from in
-            places.get(*line as usize).filter(|all| all.len() <= rarest).into_iter().flatten()
+            positions.get(*line as usize).filter(|all| all.len() <= rarest).into_iter().flatten()
         {
             if from < covered {
                 continue;
@@ -71,7 +71,8 @@ fn anchor([old, new]: [&[u32]; 2], places: &[Vec<usize>]) -> Option<[Range<usize
             let (back, on) =
                 (back.count(), old[from..].iter().zip(&new[to..]).take_while(is_same).count());
             let run = from - back..from + on;
-            let rarity = old[run.clone()].iter().map(|line| places[*line as usize].len()).min()?;
+            let rarity =
+                old[run.clone()].iter().map(|line| positions[*line as usize].len()).min()?;
             (covered, next) = (run.end, next.max(to + on));
             if run.len() > longest || rarity < rarest {
                 (longest, rarest, best) = (run.len(), rarity, Some([run, to - back..to + on]));

@@ -1,6 +1,6 @@
 //! Reads a tree as a Rust type, led by the type's JSON Schema.
 //!
-//! Unlike plain deserialising, this finds every problem with its place, and takes values as people
+//! Unlike plain deserialising, this finds every problem with its position, and takes values as people
 //! write them: `yes`, `True`, `"8"`, one item for a list, nothing for the default.
 
 use std::ops::Range;

@@ -1,4 +1,4 @@
-//! YAML and JSON files that users write, read with the place of every value.
+//! YAML and JSON files that users write, read with the position of every value.
 
 mod conform;
 mod document;

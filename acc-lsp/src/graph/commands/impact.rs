@@ -40,7 +40,7 @@ pub struct Impact {
 pub struct ImpactReport {
     pub path: String,
     pub max_depth: u32,
-    /// False if no analyzer has read anything at the path, so that having no dependents means little.
+    /// Whether an analyzer has read anything at the path. If not, having no dependents means little.
     pub is_analysed: bool,
     /// How many dependents there are, whether or not they are included.
     pub total: usize,
@@ -73,40 +73,42 @@ impl Operation for Impact {
     type Output = ImpactReport;
 
     fn run(self, call: &mut Call) -> Result<ImpactReport> {
-        let place = call.scope_parser().place(&self.path)?;
-        let path = call.existing_path(&call.project.root().join(place.path).to_string_lossy())?;
+        let target = call.scope_parser().place(&self.path)?;
+        let path = call.existing_path(&call.project.root().join(target.path).to_string_lossy())?;
         let included = context::choose(&self.include, &SECTIONS)?;
         let is_wanted = |section| included.is_empty() || included.contains(&section);
-        let mut blast = blast(&indexer::graph(call.project), path, self.max_depth.unwrap_or(3));
+        let mut report =
+            impact_of(&indexer::graph(call.project), path, self.max_depth.unwrap_or(3));
 
         if let Some(policy) = call.project.usable_policy()?.filter(|_| is_wanted("workers")) {
-            let places: BTreeSet<&str> = blast
+            let paths: BTreeSet<&str> = report
                 .dependents
                 .iter()
                 .flat_map(|dependent| scope::ancestors(&dependent.path))
                 .collect();
-            let declaring = blast.dependents.iter().filter(|dependent| dependent.through.is_none());
+            let declaring =
+                report.dependents.iter().filter(|dependent| dependent.through.is_none());
             let declaring: Vec<&str> = declaring.map(|dependent| &*dependent.path).collect();
-            let scope = call.scope_parser().scope(blast.path.clone());
-            blast.workers = call.project.ledger.read(&policy, |state| {
+            let scope = call.scope_parser().scope(report.path.clone());
+            report.workers = call.project.ledger.read(&policy, |state| {
                 let mut held = claims::all(state)?;
                 held.retain(|held| {
                     let claimed = &held.claim.scope;
                     claimed.overlaps(&scope)
-                        || places.contains(&*claimed.path)
+                        || paths.contains(&*claimed.path)
                         || declaring.iter().any(|dir| scope::contains(dir, &claimed.path))
                 });
                 ClaimView::all(state, &held)
             })?;
         }
-        blast.dependents.retain(|_| is_wanted("dependents"));
-        blast.affected_tests.retain(|_| is_wanted("tests"));
-        blast.constraints.retain(|_| is_wanted("constraints"));
-        Ok(blast)
+        report.dependents.retain(|_| is_wanted("dependents"));
+        report.affected_tests.retain(|_| is_wanted("tests"));
+        report.constraints.retain(|_| is_wanted("constraints"));
+        Ok(report)
     }
 }
 
-fn blast(graph: &Graph, path: String, max_depth: u32) -> ImpactReport {
+fn impact_of(graph: &Graph, path: String, max_depth: u32) -> ImpactReport {
     let changed = reach::files_at(graph, &path);
     let (reached, reaches_further) = reach::dependents(graph, &changed, max_depth);
     let tests = reach::tests(graph, &changed, &reached);

@@ -1,3 +1,3 @@
-//! When a resident process has to look again.
+//! When a resident process has to read the ledger again.
 
 pub mod next_expiry;

@@ -12,7 +12,7 @@ use crate::tasks::rules::overdue_task;
 /// The end of a lease, in which its time left is shown in seconds.
 const COUNTDOWN: Period = Period::seconds(60);
 
-/// Reading it takes all the claims, and checking it takes none.
+/// When the claims next change by themselves. Computing it reads all claims; checking it, none.
 #[derive(Default)]
 pub struct NextExpiry {
     from: Time,
@@ -50,7 +50,7 @@ impl NextExpiry {
         })
     }
 
-    /// False too once the clock has been set back.
+    /// Whether the claims are still as they were read, and the clock has not been set back.
     pub fn holds(&self, state: &State) -> bool {
         self.from <= state.now
             && state.now + COUNTDOWN < self.until

@@ -162,7 +162,7 @@ impl<'a> Repository<'a> {
         Ok((steps, left.map(note).collect()))
     }
 
-    /// Our own directory counts as one file, so that the user's stand out.
+    /// Lists the changes. Our own directory counts as one file, so that the user's stand out.
     fn report(&self, steps: &[GitSetupStep], setup: &Setup) -> Vec<FileChange> {
         let changes = steps.iter().map(|step| step.change(setup.dry_run));
         let (own, mut files): (Vec<_>, Vec<_>) =
@@ -217,7 +217,7 @@ impl<'a> Repository<'a> {
         text_of(&self.slot(hook)).is_some_and(|text| scripts::is_ours(&text))
     }
 
-    /// `None` if the hook that is there cannot safely be renamed.
+    /// Returns the steps that wrap `hook`, unless the existing one cannot safely be renamed.
     fn wrapping(&self, hook: &str) -> Option<Vec<GitSetupStep>> {
         // How scripts ask for their own name, by which the managers of hooks tell one from another.
         const OWN_NAME: [&str; 9] = [
@@ -306,7 +306,7 @@ fn lines(items: &BTreeSet<String>) -> String {
     items.iter().flat_map(|item| [item, "\n"]).collect()
 }
 
-/// True of a broken link too.
+/// Whether anything is at `path`, even a broken link.
 fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }

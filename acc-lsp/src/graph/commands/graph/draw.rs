@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::{Drawn, Edge};
+use super::{Drawn, Edge, Relation};
 use crate::common::text;
 use crate::common::text::plain;
 use crate::config::GraphFormat;
+use crate::graph::rules::graph::provenance::ProvenanceKind;
 
 pub(super) fn draw(graph: &Drawn, format: GraphFormat, with_provenance: bool) -> Option<String> {
     if format == GraphFormat::Json {
@@ -30,14 +31,14 @@ pub(super) fn draw(graph: &Drawn, format: GraphFormat, with_provenance: bool) ->
         nodes.entry(&edge.from).or_default().1.push(edge);
     }
     let label = |edge: &Edge| match (&edge.provenance, edge.line) {
-        _ if edge.kind == "ownership" => "owns".to_owned(),
-        (Some(provenance), _) if with_provenance => provenance.kind.to_owned(),
+        _ if edge.kind == Relation::Ownership => "owns".to_owned(),
+        (Some(provenance), _) if with_provenance => provenance.kind.to_string(),
         (_, Some(line)) => format!("{}, line {line}", edge.kind),
         _ => String::new(),
     };
     let is_declared = |edge: &Edge| {
-        edge.kind == "import"
-            || edge.provenance.as_ref().is_some_and(|from| from.kind == "declared")
+        edge.kind == Relation::Import
+            || edge.provenance.as_ref().is_some_and(|from| from.kind == ProvenanceKind::Declared)
     };
     let numbers: BTreeMap<&str, usize> = nodes.keys().copied().zip(0..).collect();
     let bracketed =

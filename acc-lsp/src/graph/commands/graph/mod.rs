@@ -3,6 +3,7 @@
 mod draw;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 use std::sync::Arc;
 
 use acc_analyzers::EdgeKind;
@@ -98,12 +99,27 @@ pub struct Degree {
 pub struct Edge {
     pub from: Arc<str>,
     pub to: Arc<str>,
-    /// Between files `import` or `reference`; else `dependency` or `ownership`.
-    pub kind: &'static str,
+    pub kind: Relation,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub provenance: Option<Box<Provenance>>,
+}
+
+/// What an edge stands for: between files an import or a reference, else one of the others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Relation {
+    Dependency,
+    Import,
+    Ownership,
+    Reference,
+}
+
+impl fmt::Display for Relation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -151,7 +167,11 @@ fn files(graph: &model::Graph, scope: String) -> Drawn {
         let distinct = all.chunk_by(|a, b| (&a.to, a.kind) == (&b.to, b.kind)).map(|same| &same[0]);
         edges.extend(distinct.filter(|edge| is_within || scope::contains(&scope, &edge.to)).map(
             |edge| {
-                let kind = if edge.kind == EdgeKind::Import { "import" } else { "reference" };
+                let kind = if edge.kind == EdgeKind::Import {
+                    Relation::Import
+                } else {
+                    Relation::Reference
+                };
                 Edge {
                     from: from.clone(),
                     to: edge.to.clone(),
@@ -249,18 +269,22 @@ impl GraphCommand {
 }
 
 /// Declared edges first, so that one which is also discovered counts as declared.
-fn all_edges(graph: &model::Graph) -> Vec<(&str, &str, &'static str, Provenance)> {
+fn all_edges(graph: &model::Graph) -> Vec<(&str, &str, Relation, Provenance)> {
     let mut edges = Vec::new();
     for (dir, declared) in &graph.declared {
         let said = |section| Provenance::declared(&graph.contracts[dir].path).detail(section);
         edges.extend(
-            declared
-                .dependencies
-                .iter()
-                .map(|on| (dir.as_str(), on.to.as_str(), "dependency", said("Dependencies"))),
+            declared.dependencies.iter().map(|on| {
+                (dir.as_str(), on.to.as_str(), Relation::Dependency, said("Dependencies"))
+            }),
         );
         edges.extend(declared.owns.iter().map(|(path, _)| {
-            (dir.as_str(), graph.functionality_of(path, true), "ownership", said("Ownership"))
+            (
+                dir.as_str(),
+                graph.functionality_of(path, true),
+                Relation::Ownership,
+                said("Ownership"),
+            )
         }));
     }
     let mut seen = BTreeSet::new();
@@ -274,7 +298,7 @@ fn all_edges(graph: &model::Graph) -> Vec<(&str, &str, &'static str, Provenance)
             edges.push((
                 from,
                 to,
-                "dependency",
+                Relation::Dependency,
                 Provenance::discovered(file)
                     .detail(format!("line {} leads to {}", edge.line, edge.to)),
             ));

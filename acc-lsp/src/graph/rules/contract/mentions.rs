@@ -9,9 +9,9 @@ use crate::common::diagnostics::{Locator, Range};
 pub struct Mention {
     pub text: String,
     pub range: Range,
-    /// It is a whole entry, and not a word in a sentence.
+    /// Whether the mention is a whole entry, and not a word in a sentence.
     pub stands_alone: bool,
-    /// It is in backticks or is a link.
+    /// Whether the mention is in backticks or is a link.
     pub is_marked: bool,
     /// A link's target, which starts at the contract's directory.
     pub is_link: bool,

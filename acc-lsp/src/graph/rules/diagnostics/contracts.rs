@@ -27,7 +27,9 @@ pub fn check(subject: &Subject, rules: &[Rule], path: &str) -> Vec<Diagnostic> {
     let declared = &graph.declared[dir];
     let mut found: Vec<Diagnostic> = unreadable(&graph.contracts[dir]).into_iter().collect();
     let is_on_disk = |miss: &Miss| match miss {
-        Miss::Absent(places) => places.iter().any(|place| subject.disk.exists(place)),
+        Miss::Absent(candidates) => {
+            candidates.iter().any(|candidate| subject.disk.exists(candidate))
+        }
         _ => false,
     };
     found.extend(

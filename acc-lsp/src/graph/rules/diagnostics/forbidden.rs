@@ -13,7 +13,7 @@ pub struct Rule {
     from: String,
     pub to: String,
     location: Location,
-    /// Each side as written, with its place and whether it stays inside the root.
+    /// Each side as written, with its location and whether it stays inside the root.
     sides: [(String, Location, bool); 2],
 }
 

@@ -35,14 +35,14 @@ pub fn check(subject: &Subject, rules: &[Rule], path: &str) -> Vec<Diagnostic> {
     // Imports are near the top, and the rest of the file need not be indexed.
     let last = found.iter().map(|(edge, _)| edge.span.end as usize).max().unwrap_or(0);
     let locator = text.as_deref().and_then(|text| text.get(..last)).map(Locator::new);
-    let place = |(edge, mut diagnostic): (&Edge, Diagnostic)| {
+    let locate = |(edge, mut diagnostic): (&Edge, Diagnostic)| {
         let exact = locator
             .as_ref()
             .map(|locator| locator.range(&(edge.span.start as usize..edge.span.end as usize)));
         diagnostic.location.range = exact.or(Some(Range::of_lines(&(edge.line - 1..edge.line))));
         diagnostic
     };
-    found.into_iter().map(place).collect()
+    found.into_iter().map(locate).collect()
 }
 
 fn undeclared(subject: &Subject, path: &str, edge: &Edge) -> Option<Diagnostic> {

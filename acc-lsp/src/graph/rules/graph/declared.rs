@@ -49,9 +49,9 @@ impl Declared {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Miss {
-    /// The places that it may mean. One may yet be on disk: ignored, or an empty directory.
+    /// The paths that the name may mean. One may yet be on disk: ignored, or an empty directory.
     Absent(Vec<String>),
-    /// It exists in this spelling.
+    /// The path exists, in this spelling.
     WrongCase(String),
     Outside,
 }
@@ -123,9 +123,9 @@ impl<'a> Resolver<'a> {
             return Err(Miss::Outside);
         }
         let folded = self.folded.get_or_init(|| {
-            let places = self.graph.index.paths().flat_map(|path| scope::ancestors(path));
-            let places: std::collections::BTreeSet<&str> = places.collect();
-            places.into_iter().map(|place| (place.to_lowercase(), place)).collect()
+            let candidates = self.graph.index.paths().flat_map(|path| scope::ancestors(path));
+            let candidates: std::collections::BTreeSet<&str> = candidates.collect();
+            candidates.into_iter().map(|candidate| (candidate.to_lowercase(), candidate)).collect()
         });
         if let Some(right) = readings
             .iter()
@@ -186,7 +186,7 @@ pub fn entry(graph: &Graph, functionality: &str) -> String {
     }
 }
 
-/// The places that `written` may mean in the contract of `dir`, the likelier first.
+/// Returns the paths that `written` may mean in the contract of `dir`, the likelier first.
 fn readings(dir: &str, written: &str, is_link: bool) -> Vec<String> {
     let written = written.replace('\\', "/");
     // A glob means the directory that it starts in.

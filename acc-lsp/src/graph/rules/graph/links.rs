@@ -13,7 +13,7 @@ use crate::common::scope;
 
 #[derive(Default)]
 pub(super) struct Links {
-    /// Nodes are places in `names`. An edge's weight is the number of files behind it.
+    /// Nodes are indices into `names`. An edge's weight is the number of files behind it.
     graph: DiGraphMap<u32, u32>,
     names: Vec<Arc<str>>,
     nodes: BTreeMap<Arc<str>, u32>,

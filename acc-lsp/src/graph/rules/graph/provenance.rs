@@ -1,29 +1,44 @@
 //! Where a fact comes from.
 
+use std::fmt;
+
 use serde::Serialize;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Provenance {
-    /// `declared`, `discovered` or `memory`.
-    pub kind: &'static str,
+    pub kind: ProvenanceKind,
     pub source: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ProvenanceKind {
+    /// A contract states the fact.
+    Declared,
+    /// The fact was found in code, or in the layout of files.
+    Discovered,
+    Memory,
+}
+
+impl fmt::Display for ProvenanceKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
 impl Provenance {
-    /// Said in a contract.
     pub fn declared(source: &str) -> Self {
-        Self { kind: "declared", source: source.to_owned(), detail: None }
+        Self { kind: ProvenanceKind::Declared, source: source.to_owned(), detail: None }
     }
 
-    /// Found in code, or in the layout of files.
     pub fn discovered(source: &str) -> Self {
-        Self { kind: "discovered", ..Self::declared(source) }
+        Self { kind: ProvenanceKind::Discovered, ..Self::declared(source) }
     }
 
     pub fn memory(source: &str) -> Self {
-        Self { kind: "memory", ..Self::declared(source) }
+        Self { kind: ProvenanceKind::Memory, ..Self::declared(source) }
     }
 
     pub fn detail(self, detail: impl Into<String>) -> Self {
