@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::agents::protocol::Protocol;
+use crate::agents::CodingAgent;
 use crate::common::diagnostics::Code;
 use crate::operations::table::with_operations;
 
@@ -62,7 +62,7 @@ pub(super) enum Command {
     /// Answer a coding agent's hook on standard input; `setup` makes the agent call this
     Hook {
         /// Whose protocol to speak
-        agent: Protocol,
+        agent: CodingAgent,
     },
     /// Serve the operations as a coding agent's tools, by MCP on standard input and output
     Mcp,

@@ -22,7 +22,7 @@ pub(super) struct LspServer(Arc<Shared>);
 pub(super) struct Shared {
     pub(super) client: Client,
     pub(super) workspaces: Workspaces,
-    /// From `--worker` or `ACC_WORKER`.
+    /// The name from `--worker` or `ACC_WORKER`.
     worker: Option<String>,
     handshake: OnceLock<Handshake>,
     was_shut_down: AtomicBool,
@@ -84,7 +84,7 @@ impl LspServer {
         }
     }
 
-    /// What is moved out of its project is deleted there.
+    /// Records a rename or a deletion. A file that leaves its project counts as deleted there.
     fn moved(&self, from: &str, to: Option<&str>) {
         let locate = |uri: &str| self.workspaces.locate(&uri.parse().ok()?);
         let Some((workspace, from)) = locate(from) else { return };
@@ -176,13 +176,9 @@ impl LanguageServer for LspServer {
         let Some((workspace, path)) = self.workspaces.locate(&params.text_document.uri) else {
             return;
         };
-        let Some(mut text) = workspace.project().buffer(&path).map(|text| text.to_string()) else {
-            return;
-        };
-        for change in params.content_changes {
-            convert::apply(&mut text, change);
-        }
-        workspace.live.change(&path, text.into(), params.text_document.version);
+        workspace.live.change(&path, params.text_document.version, |text| {
+            params.content_changes.into_iter().for_each(|change| convert::apply(text, change));
+        });
     }
 
     /// Unlike `willSave`, this holds the save back until the file has been read.

@@ -30,7 +30,7 @@ macro_rules! with_operations {
                 Forget(crate::claims::commands::forget::Forget),
                 Inspect(crate::operations::board::Inspect),
                 Spawn(crate::runner::jobs::spawn::Spawn),
-                Stop(crate::runner::run::control::StopCommand),
+                Stop(crate::runner::jobs::stop::StopCommand),
                 Logs(crate::runner::jobs::logs::Logs),
             },
             Plan(crate::tasks::commands::plan::Plan),
