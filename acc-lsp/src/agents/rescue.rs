@@ -11,24 +11,30 @@ use crate::git::location::RepoLocation;
 use crate::platform;
 use crate::platform::files;
 
-/// Copies those of `paths` that git could not bring back into a new directory, which it returns.
-pub fn copy(location: &RepoLocation, paths: &[&String]) -> Result<PathBuf> {
+/// Copies those of `paths` that git could not bring back into `dir`, or else into a new directory.
+/// Returns the directory.
+pub fn copy(location: &RepoLocation, paths: &[&String], dir: Option<PathBuf>) -> Result<PathBuf> {
     let all = location.state_dir()?.join("rescued");
     let failed = |error| Error::io(format!("copy files to {}", all.display()), error);
     files::remove_old(&all);
     fs::create_dir_all(&all).map_err(failed)?;
-    let dir = tempfile::Builder::new().prefix("").tempdir_in(&all).map_err(failed)?;
+    let fresh = || tempfile::Builder::new().prefix("").tempdir_in(&all).map(|it| it.keep());
+    let dir = dir.map_or_else(fresh, Ok).map_err(failed)?;
     let safe = unchanged(location)?;
     for path in paths.iter().filter(|path| !safe.contains(**path)) {
-        let (from, to) = (location.root().join(path), dir.path().join(path));
+        let (from, to) = (location.root().join(path), dir.join(path));
         if from.symlink_metadata().is_ok_and(|found| found.is_file()) {
             fs::create_dir_all(to.parent().unwrap_or(&to)).map_err(failed)?;
-            let mut copy =
-                platform::private().write(true).create_new(true).open(to).map_err(failed)?;
+            let mut copy = platform::private()
+                .write(true)
+                .create(true)
+                .truncate(true)
+                .open(to)
+                .map_err(failed)?;
             fs::File::open(from).and_then(|mut it| io::copy(&mut it, &mut copy)).map_err(failed)?;
         }
     }
-    Ok(dir.keep())
+    Ok(dir)
 }
 
 /// Removes copies that nobody needs.

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use super::rules::merging::Resolution;
 use super::scan::MAX_BYTES;
 use crate::common::error::Result;
-use crate::common::lines::{Lines, Marks};
+use crate::common::lines::Lines;
 use crate::git::location::Worktree;
 use crate::git::{Blob, Git};
 
@@ -20,14 +21,23 @@ pub fn paths(tree: &Worktree) -> Result<BTreeSet<String>> {
     Ok(listed.split('\0').filter_map(|it| Some(it.split_once('\t')?.1.to_owned())).collect())
 }
 
-/// Returns what sets `resolved` apart from the sides and from their common ancestor.
-pub fn resolution(root: &Path, path: &str, resolved: &Lines) -> Result<Marks> {
-    let mut marks = Marks::new();
-    let parents = ["HEAD", "MERGE_HEAD", ":1"].map(|parent| format!("{parent}:./{path}"));
-    Git::at(root).blobs(&parents, MAX_BYTES, |name, blob| match blob {
-        Blob::Bytes(bytes) => marks.extend(Lines::of(&bytes).all_marks(resolved)),
-        Blob::Missing if name == parents[0] => marks.extend(Lines::default().all_marks(resolved)),
-        Blob::Missing | Blob::Huge(_) => {}
+/// Returns what `resolved` makes of the conflicts in a file.
+pub fn resolution(root: &Path, path: &str, resolved: &Lines) -> Result<Resolution> {
+    let git = Git::at(root);
+    let listed = git.run(["ls-files", "--unmerged", "--resolve-undo", "-z", "--", path])?;
+    let stage = |number: &str| {
+        let entries = listed.split('\0').filter_map(|it| it.split_once('\t'));
+        let id =
+            entries.filter_map(|(entry, _)| entry.strip_suffix(number)?.split(' ').nth(1)).next();
+        id.map_or_else(|| format!(":{}:./{path}", number.trim()), String::from)
+    };
+    let names = [stage(" 1"), stage(" 2"), stage(" 3"), format!("HEAD:./{path}")];
+    let (mut versions, mut next) = (<[Lines; 4]>::default(), 0);
+    git.blobs(&names, MAX_BYTES, |_, blob| {
+        if let Blob::Bytes(bytes) = blob {
+            versions[next] = Lines::of(&bytes);
+        }
+        next += 1;
     })?;
-    Ok(marks)
+    Ok(Resolution::of(&versions, resolved))
 }

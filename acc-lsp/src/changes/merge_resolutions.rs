@@ -9,7 +9,7 @@ use crate::config::Policy;
 use crate::git::location::Worktree;
 use crate::project::Project;
 
-/// Takes the files that are in conflict out of `files`, and lets what they now hold stand.
+/// Lets the resolutions in `files` stand, and takes out the files that have no other change.
 pub fn excuse<T>(
     project: &Project,
     policy: &Policy,
@@ -18,14 +18,16 @@ pub fn excuse<T>(
 ) -> Result<()> {
     let tree = &project.location.tree;
     let in_conflict = conflicted::paths(tree)?;
-    for file in files.extract_if(.., |file| in_conflict.contains(path_of(file))) {
-        let path = path_of(&file);
-        allow(project, policy, tree, (path, &scan::lines(&tree.root, path)))?;
+    let mut excused = Vec::new();
+    for path in files.iter().map(&path_of).filter(|path| in_conflict.contains(*path)) {
+        let is_whole = allow(project, policy, tree, (path, &scan::lines(&tree.root, path)))?;
+        excused.extend(is_whole.then(|| path.clone()));
     }
+    files.retain(|file| !excused.contains(path_of(file)));
     Ok(())
 }
 
-/// Lets stand what a survey of `tree` has seen in the files that are in conflict.
+/// Lets stand what a scan of `tree` has seen in the files that are in conflict.
 pub fn excuse_seen(
     project: &Project,
     policy: &Policy,
@@ -34,15 +36,17 @@ pub fn excuse_seen(
 ) -> Result<()> {
     let in_conflict = conflicted::paths(tree)?;
     let mut resolved = seen.iter().filter(|it| in_conflict.contains(&it.path));
-    resolved.try_for_each(|it| allow(project, policy, tree, (&it.path, &it.lines)))
+    resolved.try_for_each(|it| allow(project, policy, tree, (&it.path, &it.lines)).map(drop))
 }
 
+/// Returns whether the resolution is all that the file has of its own.
 fn allow(
     project: &Project,
     policy: &Policy,
     tree: &Worktree,
     (path, lines): (&str, &Lines),
-) -> Result<()> {
-    let marks = conflicted::resolution(&tree.root, path, lines)?;
-    project.ledger.write(policy, |state| merging::excuse(state, path, &marks))
+) -> Result<bool> {
+    let resolution = conflicted::resolution(&tree.root, path, lines)?;
+    project.ledger.write(policy, |state| merging::excuse(state, path, &resolution.marks))?;
+    Ok(resolution.is_whole)
 }

@@ -7,12 +7,12 @@ use std::collections::BTreeMap;
 use super::call::Call;
 use super::rules::checkouts::Checkout;
 use super::rules::claims;
-use super::rules::sessions::taken;
+use super::rules::sessions::automatic::{self, CleanFile};
 use super::rules::sessions::taken::Taken;
-use crate::changes::scan;
 use crate::common::error::Result;
 use crate::common::scope::Scope;
 use crate::config::Policy;
+use crate::git::disk;
 use crate::ledger::rules::records::{Filter, State};
 use crate::platform::files;
 use crate::project::Project;
@@ -67,20 +67,22 @@ fn release_found(
             (!is_due && taken.wiped.as_ref() != Some(&stamp)).then_some((taken, stamp))
         }));
         // If git cannot say, the claims stay.
-        let paths = scan::committed(tree, written.iter().map(|it| it.0.path.clone()).collect());
+        let paths = disk::committed(tree, written.iter().map(|it| it.0.path.clone()).collect());
         let paths = paths.unwrap_or_default();
         for (taken, stamp) in written.into_iter().filter(|it| paths.contains(&it.0.path)) {
-            over.push((taken, stamp, scan::lines(&tree.root, &taken.path).hash()));
+            let hash = disk::lines(&tree.root, &taken.path).hash();
+            let has_copy = taken.copy.iter().any(|dir| dir.join(&taken.path).exists());
+            over.push((taken, CleanFile { stamp, hash, has_copy }));
         }
     }
     if over.is_empty() {
         return Ok(());
     }
     project.ledger.write(policy, |state| {
-        for (taken, stamp, hash) in over {
+        for (taken, file) in over {
             // Another edit may have been allowed since.
             if state.at::<Taken>(&taken.path)?.contains(taken) {
-                taken::settle_clean(state, taken, &stamp, &hash)?;
+                automatic::settle_clean(state, taken, file)?;
             }
         }
         claims::settle(state)

@@ -5,8 +5,6 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::MAX_BYTES;
-use crate::changes::rules::changes::ParsedFile;
 use crate::common::error::Result;
 use crate::common::lines::Lines;
 use crate::common::time::Time;
@@ -14,7 +12,10 @@ use crate::git::location::Worktree;
 use crate::git::{Blob, Git};
 use crate::platform::files;
 
-/// A file as it is on disk; no lines if it is not there.
+/// A larger file is not read.
+pub const MAX_BYTES: u64 = 4 << 20;
+
+/// Returns the lines of a file on disk. A missing file has none.
 pub fn lines(root: &Path, path: &str) -> Lines {
     Lines::of(&OnDisk::look(root, path).bytes().unwrap_or_default())
 }
@@ -32,18 +33,14 @@ pub fn committed_lines(root: &Path, path: &str) -> Option<Lines> {
     Git::at(root).blobs(&[format!("HEAD:./{path}")], MAX_BYTES, keep).ok().and(found)
 }
 
-/// The same with its symbols.
-pub fn version(root: &Path, path: &str) -> ParsedFile {
-    ParsedFile::of(path, &OnDisk::look(root, path).bytes().unwrap_or_default())
-}
-
 /// Those of `paths` that are as `HEAD` has them. Git is asked only about files that were last
 /// written before something happened in it.
 pub fn committed(tree: &Worktree, mut paths: Vec<String>) -> Result<Vec<String>> {
     let Some(git_dir) = &tree.git_dir else { return Ok(Vec::new()) };
-    let stirred = ["index", "logs/HEAD"].map(|name| OnDisk::look(git_dir, name));
-    let stirred = stirred.iter().filter(|file| file.exists).map(|file| file.modified_at).max();
-    paths.retain(|path| Some(OnDisk::look(&tree.root, path).modified_at) <= stirred);
+    let git_acted_at = ["index", "logs/HEAD"].map(|name| OnDisk::look(git_dir, name));
+    let git_acted_at =
+        git_acted_at.iter().filter(|file| file.exists).map(|file| file.modified_at).max();
+    paths.retain(|path| Some(OnDisk::look(&tree.root, path).modified_at) <= git_acted_at);
     if paths.is_empty() || is_busy(git_dir) {
         return Ok(Vec::new());
     }
@@ -61,7 +58,7 @@ pub fn committed(tree: &Worktree, mut paths: Vec<String>) -> Result<Vec<String>>
 }
 
 /// A rebase is under way, or a command holds the index. A lock that has aged was left by a crash.
-pub(super) fn is_busy(git_dir: &Path) -> bool {
+pub fn is_busy(git_dir: &Path) -> bool {
     let age = |name| {
         fs::metadata(git_dir.join(name)).and_then(|lock| lock.modified()).ok()?.elapsed().ok()
     };
@@ -72,16 +69,16 @@ pub(super) fn is_busy(git_dir: &Path) -> bool {
             .any(|age| age < Duration::from_secs(10))
 }
 
-pub(super) struct OnDisk {
-    pub(super) path: PathBuf,
-    pub(super) exists: bool,
+pub struct OnDisk {
+    pub path: PathBuf,
+    pub exists: bool,
     size: u64,
     /// For a deleted file, that of the nearest directory left.
-    pub(super) modified_at: Time,
+    pub modified_at: Time,
 }
 
 impl OnDisk {
-    pub(super) fn look(root: &Path, path: &str) -> Self {
+    pub fn look(root: &Path, path: &str) -> Self {
         let path = root.join(path);
         let own = path.symlink_metadata().ok().filter(|found| !found.is_dir());
         let nearest = own.clone().or_else(|| path.ancestors().find_map(|dir| dir.metadata().ok()));
@@ -90,13 +87,13 @@ impl OnDisk {
         Self { exists: own.is_some(), size: own.map_or(0, |found| found.len()), modified_at, path }
     }
 
-    pub(super) fn stamp(&self) -> String {
+    pub fn stamp(&self) -> String {
         format!("{}:{}", self.size, if self.exists { self.modified_at.0 } else { 0 })
     }
 
     /// As git sees it: a link is its target's name, and is not followed. A file that cannot be
     /// read is one line that changes with it.
-    pub(super) fn bytes(&self) -> Option<Vec<u8>> {
+    pub fn bytes(&self) -> Option<Vec<u8>> {
         if let Ok(target) = fs::read_link(&self.path) {
             return Some(target.into_os_string().into_encoded_bytes());
         }
@@ -109,6 +106,6 @@ impl OnDisk {
 }
 
 /// Stands for the bytes of a file that is not read. It is binary, so nothing takes it for source.
-pub(super) fn unread(identity: &str) -> Vec<u8> {
+pub fn unread(identity: &str) -> Vec<u8> {
     format!("\0{identity}").into_bytes()
 }

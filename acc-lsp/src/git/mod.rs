@@ -1,5 +1,6 @@
 //! Running the `git` program.
 
+pub mod disk;
 pub mod location;
 pub mod repo;
 pub mod sparse;

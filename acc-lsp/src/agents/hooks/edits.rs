@@ -1,24 +1,24 @@
 //! Before an edit: take the file, or say who has it. After it: record who wrote what.
 
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::agent::{ActingAgent, HookCall};
 use super::sharing::Denial;
-use super::{EditedFile, assigned, briefing, sharing};
+use super::{EditedFile, assigned, briefing, sharing, shell};
 use crate::changes::rules::changes::ParsedFile;
 use crate::changes::rules::{changes, merging};
 use crate::changes::{conflicted, merge_resolutions, scan};
 use crate::claims::committed;
-use crate::claims::rules::claims::{Decision, Held, Obstacle, OnConflict, Request, Terms};
-use crate::claims::rules::sessions::taken;
+use crate::claims::rules::claims::{Decision, Held, Obstacle};
 use crate::claims::rules::sessions::taken::Taken;
-use crate::claims::rules::{claims, workers};
+use crate::claims::rules::sessions::{automatic, taken, tool_calls};
+use crate::claims::rules::{checkouts, claims, workers};
 use crate::common::error::Result;
 use crate::common::lines::Lines;
 use crate::common::scope::Scope;
 use crate::common::text;
-use crate::git::Git;
+use crate::git::location::Worktree;
+use crate::git::walk;
 use crate::ledger::rules::records::State;
 use crate::platform::files;
 
@@ -50,10 +50,11 @@ fn attempt(
     edited: &[EditedFile],
 ) -> Result<Option<Denial>> {
     let project = visit.call.project;
-    let lines = recordable(project.root(), scopes.iter().map(|scope| &scope.path));
-    let look =
-        |scope: &Scope| (files::stamp(&project.root().join(&scope.path)), lines(&scope.path));
-    let mut seen: Vec<_> = scopes.iter().map(|scope| (look(scope), None)).collect();
+    let lines = recordable(&project.location.tree, scopes.iter().map(|scope| &scope.path));
+    let read = |scope: &Scope| {
+        (files::stamp(&project.root().join(&scope.path)), lines(&scope.path).unwrap_or_default())
+    };
+    let mut seen: Vec<_> = scopes.iter().map(|scope| (read(scope), None)).collect();
     let in_conflict = conflicted::paths(&project.location.tree)?;
     let refusal = visit.write(|state, at| {
         let (me, here) = (at.worker.id, at.checkout.id);
@@ -77,7 +78,7 @@ fn attempt(
             held.retain(|held| held.claim.terms.guards(Some(here)));
             if held.iter().any(|held| held.claim.divides_file()) {
                 match sharing::judge(project, state, at, (path, draft), &held)? {
-                    Ok(layout) => *seen = (look(scope), layout),
+                    Ok(layout) => *seen = (read(scope), layout),
                     Err(denial) => {
                         at.can_tell = false;
                         return Ok(Some(denial));
@@ -94,20 +95,13 @@ fn attempt(
             unclaimed.extend((!is_covered).then(|| scope.clone()));
         }
         if !unclaimed.is_empty() {
-            let terms = Terms::automatic(state, me, here, at.session.agent().cloned());
-            for scope in unclaimed.iter().filter(|_| terms.process.is_some()) {
-                // One that was taken before the agent's process was certain gives way.
-                claims::end_automatic(state, &at.worker, &scope.path, |old| {
-                    old.terms.process.is_none() && old.terms.checkout == Some(here)
-                })?;
-            }
-            let request = Request { scopes: unclaimed, terms };
-            match claims::request(state, &request, OnConflict::Refuse, None)? {
+            match automatic::take(state, &at.worker, here, at.session.agent().cloned(), &unclaimed)?
+            {
                 Decision::Granted { warnings, .. } => at.said.extend(warnings),
                 Decision::Refused(Obstacle::Held(held)) => {
                     // A denial carries only its reason, so notices keep for the next step.
                     at.can_tell = false;
-                    let reason = denial(state, at, &request, &held)?;
+                    let reason = denial(state, at, &unclaimed, &held)?;
                     return Ok(Some(Denial { reason, is_brief: false }));
                 }
                 // An automatic claim waits in no queue and takes no seat.
@@ -117,10 +111,15 @@ fn attempt(
         workers::settle_in(state, &at.worker, &at.checkout)?;
         for (scope, ((stamp, lines), layout)) in scopes.iter().zip(seen) {
             let (session, path) = (at.session.key.clone(), scope.path.clone());
-            let earlier = taken::by(state, &at.session, here, &path)?;
+            let earlier =
+                taken::by(state, &at.session, here, &path)?.filter(|it| it.wiped.is_none());
+            let (committed, head_stamp, copy) =
+                earlier.map(|it| (it.committed, it.head_stamp, it.copy)).unwrap_or_default();
             state.put(&Taken {
                 allowed_at: state.now,
-                committed: earlier.filter(|it| it.wiped.is_none()).and_then(|it| it.committed),
+                committed,
+                head_stamp,
+                copy,
                 wiped: None,
                 session,
                 worker: me,
@@ -140,14 +139,14 @@ fn attempt(
 
 /// Reads the lines of any of `paths`. An ignored file has none, since they would enter the ledger.
 fn recordable<'a>(
-    root: &'a Path,
+    tree: &'a Worktree,
     paths: impl Iterator<Item = &'a String>,
-) -> impl Fn(&String) -> Lines {
-    let ignored: Vec<&String> = paths.filter(|path| Git::at(root).ignores(path)).collect();
-    move |path| if ignored.contains(&path) { Lines::default() } else { scan::lines(root, path) }
+) -> impl Fn(&String) -> Option<Lines> {
+    let ignored: Vec<&String> = paths.filter(|path| walk::git_ignores(tree, path)).collect();
+    move |path| (!ignored.contains(&path)).then(|| scan::lines(&tree.root, path))
 }
 
-fn denial(state: &State, at: &ActingAgent, request: &Request, held: &[Held]) -> Result<String> {
+fn denial(state: &State, at: &ActingAgent, scopes: &[Scope], held: &[Held]) -> Result<String> {
     let reasons: Vec<String> = held.iter().take(3).map(|held| held.describe(state.now)).collect();
     let first = &held[0];
     let until = match (first.claim.terms.automatic, first.holder.person) {
@@ -172,7 +171,7 @@ fn denial(state: &State, at: &ActingAgent, request: &Request, held: &[Held]) -> 
     Ok(format!(
         "acc-lsp stopped this edit of {}: {}. {until} Do not change it by other means, such as the \
          shell. {way_out} You are worker `{}`.",
-        request.listed(),
+        text::list(scopes.iter().map(Scope::to_string)),
         reasons.join("; "),
         at.worker.name
     ))
@@ -180,16 +179,33 @@ fn denial(state: &State, at: &ActingAgent, request: &Request, held: &[Held]) -> 
 
 pub(super) fn after(visit: &mut HookCall, paths: &[String]) -> Result<()> {
     let project = visit.call.project;
-    let written: Vec<_> = paths.iter().map(recordable(project.root(), paths.iter())).collect();
-    let heads = Vec::from_iter(paths.iter().map(|it| scan::committed_lines(project.root(), it)));
+    let (tree, policy) = (&project.location.tree, visit.call.enabled_policy()?);
+    let written: Vec<_> = paths.iter().map(recordable(tree, paths.iter())).collect();
+    let head_stamp = tree.git_dir.as_ref().map(|dir| files::stamp(&dir.join("logs/HEAD")));
+    let head_stamp = head_stamp.unwrap_or_default();
+    let (mut known, shells) = project.ledger.peek(&policy, |state| {
+        let Some(here) = checkouts::named(state, &tree.name)? else {
+            return Ok(Default::default());
+        };
+        let known = paths.iter().map(|path| state.at::<Taken>(path)).collect::<Result<Vec<_>>>()?;
+        let known = Vec::from_iter(known.into_iter().flatten().filter(|it| it.checkout == here.id));
+        Ok((known, tool_calls::shells_in(state, here.id)?))
+    })?;
+    known.retain(|it| !head_stamp.is_empty() && it.head_stamp == head_stamp);
+    let heads = Vec::from_iter(paths.iter().map(|path| {
+        let known = known.iter().find_map(|it| it.committed.clone().filter(|_| it.path == *path));
+        known.or_else(|| Some(scan::committed_lines(&tree.root, path)?.hash()))
+    }));
     let mut judged = Vec::from_iter(paths);
-    merge_resolutions::excuse(project, &visit.call.enabled_policy()?, &mut judged, |path| path)?;
+    merge_resolutions::excuse(project, &policy, &mut judged, |path| path)?;
     visit.write(|state, at| {
         for ((path, after), head) in paths.iter().zip(&written).zip(&heads) {
             let Some(mut taken) = taken::by(state, &at.session, at.checkout.id, path)? else {
                 continue;
             };
-            let layout = taken.layout.take();
+            let fingerprint =
+                after.as_ref().map_or_else(|| files::stamp(&tree.root.join(path)), Lines::hash);
+            let (after, layout) = (&after.clone().unwrap_or_default(), taken.layout.take());
             if let Some(lines) =
                 taken.before.take().filter(|it| it != after && judged.contains(&path))
             {
@@ -210,11 +226,13 @@ pub(super) fn after(visit: &mut HookCall, paths: &[String]) -> Result<()> {
                     None,
                 )?;
             }
-            let committed = head.as_ref().filter(|head| *head != after).map(|head| head.hash());
-            state.put(&Taken { written: Some(after.hash()), committed, ..taken })?;
+            let committed =
+                head.clone().filter(|head| *head != fingerprint && !fingerprint.is_empty());
+            let (written, head_stamp) = (Some(fingerprint), head_stamp.clone());
+            state.put(&Taken { written, committed, head_stamp, copy: None, ..taken })?;
             briefing::neighbours(project, state, at, path)?;
         }
         Ok(())
     })?;
-    Ok(())
+    shells.iter().try_for_each(|open| shell::copy_edited(visit, open, paths))
 }

@@ -6,6 +6,7 @@ mod briefing;
 mod edits;
 mod foresight;
 pub mod guess;
+mod reach;
 mod sharing;
 mod shell;
 mod turns;
@@ -115,7 +116,7 @@ fn projects(event: &HookEvent) -> Vec<(Project, Vec<EditedFile<'_>>)> {
     let mut found = Vec::<(RepoLocation, Vec<EditedFile>)>::new();
     match &event.step {
         HookStep::BeforeEdit(targets) | HookStep::AfterEdit(targets) => {
-            let place = |path: &PathBuf| {
+            let locate = |path: &PathBuf| {
                 let real = files::resolve(&event.cwd.join(path), &mut 0)?;
                 let location = RepoLocation::around(&real)?;
                 let path = files::relative(location.root(), &real)?;
@@ -125,7 +126,7 @@ fn projects(event: &HookEvent) -> Vec<(Project, Vec<EditedFile<'_>>)> {
                     .then_some((location, path))
             };
             for (path, draft) in targets {
-                let Some((location, path)) = place(path) else { continue };
+                let Some((location, path)) = locate(path) else { continue };
                 match found.iter_mut().find(|(known, _)| known.root() == location.root()) {
                     Some((_, files)) => match files.iter_mut().find(|(known, _)| *known == path) {
                         // The tools differ in what they make of a file that is named twice.

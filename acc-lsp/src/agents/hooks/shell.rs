@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::agent::{ActingAgent, HookCall};
+use super::reach::{self, Reach};
 use crate::agents::rescue;
 use crate::agents::rules::shell_command::Intent;
 use crate::changes::rules::claim_violations::ClaimViolation;
@@ -12,9 +13,9 @@ use crate::changes::{merge_resolutions, scan, summaries};
 use crate::claims::committed;
 use crate::claims::rules::notices::NoticeKind;
 use crate::claims::rules::sessions::taken::Taken;
-use crate::claims::rules::sessions::tool_calls;
 use crate::claims::rules::sessions::tool_calls::{ChangeAuthor, HeldFiles, PendingToolCall, Shell};
-use crate::claims::rules::{claims, notices, workers};
+use crate::claims::rules::sessions::{automatic, taken, tool_calls};
+use crate::claims::rules::{checkouts, claims, notices, workers};
 use crate::common::error::Result;
 use crate::common::scope::Scope;
 use crate::common::{scope, text};
@@ -22,7 +23,7 @@ use crate::git::location::RepoLocation;
 use crate::git::walk;
 use crate::git::walk::Ignores;
 use crate::ledger::rules::events::EventKind;
-use crate::ledger::rules::records::State;
+use crate::ledger::rules::records::{Filter, State};
 use crate::platform::files;
 use crate::project::Project;
 
@@ -32,10 +33,20 @@ const MAX_NAMED: usize = 10;
 
 pub(super) fn before(visit: &mut HookCall, call: &str, command: &str, cwd: &Path) -> Result<()> {
     let (project, intent) = (visit.call.project, Intent::of(command, cwd));
-    let aims = aims_in(project, &intent);
+    let (root, targets) = (project.root(), Reach::of(&intent));
+    let [aims, reach] = [&targets.named, &targets.possible].map(|paths| reach::within(root, paths));
+    let moves = targets.moves.iter();
+    let moves =
+        moves.filter_map(|(from, to)| files::relative(root, from).zip(files::relative(root, to)));
     let found = visit.write(|state, at| {
         let (worker, checkout) = (at.worker.id, at.checkout.id);
-        let shell = Shell { worker, checkout, aims: aims.clone() };
+        let shell = Shell {
+            worker,
+            checkout,
+            aims: aims.clone(),
+            reach: reach.clone(),
+            moves: moves.collect(),
+        };
         tool_calls::begin(state, &at.session, call, Some((command, shell)))?;
         if intent.merges {
             state.put(&Merger { checkout, worker })?;
@@ -50,38 +61,116 @@ pub(super) fn before(visit: &mut HookCall, call: &str, command: &str, cwd: &Path
                 symbols.extend(scope.symbol.is_some().then_some(scope));
             }
         }
-        Ok((tool_calls::key(&at.session.key, call), Vec::from_iter(scopes), symbols))
+        // A claim lapses while its agent is idle, and the work stays.
+        let mut edited = Vec::new();
+        for taken in state.find::<Taken>(Filter::All)? {
+            if !workers::descends_from(state, worker, taken.worker)? {
+                match taken.checkout == checkout {
+                    true => drop(scopes.insert(taken.path)),
+                    false => edited.push(taken),
+                }
+            }
+        }
+        Ok((tool_calls::key(&at.session.key, call), Vec::from_iter(scopes), symbols, edited))
     })?;
-    let Some((id, scopes, symbols)) = found.filter(|(_, scopes, _)| !scopes.is_empty()) else {
-        return Ok(());
-    };
+    let Some((id, mut scopes, mut symbols, edited)) = found else { return Ok(()) };
+    let elsewhere = copy_elsewhere(visit, &targets, &edited);
+    if scopes.is_empty() {
+        return elsewhere;
+    }
+    // The walk of a held directory leaves out an ignored file, even one that the command names.
+    let is_held_file = |aim: &String| scope::any_contains(&scopes, aim) && root.join(aim).is_file();
+    scopes.extend(Vec::from_iter(aims.into_iter().filter(is_held_file)));
     let listed = files_within(project, &scopes);
-    let at_stake = Vec::from_iter(listed.iter().filter(|path| scope::any_contains(&aims, path)));
-    let rescued =
-        (!at_stake.is_empty()).then(|| rescue::copy(&project.location, &at_stake)).transpose();
-    let is_read = listed.len() <= MAX_READ;
-    let fingerprint = |path: String| {
-        let stamp = files::stamp(&project.root().join(&path));
-        let hash = if is_read { scan::lines(project.root(), &path).hash() } else { String::new() };
-        (path, format!("{stamp} {hash}"))
+    let is_ignored = |path: &&String| {
+        root.join(path).is_file() && walk::git_ignores(&project.location.tree, path)
     };
-    let files = listed.into_iter().map(fingerprint).collect();
+    let ignored = BTreeSet::from_iter(scopes.iter().filter(is_ignored).cloned());
+    symbols.retain(|symbol| !ignored.contains(&symbol.path));
+    let at_stake = Vec::from_iter(listed.iter().filter(|path| scope::any_contains(&reach, path)));
+    let rescued = copy(visit, &project.location, &at_stake, None);
+    let is_read = |path: &String| listed.len() <= MAX_READ && !ignored.contains(path);
+    let files = listed.iter().map(|it| (it.clone(), fingerprint(root, it, is_read(it)))).collect();
     let symbols = hashes_of(project, symbols);
     let snapshot =
         HeldFiles { id, scopes, files, symbols, rescued: rescued.as_ref().ok().cloned().flatten() };
     project.ledger.keep(&visit.call.enabled_policy()?, &snapshot)?;
-    rescued.map(drop)
+    rescued.and(elsewhere)
 }
 
-/// Returns what the command sets out to overwrite in this checkout, from its root.
-fn aims_in(project: &Project, intent: &Intent) -> Vec<String> {
-    let root = project.root();
-    let checkouts =
-        intent.discards_in.iter().filter_map(|dir| Some(RepoLocation::around(dir)?.tree.root));
-    let paths = intent.paths.iter().filter_map(|path| files::resolve(path, &mut 0));
-    let within =
-        |path: PathBuf| files::relative(root, if root.starts_with(&path) { root } else { &path });
-    checkouts.filter(|other| other == root).chain(paths).filter_map(within).collect()
+fn fingerprint(root: &Path, path: &str, is_read: bool) -> String {
+    let hash = if is_read { scan::lines(root, path).hash() } else { String::new() };
+    format!("{} {hash}", files::stamp(&root.join(path)))
+}
+
+/// Copies `paths` if there are any, and notes where, so that a wipe that no hook reports can name it.
+fn copy(
+    visit: &mut HookCall,
+    location: &RepoLocation,
+    paths: &[&String],
+    dir: Option<PathBuf>,
+) -> Result<Option<PathBuf>> {
+    if paths.is_empty() {
+        return Ok(dir);
+    }
+    let dir = Some(rescue::copy(location, paths, dir)?);
+    visit.call.project.ledger.write(&visit.call.enabled_policy()?, |state| {
+        let Some(checkout) = checkouts::named(state, &location.tree.name)? else { return Ok(()) };
+        let paths = BTreeSet::from_iter(paths.iter().copied());
+        for taken in state.find::<Taken>(Filter::All)? {
+            if taken.checkout == checkout.id && paths.contains(&taken.path) {
+                state.put(&Taken { copy: dir.clone(), ..taken })?;
+            }
+        }
+        Ok(())
+    })?;
+    Ok(dir)
+}
+
+/// Copies the files that agents have `edited` in the other checkouts that a command reaches into.
+fn copy_elsewhere(visit: &mut HookCall, targets: &Reach, edited: &[Taken]) -> Result<()> {
+    if edited.is_empty() {
+        return Ok(());
+    }
+    let (project, policy) = (visit.call.project, visit.call.enabled_policy()?);
+    let others = targets.possible.iter().filter_map(|path| RepoLocation::around(path));
+    let others = others.filter(|it| it.main_root == project.location.main_root);
+    for (name, other) in BTreeMap::from_iter(others.map(|it| (it.tree.name.clone(), it))) {
+        let checkout = project.ledger.peek(&policy, |state| checkouts::named(state, &name))?;
+        let reach = reach::within(other.root(), &targets.possible);
+        let there = edited.iter().filter(|it| checkout.iter().any(|there| there.id == it.checkout));
+        let paths = there.map(|it| &it.path).filter(|path| scope::any_contains(&reach, path));
+        copy(visit, &other, &Vec::from_iter(paths), None)?;
+    }
+    Ok(())
+}
+
+/// Brings the copies of another's `open` command up to date with an edit of `paths`.
+pub(super) fn copy_edited(
+    visit: &mut HookCall,
+    open: &PendingToolCall,
+    paths: &[String],
+) -> Result<()> {
+    let Some(shell) = &open.shell else { return Ok(()) };
+    let paths = Vec::from_iter(paths.iter().filter(|it| scope::any_contains(&shell.reach, it)));
+    if paths.is_empty() {
+        return Ok(());
+    }
+    let (project, policy) = (visit.call.project, visit.call.enabled_policy()?);
+    let id = tool_calls::key(&open.session, &open.call);
+    let (me, snapshot) = project.ledger.peek(&policy, |state| {
+        Ok((visit.session(state)?.map(|it| it.worker), state.get::<HeldFiles>(&id)?))
+    })?;
+    if me == Some(shell.worker) {
+        return Ok(());
+    }
+    let mut snapshot = snapshot.unwrap_or(HeldFiles { id, ..HeldFiles::default() });
+    snapshot.rescued = copy(visit, &project.location, &paths, snapshot.rescued)?;
+    for path in paths {
+        snapshot.files.insert(path.clone(), fingerprint(project.root(), path, false));
+        snapshot.scopes.push(path.clone());
+    }
+    project.ledger.keep(&policy, &snapshot)
 }
 
 pub(super) fn after(visit: &mut HookCall, call: &str) -> Result<()> {
@@ -89,14 +178,31 @@ pub(super) fn after(visit: &mut HookCall, call: &str) -> Result<()> {
     let begun = project.ledger.peek(&policy, |state| {
         let Some(session) = visit.session(state)? else { return Ok(None) };
         let id = tool_calls::key(&session.key, call);
-        Ok(state.get::<PendingToolCall>(&id)?.zip(state.get::<HeldFiles>(&id)?))
+        let snapshot = state.get::<HeldFiles>(&id)?;
+        Ok(state.get::<PendingToolCall>(&id)?.map(|tool_call| (tool_call, snapshot)))
     })?;
-    match begun {
-        Some((tool_call, snapshot)) => compare(visit, &tool_call, snapshot)?,
-        None => committed::release(project, &policy)?,
+    if let Some((tool_call, snapshot)) = begun {
+        let exists = |path: &String| project.root().join(path).symlink_metadata().is_ok();
+        let moves = tool_call.shell.iter().flat_map(|shell| &shell.moves);
+        let moves = Vec::from_iter(moves.filter(|(from, to)| !exists(from) && exists(to)));
+        if !moves.is_empty() {
+            visit.write(|state, at| moves.iter().try_for_each(|it| follow_move(state, at, it)))?;
+        }
+        snapshot.map_or(Ok(()), |snapshot| compare(visit, &tool_call, snapshot, &moves))?;
     }
+    committed::release(project, &policy)?;
     // Only now, since an open command shows that a file was discarded by its own holder.
     visit.write(|state, at| tool_calls::finish(state, &at.session, call)).map(drop)
+}
+
+fn follow_move(state: &mut State, at: &ActingAgent, (from, to): &(String, String)) -> Result<()> {
+    for taken in state.around::<Taken>(from)? {
+        // The work is under the new name, so the old one is not wiped.
+        if taken.checkout == at.checkout.id {
+            state.put(&Taken { committed: None, ..taken })?;
+        }
+    }
+    claims::follow_rename(state, at.checkout.id, from, to)
 }
 
 /// The held files that changed in one way.
@@ -108,26 +214,43 @@ struct ChangedHeldFiles<'a> {
     rescued: Option<&'a Path>,
 }
 
-fn compare(visit: &mut HookCall, tool_call: &PendingToolCall, snapshot: HeldFiles) -> Result<()> {
+fn compare(
+    visit: &mut HookCall,
+    tool_call: &PendingToolCall,
+    snapshot: HeldFiles,
+    moves: &[&(String, String)],
+) -> Result<()> {
     let (project, policy) = (visit.call.project, visit.call.enabled_policy()?);
     let (symbols, rescued) = (snapshot.symbols.clone(), snapshot.rescued.clone());
     let mut changed = changed_since(project, snapshot);
+    let is_wiped =
+        |path: &&String| rescued.iter().any(|dir| has_lost_work(project, dir, path, moves));
+    let mut wiped = BTreeSet::from_iter(changed.iter().filter(is_wiped).cloned());
+    let edited: Vec<Taken> = project.ledger.peek(&policy, |state| state.find(Filter::All))?;
+    let is_anothers = |it: &&Taken| {
+        tool_call.shell.iter().any(|own| own.checkout == it.checkout && own.worker != it.worker)
+    };
+    // A resolution that overwrites another agent's is not excused.
+    let is_lost = |path: &mut String| {
+        wiped.contains(path) && edited.iter().filter(is_anothers).any(|it| it.path == *path)
+    };
+    let lost = Vec::from_iter(changed.extract_if(.., is_lost));
     merge_resolutions::excuse(project, &policy, &mut changed, |path| path)?;
-    let is_wiped = |path: &&String| rescued.iter().any(|dir| has_lost_work(project, dir, path));
-    let wiped = BTreeSet::from_iter(changed.iter().filter(is_wiped));
+    changed.extend(lost);
+    wiped.retain(|path| changed.contains(path));
     rescued.iter().filter(|_| wiped.is_empty()).for_each(|dir| rescue::discard(dir));
     if changed.is_empty() {
-        return committed::release(project, &policy);
+        return Ok(());
     }
     let root = project.root();
     let is_clean =
-        |path: &&&String| scan::committed_lines(root, path) == Some(scan::lines(root, path));
+        |path: &&String| scan::committed_lines(root, path) == Some(scan::lines(root, path));
     let cleaned = Vec::from_iter(wiped.iter().filter(is_clean));
     visit.write(|state, at| {
         cleaned.iter().try_for_each(|path| keep_claims(project, state, at, path))
     })?;
-    let look = (project.location.tree.clone(), Some(changed.clone()));
-    summaries::refresh(project, &policy, &summaries::base(project, &policy), &[look])?;
+    let request = (project.location.tree.clone(), Some(changed.clone()));
+    summaries::refresh(project, &policy, &summaries::base(project, &policy), &[request])?;
 
     let now = hashes_of(project, symbols.iter().map(|(scope, _)| scope.clone()).collect());
     let is_touched = |symbol: &Scope| now.iter().any(|it| it.0 == *symbol && !symbols.contains(it));
@@ -140,7 +263,10 @@ fn compare(visit: &mut HookCall, tool_call: &PendingToolCall, snapshot: HeldFile
             let mut taken = state.at::<Taken>(path)?;
             taken.retain(|taken| taken.checkout == here && taken.worker != me);
             let is_editing = |it: &Taken| it.before.is_some() && it.is_recent(state) && !is_wiped;
-            if taken.iter().any(|it| it.written.as_ref() == Some(&hash) || is_editing(it)) {
+            let stamp = files::stamp(&root.join(path));
+            let is_as_written =
+                |it: &Taken| it.written.iter().any(|it| [&hash, &stamp].contains(&it));
+            if taken.iter().any(|it| is_as_written(it) || is_editing(it)) {
                 continue;
             }
             let mut claims = claims::against_where(state, path, Some(here), Some(me), is_touched)?;
@@ -148,7 +274,9 @@ fn compare(visit: &mut HookCall, tool_call: &PendingToolCall, snapshot: HeldFile
             let has_lost = |held: &claims::Held| {
                 is_wiped && taken.iter().any(|it| it.worker == held.holder.id)
             };
-            claims.extend(claims::covering(state, path)?.into_iter().filter(has_lost));
+            let lapsed = automatic::lapsed(state, path, here)?;
+            claims
+                .extend(claims::covering(state, path)?.into_iter().chain(lapsed).filter(has_lost));
             for held in claims {
                 let is_home = held.claim.terms.checkout.is_none_or(|home| home == here);
                 // Away from the holder's checkout the summary knows work from a pull or a switch.
@@ -172,10 +300,18 @@ fn compare(visit: &mut HookCall, tool_call: &PendingToolCall, snapshot: HeldFile
 }
 
 /// Whether the copy of `path` in `rescued` has a change that neither the file nor `HEAD` has now.
-fn has_lost_work(project: &Project, rescued: &Path, path: &str) -> bool {
+fn has_lost_work(
+    project: &Project,
+    rescued: &Path,
+    path: &str,
+    moves: &[&(String, String)],
+) -> bool {
     let root = project.root();
+    let moved = moves.iter().find(|(from, _)| scope::contains(from, path));
+    let moved = moved.and_then(|(from, to)| Some(format!("{to}{}", path.strip_prefix(from)?)));
     rescued.join(path).exists() && {
-        let (copy, now) = (scan::lines(rescued, path), scan::lines(root, path));
+        let (copy, now) =
+            (scan::lines(rescued, path), scan::lines(root, moved.as_deref().unwrap_or(path)));
         let work = scan::committed_lines(root, path).unwrap_or_default().all_marks(&copy);
         copy.all_marks(&now).iter().any(|mark| work.contains(&-mark))
     }
@@ -184,12 +320,7 @@ fn has_lost_work(project: &Project, rescued: &Path, path: &str) -> bool {
 /// Keeps a wiped file from passing for a committed one, so that it stays held.
 fn keep_claims(project: &Project, state: &mut State, at: &ActingAgent, path: &str) -> Result<()> {
     let wiped = Some(files::stamp(&project.root().join(path)));
-    for taken in state.at::<Taken>(path)? {
-        if taken.checkout == at.checkout.id && taken.worker != at.worker.id {
-            state.put(&Taken { wiped: wiped.clone(), ..taken })?;
-        }
-    }
-    Ok(())
+    taken::update(state, (at.checkout.id, path), Some(at.worker.id), |it| it.wiped = wiped.clone())
 }
 
 fn tell(
@@ -245,7 +376,7 @@ fn hashes_of(project: &Project, symbols: Vec<Scope>) -> Vec<(Scope, String)> {
     hashes
 }
 
-fn files_within(project: &Project, scopes: &[String]) -> Vec<String> {
+fn files_within(project: &Project, scopes: &[String]) -> BTreeSet<String> {
     // A claimed file is followed even if git ignores it, and needs no walk to be found.
     let (dirs, mut files): (Vec<String>, Vec<String>) =
         scopes.iter().cloned().partition(|scope| project.root().join(scope).is_dir());
@@ -253,7 +384,7 @@ fn files_within(project: &Project, scopes: &[String]) -> Vec<String> {
     if !dirs.is_empty() {
         files.extend(walk::list(&project.location.tree, &Ignores::default(), Some(&dirs)).files);
     }
-    files
+    BTreeSet::from_iter(files)
 }
 
 fn changed_since(project: &Project, HeldFiles { scopes, mut files, .. }: HeldFiles) -> Vec<String> {
@@ -262,7 +393,7 @@ fn changed_since(project: &Project, HeldFiles { scopes, mut files, .. }: HeldFil
         files::stamp(&project.root().join(path)) != stamp
             && scan::lines(project.root(), path).hash() != hash
     };
-    let mut changed = BTreeSet::from_iter(files_within(project, &scopes));
+    let mut changed = files_within(project, &scopes);
     changed.retain(|path| files.remove(path).is_none_or(|fingerprint| differs(path, &fingerprint)));
     changed.extend(files.into_keys());
     Vec::from_iter(changed)

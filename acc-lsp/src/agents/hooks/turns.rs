@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use super::HookEvent;
 use super::agent::HookCall;
 use crate::claims::committed;
-use crate::claims::rules::sessions::taken::Taken;
-use crate::claims::rules::sessions::{Session, taken, tool_calls};
+use crate::claims::rules::sessions::{Session, automatic, taken, tool_calls};
 use crate::claims::rules::{sessions, workers};
 use crate::common::error::Result;
 use crate::platform::files;
@@ -15,15 +14,7 @@ pub(super) fn idle(visit: &mut HookCall, event: &HookEvent) -> Result<()> {
     visit.write(|state, at| {
         tool_calls::clear(state, &at.session)?;
         sessions::reap(state)?;
-        // An edit that failed or was declined will not come now, so a clean file is given back.
-        for taken in state.owned_by::<Taken>(&at.session.key)? {
-            state.put(&Taken {
-                stamp: taken::NO_EDIT_DUE.to_owned(),
-                before: None,
-                layout: None,
-                ..taken
-            })?;
-        }
+        automatic::end_turn(state, &at.session)?;
         // An editor outlives its conversations, so there only a turn keeps the leases.
         let hosted = at.session.agent().filter(|_| event.agent.shares_process);
         hosted.map_or(Ok(()), |host| workers::attach(state, at.worker.id, host, false))
@@ -35,9 +26,9 @@ pub(super) fn idle(visit: &mut HookCall, event: &HookEvent) -> Result<()> {
 /// said to have edited are given back, and the rest are left to their leases.
 pub(super) fn returned(visit: &mut HookCall, event: &HookEvent, edited: &[PathBuf]) -> Result<()> {
     let root = visit.call.project.root();
-    let place =
+    let from_root =
         |path: &PathBuf| files::relative(root, &files::resolve(&event.cwd.join(path), &mut 0)?);
-    let edited: Vec<String> = edited.iter().filter_map(place).collect();
+    let edited: Vec<String> = edited.iter().filter_map(from_root).collect();
     visit.write(|state, at| {
         let Some(host) = at.session.agent() else { return Ok(()) };
         let mut others: Vec<Session> = state.owned_by(host.key())?;
@@ -47,7 +38,7 @@ pub(super) fn returned(visit: &mut HookCall, event: &HookEvent, edited: &[PathBu
             workers::attach(state, other.worker, host, false)?;
             for path in &edited {
                 let found = taken::by(state, &other, at.checkout.id, path)?;
-                found.iter().try_for_each(|taken| taken::give_back(state, taken))?;
+                found.iter().try_for_each(|taken| automatic::give_back(state, taken))?;
             }
         }
         Ok(())

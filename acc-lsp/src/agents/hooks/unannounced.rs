@@ -12,7 +12,7 @@ use crate::claims::rules::{checkouts, claims};
 use crate::common::error::Result;
 use crate::common::layout;
 use crate::common::scope::Scope;
-use crate::git::Git;
+use crate::git::walk;
 use crate::ledger::rules::records::State;
 
 pub(super) fn record(visit: &mut HookCall, path: &str) -> Result<()> {
@@ -29,7 +29,7 @@ pub(super) fn record(visit: &mut HookCall, path: &str) -> Result<()> {
         Ok(!claims::against(state, path, Some(at.checkout.id), Some(at.worker.id))?.is_empty()
             || barred(state, &at.worker, path)?.is_some())
     })?;
-    if is_held != Some(true) || Git::at(project.root()).ignores(path) {
+    if is_held != Some(true) || walk::git_ignores(&project.location.tree, path) {
         return Ok(());
     }
     let (committed, new) =

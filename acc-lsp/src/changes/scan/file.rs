@@ -7,13 +7,14 @@ use acc_analyzers::{Language, Outline, Revision};
 use super::endings::Endings;
 use super::history::Commit;
 use super::status::{BlobIds, HistoryPosition};
-use super::{MAX_BYTES, disk, history};
+use super::{MAX_BYTES, history};
 use crate::changes::rules::changes::{ChangeStatus, ScannedFile};
 use crate::common::error::Result;
 use crate::common::layout::Layout;
 use crate::common::lines::Lines;
 use crate::common::merge;
 use crate::common::time::Time;
+use crate::git::disk;
 use crate::git::{Blob, Git};
 
 /// The file as the checkout or branch has it now.

@@ -2,7 +2,6 @@
 //! nothing.
 
 mod crowds;
-mod disk;
 mod endings;
 pub mod file;
 mod history;
@@ -16,24 +15,22 @@ use std::time::SystemTime;
 
 use rayon::prelude::*;
 
-use self::disk::{OnDisk, is_busy};
-pub use self::disk::{committed, committed_lines, lines, version};
 use self::file::{Current, Versions, scan_file};
 use self::history::Commit;
 pub use self::sides::sides;
 pub use self::status::Base;
 use self::status::{BlobIds, HistoryPosition};
 use super::rules::changes::{ChangeStatus, Code, ScannedFile, Span};
+use crate::changes::rules::changes::ParsedFile;
 use crate::claims::rules::checkouts::MAIN;
 use crate::common::error::Result;
 use crate::common::scope;
 use crate::common::time::Time;
 use crate::git::Git;
+pub use crate::git::disk::{MAX_BYTES, committed_lines, lines};
+use crate::git::disk::{OnDisk, is_busy};
 use crate::git::location::{RepoLocation, Worktree};
 use crate::platform;
-
-/// A larger file is followed as a whole, not by its lines.
-pub const MAX_BYTES: u64 = 4 << 20;
 
 /// How many files have their versions in memory at once.
 const BATCH: usize = 500;
@@ -240,4 +237,9 @@ fn scan_files(
         }));
     }
     Ok(scanned_files)
+}
+
+/// Returns a file on disk with its symbols.
+pub fn version(root: &Path, path: &str) -> ParsedFile {
+    ParsedFile::of(path, &OnDisk::look(root, path).bytes().unwrap_or_default())
 }

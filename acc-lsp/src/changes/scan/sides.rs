@@ -1,8 +1,9 @@
 //! The text behind one change, which the ledger does not keep.
 
-use super::disk::OnDisk;
-use super::{Base, MAX_BYTES, disk, status};
+use super::{Base, MAX_BYTES, status};
 use crate::common::error::Result;
+use crate::git::disk;
+use crate::git::disk::OnDisk;
 use crate::git::location::{RepoLocation, Worktree};
 use crate::git::{Blob, Git};
 

@@ -14,8 +14,8 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 
-use super::location;
 use super::location::Worktree;
+use super::{Git, location};
 use crate::common::scope;
 use crate::common::scope::ROOT;
 
@@ -139,14 +139,33 @@ impl Walk<'_> {
     }
 
     fn is_ignored(&self, rules: &[Arc<Gitignore>], path: &str, is_dir: bool) -> bool {
-        let by_git = || {
-            let whole = self.root.join(path);
-            let mut verdicts = rules.iter().rev().map(|rule| rule.matched(&whole, is_dir));
-            verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
-        };
         self.ignores.0.as_ref().is_some_and(|set| set.matched(path, is_dir).is_ignore())
-            || !rules.is_empty() && by_git()
+            || !rules.is_empty() && is_matched(rules, &self.root.join(path), is_dir)
     }
+}
+
+/// Whether the strongest of `rules` that speaks of `path` ignores it.
+fn is_matched(rules: &[Arc<Gitignore>], path: &Path, is_dir: bool) -> bool {
+    let mut verdicts = rules.iter().rev().map(|rule| rule.matched(path, is_dir));
+    verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+}
+
+/// Whether git ignores a file. Git is run only if a pattern matches, since the file may be tracked,
+/// or if the repository's config may name more patterns.
+pub fn git_ignores(tree: &Worktree, path: &str) -> bool {
+    let Some(git_dir) = &tree.git_dir else { return false };
+    let configs =
+        [location::common_dir_of(git_dir).join("config"), git_dir.join("config.worktree")];
+    let mut configs = configs.iter().flat_map(fs::read_to_string).map(|text| text.to_lowercase());
+    let (mut rules, mut at) = (outer_rules(tree), tree.root.clone());
+    let file = tree.root.join(path);
+    let may_match = configs.any(|text| text.contains("excludesfile") || text.contains("[include"))
+        || path.split('/').any(|name| {
+            rules.push(patterns(&at, &at.join(GITIGNORE)));
+            at.push(name);
+            is_matched(&rules, &at, at != file)
+        });
+    may_match && Git::at(&tree.root).ignores(path)
 }
 
 /// Without names that are not UTF-8, which no scope can spell. An unreadable directory is empty.

@@ -2,6 +2,7 @@
 
 use super::{Claim, Waiting, add, held_by, overlapping, queue, remove, rename, revoke};
 use crate::claims::rules::notices::NoticeKind;
+use crate::claims::rules::sessions::automatic;
 use crate::claims::rules::workers::Worker;
 use crate::common::error::{Error, Result};
 use crate::common::scope::Scope;
@@ -45,6 +46,7 @@ pub fn release(state: &mut State, worker: &Worker, scopes: &[Scope]) -> Result<V
         if ended.is_empty() && !went_with_another {
             return Err(not_held(state, worker, scope)?);
         }
+        automatic::released(state, worker.id, scope)?;
         released.extend(ended);
     }
     Ok(released.iter().map(Scope::to_string).collect())
@@ -52,7 +54,9 @@ pub fn release(state: &mut State, worker: &Worker, scopes: &[Scope]) -> Result<V
 
 pub fn release_all(state: &mut State, worker: &Worker) -> Result<Vec<String>> {
     let (claims, waits) = (state.owned_by(worker.id)?, state.owned_by(worker.id)?);
-    Ok(end(state, worker, &claims, &waits)?.iter().map(Scope::to_string).collect())
+    let ended = end(state, worker, &claims, &waits)?;
+    ended.iter().try_for_each(|scope| automatic::released(state, worker.id, scope))?;
+    Ok(ended.iter().map(Scope::to_string).collect())
 }
 
 /// Ends the claims that the worker holds for a task.
@@ -93,6 +97,7 @@ pub fn force_release(state: &mut State, by: &Worker, scopes: &[Scope]) -> Result
         for held in others {
             let why = format!("was released by coordinator `{}`", by.name);
             revoke(state, &held.claim, NoticeKind::Lost, &why)?;
+            automatic::released(state, held.holder.id, &held.claim.scope)?;
             released.push(held.claim.scope.to_string());
         }
     }

@@ -1,6 +1,7 @@
 //! Coding agents as their hooks and MCP calls show them, so that one agent is one worker whichever
 //! way it speaks.
 
+pub mod automatic;
 pub mod taken;
 pub mod tool_calls;
 
@@ -180,7 +181,7 @@ pub fn end(state: &mut State, session: &Session) -> Result<()> {
     }
     tool_calls::clear(state, session)?;
     for taken in state.owned_by::<Taken>(&session.key)? {
-        taken::give_back(state, &taken)?;
+        automatic::give_back(state, &taken)?;
     }
     state.delete(session)?;
     let is_shared = |other: &Session| {

@@ -1,13 +1,14 @@
 //! The files that edit hooks have taken automatic claims on.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Session, tool_calls};
+use super::{Session, automatic};
 use crate::claims::rules::checkouts::CheckoutId;
 use crate::claims::rules::claims::Held;
-use crate::claims::rules::notices::NoticeKind;
 use crate::claims::rules::workers::WorkerId;
-use crate::claims::rules::{claims, notices, workers};
+use crate::claims::rules::{claims, workers};
 use crate::common::error::Result;
 use crate::common::layout::Layout;
 use crate::common::lines::{Lines, Marks};
@@ -34,7 +35,7 @@ pub struct Taken {
     /// Where its symbols were then, if some of them are claimed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub layout: Option<Layout>,
-    /// A hash of the file as the latest reported edit left it.
+    /// A hash of the file as the latest reported edit left it, or its stamp if git ignores it.
     pub written: Option<String>,
     /// When the latest edit was allowed.
     #[serde(default)]
@@ -46,6 +47,12 @@ pub struct Taken {
     /// The file's stamp when its holder was told that it had been wiped.
     #[serde(default)]
     pub wiped: Option<String>,
+    /// The stamp of `HEAD`'s log when `committed` was read, which holds for as long as this does.
+    #[serde(default)]
+    pub head_stamp: String,
+    /// The directory into which the file was copied before another's command could overwrite it.
+    #[serde(default)]
+    pub copy: Option<PathBuf>,
 }
 
 impl Taken {
@@ -53,23 +60,6 @@ impl Taken {
     pub fn is_recent(&self, state: &State) -> bool {
         state.now < self.allowed_at + state.policy.lease.min(APPROVAL)
     }
-}
-
-/// Settles a file that is clean, with this `stamp` and `hash`. It is given back, unless the work in
-/// it was wiped by someone other than its holder.
-pub fn settle_clean(state: &mut State, taken: &Taken, stamp: &str, hash: &str) -> Result<()> {
-    let mut shells =
-        tool_calls::shells_in(state, taken.checkout)?.into_iter().flat_map(|it| it.shell);
-    let is_own_doing = shells.any(|it| it.worker == taken.worker && it.aims_at(&taken.path));
-    if taken.committed.as_deref() != Some(hash) || is_own_doing {
-        return give_back(state, taken);
-    }
-    let path = &taken.path;
-    let news = format!(
-        "Your uncommitted changes to `{path}` are gone: it is as `HEAD` has it. You still hold it."
-    );
-    notices::tell(state, taken.worker, NoticeKind::Trespass, path, news)?;
-    state.put(&Taken { wiped: Some(stamp.to_owned()), ..taken.clone() })
 }
 
 impl Record for Taken {
@@ -138,7 +128,8 @@ pub fn sharers(
         work_of(state, &taken)
     };
     let mut found = Vec::new();
-    for held in claims::covering(state, path)? {
+    let lapsed = checkout.map(|it| automatic::lapsed(state, path, it)).transpose()?;
+    for held in claims::covering(state, path)?.into_iter().chain(lapsed.unwrap_or_default()) {
         let (terms, holder) = (&held.claim.terms, held.holder.id);
         if terms.automatic
             && terms.guards(checkout)
@@ -163,17 +154,23 @@ pub fn by(
     state.get(key(&session.key, checkout, path))
 }
 
-/// Ends the automatic claim, unless another session of the same worker has taken the file too.
-pub fn give_back(state: &mut State, taken: &Taken) -> Result<()> {
+pub(super) fn forget(state: &mut State, taken: &Taken) -> Result<()> {
     state.delete(taken)?;
-    state.delete_by_id::<Wrote>(taken.id())?;
-    let is_same = |other: &Taken| {
-        (other.worker, other.checkout, &other.path) == (taken.worker, taken.checkout, &taken.path)
-    };
-    if state.at::<Taken>(&taken.path)?.iter().any(is_same) {
-        return Ok(());
+    state.delete_by_id::<Wrote>(taken.id())
+}
+
+/// Changes each record of `path` in `checkout` but those of `except`.
+pub fn update(
+    state: &mut State,
+    (checkout, path): (CheckoutId, &str),
+    except: Option<WorkerId>,
+    change: impl Fn(&mut Taken),
+) -> Result<()> {
+    for mut taken in state.at::<Taken>(path)? {
+        if taken.checkout == checkout && Some(taken.worker) != except {
+            change(&mut taken);
+            state.put(&taken)?;
+        }
     }
-    claims::end_automatic(state, &state.linked(taken.worker)?, &taken.path, |claim| {
-        claim.terms.checkout == Some(taken.checkout)
-    })
+    Ok(())
 }

@@ -39,6 +39,12 @@ pub struct Shell {
     pub checkout: CheckoutId,
     /// The files and directories that its text says it will overwrite.
     pub aims: Vec<String>,
+    /// Those, and the directories in which a variable or a glob may lead it to others.
+    #[serde(default)]
+    pub reach: Vec<String>,
+    /// Each path that it moves, with its new name.
+    #[serde(default)]
+    pub moves: Vec<(String, String)>,
 }
 
 impl Shell {
@@ -155,8 +161,8 @@ pub enum MatchQuality {
 }
 
 impl CallEvidence {
-    pub fn fit(&self, session: &Session, errands: &[PendingToolCall]) -> MatchQuality {
-        let of_errand = |tool_call: &PendingToolCall| match (self, &tool_call.command) {
+    pub fn fit(&self, session: &Session, calls: &[PendingToolCall]) -> MatchQuality {
+        let of_call = |tool_call: &PendingToolCall| match (self, &tool_call.command) {
             (Self::Shell(words), Some(command)) => {
                 MatchQuality::IsBusy(words.iter().filter(|word| command.contains(*word)).count())
             }
@@ -172,7 +178,7 @@ impl CallEvidence {
             _ if session.kind == SessionKind::Main => MatchQuality::IsMain,
             _ => MatchQuality::Unlikely,
         };
-        errands.iter().map(of_errand).fold(own, MatchQuality::max)
+        calls.iter().map(of_call).fold(own, MatchQuality::max)
     }
 }
 
