@@ -18,7 +18,7 @@ use crate::changes::{scan, summaries};
 use crate::claims::call;
 use crate::claims::call::Call;
 use crate::claims::caller::Caller;
-use crate::claims::rules::claims::{OnConflict, Request, Terms};
+use crate::claims::rules::sessions::automatic;
 use crate::claims::rules::{claims, clock, workers};
 use crate::common::error::Result;
 use crate::common::lines::Lines;
@@ -313,10 +313,7 @@ impl SyncWorker {
                 changes::withdraw_edit(state, &actor.checkout, path, author, (typed, clean))?;
             }
             changes::end_buffer(state, actor.checkout.id, path)?;
-            claims::end_automatic(state, &actor.worker, path, |claim| {
-                claim.terms.checkout == Some(actor.checkout.id)
-                    && claim.terms.process.as_ref() == Some(process::current())
-            })
+            automatic::end(state, &actor.worker, actor.checkout.id, Some(process::current()), path)
         })?;
         self.ignored.remove(path);
         self.pending.add((self.project.location.tree.clone(), Some(vec![path.clone()])));
@@ -340,9 +337,7 @@ fn record_change(
         if step.evidence == Evidence::None {
             return Ok(());
         }
-        let terms = Terms::automatic(state, me, actor.checkout.id, editor);
-        let request = Request { scopes: vec![scope], terms };
-        claims::request(state, &request, OnConflict::Refuse, None).map(drop)
+        automatic::take(state, &actor.worker, actor.checkout.id, editor, &[scope]).map(drop)
     })
 }
 

@@ -177,6 +177,7 @@ impl Held {
     /// How long it lasts: "28m left", or what it waits for if no clock runs.
     pub fn term(&self, now: Time) -> String {
         match (self.is_kept_alive, self.holder.person, self.claim.terms.automatic) {
+            (false, _, true) if self.expires_at <= now => "idle, not committed".to_owned(),
             (false, ..) => format!("{} left", self.expires_at - now),
             (true, _, true) => "until saved or closed".to_owned(),
             (true, true, _) => "while the editor is open".to_owned(),
