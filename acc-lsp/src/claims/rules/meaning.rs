@@ -96,3 +96,34 @@ impl ParsedFile {
         FileVersion::new(&self.lines, &self.layout)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::common::layout::touched;
+
+    const FILE: &str = "fn a() {\n    one();\n}\n\nfn b() {\n    two();\n}\n";
+
+    /// The symbols that any keystroke touches while `typed` is inserted before `place`.
+    fn touched_by_typing(place: &str, typed: &str) -> Vec<&'static str> {
+        let (mut before, mut found) = (ParsedFile::of("a.rs", FILE.as_bytes()), Vec::new());
+        for length in 1..=typed.len() {
+            let text = FILE.replacen(place, &format!("{}{place}", &typed[..length]), 1);
+            let mut after = ParsedFile::of("a.rs", text.as_bytes());
+            let is_touched =
+                |name: &&str| !touched(before.as_version(), after.as_version(), name).is_empty();
+            found.extend(["a", "b"].into_iter().filter(is_touched));
+            after.layout = before.as_version().carry_to(after.as_version());
+            before = after;
+        }
+        found.dedup();
+        found
+    }
+
+    #[test]
+    fn a_syntax_error_moves_no_symbols_border() {
+        assert_eq!(touched_by_typing("\n}\n\n", "\n    if x {\n        f(\"{\");\n    }"), ["a"]);
+        assert_eq!(touched_by_typing("\n\nfn b", "\n\nfn c() {\n    one();\n}"), ["a"; 0]);
+        assert_eq!(touched_by_typing("\n    two", "\n    if x {"), ["b"]);
+    }
+}
