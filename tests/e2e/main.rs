@@ -33,6 +33,8 @@ mod plan;
 mod powers;
 mod protocol;
 mod queue;
+#[cfg(unix)]
+mod released_ledger;
 mod repositories;
 mod retention;
 mod roles;
