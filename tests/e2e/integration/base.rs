@@ -4,6 +4,7 @@ use acc_tests::json;
 
 use super::*;
 use crate::fixture::*;
+use crate::tasks::{add, hand_off, next};
 
 const BIGGER: &str = "export const size = 8;\n";
 
@@ -32,6 +33,25 @@ fn branches_go_in_and_the_users_other_work_stays_as_it_is() {
     assert_eq!(main.acc("integrate one").ok()["after"], reply["after"]);
     main.acc("integrate").ok().says("nothing");
     main.acc("integrate three").exits(1).says("no worker and no branch");
+}
+
+#[test]
+fn a_task_finished_by_hand_bounds_its_work_until_that_has_landed() {
+    let main = shop();
+    add(&main, "[{ id: auth, outcome: Auth, scopes: [src/auth] }]");
+    let ada = main.worktree("ada");
+    next(&ada, "ada");
+    ada.write("src/auth/new.ts", "export {};\n");
+    ada.write("stray.txt", "scratch");
+    ada.write(POOL, BIGGER);
+    hand_off(&ada, "ada", "status: done").ok();
+
+    let warnings = main.acc("integrate worker:ada --as-coordinator").ok()["warnings"].to_string();
+    assert!(main.path("src/auth/new.ts").exists() && !main.path("stray.txt").exists());
+    assert!(warnings.contains("stray.txt") && warnings.contains("ACC109"), "{warnings}");
+
+    main.acc("integrate worker:ada --as-coordinator").ok();
+    assert!(main.path("stray.txt").exists());
 }
 
 #[test]

@@ -102,15 +102,15 @@ impl Assignment {
         }))
     }
 
-    /// What bound a worker in `task`, which may have ended since.
-    pub fn for_task(state: &State, worker: &Worker, task: &Task) -> Result<Self> {
+    /// Returns what bound a worker in `tasks`, which may have ended since.
+    pub fn for_tasks(state: &State, worker: &Worker, tasks: Vec<Task>) -> Result<Self> {
         let unbound = || Self {
             role: None,
             domain: state.policy.domain(None),
             unreserved: state.policy.domain(None),
             tasks: Vec::new(),
         };
-        Ok(Self { tasks: vec![task.clone()], ..Self::of(state, worker)?.unwrap_or_else(unbound) })
+        Ok(Self { tasks, ..Self::of(state, worker)?.unwrap_or_else(unbound) })
     }
 
     pub fn has_role(&self) -> bool {

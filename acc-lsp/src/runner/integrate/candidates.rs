@@ -41,6 +41,8 @@ pub struct Candidate {
     pub warning: Option<String>,
     pub job: Option<Job>,
     pub task: Option<Task>,
+    /// The tasks that its worker has finished without a job, and whose work this is.
+    pub finished: Vec<Task>,
     pub worker: Option<String>,
     /// The root of a checkout that holds this work alone.
     pub checkout: Option<String>,
@@ -108,7 +110,13 @@ impl Candidate {
     /// Returns warnings for the files that it changes in `base` outside its worker's assignment.
     pub fn strays(&self, context: &RunnerContext, changed: &[String]) -> Result<Vec<String>> {
         let assignment = context.read(|state| match (self.known_worker(state)?, &self.task) {
-            (Some(worker), Some(task)) => Assignment::for_task(state, &worker, task).map(Some),
+            (Some(worker), Some(task)) => {
+                Assignment::for_tasks(state, &worker, vec![task.clone()]).map(Some)
+            }
+            (Some(worker), None) if !self.finished.is_empty() => {
+                let tasks = [tasks::running(state, worker.id)?, self.finished.clone()].concat();
+                Assignment::for_tasks(state, &worker, tasks).map(Some)
+            }
             (Some(worker), None) => Assignment::of(state, &worker),
             (None, _) => Ok(None),
         })?;
@@ -246,11 +254,17 @@ pub fn of_checkout(
 ) -> Result<Candidate> {
     let name = worker.map(|worker| worker.name.clone()).or(checkout.branch.clone());
     let name = name.unwrap_or_else(|| checkout.label());
-    let (is_bounded, paths) = match worker {
+    let (mut is_bounded, mut paths) = match worker {
         Some(worker) => context.read(|state| bounds(context, state, worker))?,
         None => (false, Vec::new()),
     };
     let is_sharer = checkout.is_main() && worker.is_some_and(|worker| !worker.person);
+    let finished = match worker.filter(|_| !is_sharer) {
+        Some(worker) => finished_in(context, checkout, worker)?,
+        None => Vec::new(),
+    };
+    is_bounded |= !finished.is_empty();
+    paths.extend(finished.iter().flat_map(|task| scopes_of(context, task)));
     let (only, scopes) = (is_sharer.then_some(&paths[..]), is_bounded.then_some(&paths[..]));
     let mut candidate =
         uncommitted(context, &checkout.root, only, scopes, &format!("Work of {name}"))?;
@@ -267,7 +281,33 @@ pub fn of_checkout(
         (candidate.since, candidate.checkout) = (None, Some(checkout.root.clone()));
         candidate.branch.clone_from(&checkout.branch);
     }
-    Ok(Candidate { name, worker: worker.map(|worker| worker.name.clone()), ..candidate })
+    Ok(Candidate { name, worker: worker.map(|worker| worker.name.clone()), finished, ..candidate })
+}
+
+/// Returns the tasks that `worker` has finished, and in whose scopes `checkout` has work that the
+/// base lacks. Their claims have ended, but they still bound that work.
+fn finished_in(context: &RunnerContext, checkout: &Checkout, worker: &Worker) -> Result<Vec<Task>> {
+    let mut done: Vec<Task> = context.read(|state| state.at(TaskStatus::Done.shelf()))?;
+    done.retain(|task| task.worker == Some(worker.id));
+    if !done.is_empty() {
+        let (repo, base) = (&context.repo, context.base()?);
+        let work = uncommitted(context, &checkout.root, None, None, "Work")?.commit;
+        let differing = repo.differences(&base, &work)?.into_iter().map(|it| it.path);
+        let (differing, mut changed) =
+            (BTreeSet::from_iter(differing), repo.changed(&base, &work)?);
+        changed.retain(|path| differing.contains(path));
+        done.retain(|task| {
+            let scopes = scopes_of(context, task);
+            changed.iter().any(|path| scope::any_contains(&scopes, path))
+        });
+    }
+    Ok(done)
+}
+
+/// Returns the paths in which a task may write, from the top of the repository.
+fn scopes_of(context: &RunnerContext, task: &Task) -> Vec<String> {
+    let scopes = task.plan.scopes.iter().chain(&task.plan.bounds);
+    scopes.filter_map(|it| scope::join(&context.repo.prefix, &it.path)).collect()
 }
 
 /// Returns the work on one side of a conflict. The base has none, nor has another machine's checkout.
