@@ -10,6 +10,7 @@ use super::rules::claims;
 use super::rules::sessions::automatic::{self, CleanFile};
 use super::rules::sessions::taken::Taken;
 use crate::common::error::Result;
+use crate::common::lines::Lines;
 use crate::common::scope::Scope;
 use crate::config::Policy;
 use crate::git::disk;
@@ -69,7 +70,14 @@ fn release_found(
         // If git cannot say, the claims stay.
         let paths = disk::committed(tree, written.iter().map(|it| it.0.path.clone()).collect());
         let paths = paths.unwrap_or_default();
-        for (taken, stamp) in written.into_iter().filter(|it| paths.contains(&it.0.path)) {
+        // Deleting a new file leaves no trace in git.
+        let is_deleted = |it: &Taken| {
+            it.copy.is_some()
+                && it.committed == Some(Lines::of(&[]).hash())
+                && !disk::OnDisk::look(&tree.root, &it.path).exists
+        };
+        let is_clean = |it: &Taken| paths.contains(&it.path) || is_deleted(it);
+        for (taken, stamp) in written.into_iter().filter(|it| is_clean(it.0)) {
             let hash = disk::lines(&tree.root, &taken.path).hash();
             let has_copy = taken.copy.iter().any(|dir| dir.join(&taken.path).exists());
             over.push((taken, CleanFile { stamp, hash, has_copy }));

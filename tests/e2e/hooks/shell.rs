@@ -200,6 +200,18 @@ fn a_move_is_no_wipe_and_the_claim_follows_it() {
 }
 
 #[test]
+fn who_moves_a_directory_is_named() {
+    for program in ["mv", "git mv"] {
+        let main = shop();
+        let [mut holder, mut other] = [Make::Claude; 2].map(|make| Agent::start(make, &main));
+        holder.write(LOGIN, "precious\n").passes();
+        other.shell(&format!("{program} src/auth src/access")).0.passes();
+        let told = holder.shell("true").0.passes();
+        assert!(told.contains(&other.name) && !told.contains("wiped"), "{told}");
+    }
+}
+
+#[test]
 fn the_copy_has_the_edits_made_while_the_command_ran_even_if_its_end_is_not_reported() {
     for is_reported in [true, false] {
         let main = shop();
@@ -226,11 +238,16 @@ fn work_that_is_wiped_from_another_checkout_is_kept() {
     let main = shop();
     let away = main.worktree("away");
     let [mut holder, mut other] = [&away, &main].map(|it| Agent::start(Make::Claude, it));
-    for command in ["git -C 'DIR' reset --hard", "cd 'DIR' && git checkout ."] {
-        holder.write(LOGIN, command).passes();
+    for (command, path) in [
+        ("git -C 'DIR' reset --hard", LOGIN),
+        ("cd 'DIR' && git checkout .", LOGIN),
+        ("git -C 'DIR' clean -fd", NEW),
+        ("rm 'DIR'/src/auth/new.ts", NEW),
+    ] {
+        holder.write(path, command).passes();
         other.shell(&command.replace("DIR", &away.path("").to_string_lossy()));
         let told = holder.shell("true").0.passes();
-        assert_eq!(main.read(&format!("{}/{LOGIN}", kept_in(&told))), command);
+        assert_eq!(main.read(&format!("{}/{path}", kept_in(&told))), command);
     }
 }
 

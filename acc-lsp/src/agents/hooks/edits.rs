@@ -228,6 +228,10 @@ pub(super) fn after(visit: &mut HookCall, paths: &[String]) -> Result<()> {
             }
             let committed =
                 head.clone().filter(|head| *head != fingerprint && !fingerprint.is_empty());
+            // A new file that is deleted has its earlier stamp again, although the edit was made.
+            if taken.stamp != files::stamp(&tree.root.join(path)) {
+                taken.stamp = taken::NO_EDIT_DUE.to_owned();
+            }
             let (written, head_stamp) = (Some(fingerprint), head_stamp.clone());
             state.put(&Taken { written, committed, head_stamp, copy: None, ..taken })?;
             briefing::neighbours(project, state, at, path)?;

@@ -64,10 +64,12 @@ pub enum ChangeAuthor {
 
 impl PendingToolCall {
     /// Weighs a change to a file of `holder`. Running meanwhile is no evidence: the command must name
-    /// the file, or set out to discard what was then wiped, and be the only one to do so.
+    /// or move the file, or set out to discard what was then wiped, and be the only one to do so.
     pub fn cause(&self, path: &str, holder: WorkerId, is_wiped: bool) -> ChangeAuthor {
         let explains = |shell: &Shell| {
-            shell.aims.iter().any(|aim| aim == path) || (is_wiped && shell.aims_at(path))
+            shell.aims.iter().any(|aim| aim == path)
+                || shell.moves.iter().any(|(from, _)| scope::contains(from, path))
+                || (is_wiped && shell.aims_at(path))
         };
         let is_explained = self.beside.iter().any(|other| other.aims_at(path));
         match (self.shell.as_ref().is_some_and(explains), is_explained) {
