@@ -80,15 +80,15 @@ impl Operation for Check {
             .map(|code| code.parse().map_err(Error::usage))
             .collect::<Result<_>>()?;
         let policy = project.usable_policy()?;
-        // Git does the surveying in processes of its own while the graph is built.
-        let (surveyed, mut diagnostics) = std::thread::scope(|threads| {
+        // Git scans in processes of its own while the graph is built.
+        let (scanned, mut diagnostics) = std::thread::scope(|threads| {
             let scan = threads
                 .spawn(|| policy.as_ref().map(|policy| summaries::refresh_all(project, policy)));
             let found = from_graph(project, &codes);
             (scan.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), found)
         });
         let mut warnings = Vec::new();
-        if surveyed.transpose()?.is_some() {
+        if scanned.transpose()?.is_some() {
             let unexamined = call.read(|state, _| unexamined::all(state))?;
             warnings.extend(unexamined.into_iter().map(|it| it.message));
         }

@@ -162,8 +162,8 @@ fn renew(
         workers::move_to(state, &worker, checkout.id)?;
     }
     // The process outlives a sub-agent, whose end may not be reported, and so keeps no lease of one.
-    let keeper = session.agent().filter(|_| session.kind != SessionKind::Sub);
-    if let Some(agent) = keeper.filter(|agent| !worker.processes.contains(agent)) {
+    let process = session.agent().filter(|_| session.kind != SessionKind::Sub);
+    if let Some(agent) = process.filter(|agent| !worker.processes.contains(agent)) {
         workers::attach(state, worker.id, agent, true)?;
     }
     if known.as_ref() != Some(&session) {

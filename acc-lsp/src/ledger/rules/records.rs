@@ -10,7 +10,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::common::error::{Error, FailureKind, Result};
 use crate::common::scope;
-use crate::common::scope::Scope;
 use crate::common::time::{Skew, Time};
 use crate::config::Policy;
 
@@ -210,15 +209,6 @@ impl<'a> State<'a> {
             found.extend(labels(Filter::Place(&dir))?);
         }
         found.sort_unstable_by(|a, b| (&a.place, &a.id).cmp(&(&b.place, &b.id)));
-        Ok(found)
-    }
-
-    /// Records around any of `scopes`. One may come twice.
-    pub fn around_all<T: Record>(&self, scopes: &[Scope]) -> Result<Vec<T>> {
-        let mut found = Vec::new();
-        for scope in scopes {
-            found.extend(self.around(&scope.path)?);
-        }
         Ok(found)
     }
 

@@ -65,7 +65,7 @@ impl Scene<'_> {
 }
 
 #[test]
-fn a_breach_is_told_once_grows_with_the_change_and_ends_with_it() {
+fn a_violation_is_told_once_grows_with_the_change_and_ends_with_it() {
     scene(|it| {
         it.edit("aXcde");
         assert_eq!((it.lines(), it.notices()), (vec![(1, 2)], 1));
@@ -102,7 +102,7 @@ fn a_person_and_an_unknown_author_are_not_blamed() {
 }
 
 #[test]
-fn rightful_work_beside_a_breach_moves_it_and_does_not_keep_it_open() {
+fn rightful_work_beside_a_violation_moves_it_and_does_not_keep_it_open() {
     scene(|it| {
         let person = it.person().id;
         it.edit("abXcde");
@@ -114,7 +114,7 @@ fn rightful_work_beside_a_breach_moves_it_and_does_not_keep_it_open() {
 }
 
 #[test]
-fn a_change_that_comes_back_is_the_same_breach_until_it_is_forgotten() {
+fn a_change_that_comes_back_is_the_same_violation_until_it_is_forgotten() {
     for (days, expected) in [(1, 1), (30, 0)] {
         scene(|it| {
             it.edit("aXcde");
@@ -130,7 +130,7 @@ fn a_change_that_comes_back_is_the_same_breach_until_it_is_forgotten() {
 }
 
 #[test]
-fn only_undoing_its_own_breach_is_taking_back() {
+fn only_undoing_its_own_violation_is_taking_back() {
     scene(|it| {
         it.edit("aXcde");
         let bob = workers::enrol(&mut it.state, "bob").unwrap();

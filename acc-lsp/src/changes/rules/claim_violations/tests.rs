@@ -77,7 +77,7 @@ impl Scene<'_> {
 }
 
 #[test]
-fn a_trespass_is_told_once_and_follows_its_authors_edits() {
+fn a_violation_is_told_once_and_follows_its_authors_edits() {
     scene("home", |it| {
         assert_eq!((it.bob_writes("aXcde"), it.notices()), ("X".into(), 1));
         assert_eq!((it.bob_writes("aYcdZ"), it.notices()), ("YZ".into(), 0));

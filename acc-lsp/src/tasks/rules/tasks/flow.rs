@@ -110,9 +110,9 @@ pub fn shift(
             let stays = |holder: &Worker| {
                 may_keep && take::role_objection(state.policy, task, phase, holder).is_none()
             };
-            let keeper = holder.as_ref().filter(|holder| stays(holder)).map(|holder| holder.id);
-            task.takers.extend(keeper.map(|keeper| (phase.clone(), keeper)));
-            let status = if keeper.is_some() { TaskStatus::Running } else { TaskStatus::Ready };
+            let staying = holder.as_ref().filter(|holder| stays(holder)).map(|holder| holder.id);
+            task.takers.extend(staying.map(|staying| (phase.clone(), staying)));
+            let status = if staying.is_some() { TaskStatus::Running } else { TaskStatus::Ready };
             (status, format!("moved to phase `{phase}`"))
         }
         TaskTarget::End(TaskStatus::Person) => {
