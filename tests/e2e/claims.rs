@@ -297,8 +297,9 @@ fn a_claim_does_not_follow_to_a_name_that_another_holds() {
     assert_eq!(main.claims(), ["ada src/auth", "bob src/entry"]);
 }
 
+/// With a team's ledger, git is asked for its address.
 #[test]
-fn a_claim_in_a_lone_checkout_runs_no_git() {
+fn sqlite_a_claim_in_a_lone_checkout_runs_no_git() {
     let main = shop();
     let trace = main.path(".git/trace");
     for scope in ["src/auth", "src/new.ts", POOL] {

@@ -62,12 +62,14 @@ pub(crate) fn shell(checkout: &Checkout, script: &str) {
     assert!(output.status.success(), "{script}: {output:#?}");
 }
 
-/// Whether the hash of `line` is anywhere in the ledger's files.
+/// Whether the hash of `line` is anywhere in the files of the ledger, or of a team's mirror.
 pub(crate) fn has_stored(main: &Checkout, line: &str) -> bool {
     let hash = xxhash_rust::xxh3::xxh3_64(line.as_bytes()) as u32;
     let spellings = [format!("{hash:08x}"), (u64::from(hash) + 1).to_string()];
-    ["ledger.db-wal", "ledger.db"].iter().any(|name| {
-        let bytes = std::fs::read(main.path(".git/acc").join(name)).unwrap_or_default();
+    let mirrors = main.path(".git/acc/team").read_dir().into_iter().flatten();
+    let dirs = mirrors.map(|entry| entry.unwrap().path()).chain([main.path(".git/acc")]);
+    dirs.flat_map(|dir| ["ledger.db-wal", "ledger.db"].map(|name| dir.join(name))).any(|file| {
+        let bytes = std::fs::read(file).unwrap_or_default();
         let stored = String::from_utf8_lossy(&bytes);
         spellings.iter().any(|hash| stored.contains(hash))
     })
